@@ -1,0 +1,91 @@
+"""Random numbers. Each game record carries its own SplitMix64 streams; nothing is global."""
+
+import numpy as np
+
+from turkeypigs_env.games.compiled import Array, Record, inline, jit
+
+# EPISODES seeds the other streams anew for each game, so no play can change a later deal.
+EPISODES, CHANCE, OPPONENTS, SEATING, REPLACEMENTS = range(5)
+NUM_STREAMS = 5
+
+_STEP = np.uint64(0x9E3779B97F4A7C15)
+_FIRST_MIX = np.uint64(0xBF58476D1CE4E5B9)
+_SECOND_MIX = np.uint64(0x94D049BB133111EB)
+
+
+@inline
+def scramble(bits: np.uint64) -> np.uint64:
+    # The ufuncs wrap silently; the operators would warn when run uncompiled.
+    bits = np.multiply(bits ^ (bits >> np.uint64(30)), _FIRST_MIX)
+    bits = np.multiply(bits ^ (bits >> np.uint64(27)), _SECOND_MIX)
+    return bits ^ (bits >> np.uint64(31))
+
+
+@inline
+def draw(g: Record, stream: int) -> np.uint64:
+    """The next 64 random bits of a stream."""
+    g.streams[stream] = np.add(g.streams[stream], _STEP)
+    return scramble(g.streams[stream])
+
+
+@inline
+def below(bits: np.uint64, limit: int) -> int:
+    """Turn random bits into one of 0 to limit - 1, for a limit up to 8,192."""
+    return int(np.int64(((bits >> np.uint64(13)) * np.uint64(limit)) >> np.uint64(51)))
+
+
+@inline
+def fraction(bits: np.uint64) -> float:
+    """Turn random bits into a number in [0, 1)."""
+    return float(np.int64(bits >> np.uint64(11))) * 2.0**-53
+
+
+@jit
+def open_streams(g: Record) -> None:
+    for stream in range(CHANCE, NUM_STREAMS):
+        g.streams[stream] = draw(g, EPISODES)
+
+
+@inline
+def shuffle(g: Record, items: Array, count: int) -> None:
+    """Shuffle the first `count` items with the game's own chance."""
+    for last in range(count - 1, 0, -1):
+        other = below(draw(g, CHANCE), last + 1)
+        items[last], items[other] = items[other], items[last]
+
+
+@inline
+def pick_legal(mask: Array, bits: np.uint64) -> int:
+    """One of the actions in a mask of zeros and ones, all equally likely; -1 if it has none."""
+    count = 0
+    for action in range(len(mask)):
+        count += int(mask[action])
+    skip = below(bits, count)
+    for action in range(len(mask)):
+        skip -= int(mask[action])
+        if skip < 0:
+            return action
+    return -1
+
+
+@inline
+def pick_weighted(weights: Array, bits: np.uint64) -> int:
+    """An index drawn in proportion to its weight; never one of weight 0."""
+    whole = 0.0
+    for index in range(len(weights)):
+        whole += float(weights[index])
+    left = fraction(bits) * whole
+    chosen = -1
+    for index in range(len(weights)):
+        if weights[index] > 0:
+            chosen = index
+            left -= float(weights[index])
+            if left < 0:
+                break
+    return chosen
+
+
+@inline
+def likely(margin: float) -> float:
+    """A cheap S-curve: the chance that a noisy margin ends above zero."""
+    return float(0.5 + 0.5 * margin / np.sqrt(1.0 + margin * margin))

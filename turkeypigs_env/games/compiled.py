@@ -1,0 +1,111 @@
+"""How code gets compiled. Everything here also works under NUMBA_DISABLE_JIT=1."""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias, TypeVar, cast
+
+import numba
+import numpy as np
+from numba.core import cgutils
+from numba.extending import lower_builtin, register_jitable, type_callable
+from numpy.typing import NDArray
+
+from turkeypigs_env.games.cache import KernelCache
+
+Record: TypeAlias = Any  # One element of a structured array; its fields read as attributes.
+Array: TypeAlias = NDArray[Any]
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Compiled code never allocates, so it can go without Numba's reference counting.
+_KERNEL_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS = {**_KERNEL_OPTIONS, "no_cpython_wrapper": True}
+
+
+def jit(function: Function) -> Function:
+    """Let kernels call `function`. Called from Python, it stays plain Python."""
+    return cast(Function, register_jitable(**_OPTIONS)(function))
+
+
+def inline(function: Function) -> Function:
+    """Like `jit`, for small functions on hot paths."""
+    return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
+
+
+def vectorised(function: Function) -> Function:
+    """Like `jit`, for sums of floats whose order may change so that SIMD can run them."""
+    return cast(Function, register_jitable(fastmath={"reassoc"}, **_OPTIONS)(function))
+
+
+def kernel(function: Function) -> Function:
+    """Compile an entry point on its first call, cached on disk and free of the GIL."""
+    if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+        return function
+    dispatcher: Any = numba.njit(nogil=True, **_KERNEL_OPTIONS)(function)  # type: ignore[call-overload]
+    dispatcher._cache = KernelCache(function.__qualname__)
+    return cast(Function, dispatcher)
+
+
+def owned_by(owner: str) -> Callable[[Function], Function]:
+    """Rename a closure: symbols and cache entries go by name, and each game has its own copy."""
+
+    def rename(function: Function) -> Function:
+        function.__qualname__ = f"{owner}_{function.__name__}"
+        return function
+
+    return rename
+
+
+def record_dtype(fields: list[Any]) -> np.dtype[Any]:
+    return np.dtype((np.record, np.dtype(fields, align=True)))
+
+
+def workspace(dtype: np.dtype[Any]) -> Callable[[], Record]:
+    """A function that gives a zeroed record. It lives on the caller's stack: never return it."""
+    record_type = numba.from_dtype(dtype)
+
+    def new() -> Record:
+        return np.zeros(1, dtype)[0]
+
+    def generate(context: Any, builder: Any, _signature: Any, _arguments: Any) -> Any:
+        slot = cgutils.alloca_once(builder, context.get_data_type(record_type))
+        slot.align = 32
+        cgutils.memset(builder, slot, cgutils.intp_t(dtype.itemsize), 0)
+        return slot
+
+    type_callable(new)(lambda _context: lambda: record_type)
+    lower_builtin(new)(generate)
+    return new
+
+
+def record_view(dtype: np.dtype[Any]) -> Callable[[Array], Record]:
+    """A function that shows a contiguous row of numbers as one record with named fields."""
+    record_type = numba.from_dtype(dtype)
+
+    def view(row: Array) -> Record:
+        return row.view(dtype)[0]
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        return builder.bitcast(data, context.get_value_type(record_type))
+
+    type_callable(view)(lambda _context: lambda row: record_type)
+    lower_builtin(view, numba.types.Array)(generate)
+    return view
+
+
+@inline
+def fill(row: Array, value: float) -> None:
+    for index in range(len(row)):
+        row[index] = value
+
+
+@inline
+def total(row: Array) -> int:
+    result = 0
+    for index in range(len(row)):
+        result += int(row[index])
+    return result
+
+
+@inline
+def clip(value: float, limit: float) -> float:
+    return max(-limit, min(limit, value))

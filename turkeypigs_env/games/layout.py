@@ -1,0 +1,45 @@
+"""Named parts of a flat float32 vector."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from turkeypigs_env.games.compiled import Array, record_dtype, record_view
+
+
+@dataclass(frozen=True)
+class Part:
+    """One slice. It stores values from `low` to `high`, each divided by `unit`."""
+
+    name: str
+    shape: tuple[int, ...]
+    meaning: str
+    high: float = 1
+    low: float = 0
+    unit: float = 1
+
+
+class Layout:
+    def __init__(self, parts: Sequence[Part]) -> None:
+        self.parts = tuple(parts)
+        self.slices: dict[str, slice] = {}
+        self.size = 0
+        for part in parts:
+            self.slices[part.name] = slice(self.size, self.size + math.prod(part.shape))
+            self.size = self.slices[part.name].stop
+        sizes = [math.prod(part.shape) for part in parts]
+        self.low = np.repeat([part.low / part.unit for part in parts], sizes).astype(np.float32)
+        self.high = np.repeat([part.high / part.unit for part in parts], sizes).astype(np.float32)
+        self.view = record_view(record_dtype([(p.name, np.float32, p.shape) for p in parts]))
+
+    def split(self, vectors: Array) -> dict[str, Array]:
+        """Each part of one vector or a batch, in its own shape and with its unit undone."""
+        batch_shape = vectors.shape[:-1]
+        return {
+            part.name: (vectors[..., self.slices[part.name]] * part.unit).reshape(
+                batch_shape + part.shape
+            )
+            for part in self.parts
+        }

@@ -1,0 +1,226 @@
+"""What a seat sees in The Three Little Pigs, and the way back from that to a state."""
+
+from turkeypigs_env.games.chance import shuffle
+from turkeypigs_env.games.compiled import Array, Record, fill, inline, jit, total
+from turkeypigs_env.games.layout import Layout, Part
+from turkeypigs_env.games.pigs import houses, rules
+from turkeypigs_env.games.pigs.state import (
+    FACES,
+    MAX_HOUSES,
+    MAX_POTS,
+    MAX_ROLLS,
+    MAX_TURNS,
+    MIN_SEATS,
+    NUM_DICE,
+    NUM_MATERIALS,
+    NUM_PARTS,
+    NUM_STACKS,
+    OVER,
+    PHASES,
+    PLACE,
+    ROLL,
+    ROOF,
+    STACK_SIZE,
+    WOLF,
+    WOLF_DICE,
+    WOLF_FACE,
+    WOLVES_TO_BLOW,
+)
+from turkeypigs_env.games.reading import counted, marked
+from turkeypigs_env.games.record import MAX_SEATS, NOBODY, NOTHING, clockwise, steps_to
+
+# Units are powers of two, so that counts survive float32 exactly.
+FEW, POINTS, TURNS = 4, 16, 1024
+MAX_SCORE = 256
+_SEATS, _STACKS, _PARTS = (MAX_SEATS,), (NUM_STACKS,), (NUM_PARTS,)
+_BY_MATERIAL = (MAX_HOUSES, NUM_MATERIALS)
+_MATERIAL = "0 for none, then 1 straw, 2 wood, 3 brick"
+_HOUSE_POTS = NUM_PARTS * STACK_SIZE * MAX_POTS
+
+OBSERVATION = Layout(
+    [
+        Part("phase", (len(PHASES),), "one-hot: roll, build, place, wolf, over"),
+        Part("seated", _SEATS, "1 for each seat in play"),
+        Part("player", _SEATS, "whose turn it is, one-hot"),
+        Part("options", (3,), 'bonus_cards, split_dice, wolf_target="house"'),
+        Part("turn", (), "turns finished", MAX_TURNS, unit=TURNS),
+        Part("turns_left", (), "turns until truncation, at most 1,024", TURNS, unit=TURNS),
+        Part("dice", (NUM_DICE, len(FACES)), "each die, one-hot: roof, window, door, wolf"),
+        Part("rolls", (MAX_ROLLS,), "rolls made this turn, one-hot from 1"),
+        Part("spent", _PARTS, "dice used up: roof, window, door", NUM_DICE, unit=FEW),
+        Part("holding", _STACKS, "the tile to place, one-hot"),
+        Part("holding_pots", (), "the pots on that tile", MAX_POTS),
+        Part("stack_sizes", _STACKS, "tiles left in each stack", STACK_SIZE, unit=FEW),
+        Part("top_pots", _STACKS, "the pots on each top tile", MAX_POTS),
+        Part("buried", (*_STACKS, MAX_POTS), "tiles under the top with 1, 2, 3 pots", 3),
+        Part("bonus", (NUM_MATERIALS, *_SEATS), "who holds each material's card, one-hot"),
+        Part("house_counts", _SEATS, "each seat's houses", MAX_HOUSES, unit=FEW),
+        Part("doors", (MAX_HOUSES,), f"by house number: {_MATERIAL}", 3, unit=FEW),
+        Part("roofs", (MAX_HOUSES,), f"by house number: {_MATERIAL}", 3, unit=FEW),
+        Part("windows", _BY_MATERIAL, "by house number and material", STACK_SIZE, unit=FEW),
+        Part("pots", _BY_MATERIAL, "by house number and material", _HOUSE_POTS, unit=FEW),
+        Part("points", _SEATS, "each seat's points", MAX_SCORE, unit=POINTS),
+        Part("roof_gain", _SEATS, "points of each seat's best unroofed house", 256, unit=POINTS),
+        Part("lead", (), "the observer's points less the best opponent's", 256, -256, POINTS),
+        Part("stacks_to_go", (), "stacks that must yet run out", MAX_SEATS, unit=FEW),
+        Part("free_dice", _PARTS, "unspent dice of each symbol", NUM_DICE, unit=FEW),
+        Part("matches", (NUM_DICE,), "for each die, other dice with its face", 4, unit=2),
+        Part("can_buy", _STACKS, "1 for each tile that the dice could buy now"),
+    ]
+)
+SECRETS = Layout(
+    [Part("stacks", (*_STACKS, STACK_SIZE), "the pots on each tile, top first", MAX_POTS)]
+)
+_view, _secrets_view = OBSERVATION.view, SECRETS.view
+
+
+@jit
+def observe(g: Record, me: int, row: Array) -> None:
+    fill(row, 0)
+    o = _view(row)
+    o.phase[g.phase] = 1
+    o.player[steps_to(g, me, g.to_act)] = 1
+    o.options[0], o.options[1], o.options[2] = g.bonus_cards, g.split_dice, g.wolf_names_house
+    o.turn = g.turn / TURNS
+    o.turns_left = min(g.max_turns - g.turn, TURNS) / TURNS
+    for die in range(NUM_DICE):
+        o.dice[die, g.dice[die]] = 1
+        o.matches[die] = (g.showing[g.dice[die]] - 1) / 2
+    o.rolls[g.rolls - 1] = 1
+    for part in range(NUM_PARTS):
+        o.spent[part] = g.spent[part] / FEW
+        o.free_dice[part] = rules.free_dice(g, part) / FEW
+    if g.holding != NOTHING:
+        o.holding[g.holding] = 1
+        o.holding_pots = g.holding_pots
+    for tile in range(NUM_STACKS):
+        o.stack_sizes[tile] = g.stack_sizes[tile] / FEW
+        o.top_pots[tile] = rules.top_pots(g, tile)
+        o.can_buy[tile] = g.phase < WOLF and rules.can_buy(g, tile)
+        for index in range(g.stack_sizes[tile] - 1):
+            if g.stacks[tile, index]:
+                o.buried[tile, g.stacks[tile, index] - 1] += 1
+    o.stacks_to_go = max(rules.stacks_to_go(g), 0) / FEW
+    for material in range(NUM_MATERIALS):
+        if g.bonus[material] != NOBODY:
+            o.bonus[material, steps_to(g, me, g.bonus[material])] = 1
+    _observe_seats(g, me, o)
+
+
+@inline
+def _observe_seats(g: Record, me: int, o: Record) -> None:
+    number = best_opponent = 0
+    for place in range(g.num_players):
+        seat = clockwise(g, me, place)
+        o.seated[place] = 1
+        o.house_counts[place] = g.house_counts[seat] / FEW
+        o.points[place] = g.points[seat] / POINTS
+        best_opponent = max(best_opponent, g.points[seat] if place else 0)
+        roof_gain = 0
+        for index in range(g.house_counts[seat]):
+            house = g.houses[seat, index]
+            o.doors[number] = (house.door + 1) / FEW
+            o.roofs[number] = (house.roof + 1) / FEW
+            for material in range(NUM_MATERIALS):
+                o.windows[number, material] = house.windows[material] / FEW
+                o.pots[number, material] = house.pots[material] / FEW
+            if not houses.is_roofed(house):
+                roof_gain = max(roof_gain, houses.points_if_roofed(g, house))
+            number += 1
+        o.roof_gain[place] = roof_gain / POINTS
+    o.lead = (g.points[me] - best_opponent) / POINTS
+
+
+@jit
+def expose_secrets(g: Record, row: Array) -> None:
+    fill(row, 0)
+    secrets = _secrets_view(row)
+    for tile in range(NUM_STACKS):
+        for depth in range(g.stack_sizes[tile]):
+            secrets.stacks[tile, depth] = g.stacks[tile, g.stack_sizes[tile] - 1 - depth]
+
+
+@jit
+def imagine(g: Record, row: Array, me: int) -> bool:
+    """Make `g` a state that looks like `row` from seat `me`, drawing what is hidden."""
+    o = _view(row)
+    g.num_players = total(o.seated)
+    g.phase, g.rolls, player = marked(o.phase), marked(o.rolls) + 1, marked(o.player)
+    if g.num_players < MIN_SEATS or not ROLL <= g.phase < OVER or g.rolls == 0:
+        return False
+    if not (0 <= player < g.num_players and me < g.num_players):
+        return False
+    g.to_act = clockwise(g, me, player)
+    g.bonus_cards, g.split_dice = counted(o.options[0], 1), counted(o.options[1], 1)
+    g.wolf_names_house = counted(o.options[2], 1)
+    g.turn = counted(o.turn, TURNS)
+    g.max_turns = g.turn + counted(o.turns_left, TURNS)
+    for die in range(NUM_DICE):
+        g.dice[die] = marked(o.dice[die])
+        if g.dice[die] == NOTHING or (g.dice[die] == WOLF_FACE and die >= WOLF_DICE):
+            return False
+    for part in range(NUM_PARTS):
+        g.spent[part] = counted(o.spent[part], FEW)
+    g.holding, g.holding_pots = marked(o.holding), counted(o.holding_pots, 1)
+    for material in range(NUM_MATERIALS):
+        holder = marked(o.bonus[material][: g.num_players])
+        g.bonus[material] = NOBODY if holder == NOBODY else clockwise(g, me, holder)
+    _imagine_stacks(g, o)
+    if not _imagine_houses(g, me, o):
+        return False
+    rules.refresh(g)
+    return _is_sound(g)
+
+
+@inline
+def _imagine_stacks(g: Record, o: Record) -> None:
+    for tile in range(NUM_STACKS):
+        size = g.stack_sizes[tile] = counted(o.stack_sizes[tile], FEW)
+        fill(g.stacks[tile], 0)
+        index = 0
+        for pots in range(1, MAX_POTS + 1):
+            for _ in range(min(counted(o.buried[tile, pots - 1], 1), size - 1 - index)):
+                g.stacks[tile, index] = pots
+                index += 1
+        if size > 0:
+            shuffle(g, g.stacks[tile], size - 1)
+            g.stacks[tile, size - 1] = counted(o.top_pots[tile], 1)
+
+
+@inline
+def _imagine_houses(g: Record, me: int, o: Record) -> bool:
+    fill(g.house_counts, 0)
+    number = 0
+    for place in range(g.num_players):
+        seat = clockwise(g, me, place)
+        g.house_counts[seat] = counted(o.house_counts[place], FEW)
+        if number + g.house_counts[seat] > MAX_HOUSES:
+            return False
+        for index in range(g.house_counts[seat]):
+            house = g.houses[seat, index]
+            house.door = counted(o.doors[number], FEW) - 1
+            house.roof = counted(o.roofs[number], FEW) - 1
+            for material in range(NUM_MATERIALS):
+                house.windows[material] = counted(o.windows[number, material], FEW)
+                house.pots[material] = counted(o.pots[number, material], FEW)
+            number += 1
+    return True
+
+
+@jit
+def _is_sound(g: Record) -> bool:
+    """Whether the rules can run on `g` without reading past an array."""
+    possible_houses = total(g.house_counts)
+    for tile in range(NUM_STACKS):
+        if houses.part_of(tile) != ROOF:
+            possible_houses += int(g.stack_sizes[tile]) + (1 if tile == g.holding else 0)
+    if possible_houses > MAX_HOUSES or (g.holding != NOTHING) != (g.phase == PLACE):
+        return False
+    if g.phase == PLACE and rules.count_places(g, houses.part_of(g.holding))[0] == 0:
+        return False
+    for part in range(NUM_PARTS):
+        if rules.free_dice(g, part) < 0:
+            return False
+    if g.phase == ROLL and g.rolls == MAX_ROLLS:
+        return False
+    return bool((g.showing[WOLF_FACE] >= WOLVES_TO_BLOW) == (g.phase == WOLF))

@@ -1,0 +1,48 @@
+"""The options of The Three Little Pigs. The default flowerpots are a stand-in."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from turkeypigs_env.games import checks
+from turkeypigs_env.games.compiled import Record
+from turkeypigs_env.games.pigs.state import MAX_POTS, MAX_ROLLS, MAX_TURNS, STACK_SIZE, TILES
+
+DEFAULTS: dict[str, Any] = {
+    "bonus_cards": False,
+    "wolf_target": "player",
+    "split_dice": False,
+    "flowerpots": None,
+    "max_turns": 1000,
+}
+_STAND_IN = [1, 0, 0, 0]
+_MOST_TILES_A_TURN = 2
+
+
+def check_options(options: Mapping[str, Any]) -> dict[str, Any]:
+    given = {} if options["flowerpots"] is None else options["flowerpots"]
+    checks.mapping(given, "flowerpots", TILES)
+    flowerpots = {}
+    for tile in TILES:
+        field = f"flowerpots.{tile}"
+        pots = checks.items(given.get(tile, _STAND_IN), field, STACK_SIZE)
+        flowerpots[tile] = sorted(checks.integers(pots, field, 0, MAX_POTS), reverse=True)
+    return {
+        "bonus_cards": checks.boolean(options["bonus_cards"], "bonus_cards"),
+        "wolf_target": checks.one_of(options["wolf_target"], "wolf_target", ("player", "house")),
+        "split_dice": checks.boolean(options["split_dice"], "split_dice"),
+        "flowerpots": flowerpots,
+        "max_turns": checks.integer(options["max_turns"], "max_turns", 1, MAX_TURNS),
+    }
+
+
+def store_options(g: Record, options: Mapping[str, Any]) -> None:
+    g.bonus_cards = options["bonus_cards"]
+    g.wolf_names_house = options["wolf_target"] == "house"
+    g.split_dice = options["split_dice"]
+    g.flowerpots[:] = [options["flowerpots"][tile] for tile in TILES]
+    g.max_turns = options["max_turns"]
+
+
+def max_decisions(g: Record) -> int:
+    # Each tile takes at most two decisions, and there are few tiles.
+    return int(g.max_turns) * MAX_ROLLS + _MOST_TILES_A_TURN * len(TILES) * STACK_SIZE

@@ -1,0 +1,339 @@
+"""The rules of The Three Little Pigs, for 2 to 5 players.
+
+Players roll dice to buy doors, windows and roofs, and turn wolf to blow down each other's houses.
+The seat to act is always the one whose turn it is. docs/three_little_pigs.md has the rules in words.
+"""
+
+from turkeypigs_env.games.chance import CHANCE, below, draw, shuffle
+from turkeypigs_env.games.compiled import Record, fill, inline, jit, total
+from turkeypigs_env.games.pigs import houses
+from turkeypigs_env.games.pigs.houses import material_of, part_of
+from turkeypigs_env.games.pigs.state import (
+    BLEW,
+    BLOW,
+    BOUGHT,
+    BUILD,
+    BUY,
+    DIE_FACES,
+    DIE_SIDES,
+    EARNED_CARD,
+    END_TURN,
+    HOUSE,
+    MATERIAL_CARD_POINTS,
+    MAX_HOUSES,
+    MAX_ROLLS,
+    MOST_CARD_POINTS,
+    NEW_HOUSE,
+    NUM_DICE,
+    NUM_KEEPS,
+    NUM_MATERIALS,
+    NUM_STACKS,
+    OVER,
+    PASSED,
+    PLACE,
+    PLACED,
+    ROLL,
+    ROLLED,
+    ROOF,
+    SPINNER,
+    STACK_SIZE,
+    STRAW_PRICE,
+    WOLF,
+    WOLF_FACE,
+    WOLVES_TO_BLOW,
+)
+from turkeypigs_env.games.record import FINISHED, NOBODY, NOTHING, TRUNCATED, clockwise, note
+
+MOST_POTS, MOST_HOUSES, TALLEST_HOUSE = MOST_CARDS = tuple(range(3))
+
+
+@jit
+def start(g: Record) -> None:
+    for stack in range(NUM_STACKS):
+        g.stack_sizes[stack] = STACK_SIZE
+        for index in range(STACK_SIZE):
+            g.stacks[stack, index] = g.flowerpots[stack, index]
+        shuffle(g, g.stacks[stack], STACK_SIZE)
+    fill(g.house_counts, 0)
+    fill(g.points, 0)
+    fill(g.bonus, NOBODY)
+    g.turn = g.to_act = g.holding_pots = 0
+    g.holding = NOTHING
+    begin_turn(g)
+
+
+@jit
+def apply(g: Record, action: int) -> None:
+    """Play a legal action for the seat to act, and go on to the next decision."""
+    if action < NUM_KEEPS:
+        roll(g, action)
+    elif action == END_TURN:
+        note(g, PASSED, (g.to_act,))
+        end_turn(g)
+    elif action < NEW_HOUSE:
+        buy(g, action - BUY)
+    elif g.phase == PLACE:
+        place(g, action)
+    else:
+        blow(g, action)
+
+
+@jit
+def mark_legal(g: Record) -> None:
+    fill(g.legal, 0)
+    if g.phase == ROLL:
+        wolves = 0
+        for die in range(NUM_DICE):
+            wolves |= (1 if g.dice[die] == WOLF_FACE else 0) << die
+        for keep in range(NUM_KEEPS):
+            g.legal[keep] = keep & wolves == wolves
+    if g.phase in (ROLL, BUILD):
+        g.legal[END_TURN] = 1
+        for tile in range(NUM_STACKS):
+            g.legal[BUY + tile] = can_buy(g, tile)
+    elif g.phase == PLACE:
+        g.legal[NEW_HOUSE] = part_of(g.holding) != ROOF
+        for index in range(g.house_counts[g.to_act]):
+            g.legal[HOUSE + index] = houses.fits(g.houses[g.to_act, index], part_of(g.holding))
+    elif g.phase == WOLF and g.wolf_names_house:
+        for number in range(g.house_counts[g.to_act], total(g.house_counts)):
+            g.legal[HOUSE + number] = 1
+        g.legal[END_TURN] = g.house_counts[g.to_act] == total(g.house_counts)
+    elif g.phase == WOLF:
+        for opponent in range(g.num_players - 1):
+            g.legal[BLOW + opponent] = 1
+
+
+@inline
+def is_deciding(g: Record, seat: int) -> bool:
+    return bool(g.phase != OVER and seat == g.to_act)
+
+
+# Rolling
+
+
+@inline
+def begin_turn(g: Record) -> None:
+    g.rolls = 0
+    fill(g.spent, 0)
+    roll(g, 0)
+
+
+@jit
+def roll(g: Record, keep: int) -> None:
+    event = note(g, ROLLED, (g.to_act, 0 + keep))
+    for die in range(NUM_DICE):
+        face = DIE_FACES[die, below(draw(g, CHANCE), DIE_SIDES)]
+        g.dice[die] = g.events[event, 3 + die] = g.dice[die] if keep >> die & 1 else face
+    g.rolls += 1
+    count_faces(g)
+    if g.showing[WOLF_FACE] >= WOLVES_TO_BLOW:
+        g.phase = WOLF
+    else:
+        g.phase = ROLL if g.rolls < MAX_ROLLS else BUILD
+
+
+@inline
+def count_faces(g: Record) -> None:
+    fill(g.showing, 0)
+    for die in range(NUM_DICE):
+        g.showing[g.dice[die]] += 1
+
+
+# Buying and placing
+
+
+@inline
+def price(tile: int) -> int:
+    return STRAW_PRICE + material_of(tile)
+
+
+@inline
+def free_dice(g: Record, part: int) -> int:
+    return int(g.showing[part] - g.spent[part])
+
+
+@inline
+def top_pots(g: Record, tile: int) -> int:
+    """The pots on the face-up tile of a stack; 0 if it is empty."""
+    return int(g.stacks[tile, g.stack_sizes[tile] - 1]) if g.stack_sizes[tile] else 0
+
+
+@inline
+def count_places(g: Record, part: int) -> tuple[int, int]:
+    """How many places the seat to act has for a part, and the action for the last of them."""
+    places, action = (0 if part == ROOF else 1), NEW_HOUSE
+    for index in range(g.house_counts[g.to_act]):
+        if houses.fits(g.houses[g.to_act, index], part):
+            places, action = places + 1, HOUSE + index
+    return places, action
+
+
+@inline
+def can_buy(g: Record, tile: int) -> bool:
+    if free_dice(g, part_of(tile)) < price(tile) or g.stack_sizes[tile] == 0:
+        return False
+    return part_of(tile) != ROOF or count_places(g, ROOF)[0] > 0
+
+
+@jit
+def buy(g: Record, tile: int) -> None:
+    part = part_of(tile)
+    g.spent[part] += price(tile) if g.split_dice else free_dice(g, part)
+    g.holding, g.holding_pots = tile, top_pots(g, tile)
+    g.stack_sizes[tile] -= 1
+    note(g, BOUGHT, (g.to_act, g.holding, g.holding_pots))
+    g.phase = PLACE
+    places, action = count_places(g, part)
+    if places == 1:
+        place(g, action)
+
+
+@jit
+def place(g: Record, action: int) -> None:
+    seat, index = g.to_act, action - HOUSE
+    if action == NEW_HOUSE:
+        index = int(g.house_counts[seat])
+        g.house_counts[seat] += 1
+        houses.clear(g.houses[seat, index])
+    house = g.houses[seat, index]
+    houses.add_tile(house, g.holding, g.holding_pots)
+    note(g, PLACED, (seat, g.holding, index, 1 if action == NEW_HOUSE else 0))
+    if houses.is_roofed(house):
+        if earns_card(g, house, house.roof):
+            g.bonus[house.roof] = seat
+            note(g, EARNED_CARD, (seat, 0 + house.roof))
+        count_points(g, seat)
+    g.holding, g.holding_pots = NOTHING, 0
+    g.phase = BUILD
+    for tile in range(NUM_STACKS):
+        if can_buy(g, tile):
+            return
+    end_turn(g)
+
+
+@inline
+def earns_card(g: Record, house: Record, roof: int) -> bool:
+    return bool(g.bonus_cards and g.bonus[roof] == NOBODY and houses.is_all(house, roof))
+
+
+# The wolf
+
+
+@inline
+def wolf_target(g: Record, action: int) -> tuple[int, int]:
+    """The seat that an action blows at, and which of its houses (NOTHING for all)."""
+    if action >= BLOW:
+        return clockwise(g, g.to_act, action - BLOW + 1), NOTHING
+    seat, index = int(g.to_act), action - HOUSE
+    while index >= g.house_counts[seat]:
+        index -= int(g.house_counts[seat])
+        seat = clockwise(g, seat, 1)
+    return seat, index
+
+
+@jit
+def blow(g: Record, action: int) -> None:
+    victim, target = wolf_target(g, action)
+    material = SPINNER[below(draw(g, CHANCE), len(SPINNER))]
+    standing = lost = 0
+    for index in range(g.house_counts[victim]):
+        house = g.houses[victim, index]
+        if target == NOTHING or index == target:
+            lost += houses.height(house)
+            houses.lose_material(house, material)
+            lost -= houses.height(house)
+        if houses.height(house) > 0:
+            g.houses[victim, standing] = house
+            standing += 1
+    g.house_counts[victim] = standing
+    count_points(g, victim)
+    note(g, BLEW, (g.to_act, victim, material, lost, target))
+    end_turn(g)
+
+
+# The end
+
+
+@inline
+def stacks_to_go(g: Record) -> int:
+    """How many more stacks must run out to end the game."""
+    needed = int(g.num_players)
+    for stack in range(NUM_STACKS):
+        needed -= 1 if g.stack_sizes[stack] == 0 else 0
+    return needed
+
+
+@jit
+def end_turn(g: Record) -> None:
+    g.turn += 1
+    if stacks_to_go(g) <= 0:
+        end_game(g, FINISHED)
+    elif g.turn >= g.max_turns:
+        end_game(g, TRUNCATED)
+    else:
+        g.to_act = clockwise(g, g.to_act, 1)
+        begin_turn(g)
+
+
+@jit
+def count_points(g: Record, seat: int) -> None:
+    points = 0
+    for index in range(g.house_counts[seat]):
+        if houses.is_roofed(g.houses[seat, index]):
+            points += houses.points_if_roofed(g, g.houses[seat, index])
+    for material in range(NUM_MATERIALS):
+        points += MATERIAL_CARD_POINTS if g.bonus[material] == seat else 0
+    g.points[seat] = points
+
+
+@jit
+def tally(g: Record, seat: int) -> tuple[int, int, int]:
+    """The pots, number and greatest height of a seat's roofed houses, in MOST_CARDS order."""
+    pots = count = tallest = 0
+    for index in range(g.house_counts[seat]):
+        house = g.houses[seat, index]
+        if houses.is_roofed(house):
+            pots += total(house.pots)
+            count += 1
+            tallest = max(tallest, houses.height(house))
+    return pots, count, tallest
+
+
+@jit
+def card_holder(g: Record, card: int) -> int:
+    """Who would get one of the MOST_CARDS if the game ended now."""
+    holder, most = NOBODY, -1
+    for seat in range(g.num_players if g.bonus_cards else 0):
+        amount = tally(g, seat)[card]
+        if amount >= most:
+            holder, most = seat if amount > most else NOBODY, amount
+    return holder
+
+
+@jit
+def rank(g: Record, seat: int) -> int:
+    """Orders the seats by points, then by roofed houses."""
+    return int(g.points[seat]) * (MAX_HOUSES + 1) + tally(g, seat)[MOST_HOUSES]
+
+
+@jit
+def end_game(g: Record, ending: int) -> None:
+    for card in MOST_CARDS:
+        holder = card_holder(g, card)
+        if holder != NOBODY:
+            g.points[holder] += MOST_CARD_POINTS
+    best = 0
+    for seat in range(g.num_players):
+        best = max(best, rank(g, seat))
+    for seat in range(g.num_players):
+        g.won[seat] = ending == FINISHED and rank(g, seat) == best
+    g.phase = OVER
+    g.ending = ending
+
+
+@jit
+def refresh(g: Record) -> None:
+    count_faces(g)
+    for seat in range(g.num_players):
+        count_points(g, seat)

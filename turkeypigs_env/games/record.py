@@ -1,0 +1,104 @@
+"""What the state record of every game has in common."""
+
+from typing import Any
+
+import numpy as np
+
+from turkeypigs_env.games.chance import NUM_STREAMS
+from turkeypigs_env.games.compiled import Record, inline, record_dtype
+
+MAX_SEATS = 5
+NOBODY = NOTHING = -1
+PLAYING, FINISHED, TRUNCATED = range(3)
+EVENTS_KEPT = 64  # More than any one action can cause.
+EVENT_WIDTH = 8
+
+# These come first, so that shared compiled helpers find them at the same place in every game.
+_COMMON_FIELDS = [
+    ("num_players", np.int64),
+    ("to_act", np.int64),  # The seat with the decision.
+    ("phase", np.int64),
+    ("ending", np.int64),  # PLAYING, FINISHED or TRUNCATED.
+    ("decisions", np.int64),  # Made in this episode.
+    ("event_count", np.int64),
+    ("points", np.int32, MAX_SEATS),  # Each seat's own points; the final scores once over.
+    ("won", np.int8, MAX_SEATS),
+    ("eliminated", np.int8, MAX_SEATS),
+    ("rewards_score", np.int8),  # 1 for reward="score", 0 for reward="win".
+    ("streams", np.uint64, NUM_STREAMS),
+    ("paid", np.float64, MAX_SEATS),  # The return that each seat has been given so far.
+    ("events", np.int8, (EVENTS_KEPT, EVENT_WIDTH)),  # A ring of public events, for telling.
+]
+
+
+def state_dtype(num_actions: int, fields: list[Any]) -> np.dtype[Any]:
+    """A game's record: the common fields, the acting seat's action mask, then its own."""
+    return record_dtype([*_COMMON_FIELDS, ("legal", np.int8, num_actions), *fields])
+
+
+@inline
+def clockwise(g: Record, seat: int, steps: int) -> int:
+    """The seat `steps` (at most a full circle) after `seat`."""
+    other = seat + steps
+    return int(other - g.num_players if other >= g.num_players else other)
+
+
+@inline
+def steps_to(g: Record, seat: int, other: int) -> int:
+    """How far clockwise `other` sits from `seat`."""
+    return int(other - seat if other >= seat else other - seat + g.num_players)
+
+
+@inline
+def note(g: Record, kind: int, details: tuple[int, ...]) -> int:
+    """Record a public event, and return its row in `g.events`."""
+    event = int(g.event_count % EVENTS_KEPT)
+    g.event_count += 1
+    g.events[event, 0] = kind
+    for index in range(len(details)):
+        g.events[event, 1 + index] = details[index]
+    return event
+
+
+def events_since(g: Record, count: int) -> list[list[int]]:
+    """The events after the first `count`, as far back as they are kept."""
+    first = max(count, g.event_count - EVENTS_KEPT, 0)
+    return [g.events[index % EVENTS_KEPT].tolist() for index in range(first, g.event_count)]
+
+
+@inline
+def win_share(g: Record, seat: int) -> float:
+    winners = 0
+    for other in range(g.num_players):
+        winners += int(g.won[other])
+    return 1.0 / winners if g.won[seat] else 0.0
+
+
+@inline
+def earned(g: Record, seat: int) -> float:
+    """The seat's return so far."""
+    if g.rewards_score:
+        return float(g.points[seat])
+    if g.ending != FINISHED:
+        return 0.0
+    for other in range(g.num_players):
+        if g.won[other]:
+            return float((g.num_players * win_share(g, seat) - 1) / (g.num_players - 1))
+    return 0.0
+
+
+@inline
+def collect_reward(g: Record, seat: int) -> float:
+    """What the seat has earned since it was last paid."""
+    now = earned(g, seat)
+    reward = now - g.paid[seat]
+    g.paid[seat] = now
+    return float(reward)
+
+
+@inline
+def clear_outcome(g: Record) -> None:
+    g.ending = PLAYING
+    g.decisions = g.event_count = 0
+    for seat in range(MAX_SEATS):
+        g.won[seat] = g.eliminated[seat] = 0

@@ -1,0 +1,41 @@
+"""From the seeds that users give to the random streams of games."""
+
+from typing import Any
+
+import numpy as np
+
+from turkeypigs_env.games import checks
+from turkeypigs_env.games.chance import scramble
+from turkeypigs_env.games.compiled import Array
+
+
+def check_seed(seed: Any) -> int | None:
+    return None if seed is None else checks.integer(seed, "seed", 0)
+
+
+def expand(seed: int | list[int] | None, count: int) -> Array:
+    """Many seeds from one, unrelated to those of any other seed."""
+    return np.random.SeedSequence(seed).generate_state(count, np.uint64)
+
+
+def _as_64_bits(seed: Any) -> int:
+    seed = check_seed(seed)
+    return int(expand(seed, 1)[0]) if seed is None or seed >= 2**64 else int(seed)
+
+
+def streams_of(seeds: Array) -> Array:
+    streams: Any = scramble(seeds)  # type: ignore[arg-type]
+    return np.asarray(streams)
+
+
+def one_stream(seed: Any) -> Array:
+    """The stream of episodes for one game, as an array of one."""
+    return streams_of(np.array([_as_64_bits(seed)], np.uint64))
+
+
+def batch_streams(seed: Any, count: int) -> Array:
+    """A stream of episodes for each game, from a list of seeds, one integer or None."""
+    if seed is None or checks.is_integer(seed):
+        return streams_of(expand(check_seed(seed), count))
+    seeds = checks.items(seed, "seed, unless it is one integer,", count)
+    return streams_of(np.array([_as_64_bits(each) for each in seeds], np.uint64))

@@ -1,0 +1,228 @@
+"""What a seat sees in Happy Turkey Day, and the way back from that to a state."""
+
+from turkeypigs_env.games.chance import CHANCE, below, draw
+from turkeypigs_env.games.compiled import Array, Record, clip, fill, inline, jit, total
+from turkeypigs_env.games.layout import Layout, Part
+from turkeypigs_env.games.reading import counted, marked
+from turkeypigs_env.games.record import MAX_SEATS, NOBODY, NOTHING, clockwise, steps_to
+from turkeypigs_env.games.turkey import rules
+from turkeypigs_env.games.turkey.state import (
+    BOTTOM_CARDS,
+    CARD_NAMES,
+    CARDS_PER_KIND,
+    CHOOSE,
+    DECK_SIZE,
+    DIET,
+    DIET_CARD,
+    MAX_FAT,
+    MIN_SEATS,
+    NUM_ACTION_CARDS,
+    NUM_COOPS,
+    NUM_KINDS,
+    OVER,
+    PHASES,
+    PICK,
+)
+
+# Units are powers of two, so that counts survive float32 exactly.
+CARDS, TOKENS, DECK, POINTS, GAIN = 4, 8, 64, 32, 8
+LEAD_LIMIT, POINTS_LIMIT = 16, 128
+_SEATS, _KINDS, _CARDS = (MAX_SEATS,), (NUM_KINDS,), (NUM_ACTION_CARDS,)
+_COUNT = {"high": CARDS_PER_KIND, "unit": CARDS}
+_LEAD = {"low": -LEAD_LIMIT, "high": LEAD_LIMIT, "unit": CARDS}
+_POINTS = {"low": -POINTS_LIMIT, "high": POINTS_LIMIT}
+
+OBSERVATION = Layout(
+    [
+        Part("phase", (len(PHASES),), "one-hot: diet, choose, pick, over"),
+        Part("seated", _SEATS, "1 for each seat in play"),
+        Part("farmer", _SEATS, "one-hot"),
+        Part("hands", (*_SEATS, *_KINDS), "cards of each kind, by seat", **_COUNT),
+        Part("fat", _SEATS, "fat tokens", MAX_FAT + 128, unit=TOKENS),
+        Part("coops", (NUM_COOPS, *_KINDS), "cards of each kind, by coop", **_COUNT),
+        Part("unseen", _KINDS, "cards of each kind in the deck", CARDS_PER_KIND, unit=TOKENS),
+        Part("diet", _KINDS, "one-hot, once named"),
+        Part("previous_diet", _KINDS, "one-hot"),
+        Part("own_choice", _CARDS, "the observer's secret action card, once chosen"),
+        Part("revealed", (*_SEATS, *_CARDS), "each seat's action card at the last reveal"),
+        Part("hungry", _SEATS, "1 for seats still waiting for their share of a coop"),
+        Part("owed", _SEATS, "cards that the picking seat has yet to take", **_COUNT),
+        Part("cards_left", (), "cards in the deck", DECK_SIZE, unit=DECK),
+        Part("ending_chance", (), "chance of Thanksgiving in the next five cards"),
+        Part("points", _SEATS, "each seat's points, scaled", **_POINTS, unit=POINTS),
+        Part("size_lead", _SEATS, "each seat's size less the observer's", **_LEAD),
+        Part("fat_lead", _SEATS, "each seat's fat tokens less the observer's", **_LEAD),
+        Part("fat_margin", (), "the most tokens of any opponent less the observer's", **_LEAD),
+        Part("card_gain", _CARDS, "points each action card adds if alone", **_POINTS, unit=GAIN),
+        Part("card_margin", _CARDS, "size after it, less the fattest opponent's", **_LEAD),
+        Part("card_fattest", _CARDS, "1 if it would leave the observer fattest"),
+        Part("card_thinnest", _CARDS, "1 if it would leave the observer thinnest"),
+        Part("kind_gain", _KINDS, "points for one more card of each kind", **_POINTS, unit=GAIN),
+    ]
+)
+SECRETS = Layout(
+    [
+        Part("choices", (*_SEATS, *_CARDS), "each seat's secret action card, once chosen"),
+        Part("deck", (DECK_SIZE, len(CARD_NAMES)), "each card of the deck, top first, one-hot"),
+    ]
+)
+_view, _secrets_view = OBSERVATION.view, SECRETS.view
+
+
+@inline
+def ending_chance(g: Record, cards: int) -> float:
+    """The chance that Thanksgiving is among the next `cards` cards."""
+    places = min(g.cards_left, BOTTOM_CARDS)
+    return float(min(1.0, max(0, places - (g.cards_left - cards)) / max(places, 1)))
+
+
+@inline
+def card_effect(g: Record, seat: int, card: int) -> tuple[int, int]:
+    """The points and cards that an action card adds, if nobody else picks its coop."""
+    if card != DIET_CARD:
+        points = rules.points_with(g, seat, g.coops[card], 1) - int(g.points[seat])
+        return points, total(g.coops[card])
+    if g.diet == NOTHING:
+        return 0, 0
+    return rules.points_for(g, seat, g.diet, 0), -int(g.hands[seat, g.diet])
+
+
+@inline
+def next_card_gain(g: Record, seat: int, kind: int) -> int:
+    return rules.points_for(g, seat, kind, min(g.hands[seat, kind] + 1, CARDS_PER_KIND))
+
+
+@jit
+def observe(g: Record, me: int, row: Array) -> None:
+    fill(row, 0)
+    o = _view(row)
+    o.phase[g.phase] = 1
+    o.farmer[steps_to(g, me, g.farmer)] = 1
+    most_fat = 0
+    for place in range(g.num_players):
+        seat = clockwise(g, me, place)
+        o.seated[place] = 1
+        for kind in range(NUM_KINDS):
+            o.hands[place, kind] = g.hands[seat, kind] / CARDS
+        o.fat[place] = g.fat[seat] / TOKENS
+        if g.revealed[seat] != NOTHING:
+            o.revealed[place, g.revealed[seat]] = 1
+        o.hungry[place] = g.hungry[seat]
+        o.points[place] = clip(g.points[seat] * g.point_scale, POINTS_LIMIT) / POINTS
+        o.size_lead[place] = clip(g.sizes[seat] - g.sizes[me], LEAD_LIMIT) / CARDS
+        o.fat_lead[place] = clip(g.fat[seat] - g.fat[me], LEAD_LIMIT) / CARDS
+        most_fat = max(most_fat, g.fat[seat] if place else 0)
+    o.fat_margin = clip(most_fat - g.fat[me], LEAD_LIMIT) / CARDS
+    for coop in range(NUM_COOPS):
+        for kind in range(NUM_KINDS):
+            o.coops[coop, kind] = g.coops[coop, kind] / CARDS
+    for kind in range(NUM_KINDS):
+        o.unseen[kind] = g.unseen[kind] / TOKENS
+    if g.diet != NOTHING:
+        o.diet[g.diet] = 1
+    if g.previous_diet != NOTHING:
+        o.previous_diet[g.previous_diet] = 1
+    if g.choices[me] != NOTHING:
+        o.own_choice[g.choices[me]] = 1
+    o.owed[steps_to(g, me, g.to_act)] = g.owed / CARDS
+    o.cards_left = g.cards_left / DECK
+    if g.phase != OVER:
+        _observe_prospects(g, me, o)
+
+
+@inline
+def _observe_prospects(g: Record, me: int, o: Record) -> None:
+    o.ending_chance = ending_chance(g, NUM_COOPS)
+    fattest, thinnest = rules.fattest(g, me), rules.thinnest(g, me)
+    for card in range(NUM_ACTION_CARDS):
+        points, cards = card_effect(g, me, card)
+        size = g.sizes[me] + cards
+        o.card_gain[card] = clip(points * g.point_scale, POINTS_LIMIT) / GAIN
+        o.card_margin[card] = clip(size - g.sizes[fattest], LEAD_LIMIT) / CARDS
+        o.card_fattest[card] = rules.is_fatter(g, me, size, fattest)
+        o.card_thinnest[card] = rules.is_thinner(g, me, size, thinnest)
+    for kind in range(NUM_KINDS):
+        o.kind_gain[kind] = clip(next_card_gain(g, me, kind) * g.point_scale, POINTS_LIMIT) / GAIN
+
+
+@jit
+def expose_secrets(g: Record, row: Array) -> None:
+    fill(row, 0)
+    secrets = _secrets_view(row)
+    for seat in range(g.num_players):
+        if g.choices[seat] != NOTHING:
+            secrets.choices[seat, g.choices[seat]] = 1
+    for depth in range(g.cards_left):
+        secrets.deck[depth, g.deck[g.cards_left - 1 - depth]] = 1
+
+
+@jit
+def imagine(g: Record, row: Array, me: int) -> bool:
+    """Make `g` a state that looks like `row` from seat `me`, drawing what is hidden."""
+    o = _view(row)
+    g.num_players = total(o.seated)
+    g.phase = marked(o.phase)
+    farmer = marked(o.farmer)
+    if g.num_players < MIN_SEATS or not DIET <= g.phase < OVER:
+        return False
+    if not (0 <= farmer < g.num_players and me < g.num_players):
+        return False
+    g.to_act = g.farmer = clockwise(g, me, farmer)
+    g.diet, g.previous_diet = marked(o.diet), marked(o.previous_diet)
+    g.owed = 0
+    for place in range(g.num_players):
+        seat = clockwise(g, me, place)
+        for kind in range(NUM_KINDS):
+            g.hands[seat, kind] = counted(o.hands[place, kind], CARDS)
+        g.fat[seat] = counted(o.fat[place], TOKENS)
+        g.choices[seat] = NOTHING
+        g.revealed[seat] = marked(o.revealed[place])
+        g.hungry[seat] = counted(o.hungry[place], 1)
+        if o.owed[place] > 0:
+            g.to_act, g.owed = seat, counted(o.owed[place], CARDS)
+    for kind in range(NUM_KINDS):
+        g.unseen[kind] = counted(o.unseen[kind], TOKENS)
+        for coop in range(NUM_COOPS):
+            g.coops[coop, kind] = counted(o.coops[coop, kind], CARDS)
+    g.cards_left = total(g.unseen) + 1
+    if not _is_sound(g):
+        return False
+    rules.refresh(g)
+    rules.shuffle_deck(g)
+    if g.phase == CHOOSE:
+        _imagine_choices(g, me, marked(o.own_choice))
+    return True
+
+
+@jit
+def cards_in_game(g: Record, kind: int) -> int:
+    cards = int(g.unseen[kind])
+    for coop in range(NUM_COOPS):
+        cards += int(g.coops[coop, kind])
+    for seat in range(g.num_players):
+        cards += int(g.hands[seat, kind])
+    return cards
+
+
+@jit
+def _is_sound(g: Record) -> bool:
+    """Whether the rules can run on `g` without reading past an array."""
+    for kind in range(NUM_KINDS):
+        if cards_in_game(g, kind) > CARDS_PER_KIND:
+            return False
+    for seat in range(g.num_players):
+        eating = g.hungry[seat] or (g.owed > 0 and seat == g.to_act)
+        if eating and not (g.phase == PICK and 0 <= g.revealed[seat] < NUM_COOPS):
+            return False
+    return bool((g.diet == NOTHING) == (g.phase == DIET) and (g.owed > 0) == (g.phase == PICK))
+
+
+@jit
+def _imagine_choices(g: Record, me: int, own_choice: int) -> None:
+    """Seats ahead of the observer have chosen, and it cannot know what."""
+    for step in range(steps_to(g, g.farmer, me)):
+        g.choices[clockwise(g, g.farmer, step)] = below(draw(g, CHANCE), NUM_ACTION_CARDS)
+    g.to_act = me
+    if own_choice != NOBODY and clockwise(g, me, 1) != g.farmer:
+        g.choices[me] = own_choice
+        g.to_act = clockwise(g, me, 1)

@@ -1,0 +1,358 @@
+"""The rules of Happy Turkey Day, for 3 to 5 players.
+
+Turkeys eat from five coops, choosing in secret. Whoever has the most fat tokens at Thanksgiving
+is dinner, and the best-fed survivor wins. docs/happy_turkey_day.md has the rules in words.
+"""
+
+from turkeypigs_env.games.chance import CHANCE, below, draw, shuffle
+from turkeypigs_env.games.compiled import Array, Record, fill, inline, jit, total
+from turkeypigs_env.games.record import (
+    FINISHED,
+    NOBODY,
+    NOTHING,
+    clockwise,
+    note,
+    steps_to,
+)
+from turkeypigs_env.games.turkey.state import (
+    ATE,
+    BOTTOM_CARDS,
+    CARDS_PER_KIND,
+    CHOOSE,
+    DECK_SIZE,
+    DIET,
+    DIET_CARD,
+    DIETED,
+    ENDED,
+    FAILED_DIET_TOKENS,
+    FATTEST_TOKENS,
+    INSPECTED,
+    INSPECTION_KINDS,
+    NAME_DIET,
+    NAMED_DIET,
+    NUM_ACTION_CARDS,
+    NUM_COOPS,
+    NUM_KINDS,
+    OVER,
+    PICK,
+    REVEALED,
+    RUNNER_UP_TOKENS,
+    TAKE,
+    THANKSGIVING,
+)
+
+
+@jit
+def start(g: Record) -> None:
+    for seat in range(g.num_players):
+        fill(g.hands[seat], 0)
+        g.fat[seat] = g.hungry[seat] = 0
+        g.choices[seat] = g.revealed[seat] = NOTHING
+        count_hand(g, seat)
+    for coop in range(NUM_COOPS):
+        fill(g.coops[coop], 0)
+    fill(g.unseen, CARDS_PER_KIND)
+    g.cards_left = DECK_SIZE
+    shuffle_deck(g)
+    g.farmer = g.owed = 0
+    g.diet = g.previous_diet = NOTHING
+    deal(g)
+
+
+@jit
+def shuffle_deck(g: Record) -> None:
+    """Stack the unseen feed at random, with Thanksgiving among the bottom cards."""
+    feed = 0
+    for kind in range(NUM_KINDS):
+        for _ in range(g.unseen[kind]):
+            g.deck[feed] = kind
+            feed += 1
+    shuffle(g, g.deck, feed)
+    place = below(draw(g, CHANCE), min(BOTTOM_CARDS, feed + 1))
+    g.deck[feed] = g.deck[place]
+    g.deck[place] = THANKSGIVING
+
+
+@jit
+def apply(g: Record, action: int) -> None:
+    """Play a legal action for the seat to act, and go on to the next decision."""
+    seat = g.to_act
+    if g.phase == DIET:
+        g.diet = action - NAME_DIET
+        note(g, NAMED_DIET, (seat, g.diet))
+        g.phase = CHOOSE
+    elif g.phase == CHOOSE:
+        g.choices[seat] = action
+        g.to_act = clockwise(g, seat, 1)
+        if g.to_act == g.farmer:
+            reveal(g)
+    else:
+        eat(g, seat, g.revealed[seat], action - TAKE, 1)
+        g.owed -= 1
+        share_coops(g)
+
+
+@jit
+def mark_legal(g: Record) -> None:
+    fill(g.legal, 0)
+    if g.phase == DIET:
+        for kind in range(NUM_KINDS):
+            g.legal[NAME_DIET + kind] = kind != g.previous_diet
+    elif g.phase == CHOOSE:
+        for card in range(NUM_ACTION_CARDS):
+            g.legal[card] = 1
+    elif g.phase == PICK:
+        for kind in range(NUM_KINDS):
+            g.legal[TAKE + kind] = g.coops[g.revealed[g.to_act], kind] > 0
+
+
+@inline
+def is_deciding(g: Record, seat: int) -> bool:
+    if g.phase == CHOOSE:
+        return bool(g.choices[seat] == NOTHING)
+    return bool(g.phase != OVER and seat == g.to_act)
+
+
+# Size and ties
+
+
+@inline
+def is_fatter(g: Record, seat: int, size: int, other: int) -> bool:
+    """Whether `seat`, holding `size` cards, would count as fatter than `other`."""
+    return bool(size > g.sizes[other] or (size == g.sizes[other] and wins_tie(g, seat, other)))
+
+
+@inline
+def is_thinner(g: Record, seat: int, size: int, other: int) -> bool:
+    return bool(size < g.sizes[other] or (size == g.sizes[other] and wins_tie(g, seat, other)))
+
+
+@inline
+def wins_tie(g: Record, seat: int, other: int) -> bool:
+    return steps_to(g, g.farmer, seat) < steps_to(g, g.farmer, other)
+
+
+@jit
+def fattest(g: Record, apart_from: int) -> int:
+    found = NOBODY
+    for seat in range(g.num_players):
+        if seat != apart_from and (found == NOBODY or is_fatter(g, seat, g.sizes[seat], found)):
+            found = seat
+    return found
+
+
+@jit
+def thinnest(g: Record, apart_from: int) -> int:
+    found = NOBODY
+    for seat in range(g.num_players):
+        if seat != apart_from and (found == NOBODY or is_thinner(g, seat, g.sizes[seat], found)):
+            found = seat
+    return found
+
+
+@jit
+def weigh_turkeys(g: Record) -> tuple[int, int]:
+    first = fattest(g, NOBODY)
+    second = fattest(g, first)
+    g.fat[first] += FATTEST_TOKENS
+    g.fat[second] += RUNNER_UP_TOKENS
+    return first, second
+
+
+# The deal
+
+
+@inline
+def kinds_in(cards: Array) -> int:
+    kinds = 0
+    for kind in range(NUM_KINDS):
+        kinds += 1 if cards[kind] > 0 else 0
+    return kinds
+
+
+@jit
+def deal(g: Record) -> None:
+    coop = 0
+    while coop < NUM_COOPS:
+        g.cards_left -= 1
+        card = g.deck[g.cards_left]
+        if card == THANKSGIVING:
+            end_game(g)
+            return
+        g.unseen[card] -= 1
+        g.coops[coop, card] += 1
+        if kinds_in(g.coops[coop]) == INSPECTION_KINDS:
+            inspect(g, coop)
+        else:
+            coop += 1
+    g.phase = DIET
+    g.to_act = g.farmer
+
+
+@jit
+def inspect(g: Record, coop: int) -> None:
+    first, second = weigh_turkeys(g)
+    eater = thinnest(g, NOBODY)
+    note(g, INSPECTED, (coop, first, second, eater))
+    eat(g, eater, coop, NOTHING, 1)
+
+
+# The reveal
+
+
+@jit
+def reveal(g: Record) -> None:
+    event = note(g, REVEALED, (NOTHING,))
+    for seat in range(g.num_players):
+        g.revealed[seat] = g.events[event, 1 + seat] = g.choices[seat]
+        g.choices[seat] = NOTHING
+    for seat in range(g.num_players):
+        card = g.revealed[seat]
+        visitors = 0
+        for other in range(g.num_players):
+            visitors += 1 if g.revealed[other] == card else 0
+        if card == DIET_CARD:
+            go_on_diet(g, seat)
+        elif visitors == 1:
+            eat(g, seat, card, NOTHING, CARDS_PER_KIND)
+        else:
+            g.hungry[seat] = 1
+    share_coops(g)
+
+
+@jit
+def go_on_diet(g: Record, seat: int) -> None:
+    note(g, DIETED, (seat, g.diet, 0 + g.hands[seat, g.diet]))
+    if g.hands[seat, g.diet] == 0:
+        g.fat[seat] += FAILED_DIET_TOKENS
+    g.hands[seat, g.diet] = 0
+    count_hand(g, seat)
+
+
+@jit
+def next_eater(g: Record) -> int:
+    """The thinnest hungry seat at the leftmost shared coop; one in mid-pick finishes first."""
+    if g.owed > 0:
+        return int(g.to_act)
+    found = NOBODY
+    for seat in range(g.num_players):
+        if g.hungry[seat] and (
+            found == NOBODY
+            or g.revealed[seat] < g.revealed[found]
+            or (g.revealed[seat] == g.revealed[found] and is_thinner(g, seat, g.sizes[seat], found))
+        ):
+            found = seat
+    return found
+
+
+@inline
+def half_rounded_up(cards: int) -> int:
+    return (cards + 1) // 2
+
+
+@jit
+def share_coops(g: Record) -> None:
+    """Feed the hungry until one has a real choice of cards; with none left, end the round."""
+    seat = next_eater(g)
+    while seat != NOBODY:
+        coop = g.revealed[seat]
+        cards = total(g.coops[coop])
+        if g.hungry[seat]:
+            g.hungry[seat] = 0
+            g.owed = half_rounded_up(cards)
+        if kinds_in(g.coops[coop]) > 1 and cards > g.owed:
+            g.phase = PICK
+            g.to_act = seat
+            return
+        eat(g, seat, coop, NOTHING, g.owed)
+        g.owed = 0
+        seat = next_eater(g)
+    g.previous_diet = g.diet
+    g.diet = NOTHING
+    g.farmer = clockwise(g, g.farmer, 1)
+    deal(g)
+
+
+@jit
+def eat(g: Record, seat: int, coop: int, only_kind: int, most: int) -> None:
+    """Move up to `most` cards of one kind, or with NOTHING of each kind, from coop to hand."""
+    event = note(g, ATE, (seat, 0 + coop))
+    for kind in range(NUM_KINDS):
+        cards = min(g.coops[coop, kind], most) if only_kind in (kind, NOTHING) else 0
+        g.coops[coop, kind] -= cards
+        g.hands[seat, kind] += cards
+        g.events[event, 3 + kind] = cards
+    count_hand(g, seat)
+
+
+# Scoring
+
+
+@inline
+def points_with(g: Record, seat: int, extra: Array, times: int) -> int:
+    """What the seat's hand would score with `times` the `extra` cards added."""
+    points = 0
+    full_sets = CARDS_PER_KIND
+    for kind in range(NUM_KINDS):
+        cards = int(g.hands[seat, kind] + times * extra[kind])
+        points += int(g.kind_points[kind, cards])
+        full_sets = min(full_sets, cards)
+    return points + full_sets * int(g.full_set_points)
+
+
+@inline
+def points_for(g: Record, seat: int, kind: int, cards: int) -> int:
+    """The change in the seat's points if it held `cards` of one kind."""
+    held = g.hands[seat, kind]
+    change = int(g.kind_points[kind, cards]) - int(g.kind_points[kind, held])
+    if g.full_set_points:
+        others = CARDS_PER_KIND
+        for other in range(NUM_KINDS):
+            if other != kind:
+                others = min(others, g.hands[seat, other])
+        change += int(g.full_set_points) * int(min(others, cards) - min(others, held))
+    return change
+
+
+@jit
+def count_hand(g: Record, seat: int) -> None:
+    g.sizes[seat] = total(g.hands[seat])
+    g.points[seat] = points_with(g, seat, g.hands[seat], 0)
+
+
+@jit
+def end_game(g: Record) -> None:
+    note(g, ENDED, weigh_turkeys(g))
+    most_fat = 0
+    for seat in range(g.num_players):
+        most_fat = max(most_fat, g.fat[seat])
+    for seat in range(g.num_players):
+        if g.fat[seat] == most_fat:
+            g.eliminated[seat] = 1
+            g.points[seat] = 0
+    for kind in range(NUM_KINDS):
+        award_most(g, kind)
+    for seat in range(g.num_players):
+        g.won[seat] = not g.eliminated[seat]
+        for other in range(g.num_players):
+            if not g.eliminated[other] and g.points[other] > g.points[seat]:
+                g.won[seat] = 0
+    g.phase = OVER
+    g.ending = FINISHED
+
+
+@jit
+def award_most(g: Record, kind: int) -> None:
+    holder, most = NOBODY, 0
+    for seat in range(g.num_players):
+        if not g.eliminated[seat] and g.hands[seat, kind] >= most:
+            holder = seat if g.hands[seat, kind] > most else NOBODY
+            most = g.hands[seat, kind]
+    if holder != NOBODY:
+        g.points[holder] += g.most_points[kind]
+
+
+@jit
+def refresh(g: Record) -> None:
+    for seat in range(g.num_players):
+        count_hand(g, seat)
