@@ -45,6 +45,11 @@ class Features:
             ]
         )
 
+    def unpack(self, rows: Any) -> tuple[Any, Any, Any, Any]:
+        """Views of the four parts, from a batch in NumPy or torch."""
+        summary, moves, actions, odds_row = (rows[:, at] for at in self.layout.slices.values())
+        return summary, moves.reshape(len(rows), MOVE_SLOTS, -1), actions, odds_row[:, 0]
+
 
 class StateModule(Protocol):
     MIN_SEATS: int

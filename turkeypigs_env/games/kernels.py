@@ -13,6 +13,11 @@ ALL_LEGAL = ILLEGAL = -1
 ENDED = -2
 
 
+@inline
+def legal_or_random(g: Record, action: int) -> int:
+    return action if g.legal[action] else pick_legal(g.legal, draw(g, REPLACEMENTS))
+
+
 class Kernels:
     def __init__(self, game: Game) -> None:
         own = owned_by(game.name)
@@ -42,13 +47,6 @@ class Kernels:
             apply(g, action)
             mark_legal(g)
             g.decisions += 1
-
-        @jit
-        @own
-        def play_or_replace(g: Record, action: int) -> bool:
-            illegal = not g.legal[action]
-            play(g, pick_legal(g.legal, draw(g, REPLACEMENTS)) if illegal else action)
-            return illegal
 
         @inline
         @own
@@ -119,13 +117,15 @@ class Kernels:
 
         @kernel
         @own
-        def move(games: Array, chosen: Array, actions: Array, replaced: Array) -> None:
+        def move(games: Array, chosen: Array, actions: Array, replaced: Array, log: Array) -> None:
             for row in range(len(chosen)):
-                g = games[chosen[row]]
+                g, action = games[chosen[row]], wait
                 if g.ending == PLAYING:
-                    replaced[row] = play_or_replace(g, actions[row])
-                else:
-                    replaced[row] = actions[row] != wait
+                    action = legal_or_random(g, actions[row])
+                    if chosen[row] < len(log):
+                        log[chosen[row], g.decisions] = action
+                    play(g, action)
+                replaced[row] = action != actions[row]
 
         @kernel
         @own
@@ -145,7 +145,9 @@ class Kernels:
             """One step of a GameBatch. A game that ends is copied to `finished` and dealt anew."""
             for index in range(first, last):
                 g = games[index]
-                replaced[index] = play_or_replace(g, actions[index])
+                action = legal_or_random(g, actions[index])
+                replaced[index] = action != actions[index]
+                play(g, action)
                 for seat in range(g.num_players):
                     rewards[index, seat] = collect_reward(g, seat)
                 endings[index] = g.ending
@@ -157,9 +159,9 @@ class Kernels:
 
         @kernel
         @own
-        def pay(games: Array, seats: Array, rewards: Array) -> None:
-            for index in range(len(games)):
-                rewards[index] = collect_reward(games[index], seats[index])
+        def pay(games: Array, chosen: Array, seats: Array, rewards: Array) -> None:
+            for row in range(len(chosen)):
+                rewards[row] = collect_reward(games[chosen[row]], seats[row])
 
         @kernel
         @own

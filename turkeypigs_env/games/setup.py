@@ -91,6 +91,11 @@ class Setup:
     def snapshot(self, g: Record) -> dict[str, Any]:
         return {"game": self.game.name, "format": POSITION_FORMAT, **self.game.position.snapshot(g)}
 
+    def why_illegal(self, g: Record, action: int) -> str:
+        legal = np.flatnonzero(g.legal).tolist() or [self.game.wait]
+        phase = self.game.state.PHASES[g.phase]
+        return f"action {action} is illegal in phase {phase!r}; the legal actions are {legal}"
+
     def look(self, games: Array, chosen: Array, seats: Array) -> tuple[Array, Array]:
         """The observation and mask of one seat in each chosen game."""
         observations = np.empty((len(chosen), self.game.observation.size), np.float32)

@@ -31,27 +31,27 @@ from turkeypigs_env.games.record import MAX_SEATS, NOBODY, NOTHING, clockwise
 
 
 class Style(NamedTuple):
-    pace: float = 1.6  # Turns that the table takes to buy each tile that brings the end nearer.
-    hazard: float = 0.15  # Wolves expected at one's door each round.
-    roof_rate: float = 0.5  # Roofs that one could buy each round.
-    second_house: float = 0.6  # Each further unroofed house is this much less likely to count.
-    site: float = 1.0  # Points for having an unroofed house at all, as a roof needs one.
+    pace: float = 3.4  # Turns that the table takes to buy each tile that brings the end nearer.
+    hazard: float = 0.13  # Wolves expected at one's door each round.
+    roof_rate: float = 1.4  # Roofs that one could buy each round.
+    second_house: float = 0.16  # Each further unroofed house is this much less likely to count.
+    site: float = 0.33  # Points for having an unroofed house at all, as a roof needs one.
     rebuild: float = 0.5  # The part of a house that is won back after it loses its roof.
-    malice: float = 1.0  # The worth of a point taken from the strongest opponent.
-    focus: float = 0.2  # How much more that opponent matters, for each point that it leads by.
-    haste: float = 2.0  # Points for bringing the end nearer when ahead.
-    doubt: float = 3.0  # Doubt about who is ahead, in points...
-    doubt_per_round: float = 1.0  # ...which grows with the rounds left.
-    victory: float = 20.0  # A win, in points.
-    greed: float = 0.3  # Points for any tile, which no opponent then gets.
+    malice: float = 0.78  # The worth of a point taken from the strongest opponent.
+    focus: float = 0.17  # How much more that opponent matters, for each point that it leads by.
+    haste: float = 2.6  # Points for bringing the end nearer when ahead.
+    doubt: float = 10.0  # Doubt about who is ahead, in points...
+    doubt_per_round: float = 2.4  # ...which grows with the rounds left.
+    victory: float = 100.0  # A win, in points.
+    greed: float = 0.15  # Points for any tile, which no opponent then gets.
     pot_card: float = 0.7  # With bonus cards, the points that a pot stands for.
 
 
 STYLES = {
     "balanced": Style(),
-    "cautious": Style(hazard=0.5),
-    "greedy": Style(malice=0.1, hazard=0.03),
-    "maverick": Style(malice=2.5),
+    "cautious": Style(hazard=0.6, rebuild=0.2),
+    "greedy": Style(malice=0.1, hazard=0.02, greed=0.5),
+    "maverick": Style(malice=1.8, focus=0.6, second_house=0.5, haste=6.0),
 }
 
 _SLOWNESS = np.array([1.5, 1.0, 1.0, 2.5, 1.5, 1.5, 6.0, 3.0, 3.0]) / 1.5  # By stack.

@@ -34,25 +34,25 @@ from turkeypigs_env.games.turkey.state import (
 
 
 class Style(NamedTuple):
-    sharpness: float = 12.0  # Higher mixes less.
-    caution: float = 1.0  # Weight of surviving, against outscoring the others.
-    crowding: float = 1.0  # How likely the others are thought to come to a rich coop.
-    growth: float = 1.5  # Cards that the others are expected to gain this round.
-    size_doubt: float = 1.5  # Doubt about sizes, in cards.
-    weighings: float = 0.4  # Inspections expected for each round left.
-    fat_doubt: float = 1.0  # Doubt about the final tokens...
-    fat_doubt_per_round: float = 0.5  # ...which grows with the rounds left.
-    point_doubt: float = 6.0  # The same for the final points.
-    point_doubt_per_round: float = 2.0
-    card_cost: float = 0.3  # Points that each card held costs, for each ten rounds left.
-    thin_bonus: float = 2.0  # Points for being thinnest, which inspections feed.
+    sharpness: float = 100.0  # Higher mixes less.
+    caution: float = 5.8  # Weight of surviving, against outscoring the others.
+    crowding: float = 0.6  # How likely the others are thought to come to a rich coop.
+    growth: float = 0.4  # Cards that the others are expected to gain this round.
+    size_doubt: float = 1.9  # Doubt about sizes, in cards.
+    weighings: float = 0.025  # Inspections expected for each round left.
+    fat_doubt: float = 0.21  # Doubt about the final tokens...
+    fat_doubt_per_round: float = 0.83  # ...which grows with the rounds left.
+    point_doubt: float = 15.0  # The same for the final points.
+    point_doubt_per_round: float = 2.2
+    card_cost: float = 0.17  # Points that each card held costs, for each ten rounds left.
+    thin_bonus: float = 3.4  # Points for being thinnest, which inspections feed.
 
 
 STYLES = {
     "balanced": Style(),
-    "cautious": Style(caution=2.5),
-    "greedy": Style(caution=0.35),
-    "maverick": Style(crowding=2.5),
+    "cautious": Style(caution=14.0, weighings=0.1, card_cost=1.0),
+    "greedy": Style(caution=1.5, card_cost=0.0, thin_bonus=0.0),
+    "maverick": Style(sharpness=60.0, crowding=3.0, point_doubt=8.0, thin_bonus=8.0),
 }
 
 CARDS_PER_ROUND = 6

@@ -1,0 +1,93 @@
+"""Replays: where a game began, the state of its dice, and the actions played."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from turkeypigs_env.games import checks, files
+from turkeypigs_env.games.chance import CHANCE
+from turkeypigs_env.games.compiled import Array, Record
+from turkeypigs_env.games.record import PLAYING
+from turkeypigs_env.games.setup import Setup
+
+REPLAY_FORMAT = 0
+MAX_REPLAY_BYTES = 20_000_000  # Holds the longest game that max_turns allows.
+_REQUIRED = ("game", "format", "options", "position", "chance", "actions")
+
+
+@dataclass
+class Replay:
+    setup: Setup
+    position: dict[str, Any]
+    chance: int
+    actions: list[int] = field(default_factory=list)
+    players: list[str] | None = None  # Who sat in each seat.
+
+    @classmethod
+    def starting_at(cls, setup: Setup, g: Record) -> "Replay":
+        return cls(setup, setup.snapshot(g), int(g.streams[CHANCE]))
+
+    def to_data(self) -> dict[str, Any]:
+        return {
+            "game": self.setup.game.name,
+            "format": REPLAY_FORMAT,
+            "options": self.setup.keywords,
+            "players": self.players,
+            "position": self.position,
+            "chance": f"{self.chance:016x}",  # As text: many JSON tools round large integers.
+            "actions": list(self.actions),
+        }
+
+    @classmethod
+    def from_data(cls, data: Mapping[str, Any]) -> "Replay":
+        checks.format_version(data.get("format", 0), "the replay", REPLAY_FORMAT)
+        if "actions" not in data:
+            raise ValueError("it has no 'actions', so it is not a replay")
+        checks.mapping(data, "replay", (*_REQUIRED, "players"), _REQUIRED)
+        setup = Setup(data["game"], data["options"])
+        chance = data["chance"]
+        if not isinstance(chance, str) or len(chance) != 16 or chance.strip("0123456789abcdef"):
+            raise ValueError(f"chance must be 16 hexadecimal digits, not {checks.shown(chance)}")
+        actions = checks.items(data["actions"], "actions", 0, setup.max_decisions)
+        actions = checks.integers(actions, "actions", 0, setup.game.wait)
+        players = data.get("players")
+        if players is not None:
+            players = [str(name) for name in checks.per_seat(players, "players", setup.num_players)]
+        replay = cls(setup, data["position"], int(chance, 16), actions, players)
+        replay.last_state()
+        return replay
+
+    def save(self, path: files.PathLike) -> None:
+        files.write_json(path, self.to_data())
+
+    def states(self) -> Iterator[Array]:
+        """The game before each action and after the last: one array of one record, moving on."""
+        games = self.setup.restore(self.position)
+        games["streams"][0, CHANCE] = self.chance
+        rewards = np.empty(self.setup.num_players)
+        yield games
+        for index, action in enumerate(self.actions):
+            if games[0].ending != PLAYING:
+                raise ValueError(f"actions[{index}] comes after the end of the game")
+            if not games[0].legal[action]:
+                raise ValueError(f"actions[{index}]: {self.setup.why_illegal(games[0], action)}")
+            self.setup.game.kernels.move_one(games, action, rewards)
+            yield games
+
+    def last_state(self) -> Array:
+        *_, games = self.states()
+        return games
+
+    def positions(self) -> list[dict[str, Any]]:
+        """A snapshot before each action, and one after the last."""
+        return [self.setup.snapshot(games[0]) for games in self.states()]
+
+
+def load_replay(path: files.PathLike) -> Replay:
+    data = files.read_json(path, MAX_REPLAY_BYTES, keep=("players",))
+    try:
+        return Replay.from_data(data)
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None

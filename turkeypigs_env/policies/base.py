@@ -1,0 +1,125 @@
+"""What every loaded policy can do."""
+
+import copy
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from turkeypigs_env.games import checks, seeds
+from turkeypigs_env.games.compiled import Array
+from turkeypigs_env.games.player_kernels import UNDERSTOOD, pick_each
+from turkeypigs_env.games.setup import Setup, check_observations
+
+if TYPE_CHECKING:
+    from turkeypigs_env.policies.tables import Tables
+
+
+class PolicyError(RuntimeError):
+    """A policy raised or played an illegal move. `position` is the game it was playing."""
+
+    def __init__(self, message: str, policy: str = "", position: Any = None) -> None:
+        super().__init__(message)
+        self.policy, self.position = policy, position
+
+
+class Policy:
+    """Subclasses give `weigh`, or else `decide`."""
+
+    can_fail = False  # Whether its users must be ready for a PolicyError.
+
+    def __init__(self, setup: Setup, name: str) -> None:
+        self.setup, self.name = setup, name
+        self._random = np.random.default_rng()
+
+    def __repr__(self) -> str:
+        return f"<policy {self.name} for {self.setup.game.env_name}>"
+
+    def reset(self, seed: int | None = None) -> None:
+        self._random = np.random.default_rng(seeds.check_seed(seed))
+
+    def under(self, setup: Setup) -> "Policy":
+        """The same player, for this player count and these options of its game."""
+        twin = copy.copy(self)
+        twin.setup = setup
+        return twin
+
+    def stop_sampling(self) -> None:
+        raise ValueError(f"deterministic applies to trained policies, not to {self.name}")
+
+    def act(self, observation: Any, action_mask: Any) -> Any:
+        """An action for one decision, or an array of them for a batch."""
+        rows, masks, deciding, is_batch = self._checked(observation, action_mask)
+        actions = np.full(len(rows), self.setup.game.wait)
+        if deciding.any():
+            draws = self._draws(deciding)
+            actions[deciding] = self.decide(rows[deciding], masks[deciding], draws)
+        return actions if is_batch else int(actions[0])
+
+    def probabilities(self, observation: Any, action_mask: Any) -> Array:
+        """The chance of each action, for one decision or a batch."""
+        rows, masks, deciding, is_batch = self._checked(observation, action_mask)
+        weights = masks.astype(np.float64)
+        if deciding.any():
+            weights[deciding] = self.weigh(rows[deciding], masks[deciding], self._draws(deciding))
+        weights /= weights.sum(axis=1, keepdims=True)
+        return weights if is_batch else np.asarray(weights[0])
+
+    def _draws(self, deciding: Array) -> Array:
+        return self._random.integers(2**64, size=deciding.sum(), dtype=np.uint64)
+
+    def _checked(self, observation: Any, action_mask: Any) -> tuple[Array, Array, Array, bool]:
+        game = self.setup.game
+        rows, masks = check_observations(game, observation), np.asarray(action_mask)
+        expected = (*rows.shape[:-1], game.num_actions)
+        if masks.shape != expected or masks.dtype.kind not in "biuf":
+            raise ValueError(
+                f"action_mask must be 0s and 1s of shape {expected}, not {checks.shown(action_mask)}"
+                f" of shape {masks.shape}"
+            )
+        masks = np.atleast_2d(masks != 0).astype(np.int8, order="C")
+        if not masks.any(axis=1).all():
+            raise ValueError("action_mask allows no action")
+        return np.atleast_2d(rows), masks, masks[:, : game.wait].any(axis=1), rows.ndim == 2
+
+    # From here on, arguments are trusted batches, with 64 random bits for each decision.
+
+    def weigh(self, observations: Array, masks: Array, draws: Array) -> Array:
+        """A float64 weight for each action, 0 for the illegal ones."""
+        raise NotImplementedError(f"the policy {self.name} gives no probabilities")
+
+    def decide(self, observations: Array, masks: Array, draws: Array) -> Array:
+        return sample_actions(self.weigh(observations, masks, draws), draws)
+
+    def imagine(self, observations: Array, masks: Array, draws: Array) -> Array:
+        """For each decision, a state that looks the same, with the observer in seat 0."""
+        games = self.setup.blank(len(observations))
+        row = self.setup.game.player_kernels.imagine_each(games, observations, masks, draws)
+        if row != UNDERSTOOD:
+            raise ValueError(
+                f"observation {row} shows no decision of {self.setup.game.name} that fits its mask"
+            )
+        return games
+
+    def take_turns(self, tables: "Tables", owner: int) -> int:
+        """Make at least one move wherever `owner` is to act, and return the number of moves."""
+        chosen, draws = tables.turns_of(owner)
+        if len(chosen):
+            tables.move(chosen, self.decide_at(tables.games, chosen, draws))
+        return len(chosen)
+
+    def decide_at(self, games: Array, chosen: Array, draws: Array) -> Array:
+        return self.decide(*self.setup.look(games, chosen, games["to_act"][chosen]), draws)
+
+
+def sample_actions(weights: Array, draws: Array) -> Array:
+    actions = np.empty(len(weights), np.int64)
+    pick_each(weights, draws, actions)
+    return actions
+
+
+def softmax_weights(logits: Array, masks: Array, temperature: float) -> Array:
+    """Weights for the legal actions. At temperature 0 the best ones get them all."""
+    legal = np.where(masks != 0, logits, -np.inf)
+    gaps = legal - legal.max(axis=1, keepdims=True)
+    weights = np.exp(gaps / temperature) if temperature else gaps == 0
+    return np.ascontiguousarray(weights, np.float64)

@@ -1,0 +1,58 @@
+"""Many games with policies in their seats. The environments, arena and self-play all use this."""
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from turkeypigs_env.games.compiled import Array
+from turkeypigs_env.games.game import Game
+from turkeypigs_env.games.record import MAX_SEATS
+from turkeypigs_env.games.threads import spread
+from turkeypigs_env.policies.base import Policy
+
+CALLER = -1  # The owner of a seat whose moves come from outside.
+
+
+class Tables:
+    def __init__(self, game: Game, games: Array, policies: list[Policy], threads: int = 1) -> None:
+        self.game, self.games, self.policies, self.threads = game, games, policies, threads
+        self.owners = np.full((len(games), MAX_SEATS), CALLER)  # Indices into `policies`.
+        self.log = np.zeros((0, 0), np.int8)  # The actions of the first games, by decision.
+
+    def keep_log(self, games: int, max_decisions: int) -> None:
+        self.log = np.zeros((games, max_decisions), np.int8)
+
+    def logged_actions(self, index: int) -> list[int]:
+        actions: list[int] = self.log[index, : self.games["decisions"][index]].tolist()
+        return actions
+
+    def turns_of(self, owner: int) -> tuple[Array, Array]:
+        """The games in which `owner` is to act, and random bits for each decision."""
+        chosen, draws = np.empty(len(self.games), np.int64), np.empty(len(self.games), np.uint64)
+        count = self.game.player_kernels.find_turns(self.games, self.owners, owner, chosen, draws)
+        return chosen[:count], draws[:count]
+
+    def move(self, chosen: Array, actions: Array) -> Array:
+        """Play actions from the action space, and tell which were illegal and so replaced."""
+        replaced = np.empty(len(chosen), bool)
+        self.game.kernels.move(self.games, chosen, actions, replaced, self.log)
+        return replaced
+
+    def run(self, player: Callable[..., int], owner: int, style: Any) -> int:
+        arguments = (self.games, self.owners, owner, style, self.log)
+        return sum(spread(player, len(self.games), self.threads, *arguments))
+
+    def play_on(self) -> Array:
+        """Play until each game is over or the caller's. Return each policy's moves and seconds."""
+        effort = np.zeros((len(self.policies), 2))
+        moved = True
+        while moved:
+            moved = False
+            for owner, policy in enumerate(self.policies):
+                started = time.perf_counter()
+                if moves := policy.take_turns(self, owner):
+                    effort[owner] += moves, time.perf_counter() - started
+                    moved = True
+        return effort

@@ -1,0 +1,111 @@
+"""Trained policies and their files: no pickle, and NumPy alone runs them."""
+
+import warnings
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from turkeypigs_env.games import checks, files
+from turkeypigs_env.games.compiled import Array
+from turkeypigs_env.games.game import Game
+from turkeypigs_env.games.setup import Setup
+from turkeypigs_env.policies.archive import read_archive, write_archive
+from turkeypigs_env.policies.base import Policy, sample_actions, softmax_weights
+from turkeypigs_env.policies.network import describe, layer_sizes, run_network
+
+POLICY_FORMAT = 0
+POLICY_FILE = "policy.npz"  # In the folder of a training run.
+MAX_TEMPERATURE = 100
+
+
+def pretrained_path(game: Game) -> Path:
+    return Path(__file__).parent / "weights" / f"{game.env_name}.npz"
+
+
+class NetworkPolicy(Policy):
+    SETTINGS = ("temperature",)
+
+    def __init__(
+        self,
+        setup: Setup,
+        name: str,
+        weights: Mapping[str, Array],
+        temperature: float = 1.0,
+        about: Mapping[str, Any] | None = None,
+    ) -> None:
+        super().__init__(setup, name)
+        self.weights = weights
+        self.temperature = checks.number(temperature, "temperature", 0, MAX_TEMPERATURE)
+        self.about = dict(about or {})  # Its environment, options and recipe, if from a file.
+        self._warn_of_other_rules(setup)
+
+    def _warn_of_other_rules(self, setup: Setup) -> None:
+        trained_on = self.about.get("options", {})
+        changed = [key for key, value in trained_on.items() if setup.options.get(key) != value]
+        if setup.num_players not in self.about.get("players", setup.game.player_counts):
+            changed.append("num_players")
+        if changed:
+            warnings.warn(
+                f"{self.name} was trained under other rule options ({', '.join(changed)}), "
+                "so it may play these poorly",
+                stacklevel=2,
+            )
+
+    def under(self, setup: Setup) -> Policy:
+        if setup.keywords != self.setup.keywords:
+            self._warn_of_other_rules(setup)
+        return super().under(setup)
+
+    def stop_sampling(self) -> None:
+        self.temperature = 0.0
+
+    def _weigh_at(self, games: Array, chosen: Array) -> Array:
+        rows, masks = describe(self.setup.game, games, chosen)
+        logits, _ = run_network(self.setup.game, self.weights, rows)
+        return softmax_weights(logits, masks, self.temperature)
+
+    def weigh(self, observations: Array, masks: Array, draws: Array) -> Array:
+        return self._weigh_at(self.imagine(observations, masks, draws), np.arange(len(masks)))
+
+    def decide_at(self, games: Array, chosen: Array, draws: Array) -> Array:
+        # The features read only public fields, so the detour through an observation can go.
+        return sample_actions(self._weigh_at(games, chosen), draws)
+
+    def save(self, path: files.PathLike, players: list[int], recipe: Mapping[str, Any]) -> None:
+        about = {
+            "kind": "policy",
+            "format": POLICY_FORMAT,
+            "environment": self.setup.game.env_name,
+            "features": self.setup.game.features.version,
+            "players": players,
+            "options": self.setup.options,
+            "temperature": self.temperature,
+            "recipe": recipe,
+        }
+        write_archive(path, about, self.weights)
+
+
+def check_weights(game: Game, weights: Mapping[str, Array], source: object) -> None:
+    width = np.size(weights.get("trunk.bias", ()))
+    expected: dict[str, tuple[int, ...]] = {}
+    for name, (inputs, outputs) in layer_sizes(game, width).items():
+        expected |= {f"{name}.weight": (outputs, inputs), f"{name}.bias": (outputs,)}
+    if {name: array.shape for name, array in weights.items()} != expected:
+        raise ValueError(f"{source} does not hold the layers of a network for {game.env_name}")
+    if not all(a.dtype == np.float32 and np.isfinite(a).all() for a in weights.values()):
+        raise ValueError(f"{source} holds weights that are not finite float32 numbers")
+
+
+def load_network(
+    setup: Setup, name: str, path: Path, temperature: float | None = None
+) -> NetworkPolicy:
+    about, weights = read_archive(path, "policy", POLICY_FORMAT)
+    game = setup.game
+    if about.get("environment") != game.env_name:
+        raise ValueError(f"{name} was made for {about.get('environment')}, not {game.env_name}")
+    checks.format_version(about.get("features"), f"the input of {name}", game.features.version)
+    check_weights(game, weights, path)
+    temperature = about.get("temperature", 1.0) if temperature is None else temperature
+    return NetworkPolicy(setup, name, weights, temperature, about)

@@ -1,0 +1,69 @@
+"""Who sits at the learner's tables."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from turkeypigs_env.games.compiled import Array
+from turkeypigs_env.games.setup import Setup
+from turkeypigs_env.policies import Policy
+from turkeypigs_env.policies.scripted import HeuristicPolicy
+from turkeypigs_env.policies.tables import CALLER
+from turkeypigs_env.policies.trained import NetworkPolicy
+from turkeypigs_env.selfplay.settings import Hyperparameters
+
+# The style "maverick" and `search` stay out, so that they can test what was learnt.
+STRANGER = "stranger"  # The default style with all its numbers disturbed, anew for each rollout.
+DEFAULT_LEAGUE = (
+    ("heuristic", 4.0),
+    ("heuristic(cautious)", 1.0),
+    ("heuristic(greedy)", 1.0),
+    (STRANGER, 2.0),
+    ("random", 2.0),
+)
+MAX_PAST_SELVES = 16
+_STRANGENESS = 0.5
+
+
+class Stranger(HeuristicPolicy):
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup, STRANGER)
+        self._usual = self.style
+
+    def change(self, random: np.random.Generator) -> None:
+        factors = random.lognormal(0, _STRANGENESS, len(self._usual))
+        self.style = self._usual._make((factors * self._usual).tolist())
+
+
+class League:
+    def __init__(
+        self,
+        setup: Setup,
+        fixed: Sequence[tuple[Policy, float]],
+        settings: Hyperparameters,
+        past_selves: list[Mapping[str, Array]],
+    ) -> None:
+        self.past_selves = past_selves
+        self._past_self = NetworkPolicy(setup, "past self", past_selves[-1])
+        self.members: list[Policy] = [self._past_self, *(policy for policy, _ in fixed)]
+        weights = np.array([weight for _, weight in fixed])
+        rest = 1 - settings.self_share - settings.past_share
+        self._bounds = np.cumsum(
+            [settings.self_share, settings.past_share, *(rest * weights / weights.sum())]
+        )
+
+    def draw_owners(self, shape: tuple[int, int], random: np.random.Generator) -> Array:
+        """CALLER for the learner itself, else an index into `members`."""
+        return CALLER + np.searchsorted(self._bounds[:-1], random.random(shape), side="right")
+
+    def remember(self, weights: Mapping[str, Array], random: np.random.Generator) -> None:
+        if len(self.past_selves) == MAX_PAST_SELVES:
+            del self.past_selves[random.integers(MAX_PAST_SELVES)]
+        self.past_selves.append(weights)
+
+    def rotate(self, random: np.random.Generator) -> None:
+        """One past self plays at a time, which keeps its batches large."""
+        self._past_self.weights = self.past_selves[random.integers(len(self.past_selves))]
+        for member in self.members:
+            if isinstance(member, Stranger):
+                member.change(random)

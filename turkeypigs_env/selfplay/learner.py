@@ -1,0 +1,130 @@
+"""MaskablePPO's update, applied to the network of `policies.network`."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import torch
+from sb3_contrib import MaskablePPO
+from sb3_contrib.common.maskable.buffers import MaskableRolloutBufferSamples
+from stable_baselines3.common.logger import Logger
+from stable_baselines3.common.utils import FloatSchedule
+
+from turkeypigs_env.games.compiled import Array
+from turkeypigs_env.games.game import Game
+from turkeypigs_env.policies.network import UNWEIGHED, forward, layer_sizes
+from turkeypigs_env.selfplay.rollouts import Rollout
+from turkeypigs_env.selfplay.settings import Hyperparameters
+
+_OUTPUT_LAYERS = ("choice", "goals", "value")
+_FINAL_RATE = 0.05
+_ILLEGAL = -1e4
+
+
+class TorchNetwork(torch.nn.ModuleDict):
+    """Has just the parts of an SB3 policy that MaskablePPO.train calls."""
+
+    def __init__(self, game: Game, width: int) -> None:
+        super().__init__({n: torch.nn.Linear(*io) for n, io in layer_sizes(game, width).items()})
+        self.game = game
+        self.odds = torch.from_numpy(game.features.odds())
+        for name, layer in self.named_children():
+            torch.nn.init.orthogonal_(layer.get_parameter("weight"), 0.01 if name in _OUTPUT_LAYERS else 0.8)
+            torch.nn.init.zeros_(layer.get_parameter("bias"))
+        self.optimizer = torch.optim.Adam(self.parameters(), eps=1e-6, fused=True)
+
+    def set_training_mode(self, mode: bool) -> None:
+        self.train(mode)
+
+    def logits_and_values(self, rows: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        summary, moves, actions, odds_row = self.game.features.unpack(rows)
+        slots, goals, values = forward(lambda n, x: self[n](x), torch.relu, summary, moves.contiguous())
+        logits = torch.full((len(rows), self.game.num_actions), UNWEIGHED)
+        if self.odds.numel():
+            odds = self.odds.index_select(0, odds_row.long())
+            logits[:, : odds.shape[1]] = (goals[:, None] @ odds.mT)[:, 0]
+        return logits.scatter(1, actions.long() % self.game.num_actions, slots), values
+
+    def evaluate_actions(
+        self, rows: torch.Tensor, actions: torch.Tensor, action_masks: torch.Tensor
+    ) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+        logits, values = self.logits_and_values(rows)
+        log_chances = (logits + action_masks).log_softmax(1)
+        entropy = -(log_chances.softmax(1) * log_chances).sum(1)
+        return values, log_chances.gather(1, actions[:, None])[:, 0], entropy
+
+
+class _Minibatches:
+    """A rollout, in the role of SB3's buffer."""
+
+    def __init__(self, rollout: Rollout, random: np.random.Generator) -> None:
+        self._rollout, self._random = rollout, random
+        self.values, self.returns = rollout.values, rollout.values + rollout.advantages
+
+    def get(self, batch_size: int) -> Iterator[MaskableRolloutBufferSamples]:
+        rollout = self._rollout
+        order = self._random.permutation(rollout.usable)
+        for rows in np.array_split(order, max(round(len(order) / batch_size), 1)):
+            yield MaskableRolloutBufferSamples(
+                observations=torch.from_numpy(rollout.features[rows]),
+                actions=torch.from_numpy(rollout.actions[rows]),
+                old_values=torch.from_numpy(self.values[rows]),
+                old_log_prob=torch.from_numpy(rollout.log_chances[rows]),
+                advantages=torch.from_numpy(rollout.advantages[rows]),
+                returns=torch.from_numpy(self.returns[rows]),
+                action_masks=torch.from_numpy((1 - rollout.masks[rows]) * np.float32(_ILLEGAL)),
+            )
+
+
+class Learner:
+    def __init__(self, game: Game, settings: Hyperparameters, seed: int) -> None:
+        self._settings = settings
+        with torch.random.fork_rng(devices=[]):
+            torch.manual_seed(seed)
+            self.network = TorchNetwork(game, settings.width)
+        # SB3's own collection would put all seats in one trajectory, so only its update is used.
+        self._ppo: Any = MaskablePPO(
+            "MlpPolicy",
+            env=None,  # type: ignore[arg-type]
+            batch_size=settings.batch_size,
+            n_epochs=settings.n_epochs,
+            vf_coef=settings.vf_coef,
+            device="cpu",
+            _init_setup_model=False,
+        )
+        self._ppo.policy, self._ppo.action_space = self.network, None
+        self._ppo.clip_range = FloatSchedule(settings.clip_range)
+
+    @property
+    def weights(self) -> dict[str, Array]:
+        """Views, which follow the training."""
+        return {name: value.detach().numpy() for name, value in self.network.named_parameters()}
+
+    def frozen_weights(self) -> dict[str, Array]:
+        return {name: array.copy() for name, array in self.weights.items()}
+
+    def load_weights(self, weights: Mapping[str, Array]) -> None:
+        self.network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
+
+    def optimizer_arrays(self) -> dict[str, Array]:
+        state = self.network.optimizer.state_dict()["state"]
+        return {f"{i}.{key}": value.numpy() for i in state for key, value in state[i].items()}
+
+    def load_optimizer(self, arrays: Mapping[str, Array]) -> None:
+        saved = self.network.optimizer.state_dict()
+        for name, array in arrays.items():
+            index, key = name.split(".")
+            saved["state"].setdefault(int(index), {})[key] = torch.tensor(array)
+        self.network.optimizer.load_state_dict(saved)
+
+    def update(
+        self, rollout: Rollout, progress: float, random: np.random.Generator
+    ) -> dict[str, float]:
+        """Learn from a rollout, `progress` of the way through the run. Return SB3's statistics."""
+        settings, ppo = self._settings, self._ppo
+        ppo.lr_schedule = FloatSchedule(settings.learning_rate * max(1 - progress, _FINAL_RATE))
+        ppo.ent_coef = settings.ent_coef + progress * (settings.final_ent_coef - settings.ent_coef)
+        ppo.rollout_buffer = _Minibatches(rollout, random)
+        ppo.set_logger(Logger(None, []))
+        ppo.train()
+        return {key: float(value) for key, value in ppo.logger.name_to_value.items()}

@@ -1,0 +1,129 @@
+"""Collecting experience from every seat that the learner holds, each credited with its own result."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from turkeypigs_env.games import seeds
+from turkeypigs_env.games.compiled import Array
+from turkeypigs_env.games.record import MAX_SEATS, PLAYING
+from turkeypigs_env.games.setup import Setup, as_bytes
+from turkeypigs_env.policies.base import sample_actions, softmax_weights
+from turkeypigs_env.policies.network import describe, run_network
+from turkeypigs_env.policies.tables import CALLER, Tables
+from turkeypigs_env.selfplay.league import League
+from turkeypigs_env.selfplay.settings import Hyperparameters
+
+_UNKNOWN, _GAME_OVER = -1, -2
+
+
+@dataclass
+class Rollout:
+    """The learner's decisions, in the order they were made."""
+
+    features: Array
+    masks: Array
+    actions: Array
+    log_chances: Array
+    values: Array
+    rewards: Array
+    successors: Array  # The same seat's next decision, _GAME_OVER or _UNKNOWN.
+    advantages: Array
+
+    @property
+    def usable(self) -> Array:
+        return np.flatnonzero(self.successors != _UNKNOWN)
+
+
+def estimate_advantages(rollout: Rollout, starts: Sequence[int], gamma: float, lam: float) -> None:
+    """GAE along each seat's own decisions. No decision follows another from the same batch."""
+    for first, last in reversed(list(zip(starts, [*starts[1:], len(rollout.values)], strict=True))):
+        successors = rollout.successors[first:last]
+        ahead = rollout.values[successors] + lam * rollout.advantages[successors]
+        targets = rollout.rewards[first:last] + gamma * np.where(successors >= 0, ahead, 0)
+        advantages = targets - rollout.values[first:last]
+        rollout.advantages[first:last] = np.where(successors == _UNKNOWN, 0, advantages)
+
+
+class Collector:
+    def __init__(
+        self,
+        setups: Sequence[Setup],
+        league: League,
+        settings: Hyperparameters,
+        random: np.random.Generator,
+    ) -> None:
+        self._league, self._settings, self._random = league, settings, random
+        shares = np.array_split(random.integers(2**63, size=settings.num_games), len(setups))
+        parts = [
+            as_bytes(setup.deal(seeds.streams_of(share.astype(np.uint64))))
+            for setup, share in zip(setups, shares, strict=True)
+        ]
+        self._game = setups[0].game
+        self.tables = Tables(self._game, setups[0].from_bytes(np.concatenate(parts)), league.members)
+        self._seat(np.arange(settings.num_games))
+        room = settings.rollout_steps + settings.num_games
+        self._features = np.empty((room, self._game.features.layout.size), np.float32)
+
+    def _seat(self, chosen: Array) -> None:
+        owners = self._league.draw_owners((len(chosen), MAX_SEATS), self._random)
+        seats = self._random.integers(self.tables.games["num_players"][chosen])
+        owners[np.arange(len(chosen)), seats] = CALLER
+        self.tables.owners[chosen] = owners
+
+    def collect(self, weights: Mapping[str, Array]) -> Rollout:
+        tables, game, room = self.tables, self._game, len(self._features)
+        rewards, successors = np.zeros(room, np.float32), np.full(room, _UNKNOWN)
+        latest = np.full(tables.owners.shape, _UNKNOWN)  # Each seat's last decision.
+        batches, starts, size = [], [], 0
+        while size < self._settings.rollout_steps:
+            for owner, member in enumerate(tables.policies):
+                member.take_turns(tables, owner)
+            self._settle(latest, rewards, successors)
+            chosen, draws = tables.turns_of(CALLER)
+            if not len(chosen):
+                continue
+            rows = np.arange(size, size + len(chosen))
+            features, masks = describe(game, tables.games, chosen)
+            logits, values = run_network(game, weights, features)
+            chances = softmax_weights(logits, masks, 1.0)
+            actions = sample_actions(chances, draws)
+            taken = chances[rows - size, actions] / chances.sum(axis=1)
+            seats = tables.games["to_act"][chosen]
+            before = latest[chosen, seats]
+            successors[before[before >= 0]] = rows[before >= 0]
+            latest[chosen, seats] = rows
+            tables.move(chosen, actions)
+            self._features[size : size + len(chosen)] = features
+            batches.append((masks, actions, np.log(taken).astype(np.float32), values))
+            starts.append(size)
+            size += len(chosen)
+        self._settle(latest, rewards, successors)
+        masks, actions, log_chances, values = map(np.concatenate, zip(*batches, strict=True))
+        rollout = Rollout(
+            self._features[:size],
+            masks,
+            actions,
+            log_chances,
+            values,
+            rewards[:size],
+            successors[:size],
+            np.zeros(size, np.float32),
+        )
+        estimate_advantages(rollout, starts, self._settings.gamma, self._settings.gae_lambda)
+        return rollout
+
+    def _settle(self, latest: Array, rewards: Array, successors: Array) -> None:
+        """Credit each seat of the finished games, and deal those anew."""
+        games, kernels = self.tables.games, self._game.kernels
+        finished = np.flatnonzero(games["ending"] != PLAYING)
+        if not len(finished):
+            return
+        rows, seats = np.nonzero(latest[finished] >= 0)
+        decisions, earned = latest[finished[rows], seats], np.empty(len(rows))
+        kernels.pay(games, finished[rows], np.ascontiguousarray(seats), earned)
+        rewards[decisions], successors[decisions] = earned, _GAME_OVER
+        latest[finished] = _UNKNOWN
+        kernels.deal(games, finished)
+        self._seat(finished)
