@@ -48,7 +48,7 @@ class Outcome:
         return Outcome(**arrays, effort=effort, replays=[r for part in parts for r in part.replays])
 
 
-def cut(seed: int | list[int], lineups: Array, replays: int = 0) -> list[Chunk]:
+def cut(seed: int, lineups: Array, replays: int = 0) -> list[Chunk]:
     deals, players = lineups.shape
     size = min(max(math.ceil(deals / _CHUNKS_WANTED), _LEAST_DEALS), _MOST_DEALS)
     deal_seeds = seeds.expand(seed, deals)
@@ -58,11 +58,20 @@ def cut(seed: int | list[int], lineups: Array, replays: int = 0) -> list[Chunk]:
     ]
 
 
+def _warm_up(setup: Setup, policy: Policy) -> None:
+    """Make one move off the clock, so that compiling is not counted as thinking."""
+    if not policy.can_fail:
+        tables = Tables(setup.game, setup.deal(seeds.one_stream(0)), [policy])
+        tables.owners[0, 0] = 0
+        policy.take_turns(tables, 0)
+
+
 def play_chunk(setup: Setup, policies: Sequence[Policy], chunk: Chunk) -> Outcome:
     deals, players = chunk.lineups.shape
     players_seeds = np.random.SeedSequence(int(chunk.seeds[0])).generate_state(len(policies))
     policies = [copy.copy(policy) for policy in policies]
     for policy, seed in zip(policies, players_seeds, strict=True):
+        _warm_up(setup, policy)
         policy.reset(int(seed))
     games = setup.deal(np.repeat(seeds.streams_of(chunk.seeds), players))
     tables = Tables(setup.game, games, policies)

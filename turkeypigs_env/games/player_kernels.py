@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from turkeypigs_env.games.chance import CHANCE, OPPONENTS, draw, pick_legal, pick_weighted
+from turkeypigs_env.games.chance import CHANCE, OPPONENTS, SEATING, below, draw, pick_legal, pick_weighted
 from turkeypigs_env.games.compiled import (
     Array,
     Record,
@@ -21,9 +21,10 @@ from turkeypigs_env.games.compiled import (
     workspace,
 )
 from turkeypigs_env.games.game import Game
-from turkeypigs_env.games.record import NOTHING, PLAYING
+from turkeypigs_env.games.record import NOTHING, PLAYING, clockwise
 
-UNDERSTOOD = -1
+UNDERSTOOD = ANY_SEAT = -1
+CALLER = -1  # The owner of a seat whose moves come from outside.
 
 
 @inline
@@ -58,6 +59,22 @@ def _player(game: Game, name: str, choose: Callable[[Record, Any, np.uint64], in
 def pick_each(weights: Array, draws: Array, actions: Array) -> None:
     for row in range(len(actions)):
         actions[row] = pick_weighted(weights[row], draws[row])
+
+
+@kernel
+def seat_players(
+    games: Array, chosen: Array, seat: int, weights: Array, seats: Array, owners: Array, drawn: Array
+) -> None:
+    """Seat a learner and draw its opponents, with a row of weights for each seat after it."""
+    for row in range(len(chosen)):
+        index = chosen[row]
+        g = games[index]
+        any_seat = below(draw(g, SEATING), g.num_players)
+        seats[index] = any_seat if seat == ANY_SEAT else seat
+        owners[index, seats[index]] = CALLER
+        for step in range(len(weights)):
+            drawn[row, step] = pick_weighted(weights[step], draw(g, SEATING))
+            owners[index, clockwise(g, seats[index], step + 1)] = drawn[row, step]
 
 
 class PlayerKernels:

@@ -13,7 +13,6 @@ from turkeypigs_env.games.game import Game
 POSITION_FORMAT = 0
 DEFAULT_PLAYERS = 4
 REWARDS = ("win", "score")
-FIRST = np.zeros(1, np.int64)  # Chooses the one game of a single environment.
 
 
 def as_bytes(games: Array) -> Array:
@@ -58,6 +57,9 @@ class Setup:
 
     def from_bytes(self, rows: Array) -> Array:
         return rows.view(self.game.state.STATE).reshape(len(rows))
+
+    def copy(self, games: Array) -> Array:
+        return self.from_bytes(as_bytes(games).copy())
 
     def deal(self, streams: Array, positions: list[Any] | None = None) -> Array:
         """A new game for each stream of episodes, or the position given for it."""
@@ -139,6 +141,20 @@ def check_observations(game: Game, observations: Any) -> Array:
     return rows
 
 
+def imagined(setup: Setup, observation: Any, seed: int | None, seat: int) -> Array:
+    """An array of one state that looks like the observation from `seat`."""
+    row = check_observations(setup.game, observation)
+    if row.ndim != 1:
+        raise ValueError(f"give one observation, not a batch of {len(row)}")
+    players = int(row[setup.game.observation.slices["seated"]].sum())
+    seat = checks.integer(seat, "seat", 0, max(players - 1, 0))
+    games = setup.blank(1)
+    games["streams"][:, CHANCE] = seeds.one_stream(seed)
+    if not setup.game.kernels.sample(games, row, seat):
+        raise ValueError(f"the observation shows no game of {setup.game.name} that is in play")
+    return games
+
+
 def sample_position(
     game: str, observation: Any, seed: int | None = None, seat: int = 0, **options: Any
 ) -> dict[str, Any]:
@@ -148,13 +164,4 @@ def sample_position(
     so that a constructor's keywords can be passed on; the result does not depend on them.
     """
     setup = Setup(game, options, keywords=("seed", "seat"))
-    row = check_observations(setup.game, observation)
-    if row.ndim != 1:
-        raise ValueError(f"sample_position takes one observation, not a batch of {len(row)}")
-    players = int(row[setup.game.observation.slices["seated"]].sum())
-    seat = checks.integer(seat, "seat", 0, max(players - 1, 0))
-    games = setup.blank(1)
-    games["streams"][:, CHANCE] = seeds.one_stream(seed)
-    if not setup.game.kernels.sample(games, row, seat):
-        raise ValueError(f"the observation shows no game of {setup.game.name} that is in play")
-    return setup.snapshot(games[0])
+    return setup.snapshot(imagined(setup, observation, seed, seat)[0])

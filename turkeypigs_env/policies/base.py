@@ -1,6 +1,8 @@
 """What every loaded policy can do."""
 
 import copy
+import hashlib
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -20,6 +22,14 @@ class PolicyError(RuntimeError):
     def __init__(self, message: str, policy: str = "", position: Any = None) -> None:
         super().__init__(message)
         self.policy, self.position = policy, position
+
+
+class WrongGameError(ValueError):
+    def __init__(self, policy: str, made_for: object, game: str) -> None:
+        super().__init__(policy, made_for, game)
+
+    def __str__(self) -> str:
+        return "{} was made for {}, not {}".format(*self.args)
 
 
 class Policy:
@@ -42,6 +52,10 @@ class Policy:
         twin = copy.copy(self)
         twin.setup = setup
         return twin
+
+    def fingerprint(self) -> str:
+        """Changes when the player does, though its name stays: a resumed run must not mix two."""
+        return ""
 
     def stop_sampling(self) -> None:
         raise ValueError(f"deterministic applies to trained policies, not to {self.name}")
@@ -109,6 +123,13 @@ class Policy:
 
     def decide_at(self, games: Array, chosen: Array, draws: Array) -> Array:
         return self.decide(*self.setup.look(games, chosen, games["to_act"][chosen]), draws)
+
+
+def hash_of(parts: Iterable[Any]) -> str:
+    digest = hashlib.sha256()
+    for part in parts:
+        digest.update(np.asarray(part).tobytes())
+    return digest.hexdigest()
 
 
 def sample_actions(weights: Array, draws: Array) -> Array:

@@ -13,7 +13,7 @@ from typing import Any
 from turkeypigs_env import extras
 from turkeypigs_env.games import checks
 from turkeypigs_env.games.setup import Setup
-from turkeypigs_env.policies.base import Policy
+from turkeypigs_env.policies.base import Policy, WrongGameError
 from turkeypigs_env.policies.scripted import HeuristicPolicy, RandomPolicy, SearchPolicy
 from turkeypigs_env.policies.trained import (
     POLICY_FILE,
@@ -149,8 +149,7 @@ def _from_object(setup: Setup, name: str | None, spec: Any, settings: Mapping[st
         settings = {}
     if isinstance(spec, Policy):
         if spec.setup.game is not setup.game:
-            made_for = spec.setup.game.env_name
-            raise ValueError(f"{spec.name} was made for {made_for}, not {setup.game.env_name}")
+            raise WrongGameError(spec.name, spec.setup.game.env_name, setup.game.env_name)
         return spec.under(setup)
     name = name or str(getattr(spec, "__name__", type(spec).__name__))
     if hasattr(spec, "policy_class") and hasattr(spec, "predict"):

@@ -17,7 +17,7 @@ from turkeypigs_env.games.compiled import Array
 from turkeypigs_env.games.game import Game
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.policies.archive import MAX_BYTES
-from turkeypigs_env.policies.base import Policy, softmax_weights
+from turkeypigs_env.policies.base import Policy, WrongGameError, hash_of, softmax_weights
 
 
 class SB3Policy(Policy):
@@ -54,6 +54,9 @@ class SB3Policy(Policy):
             )
         self._network.load_state_dict(weights)
         self._network.requires_grad_(False).eval()
+
+    def fingerprint(self) -> str:
+        return hash_of([self.deterministic, *(p.numpy() for p in self._network.parameters())])
 
     def stop_sampling(self) -> None:
         self.deterministic = True
@@ -107,7 +110,7 @@ def _check_made_for(game: Game, name: str, data: Mapping[str, Any]) -> None:
             f"actions {data['action_space']})"
         )
         made_for = next((other.env_name for other in GAMES.values() if _fits(other, data)), unknown)
-        raise ValueError(f"{name} was made for {made_for}, not {game.env_name}")
+        raise WrongGameError(name, made_for, game.env_name)
 
 
 def _normalizer(name: str, data: Mapping[str, Any], path: str | None) -> Any:

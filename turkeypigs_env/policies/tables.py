@@ -8,11 +8,10 @@ import numpy as np
 
 from turkeypigs_env.games.compiled import Array
 from turkeypigs_env.games.game import Game
+from turkeypigs_env.games.player_kernels import CALLER
 from turkeypigs_env.games.record import MAX_SEATS
 from turkeypigs_env.games.threads import spread
 from turkeypigs_env.policies.base import Policy
-
-CALLER = -1  # The owner of a seat whose moves come from outside.
 
 
 class Tables:

@@ -12,7 +12,7 @@ from turkeypigs_env.games.compiled import Array
 from turkeypigs_env.games.game import Game
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.policies.archive import read_archive, write_archive
-from turkeypigs_env.policies.base import Policy, sample_actions, softmax_weights
+from turkeypigs_env.policies.base import Policy, WrongGameError, hash_of, sample_actions, softmax_weights
 from turkeypigs_env.policies.network import describe, layer_sizes, run_network
 
 POLICY_FORMAT = 0
@@ -57,6 +57,9 @@ class NetworkPolicy(Policy):
         if setup.keywords != self.setup.keywords:
             self._warn_of_other_rules(setup)
         return super().under(setup)
+
+    def fingerprint(self) -> str:
+        return hash_of([self.temperature, *self.weights.values()])
 
     def stop_sampling(self) -> None:
         self.temperature = 0.0
@@ -104,7 +107,7 @@ def load_network(
     about, weights = read_archive(path, "policy", POLICY_FORMAT)
     game = setup.game
     if about.get("environment") != game.env_name:
-        raise ValueError(f"{name} was made for {about.get('environment')}, not {game.env_name}")
+        raise WrongGameError(name, about.get("environment"), game.env_name)
     checks.format_version(about.get("features"), f"the input of {name}", game.features.version)
     check_weights(game, weights, path)
     temperature = about.get("temperature", 1.0) if temperature is None else temperature

@@ -1,6 +1,8 @@
 """A user's own object or function as a policy."""
 
+import inspect
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -8,7 +10,7 @@ import numpy as np
 from turkeypigs_env.games import checks
 from turkeypigs_env.games.compiled import Array
 from turkeypigs_env.games.setup import Setup
-from turkeypigs_env.policies.base import Policy, PolicyError
+from turkeypigs_env.policies.base import Policy, PolicyError, hash_of
 
 _BATCH_HINT = (
     "A policy is given batches; wrap one that takes a single decision in "
@@ -20,13 +22,13 @@ class one_at_a_time:  # noqa: N801 - used like a decorator
     """Make a policy of a function that takes one observation and mask, never a batch."""
 
     def __init__(self, act: Callable[[Array, Array], Any]) -> None:
-        self._act = act
+        self.__wrapped__ = act
         self.__name__ = getattr(act, "__name__", type(act).__name__)
 
     def __call__(self, observation: Any, action_mask: Any) -> Any:
         if np.ndim(action_mask) == 1:
-            return self._act(observation, action_mask)
-        return np.array([self._act(*each) for each in zip(observation, action_mask, strict=True)])
+            return self.__wrapped__(observation, action_mask)
+        return np.array([self.__wrapped__(*each) for each in zip(observation, action_mask, strict=True)])
 
 
 class UserPolicy(Policy):
@@ -35,6 +37,15 @@ class UserPolicy(Policy):
     def __init__(self, setup: Setup, name: str, player: Any) -> None:
         super().__init__(setup, name)
         self.player = player
+
+    def fingerprint(self) -> str:
+        """Of the file that defines it. Data that it loads from elsewhere cannot be seen."""
+        defined = inspect.unwrap(self.player)
+        try:
+            source = inspect.getfile(defined if inspect.isroutine(defined) else type(defined))
+            return hash_of([Path(source).read_bytes()])
+        except (TypeError, OSError):
+            return ""
 
     def reset(self, seed: int | None = None) -> None:
         super().reset(seed)

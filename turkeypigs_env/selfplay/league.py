@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from turkeypigs_env.games.compiled import Array
+from turkeypigs_env.games.player_kernels import CALLER
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.policies import Policy
 from turkeypigs_env.policies.scripted import HeuristicPolicy
-from turkeypigs_env.policies.tables import CALLER
 from turkeypigs_env.policies.trained import NetworkPolicy
 from turkeypigs_env.selfplay.settings import Hyperparameters
 

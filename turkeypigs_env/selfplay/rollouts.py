@@ -7,11 +7,12 @@ import numpy as np
 
 from turkeypigs_env.games import seeds
 from turkeypigs_env.games.compiled import Array
+from turkeypigs_env.games.player_kernels import CALLER
 from turkeypigs_env.games.record import MAX_SEATS, PLAYING
 from turkeypigs_env.games.setup import Setup, as_bytes
 from turkeypigs_env.policies.base import sample_actions, softmax_weights
 from turkeypigs_env.policies.network import describe, run_network
-from turkeypigs_env.policies.tables import CALLER, Tables
+from turkeypigs_env.policies.tables import Tables
 from turkeypigs_env.selfplay.league import League
 from turkeypigs_env.selfplay.settings import Hyperparameters
 

@@ -8,7 +8,7 @@ meet the same shuffles, rolls and spins, turn by turn.
 import numpy as np
 
 from turkeypigs_env.games.chance import CHANCE, draw, scramble, shuffle
-from turkeypigs_env.games.compiled import Array, Record, fill, inline, jit, record_dtype, workspace
+from turkeypigs_env.games.compiled import Array, Record, fill, inline, jit, record_dtype, total, workspace
 from turkeypigs_env.games.pigs import heuristic, plans, rules
 from turkeypigs_env.games.pigs.heuristic import Style
 from turkeypigs_env.games.pigs.houses import part_of
@@ -24,14 +24,17 @@ from turkeypigs_env.games.pigs.state import (
     STATE,
     WOLF,
 )
-from turkeypigs_env.games.record import NOTHING, PLAYING, win_share
+from turkeypigs_env.games.record import NOTHING, PLAYING, steps_to, win_share
 
 DEFAULT_BUDGET = 600
 import os
 HORIZON_ROUNDS = float(os.environ.get("H", 1))  # After these the position is judged, not played on.
 PRIOR_TRIALS = float(os.environ.get("PT", 20))  # After this many trials the playouts count as much as the heuristic's worths.
-PRIOR_SCALE = float(os.environ.get("PS", 1))
-SPREAD, SPREAD_PER_ROUND = float(os.environ.get("S0", 2)), float(os.environ.get("S1", 1))  # Of the final points about the heuristic's standings.
+EARLY_ROUNDS = 4.0  # With more rounds to go, playouts teach little, so fewer are made.
+# Fitted to the heuristic's own games: how final points scatter about its standings, and what a
+# whole round's wait for one's turn costs in log odds, far from the end and on top of that near it.
+SPREAD, SPREAD_PER_ROUND = 4.6, 1.6
+WAIT_COST, LATE_WAIT_COST = 0.3, 1.5
 
 _new_work = workspace(
     record_dtype(
@@ -53,7 +56,9 @@ def _spread(outlook: Record) -> float:
 def _win_chance(g: Record, me: int, outlook: Record) -> float:
     crowd = 0.0
     for seat in range(g.num_players):
-        crowd += np.exp((outlook.standings[seat] - outlook.standings[me]) / _spread(outlook))
+        lead = (outlook.standings[seat] - outlook.standings[me]) / _spread(outlook)
+        wait = (steps_to(g, g.to_act, seat) - steps_to(g, g.to_act, me)) / g.num_players
+        crowd += np.exp(lead - wait * (WAIT_COST + LATE_WAIT_COST / (1 + outlook.rounds**2)))
     return 1 / crowd
 
 
@@ -131,33 +136,49 @@ def _trial(g: Record, style: Style, by_plan: bool, work: Record) -> None:
             work.wins[candidate] += _playout(work.games[1], style, candidate, by_plan, luck)
 
 
+@inline
+def _adds_up(g: Record, outlook: Record, plan: int) -> bool:
+    """Whether a pair of tiles can be valued from the playouts of each alone."""
+    if g.phase != ROLL or not NUM_STACKS <= plan < plans.BUY_NOTHING:
+        return False
+    second = plans.PLAN_TILES[plan, 1]
+    may_end = plans.stacks_emptied(g, plan) > max(rules.stacks_to_go(g) - 3, 0)
+    return bool(outlook.worths[second] > plans.IMPOSSIBLE and not may_end)
+
+
+@inline
+def _needs_playouts(g: Record, outlook: Record, plan: int) -> bool:
+    if plan == plans.TURN_WOLF:
+        return bool(g.phase == ROLL)
+    in_reach = g.phase == ROLL or plans.is_paid_for(g, plan)
+    return bool(in_reach and outlook.worths[plan] > plans.IMPOSSIBLE) and not _adds_up(g, outlook, plan)
+
+
 @jit
 def search(g: Record, style: Style, budget: int, weights: Array) -> None:
-    """Put all the weight on the best action found in about `budget` playouts."""
+    """Put all the weight on the best action found in at most `budget` playouts."""
     work, outlook = _new_work(), heuristic.new_outlook()
     heuristic.rate(g, style, outlook)
     by_plan = g.phase in (ROLL, BUILD)
-    values = outlook.worths[:] if by_plan else outlook.ratings[:]
-    count = 0
-    for candidate in range(len(values)):
-        if not by_plan:
-            wanted = g.legal[candidate] != 0
-        elif candidate == plans.TURN_WOLF:
-            wanted = g.phase == ROLL
-        else:
-            wanted = values[candidate] > plans.IMPOSSIBLE
-            wanted &= g.phase == ROLL or plans.is_paid_for(g, candidate)
+    for candidate in range(plans.NUM_PLANS if by_plan else NUM_ACTIONS):
+        wanted = _needs_playouts(g, outlook, candidate) if by_plan else g.legal[candidate] != 0
         work.candidates[candidate] = wanted
-        count += 1 if wanted else 0
-    trials = budget // max(count, 8) if count > 1 else 0
-    for _ in range(trials):
+    count = total(work.candidates)
+    budget //= 1 + int(outlook.rounds / EARLY_ROUNDS) ** 2
+    for _ in range(budget // max(count, 8) if count > 1 else 0):
         _trial(g, style, by_plan, work)
     chance = _win_chance(g, g.to_act, outlook)
-    wins_per_point = PRIOR_SCALE * max(chance * (1 - chance), 0.02) / _spread(outlook)
-    for candidate in range(len(values)):
-        if work.candidates[candidate]:
-            values[candidate] += work.wins[candidate] / (PRIOR_TRIALS * wins_per_point)
+    points_per_win = _spread(outlook) / max(chance * (1 - chance), 0.02) / PRIOR_TRIALS
     if by_plan:
+        for plan in range(plans.NUM_PLANS):
+            if _adds_up(g, outlook, plan):
+                first, second = plans.PLAN_TILES[plan, 0], plans.PLAN_TILES[plan, 1]
+                work.wins[plan] = work.wins[first] + work.wins[second] - work.wins[plans.BUY_NOTHING]
+            if outlook.worths[plan] > plans.IMPOSSIBLE:
+                outlook.worths[plan] += work.wins[plan] * points_per_win
         plans.rate_dice(g, outlook.worths, outlook.ratings)
+    else:
+        for action in range(NUM_ACTIONS):
+            outlook.ratings[action] += work.wins[action] * points_per_win
     fill(weights, 0)
     weights[heuristic.best_legal(g, outlook.ratings)] = 1

@@ -17,7 +17,7 @@ from turkeypigs_env.games.compiled import (
 from turkeypigs_env.games.game import Features
 from turkeypigs_env.games.reading import scaled, softened
 from turkeypigs_env.games.record import MAX_SEATS, NOTHING, clockwise, steps_to
-from turkeypigs_env.games.turkey import rules
+from turkeypigs_env.games.turkey import heuristic, rules
 from turkeypigs_env.games.turkey.observation import card_effect, ending_chance, next_card_gain
 from turkeypigs_env.games.turkey.state import (
     CHOOSE,
@@ -32,13 +32,15 @@ from turkeypigs_env.games.turkey.state import (
 )
 
 TABLE_SIZE, SEAT_SIZE = 24, 19
-OWN_MOVE_SIZE, RIVAL_MOVE_SIZE = 20, 3
+OWN_MOVE_SIZE, RIVAL_MOVE_SIZE = 24, 4
+_TYPICAL = heuristic.Style()
 
 _new_survey = workspace(
     record_dtype(
         [
             ("order", np.int64, MAX_SEATS),  # The observer, then opponents from the fattest down.
             ("gains", np.float64, (MAX_SEATS, NUM_ACTION_CARDS)),  # By place in that order.
+            ("guesses", np.float64, (MAX_SEATS, NUM_ACTION_CARDS)),  # What is typically chosen.
             ("best_gain", np.float64, MAX_SEATS),
             ("risk", np.float64, NUM_COOPS),  # Chance that its next card sets off an inspection.
         ]
@@ -56,6 +58,8 @@ def _survey(g: Record, me: int, survey: Record) -> None:
                 place += 1
         survey.order[place] = seat
     for place in range(g.num_players):
+        if g.phase == CHOOSE:
+            heuristic.guess_card(g, survey.order[place], _TYPICAL, survey.guesses[place][:])
         for card in range(NUM_ACTION_CARDS):
             gain = card_effect(g, survey.order[place], card)[0] * g.point_scale
             survey.gains[place, card] = gain
@@ -155,6 +159,7 @@ def _write_coop(g: Record, me: int, coop: int, survey: Record, out: Array) -> No
             out[15] = max(out[15], scaled(next_card_gain(g, me, kind) * g.point_scale, 4))
             out[16] += g.coops[coop, kind] * g.unseen[kind] / 16
             out[17] += 1 if g.hands[me, kind] == 0 else 0
+    alone = first = 1.0
     for place in range(1, g.num_players):
         rival = out[OWN_MOVE_SIZE + (place - 1) * RIVAL_MOVE_SIZE :]
         shortfall = survey.best_gain[place] - survey.gains[place, coop]
@@ -164,6 +169,11 @@ def _write_coop(g: Record, me: int, coop: int, survey: Record, out: Array) -> No
         rival[2] = rival[1] if eats_first else 0.0
         out[18] += rival[1] / 2
         out[19] += rival[2] / 2
+        rival[3] = survey.guesses[place, coop]
+        alone *= 1 - survey.guesses[place, coop]
+        first *= 1 - survey.guesses[place, coop] if eats_first else 1.0
+    out[20], out[21], out[22] = survey.guesses[0, coop], alone, first
+    out[23] = out[4] * (alone + first) / 2
 
 
 @jit
@@ -186,6 +196,8 @@ def _write_kind(g: Record, me: int, kind: int, survey: Record, out: Array) -> No
         rival[0] = g.hands[seat, kind] / 4
         rival[1] = g.hands[seat, kind] == 0
         rival[2] = g.hungry[seat] and g.revealed[seat] == g.revealed[me]
+        rival[3] = survey.guesses[place, DIET_CARD]
+    out[20] = survey.guesses[0, DIET_CARD]
 
 
 @jit

@@ -10,7 +10,6 @@ import numpy as np
 from turkeypigs_env.games.compiled import (
     Array,
     Record,
-    fill,
     inline,
     jit,
     record_dtype,
@@ -56,6 +55,8 @@ STYLES = {
 }
 
 CARDS_PER_ROUND = 6
+ROUGHLY = 0.3
+_NEGLIGIBLE = 12.0
 
 _new_outlook = workspace(
     record_dtype(
@@ -163,14 +164,32 @@ def rate(g: Record, style: Style, ratings: Array) -> None:
             ratings[NAME_DIET + kind] = diet_prospect(g, me, style, outlook, kind) + denied
 
 
+@inline
+def _soften(ratings: Array, sharpness: float) -> None:
+    """Turn ratings into chances."""
+    best, whole = -np.inf, 0.0
+    for action in range(len(ratings)):
+        best = max(best, ratings[action])
+    for action in range(len(ratings)):
+        gap = sharpness * (ratings[action] - best)
+        ratings[action] = np.exp(gap) if gap > -_NEGLIGIBLE else 0.0
+        whole += ratings[action]
+    for action in range(len(ratings)):
+        ratings[action] /= whole
+
+
+@jit
+def guess_card(g: Record, seat: int, style: Style, chances: Array) -> None:
+    """The chance of each action card, for a seat that plays only roughly in this style."""
+    outlook = _new_outlook()
+    look_around(g, seat, style, outlook)
+    rate_cards(g, seat, style, outlook, chances)
+    _soften(chances, style.sharpness * ROUGHLY)
+
+
 @jit
 def weigh(g: Record, style: Style, weights: Array) -> None:
-    fill(weights, 0)
     rate(g, style, weights)
-    best = -np.inf
     for action in range(len(weights)):
-        if g.legal[action]:
-            best = max(best, weights[action])
-    for action in range(len(weights)):
-        gap = weights[action] - best
-        weights[action] = np.exp(style.sharpness * gap) if g.legal[action] else 0.0
+        weights[action] = weights[action] if g.legal[action] else -np.inf
+    _soften(weights, style.sharpness)

@@ -1,6 +1,6 @@
 """Monte Carlo search for Happy Turkey Day.
 
-Each trial deals the hidden cards afresh, lets the heuristic make everyone else's secret choice,
+Each trial deals the hidden cards afresh, lets the heuristic guess everyone else's secret choice,
 and plays the game out once for each candidate on that same deal. The weaker candidates are
 dropped as the budget runs down.
 """
@@ -12,7 +12,7 @@ from turkeypigs_env.games.compiled import Array, Record, fill, jit, record_dtype
 from turkeypigs_env.games.record import PLAYING, clockwise, steps_to, win_share
 from turkeypigs_env.games.turkey import heuristic, rules
 from turkeypigs_env.games.turkey.heuristic import Style
-from turkeypigs_env.games.turkey.state import CHOOSE, NUM_ACTIONS, STATE
+from turkeypigs_env.games.turkey.state import CHOOSE, NUM_ACTION_CARDS, NUM_ACTIONS, STATE
 
 DEFAULT_BUDGET = 300
 STAGES = 3
@@ -24,6 +24,7 @@ _new_work = workspace(
         [
             ("games", STATE, 2),
             ("weights", np.float64, NUM_ACTIONS),
+            ("chances", np.float64, NUM_ACTION_CARDS),
             ("prior", np.float64, NUM_ACTIONS),
             ("wins", np.float64, NUM_ACTIONS),
             ("alive", np.int8, NUM_ACTIONS),
@@ -33,10 +34,13 @@ _new_work = workspace(
 
 
 @jit
-def _heuristic_move(g: Record, style: Style, weights: Array) -> int:
+def _heuristic_move(g: Record, me: int, style: Style, work: Record) -> int:
+    if g.phase == CHOOSE and g.to_act != me:  # Real opponents will not be just like our model.
+        heuristic.guess_card(g, g.to_act, style, work.chances)
+        return pick_weighted(work.chances, draw(g, OPPONENTS))
     rules.mark_legal(g)
-    heuristic.weigh(g, style, weights)
-    return pick_weighted(weights, draw(g, OPPONENTS))
+    heuristic.weigh(g, style, work.weights)
+    return pick_weighted(work.weights, draw(g, OPPONENTS))
 
 
 @jit
@@ -49,7 +53,7 @@ def _trial(g: Record, style: Style, work: Record) -> None:
     if g.phase == CHOOSE:
         for step in range(steps_to(g, g.farmer, me)):
             deal.to_act = clockwise(g, g.farmer, step)
-            deal.choices[deal.to_act] = _heuristic_move(deal, style, work.weights)
+            deal.choices[deal.to_act] = _heuristic_move(deal, me, style, work)
         deal.to_act = me
     for action in range(NUM_ACTIONS):
         if work.alive[action]:
@@ -57,7 +61,7 @@ def _trial(g: Record, style: Style, work: Record) -> None:
             future = work.games[1]
             rules.apply(future, action)
             while future.ending == PLAYING:
-                rules.apply(future, _heuristic_move(future, style, work.weights))
+                rules.apply(future, _heuristic_move(future, me, style, work))
             work.wins[action] += win_share(future, me)
 
 

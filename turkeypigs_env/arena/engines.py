@@ -1,0 +1,54 @@
+"""Running independent tasks: here, on local processes, or on Ray."""
+
+import pickle
+import sys
+from collections.abc import Callable, Generator, Mapping
+from typing import Any
+
+import cloudpickle
+import joblib
+
+from turkeypigs_env import extras
+from turkeypigs_env.games import checks
+
+MAX_WORKERS = 1024
+
+
+def check_engine(workers: Any, ray: Any) -> None:
+    checks.integer(workers, "workers", 1, MAX_WORKERS)
+    if ray is not None:
+        if not isinstance(ray, str) or not ray.strip():
+            raise ValueError(f'ray must be an address, "auto" or "local", not {checks.shown(ray)}')
+        extras.require("ray", "running on Ray")
+
+
+def run_tasks(
+    work: Callable[[Any], Any], tasks: Mapping[int, Any], workers: int, ray: str | None
+) -> Generator[tuple[int, Any], None, None]:
+    """Yield each task's key with `work(task)`, in the order they finish."""
+    if ray is not None:
+        from turkeypigs_env.arena import ray_engine
+
+        yield from ray_engine.run_tasks(work, tasks, ray.strip())
+    elif workers == 1 or len(tasks) <= 1:
+        yield from ((key, work(task)) for key, task in tasks.items())
+    else:
+        packed = pack(work)
+        pool = joblib.Parallel(min(workers, len(tasks)), return_as="generator_unordered", batch_size=1)
+        yield from pool(joblib.delayed(_run)(packed, sys.path, *each) for each in tasks.items())
+
+
+def pack(work: Callable[[Any], Any]) -> bytes:
+    try:
+        return bytes(cloudpickle.dumps(work))
+    except Exception as error:
+        raise ValueError(
+            f"a policy cannot be sent to other processes ({error}); use one worker, or let the "
+            "policy open such resources on first use"
+        ) from error
+
+
+def _run(packed: bytes, import_path: list[str], key: int, task: Any) -> tuple[int, Any]:
+    # Workers are reused, and may have started before a policy's folder was on the path.
+    sys.path.extend(folder for folder in import_path if folder not in sys.path)
+    return key, pickle.loads(packed)(task)

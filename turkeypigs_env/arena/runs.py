@@ -1,0 +1,139 @@
+"""A run: matches played chunk by chunk on any engine, resumed from a folder and written to it."""
+
+import contextlib
+import functools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields
+from importlib import metadata
+from typing import Any, Protocol, TypeVar
+
+from threadpoolctl import threadpool_limits
+
+from turkeypigs_env.arena import reports
+from turkeypigs_env.arena.engines import check_engine, run_tasks
+from turkeypigs_env.arena.folder import FAILURE, PLOT, TABLE, Folder
+from turkeypigs_env.arena.matches import Chunk, Outcome, cut, play_chunk
+from turkeypigs_env.games import checks, files
+from turkeypigs_env.games.compiled import Array
+from turkeypigs_env.games.setup import Setup
+from turkeypigs_env.policies import Policy, PolicyError
+from turkeypigs_env.version import __version__
+
+MAX_GAMES = 10_000_000
+MAX_REPLAYS = 1000
+
+
+@dataclass(frozen=True)
+class Match:
+    setup: Setup
+    policies: Sequence[Policy]
+    lineups: Array  # By deal: indices into `policies`, clockwise.
+    seed: int
+
+
+class Result(Protocol):
+    def to_data(self) -> dict[str, Any]: ...
+
+    def rows(self) -> list[dict[str, Any]]: ...
+
+
+AnyResult = TypeVar("AnyResult", bound=Result)
+
+
+@dataclass(frozen=True)
+class Run:
+    """The keywords that `evaluate`, `tournament` and `benchmark` share."""
+
+    workers: int = 1
+    ray: str | None = None
+    out: files.PathLike | None = None
+    overwrite: bool = False
+    replays: int = 0  # How many of each match's first games to save.
+    progress: Callable[[int, int], None] | None = None  # Told the games played, and their total.
+
+    def __post_init__(self) -> None:
+        check_engine(self.workers, self.ray)
+        if checks.integer(self.replays, "replays", 0, MAX_REPLAYS) and self.out is None:
+            raise ValueError("replays needs a folder to write to (--out, out=)")
+        if self.progress is not None and not callable(self.progress):
+            raise ValueError("progress must be a function of (games played, games in all)")
+
+    @classmethod
+    def taken_from(cls, keywords: dict[str, Any]) -> "Run":
+        return cls(**{name: keywords.pop(name) for name in RUN_KEYWORDS if name in keywords})
+
+    def play(
+        self, matches: Sequence[Match], sum_up: Callable[[list[Outcome]], AnyResult]
+    ) -> AnyResult:
+        folder = None if self.out is None else self._open(self.out, matches)
+        chunks = [
+            (number, chunk)
+            for number, match in enumerate(matches)
+            for chunk in cut(match.seed, match.lineups, self.replays)
+        ]
+        try:
+            done = self._play_chunks(matches, chunks, folder)
+        except PolicyError as error:
+            if folder is not None and error.position is not None:
+                files.write_json(folder.path / FAILURE, error.position)
+                error.add_note(f"The position is saved in {folder.path / FAILURE}")
+            raise
+        parts: list[list[Outcome]] = [[] for _ in matches]
+        for index, (number, _) in enumerate(chunks):
+            parts[number].append(done[index])
+        outcomes = [Outcome.join(each) for each in parts]
+        result = sum_up(outcomes)
+        if folder is not None:
+            reports.write_csv(folder.path / TABLE, result.rows())
+            reports.plot_win_shares(folder.path / PLOT, result.rows())
+            replays = [replay for outcome in outcomes for replay in outcome.replays]
+            folder.finish({"versions": versions(), **result.to_data()}, replays)
+        return result
+
+    def _open(self, out: files.PathLike, matches: Sequence[Match]) -> Folder:
+        request = [
+            (m.setup.game.env_name, m.setup.keywords, [p.name for p in m.policies], m.seed)
+            + (len(m.lineups),)
+            for m in matches
+        ]
+        policies = dict.fromkeys(policy for match in matches for policy in match.policies)
+        contents = [__version__, self.replays, [policy.fingerprint() for policy in policies]]
+        return Folder(out, request, contents, self.overwrite)
+
+    def _play_chunks(
+        self, matches: Sequence[Match], chunks: list[tuple[int, Chunk]], folder: Folder | None
+    ) -> dict[int, Outcome]:
+        kept = {i: folder.finished_chunk(i) for i in range(len(chunks))} if folder else {}
+        done = {index: outcome for index, outcome in kept.items() if outcome is not None}
+        tasks = {index: task for index, task in enumerate(chunks) if index not in done}
+        total = sum(match.lineups.size for match in matches)
+        played = sum(outcome.truncated.size for outcome in done.values())
+        report = self.progress or (lambda _played, _total: None)
+        report(played, total)
+        work = functools.partial(_play, [(match.setup, match.policies) for match in matches])
+        with contextlib.closing(run_tasks(work, tasks, self.workers, self.ray)) as finishing:
+            for index, outcome in finishing:
+                done[index] = outcome
+                if folder is not None:
+                    folder.keep_chunk(index, outcome)
+                played += outcome.truncated.size
+                report(played, total)
+        return done
+
+
+RUN_KEYWORDS = tuple(field.name for field in fields(Run))
+
+
+def _play(tables: list[tuple[Setup, Sequence[Policy]]], task: tuple[int, Chunk]) -> Outcome:
+    number, chunk = task
+    with threadpool_limits(1):  # Sums in another order could tip a close choice.
+        return play_chunk(*tables[number], chunk)
+
+
+def deals_for(games: Any, setup: Setup) -> int:
+    return -(-checks.integer(games, "games", 1, MAX_GAMES) // setup.num_players)
+
+
+def versions() -> dict[str, str]:
+    libraries = {name: metadata.version(name) for name in ("numpy", "numba", "scipy", "choix")}
+    return {"turkeypigs_env": __version__, **libraries}

@@ -1,0 +1,1 @@
+"""One file for each way in. None of them names a particular game."""

@@ -1,0 +1,126 @@
+"""PettingZoo's AEC interface. It checks order and legality itself, as wrappers would halve its speed."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from pettingzoo import AECEnv
+
+from turkeypigs_env.envs import common
+from turkeypigs_env.envs.agents import AgentsGame
+from turkeypigs_env.games.compiled import Array
+from turkeypigs_env.games.kernels import ENDED, ILLEGAL
+from turkeypigs_env.games.record import TRUNCATED
+
+
+class GameAECEnv(AgentsGame, AECEnv):  # type: ignore[misc]
+    def __init__(
+        self,
+        game: str,
+        *,
+        reward: str = "win",
+        on_illegal: str = "raise",
+        render_mode: str | None = None,
+        **options: Any,
+    ) -> None:
+        AgentsGame.__init__(self, game, reward, on_illegal, render_mode, options)
+        self._pays_as_it_goes = reward == "score"
+        self._steps = 0
+
+    def reset(self, seed: int | None = None, options: Any = None) -> None:
+        games = self._begin(seed, options)
+        self.agent_selection = self.agents[games[0].to_act]
+        self.rewards = dict.fromkeys(self.agents, 0.0)
+        self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
+        self.terminations = dict.fromkeys(self.agents, False)
+        self.truncations = dict.fromkeys(self.agents, False)
+        self.infos: dict[str, dict[str, Any]] = {a: {"illegal_action": False} for a in self.agents}
+        self._over = False
+        self._steps += 1
+
+    def observe(self, agent: str) -> dict[str, Array]:
+        seat = self._seats.get(agent)
+        return self._look(self._started(), self._seat_of(agent) if seat is None else seat)
+
+    def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        games = self._in_play()
+        agent = self.agent_selection
+        return (
+            self._look(games, self._seats[agent]) if observe else None,
+            self._cumulative_rewards[agent],
+            self.terminations[agent],
+            self.truncations[agent],
+            self.infos[agent],
+        )
+
+    def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:  # type: ignore[override]
+        self._started()
+        return self._selections(max_iter)
+
+    def _selections(self, max_iter: int) -> Iterator[str]:
+        while self.agents and max_iter > 0:
+            steps, max_iter = self._steps, max_iter - 1
+            yield self.agent_selection
+            if self._steps == steps and self.agents and max_iter > 0:
+                raise RuntimeError("call step() or reset() in each pass of agent_iter()")
+
+    def step(self, action: Any) -> None:
+        games = self._in_play()
+        agent = self.agent_selection
+        if self._over:
+            self._leave(agent, action)
+            return
+        if type(action) is not int or not 0 <= action < self._sizes[1]:
+            action = self._referee.one_action(action)
+        move = self._game.kernels.move_one
+        seat = move(games, action, self._earned)
+        illegal = seat == ILLEGAL
+        if illegal:
+            action = self._replacement(games, agent, action)
+            seat = move(games, action, self._earned)
+        self._history.append(action)
+        self._steps += 1
+        if illegal is not self.infos[agent].get("illegal_action"):
+            self.infos = {**self.infos, agent: {"illegal_action": illegal}}
+        if self._pays_as_it_goes or seat == ENDED:
+            self._pay(agent)
+        if seat == ENDED:
+            self._end(games)
+        else:
+            self.agent_selection = self.possible_agents[seat]
+        if self.render_mode == "human":
+            self.render()
+
+    def _in_play(self) -> Array:
+        if not self.agents or self._games is None:
+            self._started()
+            raise RuntimeError("the game is over and every agent has left; call reset()")
+        return self._games
+
+    def _pay(self, mover: str) -> None:
+        self._cumulative_rewards[mover] = 0.0
+        self.rewards = dict(zip(self.agents, self._earned.tolist(), strict=True))
+        for agent, reward in self.rewards.items():
+            self._cumulative_rewards[agent] += reward
+
+    def _end(self, games: Array) -> None:
+        g = games[0]
+        truncated = bool(g.ending == TRUNCATED)
+        self._over = True
+        self.terminations = dict.fromkeys(self.agents, not truncated)
+        self.truncations = dict.fromkeys(self.agents, truncated)
+        self.infos = {a: self.infos[a] | common.final_info(g, self._seats[a]) for a in self.agents}
+        self.agent_selection = self.agents[0]
+
+    def _leave(self, agent: str, action: Any) -> None:
+        if action is not None:
+            raise ValueError(f"the game is over, so {agent} must step with None, not {action!r}")
+        self._steps += 1
+        self.agents = self.agents[1:]
+        self.rewards = dict.fromkeys(self.agents, 0.0)
+        del self._cumulative_rewards[agent]
+        # New mappings, as a caller may have kept those that the ending gave.
+        self.terminations = {other: self.terminations[other] for other in self.agents}
+        self.truncations = {other: self.truncations[other] for other in self.agents}
+        self.infos = {other: self.infos[other] for other in self.agents}
+        if self.agents:
+            self.agent_selection = self.agents[0]

@@ -1,0 +1,39 @@
+"""Who sits with the learner."""
+
+from typing import Any
+
+import numpy as np
+
+from turkeypigs_env.games import checks
+from turkeypigs_env.games.compiled import Array
+from turkeypigs_env.games.setup import Setup
+from turkeypigs_env.policies import Policy, policy_for
+
+DEFAULT_OPPONENTS = "heuristic"
+MAX_POOL = 1000
+
+
+def read_pool(pool: Any, field: str) -> list[tuple[Any, float]]:
+    """Specs and weights, from one spec, a list of them, or a list of (spec, weight) pairs."""
+    entries = checks.items(pool, field, 1, MAX_POOL) if isinstance(pool, list | tuple) else [pool]
+    pairs = []
+    for index, entry in enumerate(entries):
+        name = f"{field}[{index}]"
+        spec, weight = checks.items(entry, name, 2) if isinstance(entry, list | tuple) else (entry, 1)
+        pairs.append((spec, checks.number(weight, f"the weight of {name}", 0, 1e12)))
+    if not any(weight for _, weight in pairs):
+        raise ValueError(f"{field} needs a weight above 0")
+    return pairs
+
+
+def load_opponents(setup: Setup, opponents: Any, table: Any) -> tuple[list[Policy], Array]:
+    """The policies, and a row of their weights for each seat clockwise from the learner."""
+    others = setup.num_players - 1
+    if table is not None and opponents is not None:
+        raise ValueError("give opponents or table, not both")
+    if table is not None:
+        specs = checks.items(table, "table, with a policy for each other seat,", others)
+        return [policy_for(setup, spec) for spec in specs], np.eye(others)
+    pool = read_pool(DEFAULT_OPPONENTS if opponents is None else opponents, "opponents")
+    weights = np.tile([weight for _, weight in pool], (others, 1))
+    return [policy_for(setup, spec) for spec, _ in pool], weights

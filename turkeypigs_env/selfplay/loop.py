@@ -1,0 +1,114 @@
+"""The training loop: collect, update, and now and then measure and save."""
+
+import contextlib
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import torch
+from threadpoolctl import threadpool_limits
+from torch.utils.tensorboard import SummaryWriter
+
+from turkeypigs_env.arena.matches import Chunk, one_against_a_table, play_chunk
+from turkeypigs_env.arena.statistics import share_interval
+from turkeypigs_env.games import seeds
+from turkeypigs_env.policies.trained import POLICY_FILE, NetworkPolicy, check_weights
+from turkeypigs_env.selfplay.folder import TENSORBOARD, Checkpoint, CurvePoint
+from turkeypigs_env.selfplay.league import League
+from turkeypigs_env.selfplay.learner import Learner
+from turkeypigs_env.selfplay.recipe import Recipe, main_count
+from turkeypigs_env.selfplay.rollouts import Collector
+
+Progress = Callable[[float, CurvePoint], None]  # Told the share done and the latest strength.
+
+_STEPS_BETWEEN_SAVES = 750_000
+_SHARE_BETWEEN_SAVES = 0.1  # In short runs.
+_CURVE_DEALS = 500
+_CURVE_SEED = [1, 1]  # No integer seed gives these deals, so reports never reuse them.
+
+
+class Trainer:
+    def __init__(self, recipe: Recipe, checkpoint: Checkpoint, folder: Path) -> None:
+        self.recipe, self.state, self.folder = recipe, checkpoint, folder
+        self.setup = recipe.setups()[recipe.num_players.index(main_count(recipe.num_players))]
+        settings = recipe.settings
+        checkpoint.recipe = recipe.to_data()
+        checkpoint.sittings += 1
+        self._random = np.random.default_rng([recipe.seed, checkpoint.sittings])
+        self.learner = Learner(self.setup.game, settings, recipe.seed)
+        if checkpoint.weights:
+            check_weights(self.setup.game, checkpoint.weights, folder)
+            self.learner.load_weights(checkpoint.weights)
+            self.learner.load_optimizer(checkpoint.optimizer)
+        checkpoint.past_selves = checkpoint.past_selves or [self.learner.frozen_weights()]
+        fixed = [(recipe.policy(name), weight) for name, weight in recipe.league]
+        self.league = League(self.setup, fixed, settings, checkpoint.past_selves)
+        for member in self.league.members:
+            member.reset(int(self._random.integers(2**32)))
+        self.collector = Collector(recipe.setups(), self.league, settings, self._random)
+
+    def policy(self) -> NetworkPolicy:
+        name, weights = str(self.folder / POLICY_FILE), self.learner.frozen_weights()
+        return NetworkPolicy(self.setup, name, weights, self.recipe.settings.temperature)
+
+    def run(self, threads: int, report: Progress) -> None:
+        threads_before = torch.get_num_threads()
+        self._save()
+        board = SummaryWriter(str(self.folder / TENSORBOARD), purge_step=self.state.steps + 1)
+        try:
+            torch.set_num_threads(threads)
+            with threadpool_limits(1, "blas"):
+                self._train(board, report)
+        except KeyboardInterrupt:
+            self._save()
+            raise
+        finally:
+            torch.set_num_threads(threads_before)
+            with contextlib.suppress(OSError):  # A full disk has already been reported.
+                board.close()  # type: ignore[no-untyped-call]
+
+    def _train(self, board: SummaryWriter, report: Progress) -> None:
+        state, recipe = self.state, self.recipe
+        if not state.curve:
+            state.curve.append(self._measure())
+        progress = recipe.progress(state.steps, state.seconds)
+        started = time.monotonic() - state.seconds
+        while progress < 1:
+            report(progress, state.curve[-1])
+            self.league.rotate(self._random)
+            rollout = self.collector.collect(self.learner.weights)
+            statistics = self.learner.update(rollout, progress, self._random)
+            state.steps += len(rollout.values)
+            state.seconds = time.monotonic() - started
+            progress, last = recipe.progress(state.steps, state.seconds), state.curve[-1]
+            if (
+                progress == 1
+                or state.steps - last.steps >= _STEPS_BETWEEN_SAVES
+                or progress - recipe.progress(last.steps, last.seconds) >= _SHARE_BETWEEN_SAVES
+            ):
+                self.league.remember(self.learner.frozen_weights(), self._random)
+                state.curve.append(self._measure())
+                self._save()
+                statistics["arena/win_share"] = state.curve[-1].win_share
+                statistics["time/steps_per_second"] = state.steps / state.seconds
+                for key, value in statistics.items():
+                    board.add_scalar(key, value, state.steps)  # type: ignore[no-untyped-call]
+        report(progress, state.curve[-1])
+
+    def _measure(self) -> CurvePoint:
+        lineups = one_against_a_table(_CURVE_DEALS, self.setup.num_players)
+        chunk = Chunk(seeds.expand(_CURVE_SEED, _CURVE_DEALS), lineups)
+        policies = [self.policy(), self.recipe.policy(self.recipe.rival)]
+        shares = play_chunk(self.setup, policies, chunk).shares[:, :, 0]
+        steps, seconds = self.state.steps, self.state.seconds
+        return CurvePoint(steps, seconds, float(shares.mean()), *share_interval(shares))
+
+    def _save(self) -> None:
+        state = self.state
+        state.weights, state.optimizer = self.learner.weights, self.learner.optimizer_arrays()
+        if not all(np.isfinite(array).all() for array in state.weights.values()):
+            raise ValueError("training diverged; the last checkpoint is kept. Lower learning_rate")
+        state.save(self.folder)
+        recipe = {**state.recipe, "steps_trained": state.steps}
+        self.policy().save(self.folder / POLICY_FILE, sorted(set(self.recipe.num_players)), recipe)

@@ -1,0 +1,113 @@
+"""All that defines a training run, as plain data."""
+
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
+
+from turkeypigs_env.envs.opponents import read_pool
+from turkeypigs_env.games import checks, get_game
+from turkeypigs_env.games.setup import DEFAULT_PLAYERS, Setup
+from turkeypigs_env.policies import Policy, policy_for
+from turkeypigs_env.selfplay.league import DEFAULT_LEAGUE, STRANGER, Stranger
+from turkeypigs_env.selfplay.settings import HYPERPARAMETERS, Hyperparameters
+
+DEFAULT_STEPS = 15_000_000
+_MAX_MINUTES = 1e6
+_OWN_KEYWORDS = ("num_players", "steps", "minutes", "seed", "start", "league", "rival")
+RUN_KEYWORDS = ("out", "resume", "overwrite", "threads", "progress", "verdict_games")
+
+
+@dataclass(frozen=True)
+class Recipe:
+    game: str
+    num_players: list[int]  # Tables are shared out evenly; repeat a count to favour it.
+    options: dict[str, Any]
+    steps: int | None
+    minutes: float | None
+    seed: int
+    start: str | None
+    league: list[list[Any]]  # Names and weights.
+    rival: str  # Whom the learning curve is measured against.
+    settings: Hyperparameters
+    _loaded: dict[str, Policy] = field(default_factory=dict, compare=False, repr=False)
+
+    @classmethod
+    def from_keywords(cls, game: str, given: dict[str, Any]) -> "Recipe":
+        defaults = get_game(game).options.DEFAULTS
+        checks.mapping(given, "train", (*_OWN_KEYWORDS, *RUN_KEYWORDS, *HYPERPARAMETERS, *defaults))
+        options = {key: given[key] for key in defaults if key in given}
+        counts = given.get("num_players", DEFAULT_PLAYERS)
+        counts = [counts] if checks.is_integer(counts) else checks.items(counts, "num_players", 1, 8)
+        setups = [Setup(game, {**options, "num_players": count}) for count in counts]
+        loaded: dict[str, Policy] = {}
+
+        def name_of(spec: Any) -> str:
+            policy = Stranger(setups[0]) if spec == STRANGER else policy_for(setups[0], spec)
+            if not isinstance(spec, str) and policy.name in loaded:
+                policy.name = f"{policy.name} #{len(loaded)}"
+            return loaded.setdefault(policy.name, policy).name
+
+        league = read_pool(given.get("league", DEFAULT_LEAGUE), "league")
+        names = [name_of(spec) for spec, _ in league]
+        rival = given.get("rival", "heuristic")
+        return cls(
+            game=game,
+            num_players=[setup.num_players for setup in setups],
+            options=setups[0].options,
+            **_length(given),
+            seed=checks.integer(given.get("seed", 0), "seed", 0, 2**63 - 1),
+            start=name_of(given["start"]) if "start" in given else None,
+            league=[[name, weight] for name, (_, weight) in zip(names, league, strict=True)],
+            rival=names[0] if rival is league[0][0] else name_of(rival),
+            settings=Hyperparameters(**{key: given[key] for key in HYPERPARAMETERS if key in given}),
+            _loaded=loaded,
+        )
+
+    @classmethod
+    def resumed(cls, game: str, saved: dict[str, Any], given: dict[str, Any]) -> "Recipe":
+        """The saved recipe. Only its length may change."""
+        if saved["game"] != game:
+            raise ValueError(f"that run is of {saved['game']}, not {game}")
+        keywords = cls.continued_keywords(saved, given)
+        keywords.pop("start", None)  # It is in the checkpoint by now, and its file may be gone.
+        recipe = replace(cls.from_keywords(game, keywords), start=saved["start"])
+        for key, value in recipe.to_data().items():
+            if key not in ("steps", "minutes") and value != saved.get(key, value):
+                raise ValueError(
+                    f"that run has {key}={checks.shown(saved[key])}, and resuming cannot change "
+                    f"it to {checks.shown(value)}; start a new run from its policy instead"
+                )
+        return recipe
+
+    @staticmethod
+    def continued_keywords(saved: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
+        dropped = ("game", "steps", "minutes") if given.keys() & {"steps", "minutes"} else ("game",)
+        return {k: v for k, v in saved.items() if k not in dropped and v is not None} | given
+
+    def to_data(self) -> dict[str, Any]:
+        """With `game`, these are keywords for `train`."""
+        own = {key: getattr(self, key) for key in ("game", *_OWN_KEYWORDS)}
+        return own | self.options | asdict(self.settings)
+
+    def setups(self) -> list[Setup]:
+        return [Setup(self.game, {**self.options, "num_players": n}) for n in self.num_players]
+
+    def policy(self, name: str) -> Policy:
+        return self._loaded[name]
+
+    def progress(self, steps: int, seconds: float) -> float:
+        by_steps = 0.0 if self.steps is None else steps / self.steps
+        return min(max(by_steps, 0.0 if self.minutes is None else seconds / 60 / self.minutes), 1.0)
+
+
+def main_count(counts: list[int]) -> int:
+    """The player count at which the learning curve is measured."""
+    return min(counts, key=lambda count: abs(count - DEFAULT_PLAYERS))
+
+
+def _length(given: dict[str, Any]) -> dict[str, Any]:
+    if "steps" in given and "minutes" in given:
+        raise ValueError("give steps or minutes, not both")
+    if "minutes" in given:
+        minutes = checks.number(given["minutes"], "minutes", 0.001, _MAX_MINUTES)
+        return {"steps": None, "minutes": minutes}
+    return {"steps": checks.integer(given.get("steps", DEFAULT_STEPS), "steps", 1), "minutes": None}
