@@ -29,12 +29,14 @@ def run_tasks(
     if ray is not None:
         from turkeypigs_env.arena import ray_engine
 
-        yield from ray_engine.run_tasks(work, tasks, ray.strip())
+        yield from ray_engine.run_tasks(work, tasks, ray.strip(), workers if workers > 1 else None)
     elif workers == 1 or len(tasks) <= 1:
         yield from ((key, work(task)) for key, task in tasks.items())
     else:
         packed = pack(work)
-        pool = joblib.Parallel(min(workers, len(tasks)), return_as="generator_unordered", batch_size=1)
+        pool = joblib.Parallel(
+            min(workers, len(tasks)), return_as="generator_unordered", batch_size=1
+        )
         yield from pool(joblib.delayed(_run)(packed, sys.path, *each) for each in tasks.items())
 
 

@@ -67,7 +67,9 @@ def plot_win_shares(path: Path, rows: Sequence[Mapping[str, Any]]) -> None:
     axes.scatter(pars, places, 380, "#b03a2e", marker="|", label="par", zorder=3)
     for place, row in enumerate(rows):
         axes.text(max(row["high"], pars[place]) + 0.015, place, f"{shares[place]:.3f}", va="center")
-    axes.set_yticks(places, labels if one_table else map("\n".join, zip(tables, labels, strict=True)), size=9)
+    axes.set_yticks(
+        places, labels if one_table else map("\n".join, zip(tables, labels, strict=True)), size=9
+    )
     axes.set(xlim=(0, 1.1), ylim=(len(rows) - 0.4, -0.6), title=tables[0] if one_table else "")
     axes.set_xlabel("win share of one seat, with its 95 % interval")
     axes.spines[["top", "right"]].set_visible(False)

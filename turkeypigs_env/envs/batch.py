@@ -106,7 +106,13 @@ class GameBatch:
         return step
 
     def _result(
-        self, seen: Array, masks: Array, seats: Array, rewards: Array, endings: Array, illegal: Array
+        self,
+        seen: Array,
+        masks: Array,
+        seats: Array,
+        rewards: Array,
+        endings: Array,
+        illegal: Array,
     ) -> BatchStep:
         finished = endings.nonzero()[0]
         ended = self.setup.from_bytes(as_bytes(self._finished).take(finished, axis=0))

@@ -46,7 +46,7 @@ def _memory_limit() -> int:
     limit = int(psutil.virtual_memory().available)
     for path in _CGROUP_LIMITS:
         try:
-            with open(path) as file:  # noqa: PTH123
+            with open(path) as file:
                 limit = min(limit, int(file.read()))
         except (OSError, ValueError):
             continue

@@ -95,7 +95,9 @@ class LearnerGames:
             self._only_table = np.empty(1, object)
             self._only_table[0] = tuple(self._names[i] for i in self._weights.argmax(axis=1))
 
-    def reset(self, streams: Array | None, positions: list[Any] | None = None, chosen: Array | None = None) -> None:
+    def reset(
+        self, streams: Array | None, positions: list[Any] | None = None, chosen: Array | None = None
+    ) -> None:
         """Without streams, each game goes on with its own."""
         chosen = self.all if chosen is None else chosen
         if streams is None:
@@ -111,12 +113,18 @@ class LearnerGames:
             self.tables.play_on()
         self._started = True
 
-    def step(self, actions: Any, restart_first: Array = _NONE, restart_after: bool = False) -> Moved:
+    def step(
+        self, actions: Any, restart_first: Array = _NONE, restart_after: bool = False
+    ) -> Moved:
         """Games in `restart_first` ignore their action and start a new episode instead."""
         games = self.games
         moving = np.delete(self.all, restart_first) if len(restart_first) else self.all
         checked = self.referee.many_actions(actions, games, moving)
-        illegal, rewards, earned = np.zeros(self.count, bool), np.zeros(self.count), np.empty(len(moving))
+        illegal, rewards, earned = (
+            np.zeros(self.count, bool),
+            np.zeros(self.count),
+            np.empty(len(moving)),
+        )
         with self._undone_on_failure():
             illegal[moving] = self.tables.move(moving, checked)
             self._restart(restart_first)

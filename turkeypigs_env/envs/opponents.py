@@ -19,7 +19,9 @@ def read_pool(pool: Any, field: str) -> list[tuple[Any, float]]:
     pairs = []
     for index, entry in enumerate(entries):
         name = f"{field}[{index}]"
-        spec, weight = checks.items(entry, name, 2) if isinstance(entry, list | tuple) else (entry, 1)
+        spec, weight = (
+            checks.items(entry, name, 2) if isinstance(entry, list | tuple) else (entry, 1)
+        )
         pairs.append((spec, checks.number(weight, f"the weight of {name}", 0, 1e12)))
     if not any(weight for _, weight in pairs):
         raise ValueError(f"{field} needs a weight above 0")

@@ -25,7 +25,9 @@ class GameEnv(gymnasium.Env[Array, Any]):
         engine.tables.keep_log(1, self.setup.max_decisions)
         self._over = False
 
-    def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Array, dict[str, Any]]:
+    def reset(
+        self, *, seed: int | None = None, options: Any = None
+    ) -> tuple[Array, dict[str, Any]]:
         seed = seeds.check_seed(seed)
         stream = None if seed is None else seeds.one_stream(seed)
         self._engine.reset(stream, [common.position_in(options)])

@@ -43,7 +43,11 @@ class GameVectorEnv(VectorEnv[Array, Array, Array]):
         self.autoreset_mode = autoreset_mode
         self.metadata = {**self.metadata, "autoreset_mode": autoreset_mode}
         self._engine = engine = LearnerGames(game, num_envs, ("autoreset_mode",), **keywords)
-        self.setup, self.num_envs, self.render_mode = engine.setup, engine.count, engine.renderer.mode
+        self.setup, self.num_envs, self.render_mode = (
+            engine.setup,
+            engine.count,
+            engine.renderer.mode,
+        )
         self.single_observation_space = common.observation_box(engine.game)
         self.single_action_space = spaces.Discrete(engine.game.num_actions)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
@@ -65,7 +69,9 @@ class GameVectorEnv(VectorEnv[Array, Array, Array]):
 
     def step(self, actions: Any) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
         if len(self._ended) and self.autoreset_mode is AutoresetMode.DISABLED:
-            raise RuntimeError(f"game {self._ended[0]} is over; reset it with the option reset_mask")
+            raise RuntimeError(
+                f"game {self._ended[0]} is over; reset it with the option reset_mask"
+            )
         same_step = self.autoreset_mode is AutoresetMode.SAME_STEP
         moved = self._engine.step(actions, self._ended, restart_after=same_step)
         observations, infos = self._look(moved.illegal)

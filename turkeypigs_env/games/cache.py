@@ -21,7 +21,20 @@ from numba.core import caching, compiler, serialize
 from numba.core.runtime import rtsys
 
 _GAMES_FOLDER = Path(__file__).parent
-_NEVER_COMPILED = {"text.py", "picture.py", "drawing.py", "setup.py", "seeds.py", "threads.py", "files.py", "replay.py", "names.py", "wording.py", "user_files.py"}
+_NEVER_COMPILED = {
+    "text.py",
+    "picture.py",
+    "drawing.py",
+    "setup.py",
+    "seeds.py",
+    "threads.py",
+    "files.py",
+    "replay.py",
+    "names.py",
+    "gif.py",
+    "wording.py",
+    "user_files.py",
+}
 _SEAL_BYTES = hashlib.sha256().digest_size
 
 

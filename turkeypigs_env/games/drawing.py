@@ -44,13 +44,20 @@ class Canvas:
         return max(1, round(width * self._scale))
 
     def box(
-        self, corners: Sequence[float], fill: str | None, edge: str | None = INK, radius: float = 0, width: float = 1
+        self,
+        corners: Sequence[float],
+        fill: str | None,
+        edge: str | None = INK,
+        radius: float = 0,
+        width: float = 1,
     ) -> None:
         self._pen.rounded_rectangle(
             self._pixels(corners), radius * self._scale, fill, edge, self._thick(width)
         )
 
-    def oval(self, x: float, y: float, across: float, down: float, fill: str, edge: str | None = INK) -> None:
+    def oval(
+        self, x: float, y: float, across: float, down: float, fill: str, edge: str | None = INK
+    ) -> None:
         corners = self._pixels((x - across, y - down, x + across, y + down))
         self._pen.ellipse(corners, fill, edge, self._thick(1))
 
@@ -92,7 +99,9 @@ class Canvas:
     def panel(self, corners: Sequence[float], lit: bool = False) -> None:
         self.box(corners, WHITE, INK if lit else EDGE, 10, 2.5 if lit else 1)
 
-    def label(self, x: float, y: float, words: str, width: float, fill: str, colour: str = INK) -> None:
+    def label(
+        self, x: float, y: float, words: str, width: float, fill: str, colour: str = INK
+    ) -> None:
         self.box((x - width / 2, y - 10, x + width / 2, y + 10), fill, INK, 10)
         self.text(x, y, words, 12, colour, "mm", bold=True, room=width - 8)
 

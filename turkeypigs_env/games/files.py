@@ -1,6 +1,7 @@
 """Reading files as people save them, and writing them so that no crash leaves half of one."""
 
 import codecs
+import itertools
 import json
 import os
 import tomllib
@@ -94,6 +95,12 @@ def read_toml(path: PathLike) -> dict[str, Any]:
         return tomllib.loads(text.lower())  # So that True and FALSE are read too.
 
     return _parse(path, "TOML", parse, MAX_TEXT_BYTES, ())
+
+
+def unused_path(stem: str, suffix: str) -> Path:
+    """A name in the working folder that replaces nothing."""
+    names = (f"{stem}{f'_{n}' if n > 1 else ''}{suffix}" for n in itertools.count(1))
+    return next(path for path in map(Path, names) if not path.exists())
 
 
 def write_atomically(path: PathLike, data: bytes) -> None:

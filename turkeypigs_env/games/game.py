@@ -29,8 +29,9 @@ class Features:
     version: int
     summary_size: int
     move_size: int
-    # (g, summary, moves, actions): fills them in, and returns the decision's row of `odds`.
-    write: Callable[[Record, Array, Array, Array], int]
+    num_actions: int
+    # (g, summary, moves, actions, advice): fills them in, and returns the decision's row of `odds`.
+    write: Callable[[Record, Array, Array, Array, Array], int]
     # Rows x actions x outcomes: the first actions are weighed by their exact odds instead.
     odds: Callable[[], Array]
 
@@ -41,14 +42,15 @@ class Features:
                 Part("summary", (self.summary_size,), "the table"),
                 Part("moves", (MOVE_SLOTS, self.move_size), "what each move would do"),
                 Part("actions", (MOVE_SLOTS,), "each move's action; NOTHING for an empty slot"),
+                Part("advice", (self.num_actions,), "how far the heuristic rates each below its best"),
                 Part("odds_row", (), "the row of `odds` that applies"),
             ]
         )
 
-    def unpack(self, rows: Any) -> tuple[Any, Any, Any, Any]:
-        """Views of the four parts, from a batch in NumPy or torch."""
-        summary, moves, actions, odds_row = (rows[:, at] for at in self.layout.slices.values())
-        return summary, moves.reshape(len(rows), MOVE_SLOTS, -1), actions, odds_row[:, 0]
+    def unpack(self, rows: Any) -> tuple[Any, ...]:
+        """Views of the parts, from a batch in NumPy or torch."""
+        summary, moves, *others, odds_row = (rows[:, at] for at in self.layout.slices.values())
+        return summary, moves.reshape(len(rows), MOVE_SLOTS, -1), *others, odds_row[:, 0]
 
 
 class StateModule(Protocol):
@@ -102,6 +104,8 @@ class ObservationModule(Protocol):
 
 
 class PositionModule(Protocol):
+    BY_SEAT: str  # A field with one entry for each seat.
+
     def snapshot(self, g: Record) -> dict[str, Any]: ...
 
     def restore(self, g: Record, position: Mapping[str, Any]) -> None: ...

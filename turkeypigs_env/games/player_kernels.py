@@ -8,7 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from turkeypigs_env.games.chance import CHANCE, OPPONENTS, SEATING, below, draw, pick_legal, pick_weighted
+from turkeypigs_env.games.chance import (
+    CHANCE,
+    OPPONENTS,
+    SEATING,
+    below,
+    draw,
+    pick_legal,
+    pick_weighted,
+)
 from turkeypigs_env.games.compiled import (
     Array,
     Record,
@@ -63,7 +71,13 @@ def pick_each(weights: Array, draws: Array, actions: Array) -> None:
 
 @kernel
 def seat_players(
-    games: Array, chosen: Array, seat: int, weights: Array, seats: Array, owners: Array, drawn: Array
+    games: Array,
+    chosen: Array,
+    seat: int,
+    weights: Array,
+    seats: Array,
+    owners: Array,
+    drawn: Array,
 ) -> None:
     """Seat a learner and draw its opponents, with a row of weights for each seat after it."""
     for row in range(len(chosen)):
@@ -141,9 +155,9 @@ class PlayerKernels:
             for row in range(len(chosen)):
                 g = games[chosen[row]]
                 fill(rows[row], 0)
-                features = view_features(rows[row])
-                fill(features.actions, NOTHING)
-                features.odds_row = write(g, features.summary, features.moves, features.actions)
+                out = view_features(rows[row])
+                fill(out.actions, NOTHING)
+                out.odds_row = write(g, out.summary, out.moves, out.actions, out.advice)
                 for action in range(wait + 1):
                     masks[row, action] = g.legal[action]
 

@@ -1,6 +1,8 @@
 """Numbers on their way out of an observation, and into a network."""
 
-from turkeypigs_env.games.compiled import Array, clip, inline
+import numpy as np
+
+from turkeypigs_env.games.compiled import Array, Record, clip, inline
 from turkeypigs_env.games.record import NOTHING
 
 
@@ -27,3 +29,13 @@ def scaled(value: float, unit: float) -> float:
 def softened(difference: float) -> float:
     """Sharp near zero, where one card or point changes a ranking."""
     return difference / (1.0 + abs(difference))
+
+
+@inline
+def advise(g: Record, ratings: Array, unit: float, advice: Array) -> None:
+    """How far each legal action is rated below the best one."""
+    best = -np.inf
+    for action in range(len(advice)):
+        best = max(best, ratings[action]) if g.legal[action] else best
+    for action in range(len(advice)):
+        advice[action] = 2 * softened((ratings[action] - best) / unit) if g.legal[action] else 0.0

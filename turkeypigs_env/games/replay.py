@@ -9,7 +9,8 @@ import numpy as np
 from turkeypigs_env.games import checks, files
 from turkeypigs_env.games.chance import CHANCE
 from turkeypigs_env.games.compiled import Array, Record
-from turkeypigs_env.games.record import PLAYING
+from turkeypigs_env.games.gif import write_gif
+from turkeypigs_env.games.record import PLAYING, events_since
 from turkeypigs_env.games.setup import Setup
 
 REPLAY_FORMAT = 0
@@ -79,6 +80,25 @@ class Replay:
     def last_state(self) -> Array:
         *_, games = self.states()
         return games
+
+    def scenes(self) -> Iterator[tuple[Record, list[list[int]]]]:
+        """The start, and the state after each action that showed something, with its events."""
+        told = 0
+        for index, games in enumerate(self.states()):
+            if index == 0 or games[0].event_count > told:
+                yield games[0], events_since(games[0], told)
+                told = games[0].event_count
+
+    def pages(self) -> Iterator[str]:
+        """Each scene in words."""
+        text = self.setup.game.text
+        for g, events in self.scenes():
+            news = [*text.tell(g, events), ""] if events else []
+            yield "\n".join([*news, text.table(g, with_news=False)])
+
+    def write_gif(self, path: files.PathLike, seconds: float = 1.5) -> None:
+        """`seconds` is how long each scene shows."""
+        write_gif(self, path, seconds)
 
     def positions(self) -> list[dict[str, Any]]:
         """A snapshot before each action, and one after the last."""

@@ -21,6 +21,12 @@ def load_rules(path: files.PathLike, game: str) -> dict[str, Any]:
     return options
 
 
+def setup_for_position(game: str, position: dict[str, Any], options: dict[str, Any]) -> Setup:
+    """With as many players as the position seats, unless the options say otherwise."""
+    seats = position.get(get_game(game).position.BY_SEAT)
+    return Setup(game, ({"num_players": len(seats)} if isinstance(seats, list) else {}) | options)
+
+
 def load_position(path: files.PathLike) -> dict[str, Any]:
     """A position from a JSON file, for `reset(options={"position": ...})`, which checks it."""
     return files.read_json(path)

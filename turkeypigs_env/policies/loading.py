@@ -61,11 +61,40 @@ def policy_for(setup: Setup, spec: Any) -> Policy:
     return _from_object(setup, None, spec, {})
 
 
+def runs_no_code(spec: str) -> bool:
+    """Whether a spec is built in or one of our own files, and so safe to take from a stranger."""
+    head = _split(spec.strip())[0]
+    found = _find_file(Path(head))
+    return head.lower() in BUILT_IN or not (found is None or _is_sb3(found) or _is_import(head))
+
+
+def _split(spec: str) -> tuple[str, str]:
+    """A spec's head, and the settings in brackets after it."""
+    match = None if os.path.isfile(spec) else _WITH_SETTINGS.fullmatch(spec)
+    return (match[1].strip(), match[2]) if match else (spec, "")
+
+
+def _is_import(head: str) -> bool:
+    return bool(_IMPORTABLE.fullmatch(head)) and not os.path.exists(head)
+
+
+def _find_file(path: Path) -> Path | None:
+    given = Path(os.path.expanduser(path))
+    return next(filter(os.path.isfile, (given, given / POLICY_FILE, Path(f"{given}.zip"))), None)
+
+
+def _is_sb3(path: Path) -> bool:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return "policy.pth" in archive.namelist()
+    except (OSError, zipfile.BadZipFile):
+        return False
+
+
 def _from_text(setup: Setup, spec: str) -> Policy:
     if len(spec) > _MAX_SPEC_LENGTH:
         raise ValueError(f"a policy spec has at most {_MAX_SPEC_LENGTH} characters")
-    match = None if os.path.isfile(spec) else _WITH_SETTINGS.fullmatch(spec)  # noqa: PTH113
-    head, written = (match[1].strip(), match[2]) if match else (spec, "")
+    head, written = _split(spec)
     if head.lower() in _SCRIPTED:
         kind = _SCRIPTED[head.lower()]
         policy: Policy = kind(setup, spec, **_settings(spec, written, kind.SETTINGS))
@@ -74,7 +103,7 @@ def _from_text(setup: Setup, spec: str) -> Policy:
         settings = _settings(spec, written, NetworkPolicy.SETTINGS)
         return load_network(setup, spec, pretrained_path(setup.game), **settings)
     settings = _settings(spec, written, None)
-    if _IMPORTABLE.fullmatch(head) and not os.path.exists(head):  # noqa: PTH110
+    if _is_import(head):
         return _from_object(setup, spec, _import(head), settings)
     return _from_file(setup, spec, Path(head), settings)
 
@@ -112,24 +141,24 @@ def _import(name: str) -> Any:
         for part in attribute.split("."):
             found = getattr(found, part)
     except Exception as error:
-        raise ValueError(f"cannot load the policy {name}: {type(error).__name__}: {error}") from error
+        raise ValueError(
+            f"cannot load the policy {name}: {type(error).__name__}: {error}"
+        ) from error
     return found
 
 
 def _from_file(setup: Setup, name: str, path: Path, settings: Mapping[str, Any]) -> Policy:
-    given = path.expanduser()
-    guesses = (given, given / POLICY_FILE, Path(f"{given}.zip"))
-    found = next((guess for guess in guesses if os.path.isfile(guess)), None)  # noqa: PTH113
+    found = _find_file(path)
     if found is None:
         raise ValueError(
             f"there is no policy or file {checks.shown(name)}{checks.suggestion(path, BUILT_IN)}; "
             f"a policy is one of {', '.join(BUILT_IN)}, a saved file, or package.module:name"
         )
-    if zipfile.is_zipfile(found):
-        with zipfile.ZipFile(found) as archive:
-            if "policy.pth" in archive.namelist():
-                return _from_sb3(setup, name, found, settings)
-    return load_network(setup, name, found, **checks.mapping(settings, name, NetworkPolicy.SETTINGS))
+    if _is_sb3(found):
+        return _from_sb3(setup, name, found, settings)
+    return load_network(
+        setup, name, found, **checks.mapping(settings, name, NetworkPolicy.SETTINGS)
+    )
 
 
 def _from_sb3(setup: Setup, name: str, source: Any, settings: Mapping[str, Any]) -> Policy:

@@ -9,6 +9,7 @@ from turkeypigs_env.games.compiled import Array
 from turkeypigs_env.games.game import Game
 
 GOAL_SCALE = 8.0  # Odds differ little between keeps, so they need large weights.
+TRUST_SCALE = 4.0
 UNWEIGHED = -30.0  # The logit of a legal move that got no slot.
 
 
@@ -24,20 +25,22 @@ def layer_sizes(game: Game, width: int) -> dict[str, tuple[int, int]]:
         "context": (width, narrow),
         "choice": (narrow, 1),
         "goals": (width, max(features.odds().shape[2], 1)),
+        "trust": (width, 1),
         "value": (width, 1),
     }
 
 
 def forward(
     layer: Callable[[str, Any], Any], relu: Callable[[Any], Any], summary: Any, moves: Any
-) -> tuple[Any, Any, Any]:
-    """A logit for each move slot, a weight for each goal of the dice, and the value."""
+) -> tuple[Any, Any, Any, Any]:
+    """A logit for each move slot, weights for the dice's goals and the advice, and the value."""
     embedded = relu(layer("move", moves))
     hidden = relu(layer("summary", summary) + layer("pooled", embedded.sum(1)))
     hidden = hidden + relu(layer("trunk", hidden))
     in_context = relu(layer("slot", embedded) + layer("context", hidden)[:, None])
     goals = layer("goals", hidden) * GOAL_SCALE
-    return layer("choice", in_context)[..., 0], goals, layer("value", hidden)[:, 0]
+    trust = layer("trust", hidden) * TRUST_SCALE
+    return layer("choice", in_context)[..., 0], goals, trust, layer("value", hidden)[:, 0]
 
 
 def describe(game: Game, games: Array, chosen: Array) -> tuple[Array, Array]:
@@ -56,12 +59,12 @@ def run_network(game: Game, weights: Mapping[str, Array], rows: Array) -> tuple[
         outputs += weights[f"{name}.bias"]
         return np.reshape(outputs, (*inputs.shape[:-1], -1))
 
-    summary, moves, actions, odds_row = game.features.unpack(rows)
-    slots, goals, values = forward(layer, lambda x: np.maximum(x, 0, out=x), summary, moves)
+    summary, moves, actions, advice, odds_row = game.features.unpack(rows)
+    slots, goals, trust, values = forward(layer, lambda x: np.maximum(x, 0, out=x), summary, moves)
     logits = np.full((len(rows), game.num_actions), UNWEIGHED, np.float32)
     odds = game.features.odds()
     if odds.size:
         logits[:, : odds.shape[1]] = (odds[odds_row.astype(int)] @ goals[..., None])[..., 0]
     # Empty slots hold -1, so they land on "wait", which no deciding seat may play.
     logits[np.arange(len(rows))[:, None], actions.astype(int)] = slots
-    return logits, values
+    return logits + trust * advice, values

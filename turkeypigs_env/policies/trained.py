@@ -12,7 +12,13 @@ from turkeypigs_env.games.compiled import Array
 from turkeypigs_env.games.game import Game
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.policies.archive import read_archive, write_archive
-from turkeypigs_env.policies.base import Policy, WrongGameError, hash_of, sample_actions, softmax_weights
+from turkeypigs_env.policies.base import (
+    Policy,
+    WrongGameError,
+    hash_of,
+    sample_actions,
+    softmax_weights,
+)
 from turkeypigs_env.policies.network import describe, layer_sizes, run_network
 
 POLICY_FORMAT = 0

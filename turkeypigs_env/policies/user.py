@@ -18,7 +18,7 @@ _BATCH_HINT = (
 )
 
 
-class one_at_a_time:  # noqa: N801 - used like a decorator
+class one_at_a_time:
     """Make a policy of a function that takes one observation and mask, never a batch."""
 
     def __init__(self, act: Callable[[Array, Array], Any]) -> None:
@@ -28,7 +28,9 @@ class one_at_a_time:  # noqa: N801 - used like a decorator
     def __call__(self, observation: Any, action_mask: Any) -> Any:
         if np.ndim(action_mask) == 1:
             return self.__wrapped__(observation, action_mask)
-        return np.array([self.__wrapped__(*each) for each in zip(observation, action_mask, strict=True)])
+        return np.array(
+            [self.__wrapped__(*each) for each in zip(observation, action_mask, strict=True)]
+        )
 
 
 class UserPolicy(Policy):
@@ -77,7 +79,9 @@ class UserPolicy(Policy):
             actions = super().decide_at(games, chosen, draws)
         except Exception as error:
             culprit = self._first_to_raise(games, chosen, draws)
-            raise self._failure(f"raised {type(error).__name__}: {error}", games[culprit]) from error
+            raise self._failure(
+                f"raised {type(error).__name__}: {error}", games[culprit]
+            ) from error
         row = self.setup.game.kernels.first_illegal(games, chosen, actions, True)
         if row >= 0:
             g = games[chosen[row]]

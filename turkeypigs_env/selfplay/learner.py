@@ -16,7 +16,7 @@ from turkeypigs_env.policies.network import UNWEIGHED, forward, layer_sizes
 from turkeypigs_env.selfplay.rollouts import Rollout
 from turkeypigs_env.selfplay.settings import Hyperparameters
 
-_OUTPUT_LAYERS = ("choice", "goals", "value")
+_OUTPUT_LAYERS = ("choice", "goals", "trust", "value")
 _FINAL_RATE = 0.05
 _ILLEGAL = -1e4
 
@@ -29,7 +29,9 @@ class TorchNetwork(torch.nn.ModuleDict):
         self.game = game
         self.odds = torch.from_numpy(game.features.odds())
         for name, layer in self.named_children():
-            torch.nn.init.orthogonal_(layer.get_parameter("weight"), 0.01 if name in _OUTPUT_LAYERS else 0.8)
+            torch.nn.init.orthogonal_(
+                layer.get_parameter("weight"), 0.01 if name in _OUTPUT_LAYERS else 0.8
+            )
             torch.nn.init.zeros_(layer.get_parameter("bias"))
         self.optimizer = torch.optim.Adam(self.parameters(), eps=1e-6, fused=True)
 
@@ -37,13 +39,16 @@ class TorchNetwork(torch.nn.ModuleDict):
         self.train(mode)
 
     def logits_and_values(self, rows: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        summary, moves, actions, odds_row = self.game.features.unpack(rows)
-        slots, goals, values = forward(lambda n, x: self[n](x), torch.relu, summary, moves.contiguous())
+        summary, moves, actions, advice, odds_row = self.game.features.unpack(rows)
+        slots, goals, trust, values = forward(
+            lambda n, x: self[n](x), torch.relu, summary, moves.contiguous()
+        )
         logits = torch.full((len(rows), self.game.num_actions), UNWEIGHED)
         if self.odds.numel():
             odds = self.odds.index_select(0, odds_row.long())
             logits[:, : odds.shape[1]] = (goals[:, None] @ odds.mT)[:, 0]
-        return logits.scatter(1, actions.long() % self.game.num_actions, slots), values
+        logits = logits.scatter(1, actions.long() % self.game.num_actions, slots)
+        return logits + trust * advice, values
 
     def evaluate_actions(
         self, rows: torch.Tensor, actions: torch.Tensor, action_masks: torch.Tensor

@@ -76,14 +76,20 @@ def train_seeds(
     report = progress or (lambda _done, _total: None)
     report(0, count)
     work = functools.partial(_train_one, game, given)
-    for each, (run, contents) in run_tasks(work, {s: (s, p) for s, p in paths.items()}, workers, ray):
+    for each, (run, contents) in run_tasks(
+        work, {s: (s, p) for s, p in paths.items()}, workers, ray
+    ):
         for name, data in contents.items():  # A cluster's nodes need not share our disk.
             files.write_atomically(paths[each] / name, data)
         runs[each] = replace(run, folder=paths[each])
         report(len(runs), count)
     ordered = tuple(runs[each] for each in paths)
     spreads = tuple(map(_spread, zip(*(run.verdict for run in ordered), strict=True)))
-    summary = {"format": SUMMARY_FORMAT, "seeds": list(paths), "spreads": list(map(asdict, spreads))}
+    summary = {
+        "format": SUMMARY_FORMAT,
+        "seeds": list(paths),
+        "spreads": list(map(asdict, spreads)),
+    }
     files.write_json(root / "seeds.json", summary)
     recipe = ordered[0].recipe
     named = {f"seed {each}": runs[each].curve for each in paths}

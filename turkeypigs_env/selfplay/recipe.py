@@ -8,9 +8,8 @@ from turkeypigs_env.games import checks, get_game
 from turkeypigs_env.games.setup import DEFAULT_PLAYERS, Setup
 from turkeypigs_env.policies import Policy, policy_for
 from turkeypigs_env.selfplay.league import DEFAULT_LEAGUE, STRANGER, Stranger
-from turkeypigs_env.selfplay.settings import HYPERPARAMETERS, Hyperparameters
+from turkeypigs_env.selfplay.settings import DEFAULT_STEPS, HYPERPARAMETERS, Hyperparameters
 
-DEFAULT_STEPS = 15_000_000
 _MAX_MINUTES = 1e6
 _OWN_KEYWORDS = ("num_players", "steps", "minutes", "seed", "start", "league", "rival")
 RUN_KEYWORDS = ("out", "resume", "overwrite", "threads", "progress", "verdict_games")
@@ -36,7 +35,9 @@ class Recipe:
         checks.mapping(given, "train", (*_OWN_KEYWORDS, *RUN_KEYWORDS, *HYPERPARAMETERS, *defaults))
         options = {key: given[key] for key in defaults if key in given}
         counts = given.get("num_players", DEFAULT_PLAYERS)
-        counts = [counts] if checks.is_integer(counts) else checks.items(counts, "num_players", 1, 8)
+        counts = (
+            [counts] if checks.is_integer(counts) else checks.items(counts, "num_players", 1, 8)
+        )
         setups = [Setup(game, {**options, "num_players": count}) for count in counts]
         loaded: dict[str, Policy] = {}
 
@@ -58,7 +59,9 @@ class Recipe:
             start=name_of(given["start"]) if "start" in given else None,
             league=[[name, weight] for name, (_, weight) in zip(names, league, strict=True)],
             rival=names[0] if rival is league[0][0] else name_of(rival),
-            settings=Hyperparameters(**{key: given[key] for key in HYPERPARAMETERS if key in given}),
+            settings=Hyperparameters(
+                **{key: given[key] for key in HYPERPARAMETERS if key in given}
+            ),
             _loaded=loaded,
         )
 

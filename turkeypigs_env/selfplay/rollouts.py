@@ -62,7 +62,9 @@ class Collector:
             for setup, share in zip(setups, shares, strict=True)
         ]
         self._game = setups[0].game
-        self.tables = Tables(self._game, setups[0].from_bytes(np.concatenate(parts)), league.members)
+        self.tables = Tables(
+            self._game, setups[0].from_bytes(np.concatenate(parts)), league.members
+        )
         self._seat(np.arange(settings.num_games))
         room = settings.rollout_steps + settings.num_games
         self._features = np.empty((room, self._game.features.layout.size), np.float32)

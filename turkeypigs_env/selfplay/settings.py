@@ -5,6 +5,8 @@ from typing import Any
 
 from turkeypigs_env.games import checks
 
+DEFAULT_STEPS = 15_000_000
+
 
 def _setting(default: Any, low: float, high: float, meaning: str) -> Any:
     return field(default=default, metadata={"low": low, "high": high, "meaning": meaning})
@@ -12,11 +14,11 @@ def _setting(default: Any, low: float, high: float, meaning: str) -> Any:
 
 @dataclass(frozen=True)
 class Hyperparameters:
-    learning_rate: float = _setting(1e-3, 1e-7, 1, "Adam's step size; it falls to a twentieth")
+    learning_rate: float = _setting(2e-3, 1e-7, 1, "Adam's step size; it falls to a twentieth")
     ent_coef: float = _setting(0.03, 0, 10, "entropy bonus at the start")
     final_ent_coef: float = _setting(0.01, 0, 10, "entropy bonus at the end")
     gamma: float = _setting(1.0, 0, 1, "discount")
-    gae_lambda: float = _setting(0.8, 0, 1, "lambda of the advantage estimate")
+    gae_lambda: float = _setting(0.6, 0, 1, "lambda of the advantage estimate")
     clip_range: float = _setting(0.2, 0.001, 10, "PPO's clipping")
     vf_coef: float = _setting(2.0, 0, 100, "weight of the value loss")
     n_epochs: int = _setting(1, 1, 100, "passes over each rollout")

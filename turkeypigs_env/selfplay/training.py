@@ -85,7 +85,9 @@ def train(
         trainer.run(threads, progress or (lambda _share, _point: None))
         curve = tuple(checkpoint.curve)
         verdict = _judge(recipe, trainer.policy(), verdict_games)
-        result = Training(path, checkpoint.recipe, checkpoint.steps, checkpoint.seconds, curve, verdict)
+        result = Training(
+            path, checkpoint.recipe, checkpoint.steps, checkpoint.seconds, curve, verdict
+        )
         reports.write_csv(path / folder.CURVE_TABLE, [asdict(point) for point in curve])
         curves.plot_curves(path / folder.CURVE_PLOT, {"learner": curve}, result.recipe)
         summary = {key: value for key, value in asdict(result).items() if key != "folder"}

@@ -11,7 +11,7 @@ import numpy as np
 
 from turkeypigs_env.games.compiled import Array, Record, inline, jit, record_dtype, workspace
 from turkeypigs_env.games.game import MOVE_SLOTS, Features
-from turkeypigs_env.games.pigs import houses, odds, rules
+from turkeypigs_env.games.pigs import heuristic, houses, odds, plans, rules
 from turkeypigs_env.games.pigs.houses import material_of, part_of
 from turkeypigs_env.games.pigs.state import (
     BUY,
@@ -36,12 +36,13 @@ from turkeypigs_env.games.pigs.state import (
     WOLF_DICE,
     WOLF_FACE,
 )
-from turkeypigs_env.games.reading import scaled, softened
+from turkeypigs_env.games.reading import advise, scaled, softened
 from turkeypigs_env.games.record import MAX_SEATS, NOBODY, NOTHING, clockwise, steps_to
 
-TABLE_SIZE, STACK_FEATURES, SEAT_SIZE, MOVE_SIZE = 22, 5, 17, 32
+TABLE_SIZE, STACK_FEATURES, SEAT_SIZE, MOVE_SIZE = 25, 6, 18, 32
 _SEATS_START = TABLE_SIZE + NUM_STACKS * STACK_FEATURES
 _ROLLS = len(FACES) ** WOLF_DICE * NUM_PARTS ** (NUM_DICE - WOLF_DICE)
+_TYPICAL = heuristic.Style()
 
 _new_survey = workspace(
     record_dtype(
@@ -131,6 +132,15 @@ def _write_table(g: Record, survey: Record, out: Array) -> None:
         stack[1], stack[2] = g.stack_sizes[tile] == 0, g.stack_sizes[tile] == 1
         stack[3] = rules.top_pots(g, tile)
         stack[4] = _ending(g, survey, tile)
+
+
+@jit
+def _write_outlook(outlook: Record, out: Array) -> None:
+    out[22], out[23] = scaled(outlook.rounds, 4) - 1, 2 * outlook.winning - 1
+    out[24] = scaled(outlook.worths[plans.TURN_WOLF], 3)
+    for tile in range(NUM_STACKS):
+        if outlook.worths[tile] > plans.IMPOSSIBLE:
+            out[TABLE_SIZE + tile * STACK_FEATURES + 5] = 2 * softened(outlook.worths[tile] / 6)
 
 
 @jit
@@ -235,17 +245,23 @@ def _choose_moves(g: Record, survey: Record, actions: Array) -> None:
 
 
 @jit
-def write(g: Record, summary: Array, moves: Array, actions: Array) -> int:
+def write(g: Record, summary: Array, moves: Array, actions: Array, advice: Array) -> int:
     me = g.to_act
     survey = _new_survey()
     _survey(g, survey)
     _write_table(g, survey, summary)
+    outlook = heuristic.new_outlook()
+    heuristic.rate(g, _TYPICAL, outlook)
+    advise(g, outlook.ratings, 3.0, advice)
+    _write_outlook(outlook, summary)
     for step in range(g.num_players):  # The observer, then opponents from the strongest down.
         seat, place = clockwise(g, me, step), min(step, 1)
         for other_step in range(1, g.num_players if step else 0):
             other = clockwise(g, me, other_step)
             place += (survey.points[other], -other_step) > (survey.points[seat], -step)
-        _write_seat(g, seat, survey, summary[_SEATS_START + place * SEAT_SIZE :])
+        out = summary[_SEATS_START + place * SEAT_SIZE :]
+        _write_seat(g, seat, survey, out)
+        out[17] = scaled(outlook.standings[seat] - outlook.standings[me], 8)
     _choose_moves(g, survey, actions)
     for slot in range(MOVE_SLOTS):
         action = int(actions[slot]) + 0
@@ -297,7 +313,9 @@ def keep_odds() -> Array:
         for dice in product(*(sorted(set(faces)) for faces in DIE_FACES.tolist()))
         if dice.count(WOLF_FACE) <= 1
     ]
-    entries = np.array([[odds.entry(dice, keep) for keep in range(NUM_KEEPS + 1)] for dice in rolls])
+    entries = np.array(
+        [[odds.entry(dice, keep) for keep in range(NUM_KEEPS + 1)] for dice in rolls]
+    )
     rows, columns = entries[..., 0], entries[..., 1]
     wolves = np.array([(dice == WOLF_FACE) @ (1 << np.arange(NUM_DICE)) for dice in rolls])[:, None]
     legal = np.arange(NUM_KEEPS + 1) & wolves == wolves
@@ -320,6 +338,7 @@ FEATURES = Features(
     version=0,
     summary_size=_SEATS_START + MAX_SEATS * SEAT_SIZE,
     move_size=MOVE_SIZE,
+    num_actions=NUM_ACTIONS,
     write=write,
     odds=keep_odds,
 )

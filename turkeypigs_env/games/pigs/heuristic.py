@@ -169,7 +169,9 @@ def _size_up(g: Record, seat: int, style: Style, outlook: Record) -> None:
 @inline
 def _tile_worth(g: Record, style: Style, outlook: Record, tile: int, pots: int) -> float:
     points = houses.tile_points(g, material_of(tile), 1, pots)
-    return float((points + style.pot_card * pots * g.bonus_cards) * outlook.lasts[material_of(tile)])
+    return float(
+        (points + style.pot_card * pots * g.bonus_cards) * outlook.lasts[material_of(tile)]
+    )
 
 
 @inline
@@ -212,7 +214,9 @@ def _final_points(g: Record, outlook: Record, first: int, second: int) -> float:
             points += 0 if g.bonus_cards else 1
         else:
             points += houses.points_if_roofed(g, g.houses[me, outlook.best])
-        if part_of(first) != ROOF and (outlook.unroofed == 0 or _joins_best(g, outlook, part_of(first))):
+        if part_of(first) != ROOF and (
+            outlook.unroofed == 0 or _joins_best(g, outlook, part_of(first))
+        ):
             points += houses.tile_points(g, material_of(first), 1, rules.top_pots(g, first))
     return points
 
@@ -292,7 +296,9 @@ def rate_places(g: Record, style: Style, outlook: Record, ratings: Array) -> Non
             ratings[HOUSE + index] = worth + style.site
         else:  # Of equal places, windows take those with a door, to leave room for another.
             spare = 0.01 if part != DOOR and house.door != NOTHING else 0.0
-            ratings[HOUSE + index] = _wall_gain(g, style, outlook, worth, index) + size / 100 + spare
+            ratings[HOUSE + index] = (
+                _wall_gain(g, style, outlook, worth, index) + size / 100 + spare
+            )
 
 
 @jit

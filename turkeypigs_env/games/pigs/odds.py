@@ -48,7 +48,9 @@ OUTCOMES = np.array(
     [c for c in product(range(NUM_DICE + 1), repeat=3) if NUM_DICE - WOLVES_TO_BLOW < sum(c) <= 5]
 )
 _OUTCOME_AT = np.zeros(TABLE_SHAPE, np.int64)
-for _row, _column in product(range(FIRST_FULL_ROW, WOLF_ROW), range(FIRST_FULL_COLUMN, NUM_COLUMNS)):
+for _row, _column in product(
+    range(FIRST_FULL_ROW, WOLF_ROW), range(FIRST_FULL_COLUMN, NUM_COLUMNS)
+):
     _counts = [(_ROWS[_row] + _COLUMNS[_column]).count(part) for part in range(NUM_PARTS)]
     _OUTCOME_AT[_row, _column] = OUTCOMES.tolist().index(_counts)
 

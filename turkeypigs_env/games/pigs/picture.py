@@ -163,16 +163,27 @@ def _dice(c: Canvas, g: Record) -> None:
 
 def _spinner(c: Canvas, spin: list[int] | None) -> None:
     c.panel((0, 0, 176, 190), lit=spin is not None)
-    c.text(88, 18, f"Spinner: {MATERIALS[spin[3]]}" if spin else "Spinner", 14, anchor="mm", bold=True)
+    c.text(
+        88, 18, f"Spinner: {MATERIALS[spin[3]]}" if spin else "Spinner", 14, anchor="mm", bold=True
+    )
     with c.at(88, 108):
         start = -90.0
         for material, odds in enumerate(SPIN_ODDS):
             c.wedge(72, start, start + 360 * odds, _FILLS[material])
             middle = math.radians(start + 180 * odds)
             x, y = math.cos(middle), math.sin(middle)
-            c.text(52 * x, 52 * y, MATERIALS[material], 12, WHITE if material else INK, "mm", bold=True)
+            c.text(
+                52 * x, 52 * y, MATERIALS[material], 12, WHITE if material else INK, "mm", bold=True
+            )
             if spin and spin[3] == material:
-                arrow = (36 * x, 36 * y, -9 * y - 8 * x, 9 * x - 8 * y, 9 * y - 8 * x, -9 * x - 8 * y)
+                arrow = (
+                    36 * x,
+                    36 * y,
+                    -9 * y - 8 * x,
+                    9 * x - 8 * y,
+                    9 * y - 8 * x,
+                    -9 * x - 8 * y,
+                )
             start += 360 * odds
         if spin:
             c.shape(arrow, INK, WHITE)
@@ -198,7 +209,9 @@ def _village(c: Canvas, owned: list[Record], width: float, height: float) -> Non
             _house(c, house)
 
 
-def _player(c: Canvas, g: Record, seat: int, name: str, width: float, spin: list[int] | None) -> None:
+def _player(
+    c: Canvas, g: Record, seat: int, name: str, width: float, spin: list[int] | None
+) -> None:
     acting = g.phase != OVER and seat == g.to_act
     c.panel((0, 0, width, _PLAYERS_HEIGHT), lit=bool(acting or g.won[seat]))
     with c.at(26, 28):

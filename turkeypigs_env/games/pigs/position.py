@@ -36,6 +36,7 @@ from turkeypigs_env.games.pigs.state import (
 )
 from turkeypigs_env.games.record import NOBODY, NOTHING
 
+BY_SEAT = "houses"
 _FIELDS = (
     *("phase", "player", "turn", "dice", "rolls", "spent"),
     *("holding", "stacks", "houses", "bonus"),

@@ -8,7 +8,16 @@ meet the same shuffles, rolls and spins, turn by turn.
 import numpy as np
 
 from turkeypigs_env.games.chance import CHANCE, draw, scramble, shuffle
-from turkeypigs_env.games.compiled import Array, Record, fill, inline, jit, record_dtype, total, workspace
+from turkeypigs_env.games.compiled import (
+    Array,
+    Record,
+    fill,
+    inline,
+    jit,
+    record_dtype,
+    total,
+    workspace,
+)
 from turkeypigs_env.games.pigs import heuristic, plans, rules
 from turkeypigs_env.games.pigs.heuristic import Style
 from turkeypigs_env.games.pigs.houses import part_of
@@ -26,10 +35,9 @@ from turkeypigs_env.games.pigs.state import (
 )
 from turkeypigs_env.games.record import NOTHING, PLAYING, steps_to, win_share
 
-DEFAULT_BUDGET = 600
-import os
-HORIZON_ROUNDS = float(os.environ.get("H", 1))  # After these the position is judged, not played on.
-PRIOR_TRIALS = float(os.environ.get("PT", 20))  # After this many trials the playouts count as much as the heuristic's worths.
+DEFAULT_BUDGET = 1000
+HORIZON_ROUNDS = 1  # After these the position is judged, not played on.
+PRIOR_TRIALS = 30  # After this many trials the playouts count as much as the heuristic's worths.
 EARLY_ROUNDS = 4.0  # With more rounds to go, playouts teach little, so fewer are made.
 # Fitted to the heuristic's own games: how final points scatter about its standings, and what a
 # whole round's wait for one's turn costs in log odds, far from the end and on top of that near it.
@@ -151,7 +159,9 @@ def _needs_playouts(g: Record, outlook: Record, plan: int) -> bool:
     if plan == plans.TURN_WOLF:
         return bool(g.phase == ROLL)
     in_reach = g.phase == ROLL or plans.is_paid_for(g, plan)
-    return bool(in_reach and outlook.worths[plan] > plans.IMPOSSIBLE) and not _adds_up(g, outlook, plan)
+    return bool(in_reach and outlook.worths[plan] > plans.IMPOSSIBLE) and not _adds_up(
+        g, outlook, plan
+    )
 
 
 @jit
@@ -173,7 +183,9 @@ def search(g: Record, style: Style, budget: int, weights: Array) -> None:
         for plan in range(plans.NUM_PLANS):
             if _adds_up(g, outlook, plan):
                 first, second = plans.PLAN_TILES[plan, 0], plans.PLAN_TILES[plan, 1]
-                work.wins[plan] = work.wins[first] + work.wins[second] - work.wins[plans.BUY_NOTHING]
+                work.wins[plan] = (
+                    work.wins[first] + work.wins[second] - work.wins[plans.BUY_NOTHING]
+                )
             if outlook.worths[plan] > plans.IMPOSSIBLE:
                 outlook.worths[plan] += work.wins[plan] * points_per_win
         plans.rate_dice(g, outlook.worths, outlook.ratings)

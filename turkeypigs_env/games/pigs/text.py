@@ -78,7 +78,9 @@ def action_name(action: int, g: Record = None, names: Names = None) -> str:
     if action == END_TURN:
         return "end the turn"
     if action < NEW_HOUSE:
-        return f"buy a {tile_name(action - BUY, 0 if g is None else rules.top_pots(g, action - BUY))}"
+        return (
+            f"buy a {tile_name(action - BUY, 0 if g is None else rules.top_pots(g, action - BUY))}"
+        )
     if action == NEW_HOUSE:
         return "start a new house"
     if g is None or not g.legal[action] or (action >= BLOW and names is None):
@@ -180,7 +182,9 @@ def status(g: Record, names: Names = None) -> str:
 
 
 def cards_of(g: Record, seat: int) -> list[str]:
-    cards = [f"{name} card" for name, holder in zip(MATERIALS, g.bonus, strict=True) if holder == seat]
+    cards = [
+        f"{name} card" for name, holder in zip(MATERIALS, g.bonus, strict=True) if holder == seat
+    ]
     ended = rules.MOST_CARDS if g.phase == OVER else ()
     return cards + [_MOST_CARD_NAMES[c] for c in ended if rules.card_holder(g, c) == seat]
 

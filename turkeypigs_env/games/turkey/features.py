@@ -15,7 +15,7 @@ from turkeypigs_env.games.compiled import (
     workspace,
 )
 from turkeypigs_env.games.game import Features
-from turkeypigs_env.games.reading import scaled, softened
+from turkeypigs_env.games.reading import advise, scaled, softened
 from turkeypigs_env.games.record import MAX_SEATS, NOTHING, clockwise, steps_to
 from turkeypigs_env.games.turkey import heuristic, rules
 from turkeypigs_env.games.turkey.observation import card_effect, ending_chance, next_card_gain
@@ -25,6 +25,7 @@ from turkeypigs_env.games.turkey.state import (
     DIET_CARD,
     NAME_DIET,
     NUM_ACTION_CARDS,
+    NUM_ACTIONS,
     NUM_COOPS,
     NUM_KINDS,
     PICK,
@@ -41,6 +42,7 @@ _new_survey = workspace(
             ("order", np.int64, MAX_SEATS),  # The observer, then opponents from the fattest down.
             ("gains", np.float64, (MAX_SEATS, NUM_ACTION_CARDS)),  # By place in that order.
             ("guesses", np.float64, (MAX_SEATS, NUM_ACTION_CARDS)),  # What is typically chosen.
+            ("ratings", np.float64, NUM_ACTIONS),
             ("best_gain", np.float64, MAX_SEATS),
             ("risk", np.float64, NUM_COOPS),  # Chance that its next card sets off an inspection.
         ]
@@ -201,10 +203,12 @@ def _write_kind(g: Record, me: int, kind: int, survey: Record, out: Array) -> No
 
 
 @jit
-def write(g: Record, summary: Array, moves: Array, actions: Array) -> int:
+def write(g: Record, summary: Array, moves: Array, actions: Array, advice: Array) -> int:
     me = g.to_act
     survey = _new_survey()
     _survey(g, me, survey)
+    heuristic.rate(g, _TYPICAL, survey.ratings)
+    advise(g, survey.ratings, 0.3, advice)
     _write_table(g, me, survey, summary)
     for place in range(g.num_players):
         _write_seat(g, me, place, survey, summary[TABLE_SIZE + place * SEAT_SIZE :])
@@ -225,6 +229,7 @@ FEATURES = Features(
     version=0,
     summary_size=TABLE_SIZE + MAX_SEATS * SEAT_SIZE,
     move_size=OWN_MOVE_SIZE + (MAX_SEATS - 1) * RIVAL_MOVE_SIZE,
+    num_actions=NUM_ACTIONS,
     write=write,
     odds=lambda: np.zeros((1, 0, 0), np.float32),
 )

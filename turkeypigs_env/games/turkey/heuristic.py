@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from turkeypigs_env.games.chance import likely
 from turkeypigs_env.games.compiled import (
     Array,
     Record,
@@ -16,7 +17,6 @@ from turkeypigs_env.games.compiled import (
     total,
     workspace,
 )
-from turkeypigs_env.games.chance import likely
 from turkeypigs_env.games.record import NOBODY
 from turkeypigs_env.games.turkey import rules
 from turkeypigs_env.games.turkey.observation import card_effect, ending_chance, next_card_gain
@@ -75,7 +75,9 @@ _new_outlook = workspace(
 
 @jit
 def look_around(g: Record, me: int, style: Style, outlook: Record) -> None:
-    outlook.rounds = max(0.0, g.cards_left / CARDS_PER_ROUND - 1) * (1 - ending_chance(g, NUM_COOPS))
+    outlook.rounds = max(0.0, g.cards_left / CARDS_PER_ROUND - 1) * (
+        1 - ending_chance(g, NUM_COOPS)
+    )
     outlook.weighings = 1 + style.weighings * outlook.rounds
     first, second = rules.fattest(g, me), NOBODY
     for seat in range(g.num_players):

@@ -132,26 +132,47 @@ def _deck_and_diet(c: Canvas, g: Record) -> None:
 
 
 def _player(c: Canvas, g: Record, seat: int, name: str, width: float) -> None:
-    c.panel((0, 0, width, _PLAYERS_HEIGHT), lit=bool(g.won[seat] or (g.phase == PICK and g.to_act == seat)))
+    c.panel(
+        (0, 0, width, _PLAYERS_HEIGHT),
+        lit=bool(g.won[seat] or (g.phase == PICK and g.to_act == seat)),
+    )
     c.text(12, 18, name, 16, bold=True, room=width - 100)
     c.text(width - 12, 18, plural(g.points[seat], "point"), 15, anchor="rm", room=76)
     with c.at(48, 70):
         _roast(c) if g.eliminated[seat] else _turkey(c, g.sizes[seat])
     middle = (width + 84) / 2
     for mark in text.marks(g, seat):
-        fill, colour = {"farmer": ("#3f6b4f", WHITE), "eliminated": (RED, WHITE), "winner": (GOLD, INK)}[mark]
+        fill, colour = {
+            "farmer": ("#3f6b4f", WHITE),
+            "eliminated": (RED, WHITE),
+            "winner": (GOLD, INK),
+        }[mark]
         c.label(middle, 48, mark, 80, fill, colour)
     if g.revealed[seat] != NOTHING and _shows_reveal(g):
-        c.label(middle, 74, text.card_name(g.revealed[seat]), 80, "#dcecf7" if g.revealed[seat] == DIET_CARD else "#ecd3a5")
+        c.label(
+            middle,
+            74,
+            text.card_name(g.revealed[seat]),
+            80,
+            "#dcecf7" if g.revealed[seat] == DIET_CARD else "#ecd3a5",
+        )
     c.text(middle, 99, f"size {g.sizes[seat]}", 14, anchor="mm")
     c.text(12, 124, f"fat {g.fat[seat]}", 14, RED, bold=True, room=42)
     for token in range(min(g.fat[seat], 2 * _TOKENS_DRAWN)):
-        c.dot(66 + token * min(17, (width - 84) / max(min(g.fat[seat], 2 * _TOKENS_DRAWN) - 1, 1)), 124, 7.5, "#f0806c", INK)
+        c.dot(
+            66 + token * min(17, (width - 84) / max(min(g.fat[seat], 2 * _TOKENS_DRAWN) - 1, 1)),
+            124,
+            7.5,
+            "#f0806c",
+            INK,
+        )
     step = (width - 12) / len(KINDS)
     for kind, count in enumerate(g.hands[seat]):
         x, scale = 6 + step * (kind + 0.5), min(1.15, step / 35)
         if not count:
-            c.box((x - 16 * scale, 168 - 21 * scale, x + 16 * scale, 168 + 21 * scale), None, EDGE, 4)
+            c.box(
+                (x - 16 * scale, 168 - 21 * scale, x + 16 * scale, 168 + 21 * scale), None, EDGE, 4
+            )
         for card in range(count):
             with c.at(x, 168 + card * min(13, 68 / max(count - 1, 1)), scale):
                 _card(c, kind)

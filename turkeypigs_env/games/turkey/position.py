@@ -29,6 +29,7 @@ from turkeypigs_env.games.turkey.state import (
     THANKSGIVING,
 )
 
+BY_SEAT = "hands"
 _REQUIRED = ("phase", "farmer", "deck", "coops", "hands", "fat", "diet", "previous_diet")
 _OPTIONAL = ("choices", "revealed", "picking")
 

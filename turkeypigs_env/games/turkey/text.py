@@ -59,7 +59,11 @@ def menu(g: Record, legal: Sequence[int], names: Names = None) -> list[tuple[str
     def meaning(action: int) -> str:
         if action == DIET_CARD:
             held, kind = g.hands[g.to_act, g.diet], KINDS[g.diet]
-            effect = f"discard {held} {kind}" if held else f"no {kind} held, so {FAILED_DIET_TOKENS} fat tokens"
+            effect = (
+                f"discard {held} {kind}"
+                if held
+                else f"no {kind} held, so {FAILED_DIET_TOKENS} fat tokens"
+            )
             return f"{action_name(action)}: {effect}"
         feed = f": {_feed(g.coops[action])}" if action < DIET_CARD else ""
         return action_name(action) + feed

@@ -1,0 +1,3 @@
+from turkeypigs_env.cli.main import main
+
+raise SystemExit(main())

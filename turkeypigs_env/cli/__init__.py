@@ -1,0 +1,1 @@
+"""The `turkeypigs` command: it parses, calls and prints."""

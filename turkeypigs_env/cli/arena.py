@@ -1,0 +1,172 @@
+"""The commands evaluate, tournament and benchmark."""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+import turkeypigs_env
+from turkeypigs_env.cli import arguments
+from turkeypigs_env.cli.arguments import POLICY_HELP, whole_number
+from turkeypigs_env.cli.display import duration, progress_bar, say, show_table, span
+from turkeypigs_env.games import GAMES, files
+
+if TYPE_CHECKING:
+    from turkeypigs_env.arena.evaluation import Evaluation
+
+
+def add_commands(commands: Any) -> None:
+    add = arguments.add_command
+    evaluate = add(commands, "evaluate", "play one policy against a table of another", _evaluate)
+    tournament = add(commands, "tournament", "compare and rate several policies", _tournament)
+    benchmark = add(commands, "benchmark", "run the standard benchmark", _benchmark)
+    for parser in (evaluate, tournament):
+        arguments.add_game(parser)
+    for parser in (evaluate, benchmark):
+        parser.add_argument("policy", metavar="POLICY", help=POLICY_HELP)
+    tournament.add_argument("policies", metavar="POLICY", nargs="+", help=POLICY_HELP)
+    evaluate.add_argument(
+        "--against", metavar="POLICY", default="heuristic", help="default heuristic"
+    )
+    arguments.add_game(benchmark, "--game")
+    for parser, scope in ((evaluate, "in all"), (tournament, "for each pairing")):
+        arguments.add_players(parser)
+        parser.add_argument(
+            "--games", type=whole_number, default=2000, metavar="N", help=f"{scope}; default 2000"
+        )
+        parser.add_argument("--seed", type=whole_number, default=0, metavar="N", help="default 0")
+    for parser in (evaluate, tournament, benchmark):
+        arguments.add_engine(parser)
+        parser.add_argument(
+            "--out", metavar="DIR", help="write JSON, CSV and a plot; an interrupted run resumes"
+        )
+        parser.add_argument("--overwrite", action="store_true", help="replace another run in --out")
+        parser.add_argument(
+            "--resume", action="store_true", help=argparse.SUPPRESS
+        )  # It always does.
+        parser.add_argument(
+            "--replays",
+            type=whole_number,
+            default=0,
+            metavar="N",
+            help="save each match's first N games in --out",
+        )
+        arguments.add_rules(parser)
+
+
+@contextlib.contextmanager
+def _running(given: argparse.Namespace, game: str | None) -> Iterator[dict[str, Any]]:
+    """Yields the keywords for the arena."""
+    keywords = arguments.rule_options(given, game) | arguments.engine(given)
+    keywords |= {"out": given.out, "overwrite": given.overwrite, "replays": given.replays}
+    try:
+        with progress_bar("starting") as update:
+            yield keywords | {
+                "progress": lambda played, total: update(
+                    played / total, f"{played:,} of {total:,} games"
+                )
+            }
+    except KeyboardInterrupt as interrupt:
+        if given.out:
+            interrupt.add_note("The same command goes on from here.")
+        raise
+    except turkeypigs_env.PolicyError as error:
+        if given.out is None and error.position is not None:
+            path = files.unused_path("failed_position", ".json")
+            with contextlib.suppress(OSError):
+                files.write_json(path, error.position)
+                error.add_note(f"The position is saved in {path}")
+        raise
+
+
+def _say_saved(given: argparse.Namespace) -> None:
+    if given.out:
+        say(f"The results are in {given.out}")
+
+
+def show_matches(matches: Sequence[Evaluation]) -> None:
+    rows = [
+        (
+            m.opponents,
+            m.num_players,
+            f"{m.games:,}",
+            f"{m.win_share:.3f}",
+            span(m.interval),
+            f"{m.par:.3f}",
+        )
+        for m in matches
+    ]
+    show_table(("against", "players", "games", "win share", "95 % interval", "par"), rows)
+
+
+def _evaluate(given: argparse.Namespace) -> None:
+    with _running(given, given.game) as keywords:
+        result = turkeypigs_env.evaluate(
+            given.game, given.policy, given.against, given.games, given.seed, **keywords
+        )
+    say(
+        f"{GAMES[result.game].title}, {result.num_players} players, {result.games:,} games, seed {result.seed}",
+        f"{result.policy} against a table of {result.opponents}",
+        "",
+    )
+    seats = zip(result.by_seat, result.by_seat_intervals, strict=True)
+    rows = [("all", f"{result.win_share:.3f}", span(result.interval))]
+    rows += [(str(seat), f"{share:.3f}", span(ends)) for seat, (share, ends) in enumerate(seats)]
+    show_table(("seat", "win share", "95 % interval"), rows)
+    low, high = result.interval
+    standing = (
+        "above" if low > result.par else "below" if high < result.par else "too close to tell from"
+    )
+    say(
+        f"That is {standing} par ({result.par:.3f}).",
+        f"Mean score {result.mean_score:.1f}, {result.eliminations:,} eliminations, "
+        f"{result.truncations:,} truncations, {duration(result.seconds_per_decision)} a decision.",
+    )
+    _say_saved(given)
+
+
+def _tournament(given: argparse.Namespace) -> None:
+    with _running(given, given.game) as keywords:
+        result = turkeypigs_env.tournament(
+            given.game, given.policies, given.games, given.seed, **keywords
+        )
+    say(
+        f"{GAMES[result.game].title}, {result.num_players} players, seed {result.seed}",
+        "",
+        f"Win share of one seat (row) against a table (column), {result.matches[0].games:,} games "
+        f"each; par is {result.matches[0].par:.3f}",
+    )
+    cells = {
+        (m.policy, m.opponents): f"{m.win_share:.3f}\n{span(m.interval)}" for m in result.matches
+    }
+    rows = [(a, *(cells.get((a, b), "-") for b in result.policies)) for a in result.policies]
+    show_table(("", *result.policies), rows)
+    say(f"Ratings in Elo points, from {result.mixed_games:,} games at mixed tables")
+    ratings = [
+        (r.policy, f"{r.rating:+.0f}", span(r.interval, "+.0f"), f"{r.win_share:.3f}")
+        for r in result.ratings
+    ]
+    show_table(("policy", "rating", "95 % interval", "win share"), ratings)
+    unsettled = [f"These games cannot settle {a} against {b}." for a, b in result.unsettled]
+    say(*unsettled or ["These games settle every difference in rating."])
+    _say_saved(given)
+
+
+def _benchmark(given: argparse.Namespace) -> None:
+    game = given.game
+    if game is None and given.rules is not None:
+        game = files.read_toml(given.rules).get("game")
+        if game is None:
+            raise ValueError(f"{given.rules} names no game, so give --game too")
+    with _running(given, game) as keywords:
+        keywords.pop("num_players", None)  # The benchmark plays every count.
+        result = turkeypigs_env.benchmark(given.policy, game, **keywords)
+    for name, each in GAMES.items():
+        if matches := [match for match in result.matches if match.game == name]:
+            say(f"Benchmark {result.version}: {result.policy} at {each.title}")
+            show_matches(matches)
+    for reason in result.skipped:
+        say(f"Left out: {reason}.")
+    _say_saved(given)

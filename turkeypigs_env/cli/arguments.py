@@ -1,0 +1,116 @@
+"""Arguments that several commands share."""
+
+import argparse
+import json
+import os
+import shlex
+from collections.abc import Callable
+from typing import Any
+
+import joblib
+
+from turkeypigs_env.games import GAMES, checks, files
+from turkeypigs_env.games.setup import Setup
+from turkeypigs_env.games.user_files import load_rules
+
+POLICY_HELP = (
+    'random, heuristic, search or pretrained, with any settings as in "search(budget=200)"; '
+    "a saved policy or SB3 model; or package.module:name"
+)
+_NAMES = {game.package.rpartition(".")[2]: name for name, game in GAMES.items()}
+_NAMES |= {name: name for name in GAMES}
+_MOST_DEFAULT_WORKERS = 8
+
+
+def game_name(typed: str) -> str:
+    try:
+        return _NAMES[checks.one_of(typed.strip().lower().replace("-", "_"), "the game", _NAMES)]
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+
+
+def whole_number(typed: str) -> int:
+    """Also reads 10_000 and 2e6."""
+    try:
+        return int(typed)
+    except ValueError:
+        try:
+            if float(typed).is_integer():
+                return int(float(typed))
+        except ValueError:
+            pass
+    raise argparse.ArgumentTypeError(f"{typed!r} is not a whole number")
+
+
+def _json(typed: str) -> Any:
+    try:
+        return files.tidy(json.loads(typed))
+    except (ValueError, RecursionError) as error:
+        raise argparse.ArgumentTypeError(f"not valid JSON: {error}") from None
+
+
+def add_command(
+    commands: Any, name: str, summary: str, run: Callable[[argparse.Namespace], None]
+) -> argparse.ArgumentParser:
+    # No abbreviations: a later flag could make one ambiguous, and break someone's script.
+    parser: argparse.ArgumentParser = commands.add_parser(
+        name, help=summary, description=summary[0].upper() + summary[1:] + ".", allow_abbrev=False
+    )
+    parser.set_defaults(run=run)
+    return parser
+
+
+def add_game(parser: argparse.ArgumentParser, flag: str = "game") -> None:
+    parser.add_argument(flag, type=game_name, metavar="GAME", help=", ".join(_NAMES))
+
+
+def add_players(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--players", type=whole_number, metavar="N", help="default 4")
+
+
+def add_rules(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("rule options (flags win over the file)")
+    group.add_argument("--rules", metavar="FILE", help="a TOML file of rule options")
+    for game in GAMES.values():
+        for name, default in game.options.DEFAULTS.items():
+            flag, about = f"--{name.replace('_', '-')}", f"{game.title}; default {default}"
+            if default is None:
+                group.add_argument(flag, type=_json, metavar="JSON", help=game.title)
+            elif isinstance(default, bool):
+                group.add_argument(flag, action=argparse.BooleanOptionalAction, help=about)
+            else:
+                group.add_argument(
+                    flag, type=whole_number if isinstance(default, int) else str, help=about
+                )
+
+
+def rule_options(given: argparse.Namespace, game: str | None) -> dict[str, Any]:
+    """With num_players, if the file or a flag gives it."""
+    options = {} if given.rules is None or game is None else load_rules(given.rules, game)
+    flags = {name: getattr(given, name) for g in GAMES.values() for name in g.options.DEFAULTS}
+    flags["num_players"] = getattr(given, "players", None)
+    return options | {name: value for name, value in flags.items() if value is not None}
+
+
+def check_same_rules(given: argparse.Namespace, setup: Setup, path: files.PathLike) -> None:
+    asked = Setup(setup.game, setup.keywords | rule_options(given, setup.game.name)).keywords
+    if changed := [key for key, value in asked.items() if value != setup.keywords[key]]:
+        raise ValueError(f"{path} holds its own rules, and its {changed[0]} differs from yours")
+
+
+def add_engine(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--workers", type=whole_number, metavar="N", help="processes; default one a core, up to 8"
+    )
+    parser.add_argument("--ray", metavar="ADDRESS", help="run on Ray: HOST:PORT, auto or local")
+
+
+def engine(given: argparse.Namespace) -> dict[str, Any]:
+    default = min(joblib.cpu_count(), _MOST_DEFAULT_WORKERS)
+    return {"workers": default if given.workers is None else given.workers, "ray": given.ray}
+
+
+def as_argument(path: files.PathLike) -> str:
+    """A path as it must be typed in a command that we suggest."""
+    text = os.fspath(path)
+    return shlex.quote(f"./{text}" if text.startswith("-") else text)

@@ -1,0 +1,139 @@
+"""The command play: setting up a new or saved game."""
+
+import argparse
+import contextlib
+import shlex
+from pathlib import Path
+from typing import Any
+
+from turkeypigs_env.cli import arguments
+from turkeypigs_env.cli.arguments import POLICY_HELP, as_argument, whole_number
+from turkeypigs_env.cli.display import say
+from turkeypigs_env.cli.terminal_game import TerminalGame
+from turkeypigs_env.games import checks, files, seeds
+from turkeypigs_env.games.record import PLAYING
+from turkeypigs_env.games.replay import Replay, load_replay
+from turkeypigs_env.games.setup import Setup
+from turkeypigs_env.games.user_files import load_position, setup_for_position
+from turkeypigs_env.policies import policy_for
+from turkeypigs_env.policies.loading import runs_no_code
+
+PERSON = "you"
+_LATEST = ""
+
+
+def add_commands(commands: Any) -> None:
+    parser = arguments.add_command(commands, "play", "play in the terminal", _play)
+    arguments.add_game(parser)
+    parser.add_argument(
+        "--against",
+        nargs="+",
+        metavar="POLICY",
+        help=f"one for all opponents, or one each, clockwise; default pretrained. {POLICY_HELP}",
+    )
+    arguments.add_players(parser)
+    parser.add_argument("--seat", type=whole_number, metavar="N", help="yours; default 0")
+    parser.add_argument(
+        "--seed", type=whole_number, metavar="N", help="default: a new game each time"
+    )
+    parser.add_argument("--hint", metavar="POLICY", default="pretrained", help="who gives hints")
+    parser.add_argument("--position", metavar="FILE", help="start from a JSON position")
+    parser.add_argument("--save", metavar="FILE", help="where to keep the game; default GAME.json")
+    parser.add_argument(
+        "--resume",
+        nargs="?",
+        const=_LATEST,
+        metavar="FILE",
+        help="go on with a saved game; default the latest",
+    )
+    arguments.add_rules(parser)
+
+
+def _seated(against: list[str], seat: int, players: int) -> list[str]:
+    if len(against) not in (1, players - 1):
+        raise ValueError(f"--against takes 1 or {players - 1} policies for {players} players")
+    clockwise = [PERSON, *(against if len(against) > 1 else against * (players - 1))]
+    return [clockwise[(other - seat) % players] for other in range(players)]
+
+
+def _new_game(given: argparse.Namespace) -> tuple[Replay, Path]:
+    options, against = arguments.rule_options(given, given.game), given.against or ["pretrained"]
+    if len(against) > 1:
+        options.setdefault("num_players", len(against) + 1)
+    position = None if given.position is None else load_position(given.position)
+    setup = (
+        Setup(given.game, options)
+        if position is None
+        else setup_for_position(given.game, position, options)
+    )
+    replay = Replay.starting_at(setup, setup.deal(seeds.one_stream(given.seed), [position])[0])
+    seat = checks.integer(given.seat or 0, "--seat", 0, setup.num_players - 1)
+    replay.players = _seated(against, seat, setup.num_players)
+    return replay, _new_path(given)
+
+
+def _new_path(given: argparse.Namespace) -> Path:
+    if given.save is None:
+        return files.unused_path(given.game, ".json")
+    if (path := Path(given.save).expanduser()).exists():
+        raise FileExistsError(f"{path} exists; go on with it by --resume, or choose another name")
+    return path
+
+
+def _latest_unfinished(game: str) -> Path:
+    for path in sorted(Path().glob(f"{game}*.json"), key=lambda path: -path.stat().st_mtime_ns):
+        with contextlib.suppress(ValueError):
+            if load_replay(path).last_state()[0].ending == PLAYING:
+                return path
+    raise FileNotFoundError(f"this folder has no unfinished game of {game}; name its file")
+
+
+def _saved_game(given: argparse.Namespace) -> tuple[Replay, Path]:
+    path = Path(given.resume or given.save or _latest_unfinished(given.game)).expanduser()
+    replay = load_replay(path)
+    setup, players = replay.setup, replay.players or []
+    if setup.game.name != given.game:
+        raise ValueError(f"{path} is a game of {setup.game.name}, not {given.game}")
+    arguments.check_same_rules(given, setup, path)
+    if given.position is not None:
+        raise ValueError("give --resume or --position, not both")
+    seat = players.index(PERSON) if PERSON in players else 0
+    seat = checks.integer(
+        seat if given.seat is None else given.seat, "--seat", 0, setup.num_players - 1
+    )
+    against = given.against or [*players[seat + 1 :], *players[:seat]] or ["pretrained"]
+    if not given.against and (foreign := [spec for spec in against if not runs_no_code(spec)]):
+        raise ValueError(
+            f"{path} was played against {foreign[0]}; a saved game loads no code by itself, "
+            "so name the opponents with --against"
+        )
+    replay.players = _seated(against, seat, setup.num_players)
+    copied = given.save is not None and Path(given.save).expanduser() != path
+    return replay, _new_path(given) if copied else path
+
+
+def _play(given: argparse.Namespace) -> None:
+    replay, path = _new_game(given) if given.resume is None else _saved_game(given)
+    specs = replay.players or []
+    loaded = {spec: policy_for(replay.setup, spec) for spec in {*specs, given.hint} - {PERSON}}
+    for policy in loaded.values():
+        policy.reset(replay.chance % 2**32)
+    game = TerminalGame(replay, [loaded.get(spec) for spec in specs], loaded[given.hint], path)
+    say(replay.setup.game.title, ", ".join(f"Player {s}: {spec}" for s, spec in enumerate(specs)))
+    try:
+        finished = game.play()
+    except KeyboardInterrupt:
+        replay.save(path)
+        finished = False
+    if finished:
+        say(f"Watch it again with: turkeypigs replay {as_argument(path)}")
+        return
+    repeated = (
+        ""
+        if all(map(runs_no_code, loaded)) or not given.against
+        else f" --against {shlex.join(given.against)}"
+    )
+    say(
+        "",
+        f"Saved. Go on with: turkeypigs play {given.game} --resume {as_argument(path)}{repeated}",
+    )

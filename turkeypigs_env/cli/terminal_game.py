@@ -1,0 +1,106 @@
+"""A person against policies, at a prompt."""
+
+import difflib
+import re
+from pathlib import Path
+
+import numpy as np
+
+from turkeypigs_env.cli.display import say
+from turkeypigs_env.games import checks, seeds
+from turkeypigs_env.games.record import PLAYING, events_since
+from turkeypigs_env.games.replay import Replay
+from turkeypigs_env.policies import Policy
+
+_HELP = "Type a move, or: hint, table, help, quit (the game is saved)."
+
+
+def _as_typed(text: str) -> str:
+    """Case, punctuation and the spaces between digits do not matter."""
+    return " ".join(re.findall(r"[^\W\d_]+|\d", text.lower()))
+
+
+class TerminalGame:
+    def __init__(
+        self, replay: Replay, players: list[Policy | None], adviser: Policy, path: Path
+    ) -> None:
+        """The person sits where `players` has None."""
+        self.replay, self.players, self.adviser, self.path = replay, players, adviser, path
+        self.games = replay.last_state()
+        self.g, self.text = self.games[0], replay.setup.game.text
+        self.names = [f"Player {s}{'' if p else ' (you)'}" for s, p in enumerate(players)]
+
+    def play(self) -> bool:
+        """Return whether the game was finished. It is saved after every move."""
+        self.replay.save(self.path)
+        say(_HELP, "", *self.text.recent(self.g, self.names))
+        while self.g.ending == PLAYING:
+            policy = self.players[self.g.to_act]
+            action = self._ask() if policy is None else self._choice_of(policy)
+            if action is None:
+                return False
+            told = self.g.event_count
+            self.replay.setup.game.kernels.move_one(self.games, action, np.empty(len(self.players)))
+            self.replay.actions.append(action)
+            self.replay.save(self.path)
+            for sentence in self.text.tell(self.g, events_since(self.g, told), self.names):
+                say(sentence)
+        self._show_table()
+        return True
+
+    def _choice_of(self, policy: Policy) -> int:
+        # Drawn from the replay alone, so that a resumed game goes on as it would have.
+        draws = seeds.expand([self.replay.chance, len(self.replay.actions)], 1)
+        return int(policy.decide_at(self.games, np.zeros(1, np.int64), draws)[0])
+
+    def _show_table(self) -> None:
+        say("", self.text.table(self.g, self.names, with_news=False))
+
+    def _show_menu(self, legal: list[int]) -> None:
+        menu = self.text.menu(self.g, legal, self.names)
+        width = max(len(command) for command, _ in menu)
+        say(*(f"  {command:<{width}}  {meaning}" for command, meaning in menu))
+
+    def _moves(self, legal: list[int]) -> dict[str, int]:
+        moves: dict[str, int] = {}
+        for action in legal:  # Of keeps with the same faces, the first rerolls no needless wolf.
+            name = self.text.action_name(action, self.g, self.names)
+            for command in (*self.text.commands(self.g, action), name):
+                moves.setdefault(_as_typed(command), action)
+        return moves
+
+    def _ask(self) -> int | None:
+        legal = np.flatnonzero(self.g.legal).tolist()
+        moves = self._moves(legal)
+        self._show_table()
+        self._show_menu(legal)
+        while True:
+            try:
+                line = input("> ")
+            except EOFError:
+                return None
+            except UnicodeDecodeError:
+                line = "?"
+            typed = _as_typed(line[:200])
+            if typed in moves:
+                return moves[typed]
+            if typed in ("quit", "q", "exit", "save"):
+                return None
+            self._answer(line, typed, legal, moves)
+
+    def _answer(self, line: str, typed: str, legal: list[int], moves: dict[str, int]) -> None:
+        if typed == "hint":
+            action = self._choice_of(self.adviser)
+            name = self.text.action_name(action, self.g, self.names)
+            say(f"{self.adviser.name} would {name}. Type: {self.text.commands(self.g, action)[0]}")
+        elif typed == "table":
+            self._show_table()
+        elif typed in ("help", ""):
+            say(_HELP)
+            self._show_menu(legal)
+        else:
+            close = difflib.get_close_matches(typed, [*moves, "hint", "help", "quit"], n=1)
+            guess = f" Did you mean {close[0]!r}?" if close else ""
+            say(
+                f"{checks.shown(line.strip())} is not a legal move now.{guess} Type help for the moves."
+            )

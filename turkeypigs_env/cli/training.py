@@ -1,0 +1,181 @@
+"""The commands train and exploit."""
+
+import argparse
+import contextlib
+from collections.abc import Iterator
+from dataclasses import fields
+from typing import Any
+
+import turkeypigs_env
+from turkeypigs_env.cli import arguments
+from turkeypigs_env.cli.arena import show_matches
+from turkeypigs_env.cli.arguments import POLICY_HELP, whole_number
+from turkeypigs_env.cli.display import progress_bar, say, show_table, span
+from turkeypigs_env.selfplay.settings import DEFAULT_STEPS, HYPERPARAMETERS, Hyperparameters
+
+_PASSED_ON = (
+    "steps",
+    "minutes",
+    "seed",
+    "start",
+    "out",
+    "resume",
+    "overwrite",
+    "threads",
+    "verdict_games",
+)
+_LEAGUE_SETTINGS = ("self_share", "past_share")
+
+
+def _counts(typed: str) -> list[int]:
+    return [whole_number(count) for count in typed.replace(",", " ").split()]
+
+
+def add_commands(commands: Any) -> None:
+    train = arguments.add_command(commands, "train", "train a policy by self-play", _train)
+    summary = "train a best response to a policy, for a lower bound on its exploitability"
+    exploit = arguments.add_command(commands, "exploit", summary, _exploit)
+    for parser in (train, exploit):
+        arguments.add_game(parser)
+    exploit.add_argument("policy", metavar="POLICY", help=POLICY_HELP)
+    arguments.add_players(exploit)
+    train.add_argument(
+        "--players",
+        type=_counts,
+        nargs="+",
+        metavar="N",
+        help="one count or a mix, as in 3,4,5; default 4",
+    )
+    train.add_argument(
+        "--league", nargs="+", metavar="POLICY", help="the fixed members; repeat one to weight it"
+    )
+    train.add_argument(
+        "--seeds", type=whole_number, metavar="N", help="run N seeds, and report their spread"
+    )
+    arguments.add_engine(train)
+    for parser, length, out in (
+        (train, f"default {DEFAULT_STEPS:,}", "default runs/GAME"),
+        (exploit, "default: 10 minutes", "keep the attacker here"),
+    ):
+        parser.add_argument(
+            "--steps", type=whole_number, metavar="N", help=f"decisions to learn from; {length}"
+        )
+        parser.add_argument(
+            "--minutes", type=float, metavar="M", help="train for this long instead"
+        )
+        parser.add_argument("--seed", type=whole_number, metavar="N", help="default 0")
+        parser.add_argument(
+            "--start", metavar="POLICY", help="start from pretrained, or an earlier run"
+        )
+        parser.add_argument("--out", metavar="DIR", help=out)
+        parser.add_argument(
+            "--resume", action="store_true", help="go on from the checkpoint in --out"
+        )
+        parser.add_argument("--overwrite", action="store_true", help="replace the run in --out")
+        parser.add_argument(
+            "--threads", type=whole_number, metavar="N", help="for torch; default 1"
+        )
+        parser.add_argument(
+            "--verdict-games",
+            type=whole_number,
+            metavar="N",
+            help="for each final match; default 10000",
+        )
+        group = parser.add_argument_group("hyperparameters")
+        for setting in fields(Hyperparameters):
+            if parser is train or setting.name not in _LEAGUE_SETTINGS:
+                default = f"; default {setting.default}" if parser is train else ""
+                group.add_argument(
+                    f"--{setting.name.replace('_', '-')}",
+                    type=whole_number if setting.type is int else float,
+                    metavar="X",
+                    help=setting.metadata["meaning"] + default,
+                )
+        arguments.add_rules(parser)
+
+
+def _keywords(given: argparse.Namespace) -> dict[str, Any]:
+    keywords = {
+        name: getattr(given, name, None) for name in (*_PASSED_ON, *HYPERPARAMETERS, "league")
+    }
+    keywords |= arguments.rule_options(given, given.game)
+    if isinstance(given.players, list):
+        keywords["num_players"] = [count for counts in given.players for count in counts]
+    return {name: value for name, value in keywords.items() if value is not None}
+
+
+@contextlib.contextmanager
+def _showing_progress(resumable: bool) -> Iterator[Any]:
+    try:
+        with progress_bar("starting") as update:
+            yield update
+    except (KeyboardInterrupt, OSError) as error:
+        if resumable and not isinstance(
+            error, FileExistsError | FileNotFoundError | ConnectionError
+        ):
+            error.add_note("Add --resume to go on from the last checkpoint.")
+        raise
+
+
+def _strength(update: Any, rival: str) -> Any:
+    return lambda share, point: update(share, f"win share {point.win_share:.3f} against {rival}")
+
+
+def _train(given: argparse.Namespace) -> None:
+    if given.seeds is not None:
+        _train_seeds(given)
+        return
+    if given.ray or given.workers:
+        raise ValueError("--ray and --workers spread several runs, so they need --seeds")
+    with _showing_progress(resumable=True) as update:
+        run = turkeypigs_env.train(
+            given.game, progress=_strength(update, "heuristic"), **_keywords(given)
+        )
+    say(f"Trained on {run.steps:,} decisions in {run.seconds / 60:.1f} minutes.", "")
+    points = run.curve[::-1][:: max(len(run.curve) // 8, 1)][::-1]
+    rows = [
+        (f"{p.seconds / 60:.1f}", f"{p.win_share:.3f}", "#" * round(40 * p.win_share))
+        for p in points
+    ]
+    show_table(("minutes", f"against {run.recipe['rival']}", ""), rows, labels=3)
+    say("The arena's verdict, on new deals:")
+    show_matches(run.verdict)
+    say(f"The policy is {run.policy}, beside its learning curve and TensorBoard log.")
+
+
+def _train_seeds(given: argparse.Namespace) -> None:
+    with _showing_progress(resumable=True) as update:
+        result = turkeypigs_env.train_seeds(
+            given.game,
+            given.seeds,
+            progress=lambda done, total: update(done / total, f"{done} of {total} runs"),
+            **_keywords(given),
+            **arguments.engine(given),
+        )
+    rows = [
+        (
+            each.opponents,
+            each.num_players,
+            f"{each.mean:.3f}",
+            "-" if each.deviation is None else f"{each.deviation:.3f}",
+            span((min(each.win_shares), max(each.win_shares))),
+        )
+        for each in result.spreads
+    ]
+    show_table(("against", "players", "mean win share", "standard deviation", "spread"), rows)
+    say(f"The {len(result.runs)} runs and their curves are in {result.folder}")
+
+
+def _exploit(given: argparse.Namespace) -> None:
+    with _showing_progress(resumable=given.out is not None) as update:
+        result = turkeypigs_env.exploit(
+            given.game, given.policy, progress=_strength(update, given.policy), **_keywords(given)
+        )
+    say(f"A best response, trained for {result.training.seconds / 60:.1f} minutes:")
+    show_matches([result.evaluation])
+    say(
+        f"Its gain over par is {result.gain:+.3f} (95 % interval {span(result.interval, '+.3f')}).",
+        "That is a lower bound on exploitability: a better attack may exist.",
+    )
+    if result.interval[1] < 0:
+        say("The attacker never reached par, so the bound says little; try --start pretrained.")
