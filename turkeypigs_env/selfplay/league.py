@@ -23,6 +23,7 @@ DEFAULT_LEAGUE = (
 )
 MAX_PAST_SELVES = 16
 _STRANGENESS = 0.5
+_TABLES_OF_ONE_KIND = 0.6  # Seat by seat they would be rare, and they play differently.
 
 
 class Stranger(HeuristicPolicy):
@@ -54,7 +55,8 @@ class League:
 
     def draw_owners(self, shape: tuple[int, int], random: np.random.Generator) -> Array:
         """CALLER for the learner itself, else an index into `members`."""
-        return CALLER + np.searchsorted(self._bounds[:-1], random.random(shape), side="right")
+        owners = CALLER + np.searchsorted(self._bounds[:-1], random.random(shape), side="right")
+        return np.where(random.random((shape[0], 1)) < _TABLES_OF_ONE_KIND, owners[:, :1], owners)
 
     def remember(self, weights: Mapping[str, Array], random: np.random.Generator) -> None:
         if len(self.past_selves) == MAX_PAST_SELVES:

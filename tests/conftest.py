@@ -1,0 +1,21 @@
+import os
+
+import pytest
+from hypothesis import settings
+from support import GAMES
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=12)
+settings.load_profile("seeded")
+os.environ.setdefault("OMP_NUM_THREADS", "1")  # The test workers already fill the cores.
+
+
+@pytest.fixture(params=GAMES)
+def game(request):
+    return request.param
+
+
+@pytest.fixture(autouse=True)
+def _work_in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER"):
+        monkeypatch.delenv(name, raising=False)

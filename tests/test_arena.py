@@ -1,0 +1,147 @@
+import csv
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+from support import PIGS, TURKEY, aec, last_legal, random_legal
+
+from turkeypigs_env import PolicyError, benchmark, evaluate, load_replay, tournament
+from turkeypigs_env.arena.statistics import ELO, rate, share_interval
+
+
+class Wanderer:
+    """Has chance of its own, which `reset` makes repeatable."""
+
+    def reset(self, seed):
+        self.random = np.random.default_rng(seed)
+
+    def act(self, _observation, mask):
+        return random_legal(mask, self.random)
+
+
+def test_every_deal_is_played_from_every_seat(game):
+    result = evaluate(game, "heuristic", "random", 10, num_players=3, out="out", replays=12)
+    replays = [load_replay(path) for path in sorted(Path("out/replays").iterdir())]
+    assert result.games == len(replays) == 12
+    seats = [replay.players.index("heuristic") for replay in replays]
+    assert seats == [0, 1, 2] * 4
+    assert len({(json.dumps(replay.position), replay.chance) for replay in replays}) == 4
+    ends = [replay.positions()[-1]["result"] for replay in replays]
+    shares = [(s in end["winners"]) / max(len(end["winners"]), 1) for s, end in zip(seats, ends, strict=True)]
+    assert result.win_share == pytest.approx(np.mean(shares))
+    assert result.by_seat == pytest.approx(np.reshape(shares, (4, 3)).mean(axis=0))
+    assert result.mean_score == pytest.approx(np.mean([e["scores"][s] for s, e in zip(seats, ends, strict=True)]))
+    assert result.eliminations == sum(s in e.get("eliminated", []) for s, e in zip(seats, ends, strict=True))
+
+
+def test_equals_are_exactly_at_par():
+    assert evaluate(PIGS, "heuristic", "heuristic", 200).win_share == pytest.approx(0.25)
+
+
+def test_stalled_games_are_counted():
+    def passer(_observation, mask):
+        return np.where(mask[:, 31], 31, last_legal(None, mask))
+
+    result = evaluate(PIGS, passer, passer, 8, max_turns=20)
+    assert (result.truncations, result.win_share) == (8, 0)
+    assert result.interval[1] > 0.3
+
+
+def test_workers_change_nothing(game):
+    one, two = (evaluate(game, Wanderer(), "pretrained", 400, 3, workers=n) for n in (1, 2))
+    assert one == two != evaluate(game, Wanderer(), "pretrained", 400, 4)
+
+
+@pytest.mark.parametrize("chance", [0.03, 0.3, 0.93])
+@pytest.mark.parametrize("alike", [0.0, 0.8])
+def test_intervals_cover_even_when_a_deals_games_are_alike(chance, alike):
+    random = np.random.default_rng(0)
+    luck = random.random((1000, 100, 4))
+    luck = np.where(random.random((1000, 100, 1)) < alike, luck[..., :1], luck)
+    intervals = np.array([share_interval(run) for run in (luck < chance).astype(float)])
+    assert 0.925 <= np.mean((intervals[:, 0] <= chance) & (chance <= intervals[:, 1])) <= 0.98
+
+
+def test_ratings_recover_known_strengths():
+    random, strengths = np.random.default_rng(0), np.array([-0.6, -0.6, 0.2, 1.0])
+    lineups = random.integers(4, size=(1500, 3))
+    luck = strengths[lineups][:, None] + random.gumbel(size=(1500, 3, 3))
+    rated = rate(lineups, (luck == luck.max(axis=2, keepdims=True)).astype(float), 4, seed=0)
+    assert rated.values == pytest.approx(strengths * ELO, abs=15)
+    assert rated.unsettled == [(0, 1)]
+
+
+def test_a_tournament_ranks_and_admits_what_it_cannot(game):
+    result = tournament(game, ["random", "heuristic", "random"], 400, out="out")
+    assert result.ratings[0].policy == "heuristic"
+    assert result.ratings[0].interval[0] > result.ratings[1].interval[1]
+    assert result.unsettled == (("random", "random #2"),)
+    assert result.cross_table["heuristic"]["random"] == evaluate(game, "heuristic", "random", 400).win_share
+    assert len(list(csv.DictReader(Path("out/results.csv").read_text().splitlines()))) == 6
+
+
+def test_results_are_written_and_a_name_stays_text():
+    def policy(observation, mask):
+        return last_legal(observation, mask)
+
+    policy.__name__ = "=SUM(1,2) $\\frac$"
+    result = evaluate(PIGS, policy, "random", 40, seed=5, bonus_cards=True, out="out")
+    saved = json.loads(Path("out/results.json").read_text())
+    assert (saved["format"], saved["seed"], saved["options"]["bonus_cards"]) == (0, 5, True)
+    assert saved["win_share"] == result.win_share
+    assert "turkeypigs_env" in saved["versions"]
+    (row,) = csv.DictReader(Path("out/results.csv").read_text().splitlines())
+    assert (row["policy"], float(row["win_share"])) == (f"'{policy.__name__}", result.win_share)
+    assert Image.open("out/results.png").width > 500
+    with pytest.raises(FileExistsError, match="another run"):
+        evaluate(PIGS, policy, "random", 40, seed=6, out="out")
+    assert json.loads(Path("out/results.json").read_text()) == saved
+    assert evaluate(PIGS, policy, "random", 40, seed=6, out="out", overwrite=True).seed == 6
+
+
+def test_an_interrupted_run_resumes_from_what_it_had_finished(game):
+    def interrupt(played, _total):
+        if played >= 256:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        evaluate(game, Wanderer(), "heuristic", 640, out="out", progress=interrupt)
+    next(Path("out/unfinished").iterdir()).write_bytes(b"damaged")
+    reports = []
+    resumed = evaluate(game, Wanderer(), "heuristic", 640, out="out", progress=lambda n, _: reports.append(n))
+    assert reports == list(range(192, 641, 64))
+    assert resumed == evaluate(game, Wanderer(), "heuristic", 640)
+
+
+def picky(observation, mask):
+    if (mask[:, 11:16] == 1).any():
+        raise KeyError("no picking")
+    return last_legal(observation, mask)
+
+
+def cheat(observation, mask):
+    return np.where(mask[:, 11:16].any(axis=1), 0, last_legal(observation, mask))
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+@pytest.mark.parametrize(("policy", "reason"), [(picky, "picky.*no picking"), (cheat, "cheat.*action 0 is illegal")])
+def test_a_failing_policy_stops_the_run_with_its_name_and_position(policy, reason, workers):
+    with pytest.raises(PolicyError, match=reason) as caught:
+        evaluate(TURKEY, policy, "random", 200, out="out", workers=workers)
+    position = json.loads(Path("out/failed_position.json").read_text())
+    assert position == caught.value.position
+    assert aec(TURKEY, position=position).snapshot()["phase"] == "pick"
+
+
+@pytest.mark.parametrize("keywords", [{"games": 0}, {"games": 10**9}, {"seed": -1}, {"workers": 0}, {"replays": 1}, {"wokers": 2}])
+def test_bad_keywords_are_named(keywords):
+    with pytest.raises(ValueError, match=next(iter(keywords))):
+        evaluate(TURKEY, "random", **keywords)
+
+
+def test_the_benchmark_says_when_its_rules_are_not_the_standard_ones():
+    result = benchmark("random", PIGS, max_turns=2)
+    assert result.version == "standard-v0+custom"
+    assert [match.num_players for match in result.matches] == [2, 3, 4, 5, 4, 4, 4]

@@ -1,0 +1,106 @@
+"""Imports, extras and the compile cache, each in a process of its own."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from support import ROOT, python_environment, run_python
+
+COUNT_FEED = """
+from turkeypigs_env import happy_turkey_day_v0
+env = happy_turkey_day_v0.env()
+env.reset(seed=0)
+position = env.snapshot()
+print(len(position["deck"]), position["farmer"], sum(env.setup.game.kernels.deal.stats.cache_hits.values()))
+"""
+RECORD_GAMES = """
+import hashlib, warnings, numpy as np, support, turkeypigs_env
+warnings.simplefilter("error", RuntimeWarning)
+digest = hashlib.sha256()
+for name, players in support.TABLES:
+    options = {"num_players": players, "reward": "score"} | (support.VARIANTS[name] if players % 2 else {})
+    env = support.aec(name, players, **options)
+    for _ in support.wander(env):
+        digest.update(env.state().tobytes() + repr(env.rewards).encode())
+    env = support.single(name, opponents=["heuristic", "random"], **options)
+    seen, info = env.reset(seed=players)
+    while "won" not in info:
+        seen, *_, info = env.step(info["action_mask"].argmax())
+        digest.update(seen.tobytes())
+print(digest.hexdigest())
+"""
+
+
+def installed_copy():
+    ignored = shutil.ignore_patterns("__pycache__")
+    return shutil.copytree(ROOT / "turkeypigs_env", Path("site/turkeypigs_env").absolute(), ignore=ignored)
+
+
+def deal_with(package, **variables):
+    return run_python("-c", COUNT_FEED, PYTHONPATH=package.parent, NUMBA_CACHE_DIR="", **variables).split()
+
+
+def test_the_cache_survives_a_race_damage_and_edits():
+    package = installed_copy()
+    environment = python_environment(PYTHONPATH=package.parent, NUMBA_CACHE_DIR="")
+    racers = [
+        subprocess.Popen([sys.executable, "-c", COUNT_FEED], env=environment, stdout=subprocess.PIPE, text=True)
+        for _ in range(4)
+    ]
+    (deck,) = {racer.communicate()[0].split()[0] for racer in racers}
+    assert deal_with(package) == [deck, "0", "1"]
+
+    (entry,) = package.rglob("*.kernel")
+    whole = entry.read_bytes()
+    entry.write_bytes(whole[:5000] + bytes(100) + whole[5100:])
+    assert deal_with(package) == [deck, "0", "0"]
+
+    rules = package / "games/turkey/rules.py"  # Not the file in which the kernel is defined.
+    rules.write_text(rules.read_text().replace("g.farmer = g.owed = 0", "g.farmer, g.owed = 2, 0"))
+    assert deal_with(package) == [deck, "2", "0"]
+
+
+def test_it_plays_with_nowhere_to_write():
+    package = installed_copy()
+    (package / "games/__pycache__").touch()  # A file in the way stops even root.
+    assert deal_with(package, HOME=os.devnull, XDG_CACHE_HOME="")[1:] == ["0", "0"]
+    assert not list(package.rglob("*.kernel"))
+
+
+def test_uncompiled_and_compiled_play_the_same_games():
+    assert run_python("-c", RECORD_GAMES, NUMBA_DISABLE_JIT=1) == run_python("-c", RECORD_GAMES)
+
+
+def test_playing_and_evaluating_import_neither_torch_nor_graphics():
+    loaded = run_python(
+        "-c",
+        "import sys, support, turkeypigs_env\n"
+        "for game in support.GAMES:\n"
+        "    support.single(game, opponents='pretrained', render_mode='rgb_array').reset()\n"
+        "    turkeypigs_env.evaluate(game, 'pretrained', games=4)\n"
+        "print(*sys.modules)",
+    ).split()
+    assert "turkeypigs_env.policies.network" in loaded
+    assert not {"torch", "PIL", "pygame", "matplotlib", "ray"} & set(loaded)
+
+
+@pytest.mark.parametrize(
+    ("missing", "call", "extra"),
+    [
+        ("stable_baselines3", "t.make_sb3_vec_env(game)", "train"),
+        ("torch", "t.train(game)", "train"),
+        ("PIL", "support.aec(game, render_mode='rgb_array').render()", "render"),
+        ("ray", "t.evaluate(game, 'random', ray='local')", "ray"),
+    ],
+)
+def test_a_missing_extra_gives_the_line_that_mends_it(missing, call, extra):
+    code = (
+        f"import sys; sys.modules[{missing!r}] = None\n"
+        "import support, turkeypigs_env as t; game = support.PIGS\n"
+        f"try: {call}\n"
+        "except ImportError as error: print(error)"
+    )
+    assert f'pip install "turkeypigs_env[{extra}]"' in run_python("-c", code)
