@@ -106,7 +106,10 @@ def random_legal(masks, random):
 
 def decisions(game, games=40, steps=40, **options):
     """Observations and masks from random play."""
-    batch, random = turkeypigs_env.GameBatch(game, games, seed=1, **options), np.random.default_rng(1)
+    batch, random = (
+        turkeypigs_env.GameBatch(game, games, seed=1, **options),
+        np.random.default_rng(1),
+    )
     seen = [batch.reset()]
     for _ in range(steps):
         seen.append(batch.step(random_legal(seen[-1].action_masks, random)))
@@ -158,6 +161,8 @@ def python_environment(**variables):
 
 def run_python(*arguments, **variables):
     command = [sys.executable, *map(str, arguments)]
-    done = subprocess.run(command, env=python_environment(**variables), capture_output=True, text=True)
+    done = subprocess.run(
+        command, env=python_environment(**variables), capture_output=True, text=True
+    )
     assert done.returncode == 0, done.stderr
     return done.stdout

@@ -29,11 +29,18 @@ def test_every_deal_is_played_from_every_seat(game):
     assert seats == [0, 1, 2] * 4
     assert len({(json.dumps(replay.position), replay.chance) for replay in replays}) == 4
     ends = [replay.positions()[-1]["result"] for replay in replays]
-    shares = [(s in end["winners"]) / max(len(end["winners"]), 1) for s, end in zip(seats, ends, strict=True)]
+    shares = [
+        (s in end["winners"]) / max(len(end["winners"]), 1)
+        for s, end in zip(seats, ends, strict=True)
+    ]
     assert result.win_share == pytest.approx(np.mean(shares))
     assert result.by_seat == pytest.approx(np.reshape(shares, (4, 3)).mean(axis=0))
-    assert result.mean_score == pytest.approx(np.mean([e["scores"][s] for s, e in zip(seats, ends, strict=True)]))
-    assert result.eliminations == sum(s in e.get("eliminated", []) for s, e in zip(seats, ends, strict=True))
+    assert result.mean_score == pytest.approx(
+        np.mean([e["scores"][s] for s, e in zip(seats, ends, strict=True)])
+    )
+    assert result.eliminations == sum(
+        s in e.get("eliminated", []) for s, e in zip(seats, ends, strict=True)
+    )
 
 
 def test_equals_are_exactly_at_par():
@@ -78,7 +85,10 @@ def test_a_tournament_ranks_and_admits_what_it_cannot(game):
     assert result.ratings[0].policy == "heuristic"
     assert result.ratings[0].interval[0] > result.ratings[1].interval[1]
     assert result.unsettled == (("random", "random #2"),)
-    assert result.cross_table["heuristic"]["random"] == evaluate(game, "heuristic", "random", 400).win_share
+    assert (
+        result.cross_table["heuristic"]["random"]
+        == evaluate(game, "heuristic", "random", 400).win_share
+    )
     assert len(list(csv.DictReader(Path("out/results.csv").read_text().splitlines()))) == 6
 
 
@@ -110,7 +120,9 @@ def test_an_interrupted_run_resumes_from_what_it_had_finished(game):
         evaluate(game, Wanderer(), "heuristic", 640, out="out", progress=interrupt)
     next(Path("out/unfinished").iterdir()).write_bytes(b"damaged")
     reports = []
-    resumed = evaluate(game, Wanderer(), "heuristic", 640, out="out", progress=lambda n, _: reports.append(n))
+    resumed = evaluate(
+        game, Wanderer(), "heuristic", 640, out="out", progress=lambda n, _: reports.append(n)
+    )
     assert reports == list(range(192, 641, 64))
     assert resumed == evaluate(game, Wanderer(), "heuristic", 640)
 
@@ -126,7 +138,9 @@ def cheat(observation, mask):
 
 
 @pytest.mark.parametrize("workers", [1, 2])
-@pytest.mark.parametrize(("policy", "reason"), [(picky, "picky.*no picking"), (cheat, "cheat.*action 0 is illegal")])
+@pytest.mark.parametrize(
+    ("policy", "reason"), [(picky, "picky.*no picking"), (cheat, "cheat.*action 0 is illegal")]
+)
 def test_a_failing_policy_stops_the_run_with_its_name_and_position(policy, reason, workers):
     with pytest.raises(PolicyError, match=reason) as caught:
         evaluate(TURKEY, policy, "random", 200, out="out", workers=workers)
@@ -135,7 +149,10 @@ def test_a_failing_policy_stops_the_run_with_its_name_and_position(policy, reaso
     assert aec(TURKEY, position=position).snapshot()["phase"] == "pick"
 
 
-@pytest.mark.parametrize("keywords", [{"games": 0}, {"games": 10**9}, {"seed": -1}, {"workers": 0}, {"replays": 1}, {"wokers": 2}])
+@pytest.mark.parametrize(
+    "keywords",
+    [{"games": 0}, {"games": 10**9}, {"seed": -1}, {"workers": 0}, {"replays": 1}, {"wokers": 2}],
+)
 def test_bad_keywords_are_named(keywords):
     with pytest.raises(ValueError, match=next(iter(keywords))):
         evaluate(TURKEY, "random", **keywords)

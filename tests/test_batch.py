@@ -27,7 +27,9 @@ def contents(steps):
 @pytest.mark.parametrize(("name", "players"), TABLES)
 @pytest.mark.parametrize("reward", ["win", "score"])
 def test_one_game_whichever_way_in(name, players, reward):
-    options = {"num_players": players, "reward": reward} | (VARIANTS[name] if reward == "score" else {})
+    options = {"num_players": players, "reward": reward} | (
+        VARIANTS[name] if reward == "score" else {}
+    )
     batch, parallel = GameBatch(name, 1, seed=[7], **options), MODULES[name].parallel_env(**options)
     env, step, random = aec(name, 7, **options), batch.reset(), np.random.default_rng(0)
     together, _ = parallel.reset(seed=7)
@@ -51,7 +53,9 @@ def test_one_game_whichever_way_in(name, players, reward):
         assert (infos, step.terminated[0]) == (env.infos, True)
         assert step.scores.tolist() == [[info["score"] for info in infos.values()]]
         assert step.won.tolist() == [[info["won"] for info in infos.values()]]
-        assert np.array_equal(step.final_observations[0], [o["observation"] for o in together.values()])
+        assert np.array_equal(
+            step.final_observations[0], [o["observation"] for o in together.values()]
+        )
         env.reset()
         together, _ = parallel.reset()
         assert batch.snapshot(0) == env.snapshot()
@@ -117,7 +121,10 @@ def test_a_step_that_raises_changes_no_game(game):
 
 
 def test_replaced_actions_are_flagged_and_match_aec(game):
-    batch, env = GameBatch(game, 1, seed=[3], on_illegal="random"), aec(game, 3, on_illegal="random")
+    batch, env = (
+        GameBatch(game, 1, seed=[3], on_illegal="random"),
+        aec(game, 3, on_illegal="random"),
+    )
     batch.reset()
     wait = batch.num_actions - 1
     with pytest.warns(UserWarning, match="illegal"):
@@ -129,7 +136,9 @@ def test_replaced_actions_are_flagged_and_match_aec(game):
 def test_positions_and_views_of_every_seat(game):
     env, batch = advanced(aec(game), 12), GameBatch(game, 2, seed=0)
     batch.reset(positions=[None, env.snapshot()])
-    assert np.array_equal(batch.observe_all()[1], [env.observe(a)["observation"] for a in env.agents])
+    assert np.array_equal(
+        batch.observe_all()[1], [env.observe(a)["observation"] for a in env.agents]
+    )
     assert np.array_equal(batch.state()[1], env.state())
     with pytest.raises(ValueError, match=r"positions\[1\]"):
         batch.reset(positions=[None, {}])
@@ -139,7 +148,9 @@ def test_positions_and_views_of_every_seat(game):
 def test_truncation_is_not_termination():
     steps = [s for s in run(GameBatch(PIGS, 4, seed=0, max_turns=2), 20) if len(s.finished)]
     assert steps
-    assert all(s.truncated[s.finished].all() and not (s.terminated.any() or s.won.any()) for s in steps)
+    assert all(
+        s.truncated[s.finished].all() and not (s.terminated.any() or s.won.any()) for s in steps
+    )
 
 
 def test_copies_go_on_alike(game):

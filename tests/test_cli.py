@@ -34,22 +34,37 @@ def command(capsys, monkeypatch):
 
 def test_evaluate_prints_the_arenas_figures_with_flags_over_the_rules_file(command):
     Path("rules.toml").write_text("bonus_cards = true\nsplit_dice = true\nnum_players = 5")
-    flags = ["--games=90", "--players=3", "--seed=2", "--workers=1", "--rules=rules.toml", "--no-split-dice"]
-    printed = command("evaluate", "Three-Little-Pigs", "heuristic", "--against=random", *flags, "--out=out")
+    flags = [
+        "--games=90",
+        "--players=3",
+        "--seed=2",
+        "--workers=1",
+        "--rules=rules.toml",
+        "--no-split-dice",
+    ]
+    printed = command(
+        "evaluate", "Three-Little-Pigs", "heuristic", "--against=random", *flags, "--out=out"
+    )
     result = evaluate(PIGS, "heuristic", "random", 90, 2, num_players=3, bonus_cards=True)
     assert re.search(rf"all +{result.win_share:.3f} +{result.interval[0]:.3f} to", printed)
     assert json.loads(Path("out/results.json").read_text())["options"] == result.options
 
 
 def test_a_tournament_of_a_policy_in_the_working_folder(command):
-    Path("my_first_bot.py").write_text("def play(observation, mask):\n    return mask.argmax(axis=-1)")
-    printed = command("tournament", "turkey", "my_first_bot:play", "random", "random", "--games=80", "--workers=2")
+    Path("my_first_bot.py").write_text(
+        "def play(observation, mask):\n    return mask.argmax(axis=-1)"
+    )
+    printed = command(
+        "tournament", "turkey", "my_first_bot:play", "random", "random", "--games=80", "--workers=2"
+    )
     assert "my_first_bot:play" in printed
     assert "cannot settle random against random #2" in printed
 
 
 def test_a_failing_policy_leaves_its_position(command):
-    Path("my_broken_bot.py").write_text("def play(observation, mask):\n    raise OSError('[red]\\x1b[2J')")
+    Path("my_broken_bot.py").write_text(
+        "def play(observation, mask):\n    raise OSError('[red]\\x1b[2J')"
+    )
     printed = command("evaluate", "pigs", "my_broken_bot:play", "--workers=1", status=1)
     assert "my_broken_bot:play" in printed
     assert "[red]\\x1b[2J" in printed
@@ -74,7 +89,13 @@ def test_a_mistake_is_one_line(command, arguments, reason):
 
 
 def test_train_and_exploit(command):
-    tiny = ["--steps=2000", "--num-games=32", "--rollout-steps=1024", "--width=16", "--verdict-games=40"]
+    tiny = [
+        "--steps=2000",
+        "--num-games=32",
+        "--rollout-steps=1024",
+        "--width=16",
+        "--verdict-games=40",
+    ]
     assert "verdict" in command("train", "turkey", "--players=3,4", *tiny)
     assert "lower bound" in command("exploit", "turkey", f"runs/{TURKEY}", *tiny)
     assert "standard deviation" in command("train", "pigs", "--seeds=2", "--workers=1", *tiny)
@@ -86,11 +107,17 @@ def test_a_game_played_by_its_hints_is_the_same_when_interrupted(command, game, 
     options = ["--seed=3", "--seat=1"]
     for key, value in VARIANTS[game].items() if varied else ():
         flag = f"--{key.replace('_', '-')}"
-        options += [flag] if value is True else [flag, value if isinstance(value, str) else json.dumps(value)]
+        options += (
+            [flag]
+            if value is True
+            else [flag, value if isinstance(value, str) else json.dumps(value)]
+        )
     printed = command("play", game, *options, "--save=whole.json", typed=["hint", None] * 200)
     assert "Watch it again" in printed
     assert "not a legal move" not in printed
-    assert "--resume" in command("play", game, *options, typed=["hint", None] * 3 + [KeyboardInterrupt])
+    assert "--resume" in command(
+        "play", game, *options, typed=["hint", None] * 3 + [KeyboardInterrupt]
+    )
     assert "--resume" in command("play", game, "--resume", typed=["hint", None] * 3)
     command("play", game, "--resume", f"{game}.json", typed=["hint", None] * 200)
     assert load_replay(f"{game}.json").to_data() == load_replay("whole.json").to_data()
@@ -98,12 +125,21 @@ def test_a_game_played_by_its_hints_is_the_same_when_interrupted(command, game, 
 
 @pytest.mark.parametrize(
     ("typed", "action"),
-    [("Keep  DOOR, door", 0b11001), ("keep doors", 0b11001), ("r 32", 0b11001), ("reroll all", 1), ("buy straw_door", 34), ("pass", 31)],
+    [
+        ("Keep  DOOR, door", 0b11001),
+        ("keep doors", 0b11001),
+        ("r 32", 0b11001),
+        ("reroll all", 1),
+        ("buy straw_door", 34),
+        ("pass", 31),
+    ],
 )
 def test_moves_are_typed_in_words_and_a_slip_is_asked_again(command, typed, action):
     position = pigs_position("wolf roof window door door", [[house("wood")], []])
     Path("start.json").write_text(json.dumps(position))
-    printed = command("play", "pigs", "--position=start.json", typed=["reroll 1", "34", "straw dor", typed])
+    printed = command(
+        "play", "pigs", "--position=start.json", typed=["reroll 1", "34", "straw dor", typed]
+    )
     assert printed.count("is not a legal move") == 3
     assert "Did you mean 'straw door'?" in printed
     assert load_replay(f"{PIGS}.json").actions[0] == action

@@ -70,7 +70,13 @@ def test_a_scoring_table_from_a_file_is_played():
 
 
 def test_a_replay_gives_every_position_of_its_game(game):
-    env = aec(game, 3, advanced(aec(game, **VARIANTS[game]), 9).snapshot(), on_illegal="random", **VARIANTS[game])
+    env = aec(
+        game,
+        3,
+        advanced(aec(game, **VARIANTS[game]), 9).snapshot(),
+        on_illegal="random",
+        **VARIANTS[game],
+    )
     with pytest.warns(UserWarning, match="illegal"):
         env.step(env.setup.game.wait)
     advanced(env).replay().save("replay.json")

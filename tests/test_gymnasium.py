@@ -68,7 +68,9 @@ def test_it_starts_from_a_position_and_plays_on_to_the_learner():
 
 
 def test_pools_tables_and_changes_of_opponents(game):
-    envs = gymnasium.make_vec(IDS[game], 500, opponents=[("random", 3), ("heuristic", 1), ("search", 0)])
+    envs = gymnasium.make_vec(
+        IDS[game], 500, opponents=[("random", 3), ("heuristic", 1), ("search", 0)]
+    )
     drawn = Counter(name for names in envs.reset(seed=0)[1]["opponents"] for name in names)
     assert drawn.keys() == set(POOL)
     assert drawn["random"] / 1500 == pytest.approx(0.75, abs=0.04)
@@ -116,11 +118,15 @@ def test_a_failing_opponent_leaves_every_game_as_it_was(game):
 
 
 @pytest.mark.parametrize("mode", [AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP])
-@pytest.mark.parametrize(("name", "options"), [(TURKEY, {}), (PIGS, {"max_turns": 25}), (PIGS, {"max_turns": 2})])
+@pytest.mark.parametrize(
+    ("name", "options"), [(TURKEY, {}), (PIGS, {"max_turns": 25}), (PIGS, {"max_turns": 2})]
+)
 def test_the_vector_env_agrees_with_sync_vector_env(mode, name, options):
     options = {"opponents": POOL, "reward": "score", **options}
     native = gymnasium.make_vec(IDS[name], 5, autoreset_mode=mode, **options)
-    looped = gymnasium.vector.SyncVectorEnv([lambda: single(name, **options)] * 5, autoreset_mode=mode)
+    looped = gymnasium.vector.SyncVectorEnv(
+        [lambda: single(name, **options)] * 5, autoreset_mode=mode
+    )
     assert native.metadata["autoreset_mode"] is mode
     ours, theirs = (envs.reset(seed=[5, 6, 7, 8, 9]) for envs in (native, looped))
     random, endings = np.random.default_rng(0), 0
@@ -154,7 +160,9 @@ def test_without_autoreset_the_mask_says_which_games_restart():
 @pytest.mark.parametrize("opponents", ["heuristic", "pretrained", "search(budget=10)"])
 def test_copies_and_threads_give_the_same_games(game, opponents):
     count = 4 if "search" in opponents else 600
-    envs, threaded = (gymnasium.make_vec(IDS[game], count, opponents=opponents, threads=n) for n in (1, 2))
+    envs, threaded = (
+        gymnasium.make_vec(IDS[game], count, opponents=opponents, threads=n) for n in (1, 2)
+    )
     threaded.reset(seed=3)
     envs.reset(seed=3)
     twins = [envs, threaded, copy.deepcopy(envs), pickle.loads(pickle.dumps(envs))]

@@ -14,14 +14,16 @@ from turkeypigs_env import happy_turkey_day_v0
 env = happy_turkey_day_v0.env()
 env.reset(seed=0)
 position = env.snapshot()
-print(len(position["deck"]), position["farmer"], sum(env.setup.game.kernels.deal.stats.cache_hits.values()))
+hits = sum(env.setup.game.kernels.deal.stats.cache_hits.values())
+print(len(position["deck"]), position["farmer"], hits)
 """
 RECORD_GAMES = """
 import hashlib, warnings, numpy as np, support, turkeypigs_env
 warnings.simplefilter("error", RuntimeWarning)
 digest = hashlib.sha256()
 for name, players in support.TABLES:
-    options = {"num_players": players, "reward": "score"} | (support.VARIANTS[name] if players % 2 else {})
+    options = {"num_players": players, "reward": "score"}
+    options |= support.VARIANTS[name] if players % 2 else {}
     env = support.aec(name, players, **options)
     for _ in support.wander(env):
         digest.update(env.state().tobytes() + repr(env.rewards).encode())
@@ -36,18 +38,24 @@ print(digest.hexdigest())
 
 def installed_copy():
     ignored = shutil.ignore_patterns("__pycache__")
-    return shutil.copytree(ROOT / "turkeypigs_env", Path("site/turkeypigs_env").absolute(), ignore=ignored)
+    return shutil.copytree(
+        ROOT / "turkeypigs_env", Path("site/turkeypigs_env").absolute(), ignore=ignored
+    )
 
 
 def deal_with(package, **variables):
-    return run_python("-c", COUNT_FEED, PYTHONPATH=package.parent, NUMBA_CACHE_DIR="", **variables).split()
+    return run_python(
+        "-c", COUNT_FEED, PYTHONPATH=package.parent, NUMBA_CACHE_DIR="", **variables
+    ).split()
 
 
 def test_the_cache_survives_a_race_damage_and_edits():
     package = installed_copy()
     environment = python_environment(PYTHONPATH=package.parent, NUMBA_CACHE_DIR="")
     racers = [
-        subprocess.Popen([sys.executable, "-c", COUNT_FEED], env=environment, stdout=subprocess.PIPE, text=True)
+        subprocess.Popen(
+            [sys.executable, "-c", COUNT_FEED], env=environment, stdout=subprocess.PIPE, text=True
+        )
         for _ in range(4)
     ]
     (deck,) = {racer.communicate()[0].split()[0] for racer in racers}

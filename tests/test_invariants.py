@@ -35,7 +35,9 @@ SEEDS = st.integers(0, 2**32)
 def pieces(position):
     if position["game"] == TURKEY:
         piles = np.sum(position["hands"] + position["coops"], axis=0)
-        return Counter({k: int(n) + position["deck"].count(k) for k, n in zip(KINDS, piles, strict=True)})
+        return Counter(
+            {k: int(n) + position["deck"].count(k) for k, n in zip(KINDS, piles, strict=True)}
+        )
     tiles = Counter({tile: len(stack) for tile, stack in position["stacks"].items()})
     tiles.update([position["holding"]["tile"]] if position["holding"] else [])
     for built in (built for seat in position["houses"] for built in seat):
@@ -54,7 +56,9 @@ def all_views(env):
 def test_pieces_leave_only_by_diet_or_wolf(name, players, data, seed):
     env = aec(name, seed, num_players=players, **data.draw(OPTIONS[name]))
     before = env.snapshot()
-    assert pieces(before) == (dict.fromkeys(KINDS, 14) if name == TURKEY else dict.fromkeys(TILES, 4))
+    assert pieces(before) == (
+        dict.fromkeys(KINDS, 14) if name == TURKEY else dict.fromkeys(TILES, 4)
+    )
     for _ in wander(env, seed):
         after = env.snapshot()
         lost = pieces(before) - pieces(after)
@@ -64,7 +68,9 @@ def test_pieces_leave_only_by_diet_or_wolf(name, players, data, seed):
             assert len({tile.split("_")[0] for tile in lost if "roof" not in tile}) <= 1
         elif before["phase"] == "choose" and not any(c is not None for c in after["choices"]):
             kind = KINDS.index(before["diet"])
-            shed = sum(h[kind] for h, c in zip(before["hands"], after["revealed"], strict=True) if c == 5)
+            shed = sum(
+                h[kind] for h, c in zip(before["hands"], after["revealed"], strict=True) if c == 5
+            )
             assert lost == +Counter({before["diet"]: shed})
         else:
             assert not lost
@@ -117,10 +123,14 @@ def with_other_secrets(position, observer, random):
         for stack in changed["stacks"].values():
             stack[1:] = random.permutation(stack[1:]).tolist()
         return changed
-    feed = random.permutation([card for card in position["deck"] if card != "thanksgiving"]).tolist()
+    feed = random.permutation(
+        [card for card in position["deck"] if card != "thanksgiving"]
+    ).tolist()
     feed.insert(len(feed) - random.integers(min(9, len(feed) + 1)), "thanksgiving")
     choices = enumerate(position["choices"])
-    secret = [c if c is None or seat == observer else int(random.integers(6)) for seat, c in choices]
+    secret = [
+        c if c is None or seat == observer else int(random.integers(6)) for seat, c in choices
+    ]
     return changed | {"deck": feed, "choices": secret}
 
 
@@ -144,7 +154,9 @@ def test_a_secret_choice_shows_nowhere_before_the_reveal(mode):
     for choice in range(6):
         env = aec(TURKEY, render_mode=mode, reward="score")
         play(env, 6, choice, 0)
-        shown.append((all_views(env)[1:], env.infos, env.rewards, np.asarray(env.render()).tobytes()))
+        shown.append(
+            (all_views(env)[1:], env.infos, env.rewards, np.asarray(env.render()).tobytes())
+        )
     assert all(each == shown[0] for each in shown)
 
 
@@ -190,7 +202,11 @@ def test_the_deck_is_fair():
 def test_dice_and_stacks_are_fair():
     dealt = snapshots(PIGS, 4000)
     for die in range(5):
-        faces = {"roof": 1, "window": 2, "door": 2, "wolf": 1} if die < 3 else {"roof": 1, "window": 1, "door": 1}
+        faces = (
+            {"roof": 1, "window": 2, "door": 2, "wolf": 1}
+            if die < 3
+            else {"roof": 1, "window": 1, "door": 1}
+        )
         assert_odds((p["dice"][die] for p in dealt), faces)
     assert_odds((p["stacks"]["wood_door"].index(1) for p in dealt), dict.fromkeys(range(4), 1))
 
@@ -202,7 +218,10 @@ def test_the_spinner_is_three_two_one():
 
 
 def test_sampled_positions_follow_the_odds():
-    turkey, pigs = aec(TURKEY).last()[0], aec(PIGS, flowerpots={"wood_door": [0, 1, 2, 3]}).last()[0]
+    turkey, pigs = (
+        aec(TURKEY).last()[0],
+        aec(PIGS, flowerpots={"wood_door": [0, 1, 2, 3]}).last()[0],
+    )
     decks = [sample_position(TURKEY, turkey, seed)["deck"] for seed in range(600)]
     assert_odds((deck[::-1].index("thanksgiving") for deck in decks), dict.fromkeys(range(9), 1))
     stacks = [sample_position(PIGS, pigs, seed)["stacks"]["wood_door"] for seed in range(300)]

@@ -14,7 +14,9 @@ pytestmark = [
 @pytest.mark.parametrize(("name", "players"), TABLES)
 @pytest.mark.parametrize("reward", ["win", "score"])
 def test_api(name, players, reward):
-    options = {"num_players": players, "reward": reward} | (VARIANTS[name] if reward == "score" else {})
+    options = {"num_players": players, "reward": reward} | (
+        VARIANTS[name] if reward == "score" else {}
+    )
     checks.api_test(MODULES[name].env(**options), num_cycles=300)
     checks.parallel_api_test(MODULES[name].parallel_env(**options), num_cycles=300)
 
@@ -27,7 +29,9 @@ def test_seeds_state_and_rendering(game):
     checks.render_test(module.env)
 
 
-@pytest.mark.parametrize(("kind", "base"), [("aec", pettingzoo.AECEnv), ("parallel", pettingzoo.ParallelEnv)])
+@pytest.mark.parametrize(
+    ("kind", "base"), [("aec", pettingzoo.AECEnv), ("parallel", pettingzoo.ParallelEnv)]
+)
 def test_the_registry_knows_the_games(game, kind, base):
     env = pettingzoo.make(kind, f"turkeypigs/{game}-v0", num_players=3)
     assert isinstance(env, base)

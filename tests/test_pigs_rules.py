@@ -48,7 +48,9 @@ def test_a_symbol_buys_one_tile_and_a_lone_place_is_not_asked():
 
 
 def test_split_dice_leave_the_change():
-    env = table("door door door door roof", options={"split_dice": True}, stacks={"straw_door": [1, 0]})
+    env = table(
+        "door door door door roof", options={"split_dice": True}, stacks={"straw_door": [1, 0]}
+    )
     after = play(env, STRAW_DOOR)
     assert (after["player"], after["phase"], after["spent"]) == (0, "build", [0, 0, 2])
     assert legal(env) == [END, STRAW_DOOR]
@@ -60,7 +62,9 @@ def test_five_split_dice_buy_straw_and_wood():
 
 
 def test_the_first_tile_can_make_a_place_for_the_second():
-    env = table("window window window roof roof", stacks={"straw_roof": [0, 0], "wood_window": [0, 0]})
+    env = table(
+        "window window window roof roof", stacks={"straw_roof": [0, 0], "wood_window": [0, 0]}
+    )
     after = play(env, WOOD_WINDOW, STRAW_ROOF)
     assert (after["player"], after["houses"]) == (1, [[house(None, (0, 1, 0), "straw")], []])
 
@@ -75,7 +79,10 @@ def test_a_door_goes_under_windows_or_starts_a_house():
     assert play(env, HOUSE + 2)["houses"][0][2] == house("straw", (0, 0, 1))
 
 
-VICTIM = [house("straw", roof="brick", pots=(1, 0, 0)), house("wood", (1, 0, 1), "straw", (0, 0, 1))]
+VICTIM = [
+    house("straw", roof="brick", pots=(1, 0, 0)),
+    house("wood", (1, 0, 1), "straw", (0, 0, 1)),
+]
 
 
 def test_the_wolf_takes_one_material_from_every_house():
@@ -136,7 +143,12 @@ def test_bonus_cards_replace_the_points_for_pots_and_houses():
 
 @pytest.mark.parametrize(
     ("built", "holder"),
-    [(house("straw"), None), (house(None, (2, 0, 0)), None), (house("straw", (1, 1, 0)), None), (house("straw", (1, 0, 0)), 1)],
+    [
+        (house("straw"), None),
+        (house(None, (2, 0, 0)), None),
+        (house("straw", (1, 1, 0)), None),
+        (house("straw", (1, 0, 0)), 1),
+    ],
     ids=["no window", "no door", "mixed", "taken"],
 )
 def test_a_material_card_is_for_the_first_pure_house(built, holder):

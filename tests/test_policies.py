@@ -55,7 +55,9 @@ def test_built_in_policies_play_legally_and_repeatably(name, players, spec):
 def test_the_fast_path_at_tables_plays_what_the_observation_alone_gives(game, spec, varied):
     setup = Setup(game, VARIANTS[game] if varied else {})
     policy = policy_for(setup, spec)
-    fast, slow = (Tables(setup.game, setup.deal(seeds.batch_streams(0, 60)), [policy]) for _ in "ab")
+    fast, slow = (
+        Tables(setup.game, setup.deal(seeds.batch_streams(0, 60)), [policy]) for _ in "ab"
+    )
     fast.owners[:] = slow.owners[:] = 0
     fast.play_on()
     while len((turns := slow.turns_of(0))[0]):
@@ -90,9 +92,13 @@ def test_wrong_input_is_refused_before_compiled_code_sees_it(game):
 def test_observations_changed_at_random_never_crash_a_policy(game):
     seen, masks = decisions(game, 10, 60)
     high, random = get_game(game).observation.high, np.random.default_rng(0)
-    changed = np.where(random.random(seen.shape) < 0.01, high * random.integers(2, size=seen.shape), seen)
+    changed = np.where(
+        random.random(seen.shape) < 0.01, high * random.integers(2, size=seen.shape), seen
+    )
     answers = []
-    for policy, row in itertools.product([load_policy(s, game) for s in BUILT_IN[3:]], range(len(seen))):
+    for policy, row in itertools.product(
+        [load_policy(s, game) for s in BUILT_IN[3:]], range(len(seen))
+    ):
         try:
             answers.append(masks[row, policy.act(changed[row], masks[row])])
         except ValueError:
@@ -156,7 +162,9 @@ def test_the_dice_odds_match_plain_enumeration():
 
     @cache
     def after_keep(kept, rerolls):
-        faces = [DIE_FACES[die].tolist() if face is None else [face] for die, face in enumerate(kept)]
+        faces = [
+            DIE_FACES[die].tolist() if face is None else [face] for die, face in enumerate(kept)
+        ]
         return np.mean([best(dice, rerolls - 1) for dice in itertools.product(*faces)])
 
     def keeps(dice):
@@ -176,7 +184,9 @@ def test_the_dice_odds_match_plain_enumeration():
         odds.solve(values, 0.4, rerolls, table)
         for kept in list(keeps(dice))[:-1]:
             bits = sum(1 << die for die, face in enumerate(kept) if face is not None)
-            assert table[odds.entry(np.array(dice), bits)] == pytest.approx(after_keep(kept, rerolls), abs=1e-5)
+            assert table[odds.entry(np.array(dice), bits)] == pytest.approx(
+                after_keep(kept, rerolls), abs=1e-5
+            )
 
 
 @pytest.mark.parametrize("spec", ["heuristic", "search", "pretrained"])
@@ -186,12 +196,17 @@ def test_a_pig_ends_the_game_only_to_win_it(spec, ahead):
     stacks = {"straw_roof": [], "straw_window": [0, 0], "wood_door": [0, 0], "wood_window": [0, 0]}
     position = pigs_position("wolf roof window door door", houses, stacks, phase="build", rolls=3)
     seen = aec(PIGS, position=position, num_players=2).last()[0]
-    assert load_policy(spec, PIGS, num_players=2, seed=0).act(*seen.values()) == (34 if ahead else 31)
+    assert load_policy(spec, PIGS, num_players=2, seed=0).act(*seen.values()) == (
+        34 if ahead else 31
+    )
 
 
 @pytest.mark.parametrize(("name", "players"), TABLES)
 def test_each_player_beats_the_one_below(name, players):
-    for policy, opponents, games in [("heuristic", "random", 400), ("pretrained", "heuristic", 10_000)]:
+    for policy, opponents, games in [
+        ("heuristic", "random", 400),
+        ("pretrained", "heuristic", 10_000),
+    ]:
         result = evaluate(name, policy, opponents, games, num_players=players)
         assert result.interval[0] > result.par
 
@@ -233,5 +248,9 @@ def test_saved_policies_that_do_not_fit_are_refused_by_name():
 
 def test_random_is_uniform(game):
     seen, mask = aec(game).last()[0].values()
-    actions = load_policy("random", game, seed=0).act(np.tile(seen, (9000, 1)), np.tile(mask, (9000, 1)))
-    assert np.bincount(actions, minlength=len(mask)) / 9000 == pytest.approx(mask / mask.sum(), abs=0.015)
+    actions = load_policy("random", game, seed=0).act(
+        np.tile(seen, (9000, 1)), np.tile(mask, (9000, 1))
+    )
+    assert np.bincount(actions, minlength=len(mask)) / 9000 == pytest.approx(
+        mask / mask.sum(), abs=0.015
+    )

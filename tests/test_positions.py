@@ -67,8 +67,15 @@ def test_a_bad_position_names_its_fault_and_changes_nothing(case, reason):
 
 
 JUNK = st.recursive(
-    st.none() | st.booleans() | st.integers() | st.integers(0, 5) | st.floats() | st.text(max_size=3),
-    lambda inner: st.lists(inner, max_size=5) | st.dictionaries(st.text(max_size=3), inner, max_size=2),
+    st.none()
+    | st.booleans()
+    | st.integers()
+    | st.integers(0, 5)
+    | st.floats()
+    | st.text(max_size=3),
+    lambda inner: (
+        st.lists(inner, max_size=5) | st.dictionaries(st.text(max_size=3), inner, max_size=2)
+    ),
     max_leaves=6,
 )
 
@@ -80,8 +87,12 @@ def test_a_damaged_position_is_refused_or_plays_to_its_end(name, data, steps, ju
     env = advanced(aec(name), steps)
     inner = position = env.snapshot()
     while True:
-        key = data.draw(st.sampled_from(list(inner) if isinstance(inner, dict) else range(len(inner))))
-        if not (isinstance(inner[key], dict | list) and inner[key] and data.draw(st.integers(0, 3))):
+        key = data.draw(
+            st.sampled_from(list(inner) if isinstance(inner, dict) else range(len(inner)))
+        )
+        if not (
+            isinstance(inner[key], dict | list) and inner[key] and data.draw(st.integers(0, 3))
+        ):
             break
         inner = inner[key]
     inner[key] = junk

@@ -24,17 +24,30 @@ from turkeypigs_env.games.pigs.state import MATERIALS, TILES
 
 @pytest.mark.parametrize(("name", "players"), TABLES)
 def test_pictures_keep_their_size_and_follow_the_game(name, players):
-    env = aec(name, num_players=players, render_mode="rgb_array", **VARIANTS[name] if players % 2 else {})
-    pictures = [env.render() for step, _ in enumerate(wander(env)) if step % 13 == 0] + [env.render()]
-    assert {(picture.shape, picture.dtype.name) for picture in pictures} == {((640, 960, 3), "uint8")}
+    env = aec(
+        name, num_players=players, render_mode="rgb_array", **VARIANTS[name] if players % 2 else {}
+    )
+    pictures = [env.render() for step, _ in enumerate(wander(env)) if step % 13 == 0] + [
+        env.render()
+    ]
+    assert {(picture.shape, picture.dtype.name) for picture in pictures} == {
+        ((640, 960, 3), "uint8")
+    }
     assert len({picture.tobytes() for picture in pictures}) == len(pictures)
 
 
 def crowded_tables():
-    many = [house(m) for m in MATERIALS for _ in range(4)] + [house(None, row) for row in np.eye(3, dtype=int).tolist() * 4]
+    many = [house(m) for m in MATERIALS for _ in range(4)] + [
+        house(None, row) for row in np.eye(3, dtype=int).tolist() * 4
+    ]
     tall = [house("brick", (4, 4, 4), "straw", (15, 12, 15))]
     for houses in (many, tall):
-        yield PIGS, pigs_position("wolf wolf wolf door door", [houses, [], [], [], []], {tile: [] for tile in TILES})
+        yield (
+            PIGS,
+            pigs_position(
+                "wolf wolf wolf door door", [houses, [], [], [], []], {tile: [] for tile in TILES}
+            ),
+        )
     coops = [cards(sugar=14, beer=14)] + [cards()] * 4
     hands = [cards(chocolate=14, corn=14, cake=14)] + [cards()] * 4
     yield TURKEY, turkey_position(hands, coops=coops, deck=["thanksgiving"], fat=[1000, 0, 0, 0, 0])
@@ -70,7 +83,12 @@ def test_human_mode_prints_without_a_display_and_opens_a_window_with_one(game, c
 def test_record_video(game, tmp_path):
     from gymnasium.wrappers import RecordVideo
 
-    env = RecordVideo(single(game, render_mode="rgb_array"), "videos", video_length=3, episode_trigger=lambda _: True)
+    env = RecordVideo(
+        single(game, render_mode="rgb_array"),
+        "videos",
+        video_length=3,
+        episode_trigger=lambda _: True,
+    )
     _, info = env.reset(seed=0)
     for _ in range(3):
         info = env.step(info["action_mask"].argmax())[-1]
@@ -86,7 +104,10 @@ def test_a_gif_has_a_frame_for_each_scene(game):
 
 
 def test_actions_have_names(game):
-    assert len({action_name(game, a) for a in range(get_game(game).num_actions)}) == get_game(game).num_actions
+    assert (
+        len({action_name(game, a) for a in range(get_game(game).num_actions)})
+        == get_game(game).num_actions
+    )
     with pytest.raises(ValueError, match="action must be"):
         action_name(game, -1)
 
@@ -104,5 +125,9 @@ def test_observations_come_apart_into_named_parts():
     parts = observation_parts(TURKEY, seen)
     assert parts["hands"].tolist() == [*position["hands"][2:], *position["hands"][:2], cards()]
     assert parts["cards_left"] == len(position["deck"])
-    covered = [index for part in observation_slices(TURKEY).values() for index in range(part.start, part.stop)]
+    covered = [
+        index
+        for part in observation_slices(TURKEY).values()
+        for index in range(part.start, part.stop)
+    ]
     assert covered == list(range(len(seen)))

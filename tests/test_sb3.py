@@ -82,7 +82,9 @@ def test_one_seed_gives_equal_weights(game):
 
 
 @pytest.mark.filterwarnings("ignore:An illegal action")
-@pytest.mark.parametrize(("name", "options"), [(TURKEY, {}), (PIGS, {"max_turns": 25}), (PIGS, {"max_turns": 2})])
+@pytest.mark.parametrize(
+    ("name", "options"), [(TURKEY, {}), (PIGS, {"max_turns": 25}), (PIGS, {"max_turns": 2})]
+)
 def test_it_agrees_with_dummy_vec_env(name, options):
     options = {"opponents": ["random", "heuristic"], "reward": "score", **options}
     ours = make_sb3_vec_env(name, 4, seed=[5, 6, 7, 8], **options)
@@ -122,7 +124,9 @@ def test_a_model_is_frozen_sampled_and_leaves_the_global_generators_alone(game):
     assert len({tuple(policy.act(seen, masks)) for policy in policies}) == 1
     assert generators() == before
     greedy = load_policy("model.zip(deterministic=True)", game).act(seen, masks)
-    assert greedy.tolist() == model.predict(seen, action_masks=masks, deterministic=True)[0].tolist()
+    assert (
+        greedy.tolist() == model.predict(seen, action_masks=masks, deterministic=True)[0].tolist()
+    )
     model.learn(256)
     for policy in [*policies, copy.deepcopy(policies[0]), pickle.loads(pickle.dumps(policies[0]))]:
         assert policy.probabilities(seen, masks) == pytest.approx(expected.numpy(), abs=1e-5)
@@ -137,7 +141,10 @@ def test_a_normalised_model_uses_its_statistics_or_is_refused():
     seen, masks = decisions(TURKEY, 4, 20)
     expected = model.predict(env.normalize_obs(seen), action_masks=masks, deterministic=True)[0]
     for spec in (model, "model.zip(normalize='stats.pkl')"):
-        assert load_policy(spec, TURKEY, deterministic=True).act(seen, masks).tolist() == expected.tolist()
+        assert (
+            load_policy(spec, TURKEY, deterministic=True).act(seen, masks).tolist()
+            == expected.tolist()
+        )
     with pytest.raises(ValueError, match="VecNormalize"):
         load_policy("model.zip", TURKEY)
 

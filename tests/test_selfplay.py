@@ -44,7 +44,9 @@ def test_torch_and_numpy_run_the_same_network(game):
 
 def test_every_seat_is_credited_with_its_own_result(monkeypatch):
     setup = Setup(TURKEY, {})
-    settings = Hyperparameters(num_games=8, rollout_steps=2000, self_share=1, past_share=0, gae_lambda=1)
+    settings = Hyperparameters(
+        num_games=8, rollout_steps=2000, self_share=1, past_share=0, gae_lambda=1
+    )
     weights = Learner(setup.game, settings, 0).frozen_weights()
     league = League(setup, [(load_policy("random", TURKEY), 1)], settings, [weights])
     collector = Collector([setup], league, settings, np.random.default_rng(0))
@@ -70,12 +72,22 @@ def test_every_seat_is_credited_with_its_own_result(monkeypatch):
 
 def test_training_learns_and_leaves_a_usable_run(game):
     reports = []
-    run = train(game, steps=500_000, rollout_steps=16384, width=48, verdict_games=400, progress=lambda share, _: reports.append(share))
+    run = train(
+        game,
+        steps=500_000,
+        rollout_steps=16384,
+        width=48,
+        verdict_games=400,
+        progress=lambda share, _: reports.append(share),
+    )
     assert run.curve[0].win_share < 0.06 < run.curve[-1].low
     assert (reports[0], reports[-1]) == (0, 1)
     against_random = run.verdict[-1]
     assert against_random.win_share > 0.6
-    assert evaluate(game, f"runs/{game}", "random", 400, against_random.seed).win_share == against_random.win_share
+    assert (
+        evaluate(game, f"runs/{game}", "random", 400, against_random.seed).win_share
+        == against_random.win_share
+    )
     assert json.loads((run.folder / "training.json").read_text())["steps"] == run.steps >= 500_000
     assert (run.folder / "curve.png").stat().st_size > 5000
     logged = EventAccumulator(str(run.folder / "tensorboard")).Reload().Scalars("arena/win_share")
@@ -83,7 +95,10 @@ def test_training_learns_and_leaves_a_usable_run(game):
 
 
 def test_a_seed_repeats_with_a_mix_of_player_counts():
-    runs = [train(PIGS, out=o, seed=s, steps=2000, num_players=[2, 5], **TINY) for o, s in zip("abc", (1, 1, 2), strict=True)]
+    runs = [
+        train(PIGS, out=o, seed=s, steps=2000, num_players=[2, 5], **TINY)
+        for o, s in zip("abc", (1, 1, 2), strict=True)
+    ]
     assert weights_in("a") == weights_in("b") != weights_in("c")
     assert [match.num_players for match in runs[0].verdict] == [2, 5, 2, 5]
 
@@ -126,16 +141,29 @@ def test_after_a_full_disk_it_resumes_with_its_league_and_optimiser(monkeypatch)
     assert list(run.curve[: len(before.curve)]) == before.curve
     assert after.optimizer["0.step"] == len(run.curve) - 1 > before.optimizer["0.step"]
     assert len(after.past_selves) == len(run.curve)
-    assert np.array_equal(after.past_selves[1]["trunk.weight"], before.past_selves[1]["trunk.weight"])
+    assert np.array_equal(
+        after.past_selves[1]["trunk.weight"], before.past_selves[1]["trunk.weight"]
+    )
     assert after.sittings == 2
 
 
 @pytest.mark.parametrize("blow", [signal.SIGINT, signal.SIGKILL])
 def test_a_stopped_process_resumes(blow):
     flags = [f"--{key.replace('_', '-')}={value}" for key, value in TINY.items()]
-    command = [sys.executable, "-m", "turkeypigs_env", "train", "turkey", "--steps=3e5", "--out=run", *flags]
+    command = [
+        sys.executable,
+        "-m",
+        "turkeypigs_env",
+        "train",
+        "turkey",
+        "--steps=3e5",
+        "--out=run",
+        *flags,
+    ]
     restore = lambda: signal.signal(signal.SIGINT, signal.default_int_handler)  # noqa: E731
-    with subprocess.Popen(command, env=python_environment(), stderr=subprocess.PIPE, text=True, preexec_fn=restore) as process:
+    with subprocess.Popen(
+        command, env=python_environment(), stderr=subprocess.PIPE, text=True, preexec_fn=restore
+    ) as process:
         while not (Path("run/checkpoint.npz").exists() and Checkpoint.load(Path("run")).steps):
             assert process.poll() is None, process.stderr.read()
             time.sleep(0.1)
@@ -146,17 +174,37 @@ def test_a_stopped_process_resumes(blow):
     assert ("--resume" in said) == (blow == signal.SIGINT)
     assert "Traceback" not in said
     steps = Checkpoint.load(Path("run")).steps
-    assert steps < train(TURKEY, out="run", resume=True, steps=steps + 1, verdict_games=4).steps < steps + 2000
+    assert (
+        steps
+        < train(TURKEY, out="run", resume=True, steps=steps + 1, verdict_games=4).steps
+        < steps + 2000
+    )
 
 
 def test_it_can_start_from_pretrained(game):
-    run = train(game, start="pretrained", steps=1, learning_rate=1e-6, num_games=32, rollout_steps=1024, verdict_games=4)
+    run = train(
+        game,
+        start="pretrained",
+        steps=1,
+        learning_rate=1e-6,
+        num_games=32,
+        rollout_steps=1024,
+        verdict_games=4,
+    )
     assert run.curve[0].win_share > 0.18
     assert load_policy(run.policy, game).about["recipe"]["start"] == "pretrained"
 
 
 def test_exploit_finds_the_flaw_of_a_simple_policy():
-    result = exploit(TURKEY, last_legal, steps=60_000, num_games=128, rollout_steps=4096, width=16, verdict_games=400)
+    result = exploit(
+        TURKEY,
+        last_legal,
+        steps=60_000,
+        num_games=128,
+        rollout_steps=4096,
+        width=16,
+        verdict_games=400,
+    )
     assert result.evaluation.opponents == "last_legal"
     assert result.gain == pytest.approx(result.evaluation.win_share - 0.25)
     assert 0.4 < result.interval[0] <= result.gain <= result.interval[1]
@@ -168,6 +216,8 @@ def test_seeds_are_the_runs_that_train_makes_alone():
     assert weights_in("many/seed_5") == weights_in("one") != weights_in("many/seed_4")
     spread = result.spreads[-1]
     assert spread.win_shares[1] == alone.verdict[-1].win_share
-    assert (spread.mean, spread.deviation) == pytest.approx((np.mean(spread.win_shares), np.std(spread.win_shares, ddof=1)))
+    assert (spread.mean, spread.deviation) == pytest.approx(
+        (np.mean(spread.win_shares), np.std(spread.win_shares, ddof=1))
+    )
     longer = train_seeds(TURKEY, 2, seed=4, out="many", steps=3000, resume=True, verdict_games=4)
     assert [len(run.curve) for run in longer.runs] == [len(alone.curve) + 1] * 2

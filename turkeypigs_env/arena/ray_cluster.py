@@ -27,7 +27,7 @@ def loopback_only() -> Iterator[None]:
         mock.patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),
         # Even with the dashboard and statistics off, this process asks the clouds' metadata
         # servers where it is. Ray has no switch for that, and tasks do not need the process.
-        mock.patch.object(node.Node, "start_api_server", lambda *_, **__: None),
+        mock.patch.object(node.Node, "start_api_server"),
     ):
         yield
 

@@ -92,8 +92,13 @@ class Run:
 
     def _open(self, out: files.PathLike, matches: Sequence[Match]) -> Folder:
         request = [
-            (m.setup.game.env_name, m.setup.keywords, [p.name for p in m.policies], m.seed)
-            + (len(m.lineups),)
+            (
+                m.setup.game.env_name,
+                m.setup.keywords,
+                [p.name for p in m.policies],
+                m.seed,
+                len(m.lineups),
+            )
             for m in matches
         ]
         policies = dict.fromkeys(policy for match in matches for policy in match.policies)

@@ -86,6 +86,10 @@ def _say_saved(given: argparse.Namespace) -> None:
         say(f"The results are in {given.out}")
 
 
+def _heading(match: Evaluation) -> str:
+    return f"{GAMES[match.game].title}, {match.num_players} players, seed {match.seed}"
+
+
 def show_matches(matches: Sequence[Evaluation]) -> None:
     rows = [
         (
@@ -107,7 +111,7 @@ def _evaluate(given: argparse.Namespace) -> None:
             given.game, given.policy, given.against, given.games, given.seed, **keywords
         )
     say(
-        f"{GAMES[result.game].title}, {result.num_players} players, {result.games:,} games, seed {result.seed}",
+        f"{_heading(result)}, {result.games:,} games",
         f"{result.policy} against a table of {result.opponents}",
         "",
     )
@@ -133,7 +137,7 @@ def _tournament(given: argparse.Namespace) -> None:
             given.game, given.policies, given.games, given.seed, **keywords
         )
     say(
-        f"{GAMES[result.game].title}, {result.num_players} players, seed {result.seed}",
+        _heading(result.matches[0]),
         "",
         f"Win share of one seat (row) against a table (column), {result.matches[0].games:,} games "
         f"each; par is {result.matches[0].par:.3f}",

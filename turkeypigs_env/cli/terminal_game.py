@@ -101,6 +101,4 @@ class TerminalGame:
         else:
             close = difflib.get_close_matches(typed, [*moves, "hint", "help", "quit"], n=1)
             guess = f" Did you mean {close[0]!r}?" if close else ""
-            say(
-                f"{checks.shown(line.strip())} is not a legal move now.{guess} Type help for the moves."
-            )
+            say(f"{checks.shown(line.strip())} is not a legal move now.{guess} Type help for all.")

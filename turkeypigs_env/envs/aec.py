@@ -1,4 +1,4 @@
-"""PettingZoo's AEC interface. It checks order and legality itself, as wrappers would halve its speed."""
+"""PettingZoo's AEC interface. It checks order and legality itself: wrappers would slow it."""
 
 from collections.abc import Iterator
 from typing import Any

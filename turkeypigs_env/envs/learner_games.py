@@ -24,7 +24,7 @@ _NONE = np.zeros(0, np.int64)
 
 @dataclass
 class Moved:
-    """The result of a step. The first four are for every game; the rest, from `ended` on, are for the games that ended."""
+    """The result of a step: for every game, and from `ended` on, for the games that ended."""
 
     rewards: Array
     terminated: Array

@@ -42,7 +42,9 @@ class Features:
                 Part("summary", (self.summary_size,), "the table"),
                 Part("moves", (MOVE_SLOTS, self.move_size), "what each move would do"),
                 Part("actions", (MOVE_SLOTS,), "each move's action; NOTHING for an empty slot"),
-                Part("advice", (self.num_actions,), "how far the heuristic rates each below its best"),
+                Part(
+                    "advice", (self.num_actions,), "how far the heuristic rates each below its best"
+                ),
                 Part("odds_row", (), "the row of `odds` that applies"),
             ]
         )

@@ -33,11 +33,11 @@ def verdict(g: Record, names: Sequence[str]) -> str:
     return f"{label}: {listed([names[seat] for seat in winners])}, with {points}."
 
 
-def latest_events(g: Record, opens: Callable[[list[int]], bool], count: int = 1) -> list[list[int]]:
-    """The events from the last but `count - 1` that `opens` a stretch of play."""
+def latest_events(g: Record, opens: Callable[[list[int]], bool]) -> list[list[int]]:
+    """The events from the last one that `opens` a stretch of play."""
     events = events_since(g, 0)
     openings = [index for index, event in enumerate(events) if opens(event)]
-    return events[openings[-count] if len(openings) >= count else 0 :]
+    return events[openings[-1] if openings else 0 :]
 
 
 def columns(rows: Sequence[Sequence[object]]) -> list[str]:

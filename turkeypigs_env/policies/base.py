@@ -87,8 +87,8 @@ class Policy:
         expected = (*rows.shape[:-1], game.num_actions)
         if masks.shape != expected or masks.dtype.kind not in "biuf":
             raise ValueError(
-                f"action_mask must be 0s and 1s of shape {expected}, not {checks.shown(action_mask)}"
-                f" of shape {masks.shape}"
+                f"action_mask must be 0s and 1s of shape {expected}, "
+                f"not {checks.shown(action_mask)} of shape {masks.shape}"
             )
         masks = np.atleast_2d(masks != 0).astype(np.int8, order="C")
         if not masks.any(axis=1).all():

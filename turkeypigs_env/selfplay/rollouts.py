@@ -1,4 +1,4 @@
-"""Collecting experience from every seat that the learner holds, each credited with its own result."""
+"""Experience from every seat that the learner holds, each credited with its own result."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

@@ -227,7 +227,7 @@ def _write_target(g: Record, action: int, survey: Record, out: Array) -> None:
 
 @jit
 def _choose_moves(g: Record, survey: Record, actions: Array) -> None:
-    """Give each legal move but the keeps a slot. If houses are too many, the smallest go without."""
+    """Give each legal move but the keeps a slot. Of too many houses, the smallest get none."""
     for action in range(END_TURN, NUM_ACTIONS):
         survey.interest[action] = 1000 * int(g.legal[action])
         if g.legal[action] and HOUSE <= action < HOUSE + len(g.houses[0]):

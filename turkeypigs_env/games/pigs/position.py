@@ -183,7 +183,7 @@ def _check_spent(g: Record) -> None:
         least = STRAW_PRICE if g.split_dice else max(STRAW_PRICE, showing)
         if spent and not least <= spent <= showing:
             raise ValueError(
-                f"spent[{part}] is {spent}, which no purchase leaves when dice show {showing} {name}"
+                f"spent[{part}] is {spent}, which no purchase leaves of {showing} {name}"
             )
 
 

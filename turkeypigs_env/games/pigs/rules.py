@@ -1,7 +1,7 @@
 """The rules of The Three Little Pigs, for 2 to 5 players.
 
 Players roll dice to buy doors, windows and roofs, and turn wolf to blow down each other's houses.
-The seat to act is always the one whose turn it is. docs/three_little_pigs.md has the rules in words.
+The seat to act is always the one whose turn it is. docs/three_little_pigs.md puts it in words.
 """
 
 from turkeypigs_env.games.chance import CHANCE, below, draw, shuffle

@@ -35,7 +35,7 @@ from turkeypigs_env.games.pigs.state import (
 )
 from turkeypigs_env.games.record import NOTHING, PLAYING, steps_to, win_share
 
-DEFAULT_BUDGET = 1000
+DEFAULT_BUDGET = 1200
 HORIZON_ROUNDS = 1  # After these the position is judged, not played on.
 PRIOR_TRIALS = 30  # After this many trials the playouts count as much as the heuristic's worths.
 EARLY_ROUNDS = 4.0  # With more rounds to go, playouts teach little, so fewer are made.

@@ -161,8 +161,11 @@ def tell(g: Record, events: Sequence[list[int]], names: Names = None) -> list[st
 
 def recent_events(g: Record) -> list[list[int]]:
     """This turn so far, and how the last one ended."""
-    events = latest_events(g, lambda event: event[0] == ROLLED and event[1] != g.to_act)
-    return events[1:] if events and events[0][1] != g.to_act else events
+
+    def is_anothers_roll(event: list[int]) -> bool:
+        return bool(event[0] == ROLLED and event[1] != g.to_act)
+
+    return [event for event in latest_events(g, is_anothers_roll) if not is_anothers_roll(event)]
 
 
 def recent(g: Record, names: Names = None) -> list[str]:

@@ -14,7 +14,7 @@ from turkeypigs_env.games.turkey import heuristic, rules
 from turkeypigs_env.games.turkey.heuristic import Style
 from turkeypigs_env.games.turkey.state import CHOOSE, NUM_ACTION_CARDS, NUM_ACTIONS, STATE
 
-DEFAULT_BUDGET = 300
+DEFAULT_BUDGET = 240
 STAGES = 3
 PRIOR_WEIGHT = 0.15  # Win share that one unit of the heuristic's rating counts for.
 PRIOR_TRIALS = 40  # After this many trials the playouts count as much as that rating.

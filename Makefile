@@ -1,0 +1,34 @@
+# Every target sets up what it needs. Choose the interpreter with PYTHON=python3.12.
+PYTHON ?= python3
+BIN := .venv/bin
+PEERS := .venv-benchmark/bin
+FRAMEWORKS := .venv-frameworks/bin
+GAMES := happy_turkey_day three_little_pigs
+
+.PHONY: demo test test-core test-frameworks lint benchmark
+
+demo: .venv/ready
+	for game in $(GAMES); do $(BIN)/python training/train_maskable_ppo.py $$game || exit 1; done
+
+test: lint test-core test-frameworks
+
+lint: .venv/ready
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+test-core: .venv/ready
+	$(BIN)/pytest -n auto --maxprocesses 4
+
+test-frameworks: .venv-frameworks/ready
+	$(FRAMEWORKS)/pytest -m frameworks tests/frameworks
+
+benchmark: .venv-benchmark/ready
+	$(PEERS)/python benchmarks/speed.py
+	$(PEERS)/python benchmarks/costs.py
+
+.venv/ready: pyproject.toml requirements/pins.txt requirements/dev.txt
+	sh requirements/install.sh $(PYTHON) .venv requirements/dev.txt
+
+.venv-%/ready: pyproject.toml requirements/pins.txt requirements/%.txt
+	sh requirements/install.sh $(PYTHON) .venv-$* requirements/$*.txt

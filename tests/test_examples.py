@@ -1,0 +1,109 @@
+"""The examples, the training scripts and the README's code run, and give what they promise."""
+
+import re
+import runpy
+import shlex
+import sys
+from pathlib import Path
+
+import pytest
+from support import PIGS, ROOT, TURKEY
+
+from turkeypigs_env import load_policy, load_replay
+from turkeypigs_env.cli.main import _parser
+from turkeypigs_env.selfplay.recipe import Recipe
+
+
+@pytest.fixture
+def run(capsys, monkeypatch):
+    def run_script(path, *arguments):
+        monkeypatch.setattr(sys, "argv", [path, *arguments])
+        runpy.run_path(str(ROOT / path), run_name="__main__")
+        return capsys.readouterr().out
+
+    return run_script
+
+
+def shares_in(text):
+    return [float(share) for share in re.findall(r"win share ([\d.]*\d)", text)]
+
+
+def test_random_aec_game(run):
+    scores = re.findall(r"score (\d+)", run("examples/random_aec_game.py"))
+    assert (
+        list(map(int, scores))
+        == load_replay("random_game.json").positions()[-1]["result"]["scores"]
+    )
+
+
+def test_parallel_api(run):
+    lines = run("examples/parallel_api.py").splitlines()
+    assert lines[0].endswith("as the diet | wait | wait")
+    assert "wait" not in lines[1]
+    assert sum(map(float, re.findall(r": (-?[\d.]+)", lines[-1]))) == pytest.approx(0)
+
+
+def test_sb3_in_ten_lines_is_the_readmes_code(run):
+    assert shares_in(run("examples/sb3_in_ten_lines.py"))[0] > 0.45
+    (code,) = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
+    assert (ROOT / "examples/sb3_in_ten_lines.py").read_text().endswith(code)
+
+
+def test_own_policy(run):
+    ranking = re.findall(r"^(\w+):", run("examples/own_policy.py"), re.MULTILINE)
+    assert ranking == ["heuristic", "hungry_but_wary", "random"]
+
+
+def test_batch_loop(run):
+    shares = list(map(float, run("examples/batch_loop.py").split(":")[1].split()))
+    assert sum(shares) == pytest.approx(1, abs=0.005)
+    assert shares[0] > shares[3]
+
+
+def test_planner(run):
+    chances = dict(re.findall(r"^(.*): wins (\d+)%", run("examples/planner.py"), re.MULTILINE))
+    assert len(chances) == 3
+    assert int(chances["end the turn"]) < min(int(chances["buy a straw roof"]), 90)
+
+
+def test_every_example_has_a_test():
+    tests = "".join(path.read_text() for path in (ROOT / "tests").rglob("test_*.py"))
+    assert [
+        p.name for p in (ROOT / "examples").glob("*.py") if f"examples/{p.name}" not in tests
+    ] == []
+
+
+def test_the_demo_script(run):
+    before, after = shares_in(
+        run("training/train_maskable_ppo.py", TURKEY, "--steps=130000", "--players=3")
+    )
+    assert after > before + 0.1
+    assert load_policy(f"runs/maskable_ppo_{TURKEY}.zip", TURKEY).name.endswith(".zip")
+
+
+def test_learning_on_aec(run):
+    before, after = shares_in(run("training/learn_on_aec.py", "--episodes=1500"))
+    assert after > before + 0.1
+
+
+def test_tuning_moves_the_style(run):
+    assert run("training/tune_heuristic.py", PIGS, "--generations=1").startswith("Style(pace=")
+
+
+def test_the_recipes_are_those_of_the_shipped_policies(game):
+    recipe = runpy.run_path(str(ROOT / "training/pretrained.py"))["RECIPES"][game]
+    shipped = load_policy("pretrained", game).about["recipe"]
+    assert shipped.pop("steps_trained") >= recipe["steps"]
+    assert Recipe.from_keywords(game, recipe).to_data() == shipped
+
+
+DOCS = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+@pytest.mark.parametrize("page", DOCS, ids=lambda page: page.name)
+def test_the_docs_commands_parse_and_their_links_lead_somewhere(page):
+    text = page.read_text()
+    for command in re.findall(r"^turkeypigs (.*)", text, re.MULTILINE):
+        assert callable(_parser().parse_args(shlex.split(command, comments=True)).run)
+    links = re.findall(r"\]\((?!http|#)([^)#]+)", text)
+    assert [link for link in links if not (Path(page).parent / link).exists()] == []
