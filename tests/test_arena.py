@@ -130,11 +130,11 @@ def test_an_interrupted_run_resumes_from_what_it_had_finished(game):
 def picky(observation, mask):
     if (mask[:, 11:16] == 1).any():
         raise KeyError("no picking")
-    return last_legal(observation, mask)
+    return mask.argmax(axis=1)
 
 
 def cheat(observation, mask):
-    return np.where(mask[:, 11:16].any(axis=1), 0, last_legal(observation, mask))
+    return np.where(mask[:, 11:16].any(axis=1), 0, mask.argmax(axis=1))
 
 
 @pytest.mark.parametrize("workers", [1, 2])

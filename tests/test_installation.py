@@ -99,7 +99,7 @@ def test_playing_and_evaluating_import_neither_torch_nor_graphics():
     ("missing", "call", "extra"),
     [
         ("stable_baselines3", "t.make_sb3_vec_env(game)", "train"),
-        ("torch", "t.train(game)", "train"),
+        ("sb3_contrib", "t.train(game)", "train"),
         ("PIL", "support.aec(game, render_mode='rgb_array').render()", "render"),
         ("ray", "t.evaluate(game, 'random', ray='local')", "ray"),
     ],

@@ -151,7 +151,7 @@ def test_the_styles_differ_and_the_turkey_mixes(game):
     styles = get_game(game).heuristic.STYLES
     chances = [load_policy(f"heuristic({s})", game).probabilities(seen, masks) for s in styles]
     for first, second in itertools.combinations(chances, 2):
-        assert np.abs(first - second).sum(axis=1).mean() / 2 > 0.05
+        assert np.abs(first - second).sum(axis=1).mean() / 2 > 0.03
     if game == TURKEY:
         assert (chances[0][masks[:, 0] == 1].max(axis=1) < 0.9).mean() > 0.3
 

@@ -62,7 +62,7 @@ def action_table(game):
 
     meanings = {
         "reroll": "keep the dice whose bits are set (bit 0 is the first die), and reroll the rest",
-        "house": "house number 0 to 23: the acting seat's, oldest first, then the others' clockwise",
+        "house": "house 0 to 23: the acting seat's, oldest first, then the others' clockwise",
     }
     rows = ["| action | meaning |", "|---|---|"]
     for key, (first, *rest) in itertools.groupby(range(get_game(game).num_actions), family):

@@ -20,13 +20,13 @@ def share_interval(shares: Array) -> tuple[float, float]:
     It is Jeffreys' interval for as many independent games as would be equally precise (Korn and
     Graubard's method), which stays honest near 0 and 1, where a t interval is too narrow.
     """
-    deals, rotations = shares.shape
+    deals = len(shares)
     by_deal = shares.mean(axis=1)
     mean = float(by_deal.mean())
     if deals == 1:
         return 0.0, 1.0
-    # One more deal, a game off the mean, keeps a few equal deals from passing for certainty.
-    variance = (deals * by_deal.var() + rotations**-2) / (deals - 1) / deals
+    # One more deal, half a win off the mean, keeps a few equal deals from passing for certainty.
+    variance = (deals * by_deal.var() + 0.5**2) / (deals - 1) / deals
     games = mean * (1 - mean) / variance if 0 < mean < 1 else deals
     tail = (1 + CONFIDENCE) / 2
     games *= (stats.norm.ppf(tail) / stats.t.ppf(tail, deals - 1)) ** 2
@@ -47,8 +47,8 @@ def rate(lineups: Array, shares: Array, policies: int, seed: int) -> Ratings:
     pairs = lineups[:, :, None] * policies + lineups[:, None, :]
 
     def fit(deals: Array) -> Array:
-        wins = np.bincount(pairs[deals].ravel(), beats[deals].ravel(), policies**2)
-        wins = wins.reshape(policies, policies) + _PRIOR_WINS
+        counts = np.bincount(pairs[deals].ravel(), beats[deals].ravel(), policies**2)
+        wins = counts.reshape(policies, policies) + _PRIOR_WINS
         np.fill_diagonal(wins, 0)
         return np.asarray(ELO * choix.ilsr_pairwise_dense(wins, max_iter=10_000, tol=1e-6))
 

@@ -84,7 +84,7 @@ class Referee:
         picked = given if len(chosen) == len(games) else given[chosen]
         if given.dtype.kind not in "iu":
             picked = np.array([self.one_action(given.item(i), f"actions[{i}]") for i in chosen])
-        checked = np.require(picked, np.int64, "CAW")
+        checked = np.require(picked, np.int64, ["C", "A", "W"])
         row = self._setup.game.kernels.first_illegal(games, chosen, checked, self.raises)
         if row != ALL_LEGAL:
             index = chosen[row]

@@ -17,13 +17,18 @@ from turkeypigs_env.games.compiled import Array
 MAX_PICTURES = 16  # `render` tiles the first games only.
 
 
+def _as_at_reset(info: dict[str, Any]) -> dict[str, Any]:
+    del info["TimeLimit.truncated"]
+    return info
+
+
 class GameVecEnv(VecEnv):
     def __init__(self, game: str, num_envs: int = 1024, seed: Any = None, **keywords: Any) -> None:
         self._engine = engine = LearnerGames(game, num_envs, ("num_envs", "seed"), **keywords)
         self.setup, self.render_mode = engine.setup, engine.renderer.mode
         actions = spaces.Discrete(engine.game.num_actions)
         super().__init__(engine.count, common.observation_box(engine.game), actions)
-        self.metadata = {"render_modes": RENDER_MODES, "render_fps": RENDER_FPS}
+        self.metadata: dict[str, Any] = {"render_modes": RENDER_MODES, "render_fps": RENDER_FPS}
         self._next_streams = None if seed is None else seeds.batch_streams(seed, self.num_envs)
         self._next_positions: list[Any] | None = None
 
@@ -45,7 +50,8 @@ class GameVecEnv(VecEnv):
         positions, self._next_positions = self._next_positions, None
         self._engine.reset(self._next_streams, positions)
         self._next_streams = None
-        observations, self.reset_infos = self._look()
+        observations, infos = self._look()
+        self.reset_infos = list(map(_as_at_reset, infos))
         return observations
 
     def step_async(self, actions: Array) -> None:
@@ -55,7 +61,7 @@ class GameVecEnv(VecEnv):
         moved = self._engine.step(self._actions, restart_after=True)
         observations, infos = self._look()
         for row, index in enumerate(moved.ended.tolist()):
-            self.reset_infos[index] = infos[index]
+            self.reset_infos[index] = _as_at_reset(infos[index])
             infos[index] = {
                 "action_mask": moved.masks[row],
                 "seat": int(moved.seats[row]),

@@ -60,7 +60,7 @@ def _seal(payload: bytes) -> bytes:
     return hashlib.sha256(_SOURCES + payload).digest()
 
 
-class KernelCache(caching.NullCache):
+class KernelCache(caching.NullCache):  # type: ignore[misc]
     """Stands in for the cache of one Numba dispatcher."""
 
     def __init__(self, name: str) -> None:

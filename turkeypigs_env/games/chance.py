@@ -18,7 +18,8 @@ def scramble(bits: np.uint64) -> np.uint64:
     # The ufuncs wrap silently; the operators would warn when run uncompiled.
     bits = np.multiply(bits ^ (bits >> np.uint64(30)), _FIRST_MIX)
     bits = np.multiply(bits ^ (bits >> np.uint64(27)), _SECOND_MIX)
-    return bits ^ (bits >> np.uint64(31))
+    mixed: np.uint64 = bits ^ (bits >> np.uint64(31))
+    return mixed
 
 
 @inline

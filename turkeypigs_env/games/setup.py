@@ -129,7 +129,7 @@ def check_observations(game: Game, observations: Any) -> Array:
         observations = observations["observation"]
     layout = game.observation
     try:
-        rows = np.require(observations, np.float32, "CAW")
+        rows = np.require(observations, np.float32, ["C", "A", "W"])
     except (TypeError, ValueError):
         raise ValueError(f"observation must be numbers, not {checks.shown(observations)}") from None
     if rows.ndim not in (1, 2) or rows.shape[-1] != layout.size:

@@ -23,10 +23,10 @@ def listed(words: Sequence[str]) -> str:
 
 
 def verdict(g: Record, names: Sequence[str]) -> str:
-    winners = np.flatnonzero(g.won)
+    winners = np.flatnonzero(g.won).tolist()
     if g.ending == TRUNCATED:
         return "Out of turns: nobody wins."
-    if not len(winners):
+    if not winners:
         return "Nobody wins."
     label = "Winner" if len(winners) == 1 else "Winners"
     points = plural(g.points[winners[0]], "point")

@@ -21,7 +21,7 @@ def write_archive(
 ) -> None:
     buffer = io.BytesIO()
     contents: dict[str, Any] = {_ABOUT: np.frombuffer(json.dumps(about).encode(), np.uint8)}
-    np.savez(buffer, **contents, **arrays)
+    np.savez(buffer, **contents | dict(arrays))
     files.write_atomically(path, buffer.getvalue())
 
 

@@ -79,7 +79,7 @@ class Policy:
         return weights if is_batch else np.asarray(weights[0])
 
     def _draws(self, deciding: Array) -> Array:
-        return self._random.integers(2**64, size=deciding.sum(), dtype=np.uint64)
+        return self._random.integers(2**64, size=int(deciding.sum()), dtype=np.uint64)
 
     def _checked(self, observation: Any, action_mask: Any) -> tuple[Array, Array, Array, bool]:
         game = self.setup.game
@@ -93,7 +93,8 @@ class Policy:
         masks = np.atleast_2d(masks != 0).astype(np.int8, order="C")
         if not masks.any(axis=1).all():
             raise ValueError("action_mask allows no action")
-        return np.atleast_2d(rows), masks, masks[:, : game.wait].any(axis=1), rows.ndim == 2
+        deciding = np.asarray(masks[:, : game.wait].any(axis=1))
+        return np.atleast_2d(rows), masks, deciding, rows.ndim == 2
 
     # From here on, arguments are trusted batches, with 64 random bits for each decision.
 

@@ -31,6 +31,7 @@ _SCRIPTED: dict[str, Any] = {
 BUILT_IN = (*_SCRIPTED, "pretrained")
 _IMPORTABLE = re.compile(r"[A-Za-z_][\w.]*:[A-Za-z_][\w.]*")
 _WITH_SETTINGS = re.compile(r"(.+)\(([^()]*)\)", re.DOTALL)
+_WITH_NESTED_SETTINGS = re.compile(r"([^()]+)\((.*)\)", re.DOTALL)
 _MAX_SPEC_LENGTH = 4096
 
 
@@ -70,8 +71,8 @@ def runs_no_code(spec: str) -> bool:
 
 def _split(spec: str) -> tuple[str, str]:
     """A spec's head, and the settings in brackets after it."""
-    match = None if os.path.isfile(spec) else _WITH_SETTINGS.fullmatch(spec)
-    return (match[1].strip(), match[2]) if match else (spec, "")
+    match = _WITH_SETTINGS.fullmatch(spec) or _WITH_NESTED_SETTINGS.fullmatch(spec)
+    return (match[1].strip(), match[2]) if match and not os.path.exists(spec) else (spec, "")
 
 
 def _is_import(head: str) -> bool:

@@ -1,7 +1,7 @@
 """MaskablePPO's update, applied to the network of `policies.network`."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -88,7 +88,7 @@ class Learner:
             torch.manual_seed(seed)
             self.network = TorchNetwork(game, settings.width)
         # SB3's own collection would put all seats in one trajectory, so only its update is used.
-        self._ppo: Any = MaskablePPO(
+        ppo = MaskablePPO(
             "MlpPolicy",
             env=None,  # type: ignore[arg-type]
             batch_size=settings.batch_size,
@@ -97,6 +97,7 @@ class Learner:
             device="cpu",
             _init_setup_model=False,
         )
+        self._ppo = cast(Any, ppo)
         self._ppo.policy, self._ppo.action_space = self.network, None
         self._ppo.clip_range = FloatSchedule(settings.clip_range)
 

@@ -17,7 +17,7 @@ from turkeypigs_env.games.compiled import (
     total,
     workspace,
 )
-from turkeypigs_env.games.record import NOBODY
+from turkeypigs_env.games.record import NOBODY, clockwise
 from turkeypigs_env.games.turkey import rules
 from turkeypigs_env.games.turkey.observation import card_effect, ending_chance, next_card_gain
 from turkeypigs_env.games.turkey.state import (
@@ -80,17 +80,19 @@ def look_around(g: Record, me: int, style: Style, outlook: Record) -> None:
     )
     outlook.weighings = 1 + style.weighings * outlook.rounds
     first, second = rules.fattest(g, me), NOBODY
-    for seat in range(g.num_players):
-        if seat not in (me, first) and (second == NOBODY or g.sizes[seat] > g.sizes[second]):
+    for step in range(1, g.num_players):  # From our own seat, as an observation has them.
+        seat = clockwise(g, me, step)
+        if seat != first and (second == NOBODY or g.sizes[seat] > g.sizes[second]):
             second = seat
     outlook.first, outlook.second, outlook.thinnest = first, second, rules.thinnest(g, me)
     doomed, most_fat = NOBODY, -1.0
     outlook.other_fat = 0
-    for seat in range(g.num_players):
+    for step in range(1, g.num_players):
+        seat = clockwise(g, me, step)
         tokens = 2 if seat == first else 1 if seat == second else 0
-        if seat != me and g.fat[seat] + tokens * outlook.weighings > most_fat:
+        if g.fat[seat] + tokens * outlook.weighings > most_fat:
             doomed, most_fat = seat, g.fat[seat] + tokens * outlook.weighings
-        if seat != me and tokens == 0:
+        if tokens == 0:
             outlook.other_fat = max(outlook.other_fat, g.fat[seat])
     outlook.rival_points = -np.inf
     for seat in range(g.num_players):

@@ -88,8 +88,8 @@ def _roast(c: Canvas) -> None:
 def _coop(c: Canvas, g: Record, coop: int) -> None:
     half = _COOP_WIDTH / 2 - 6
     c.box((-half + 6, 40, half - 6, 160), "#ecd3a5")
-    for y in range(60, 160, 20):
-        c.line((-half + 7, y, half - 7, y), "#d6b87f")
+    for plank in range(60, 160, 20):
+        c.line((-half + 7, plank, half - 7, plank), "#d6b87f")
     c.shape((-half, 42, 0, 4, half, 42), RED)
     c.text(0, 28, text.COOP_LETTERS[coop], 20, WHITE, "mm", bold=True)
     kinds = [kind for kind, count in enumerate(g.coops[coop]) if count]
