@@ -27,16 +27,13 @@ ROUNDS = 5
 @numba.njit
 def random_legal(masks, draws):
     """Compiled, as Pgx's sampling is."""
-    actions = np.empty(len(masks), np.int64)
+    actions, legal = np.empty(len(masks), np.int64), np.empty(masks.shape[1] + 1, np.int8)
     for row in range(len(masks)):
-        count = 0
+        count = np.uint64(0)
         for action in range(masks.shape[1]):
-            count += masks[row, action]
-        skip, chosen = int(draws[row] * count), 0
-        for action in range(masks.shape[1]):
-            skip -= masks[row, action]
-            chosen += skip >= 0
-        actions[row] = chosen
+            legal[count] = action
+            count += np.uint64(masks[row, action])
+        actions[row] = legal[int(draws[row] * count)]
     return actions
 
 

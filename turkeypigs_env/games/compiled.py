@@ -1,10 +1,11 @@
 """How code gets compiled. Everything here also works under NUMBA_DISABLE_JIT=1."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
 import numpy as np
+from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import lower_builtin, register_jitable, type_callable
 from numpy.typing import NDArray
@@ -90,6 +91,44 @@ def record_view(dtype: np.dtype[Any]) -> Callable[[Array], Record]:
     type_callable(view)(lambda _context: lambda row: record_type)
     lower_builtin(view, numba.types.Array)(generate)
     return view
+
+
+def scaler(length: int, unit: int, offsets: Sequence[int] = ()) -> Callable[[Array, Any], None]:
+    """A function that writes `length` contiguous integers, offset and over `unit`, as float32.
+
+    It compiles to a few SIMD instructions, where a loop this short would take five a number.
+    The source is an array, or a record of int16 fields.
+    """
+    added = [*offsets, *[0] * (length - len(offsets))]
+
+    def scale(target: Array, source: Any) -> None:
+        numbers = np.frombuffer(source.tobytes(), np.int16) if source.dtype.names else source
+        target.flat[:] = (numbers.ravel() + added) / unit
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        def start(index: int, element: Any) -> Any:
+            kind, data = signature.args[index], arguments[index]
+            if isinstance(kind, numba.types.Array):
+                data = context.make_array(kind)(context, builder, data).data
+            return builder.bitcast(data, ir.VectorType(element, length).as_pointer())
+
+        is_array = isinstance(signature.args[1], numba.types.Array)
+        integer = context.get_data_type(signature.args[1].dtype if is_array else numba.int16)
+        integers, floats = ir.VectorType(integer, length), ir.VectorType(ir.FloatType(), length)
+        numbers = builder.add(builder.load(start(1, integer), align=1), integers(added))
+        scaled = builder.fmul(builder.sitofp(numbers, floats), floats([1 / unit] * length))
+        builder.store(scaled, start(0, ir.FloatType()), align=4)
+        return context.get_dummy_value()
+
+    type_callable(scale)(lambda _context: lambda target, source: numba.types.none)
+    lower_builtin(scale, numba.types.Array, numba.types.Any)(generate)
+    return scale
+
+
+@inline
+def natural(index: int) -> int:
+    """An index from 0 to 255. Knowing that, compiled code skips Python's negative indexing."""
+    return int(index) & 0xFF
 
 
 @inline

@@ -7,7 +7,13 @@ reads past an array without complaint.
 from turkeypigs_env.games.chance import REPLACEMENTS, draw, open_streams, pick_legal
 from turkeypigs_env.games.compiled import Array, Record, fill, inline, jit, kernel, owned_by
 from turkeypigs_env.games.game import Game
-from turkeypigs_env.games.record import PLAYING, clear_outcome, collect_reward, earned
+from turkeypigs_env.games.record import (
+    PLAYING,
+    clear_outcome,
+    collect_reward,
+    collect_rewards,
+    earned,
+)
 
 ALL_LEGAL = ILLEGAL = -1
 ENDED = -2
@@ -41,7 +47,7 @@ class Kernels:
             start(g)
             make_ready(g)
 
-        @jit
+        @inline
         @own
         def play(g: Record, action: int) -> None:
             apply(g, action)
@@ -86,8 +92,7 @@ class Kernels:
             if not g.legal[action]:
                 return ILLEGAL
             play(g, action)
-            for seat in range(g.num_players):
-                rewards[seat] = collect_reward(g, seat)
+            collect_rewards(g, rewards)
             return int(g.to_act) if g.ending == PLAYING else ENDED
 
         @kernel
@@ -148,8 +153,7 @@ class Kernels:
                 action = legal_or_random(g, actions[index])
                 replaced[index] = action != actions[index]
                 play(g, action)
-                for seat in range(g.num_players):
-                    rewards[index, seat] = collect_reward(g, seat)
+                collect_rewards(g, rewards[index])
                 endings[index] = g.ending
                 if g.ending != PLAYING:
                     finished[index] = g

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from turkeypigs_env.games.chance import NUM_STREAMS
-from turkeypigs_env.games.compiled import Record, inline, record_dtype
+from turkeypigs_env.games.compiled import Array, Record, inline, natural, record_dtype
 
 MAX_SEATS = 5
 NOBODY = NOTHING = -1
@@ -40,19 +40,19 @@ def state_dtype(num_actions: int, fields: list[Any]) -> np.dtype[Any]:
 def clockwise(g: Record, seat: int, steps: int) -> int:
     """The seat `steps` (at most a full circle) after `seat`."""
     other = seat + steps
-    return int(other - g.num_players if other >= g.num_players else other)
+    return natural(other - g.num_players if other >= g.num_players else other)
 
 
 @inline
 def steps_to(g: Record, seat: int, other: int) -> int:
     """How far clockwise `other` sits from `seat`."""
-    return int(other - seat if other >= seat else other - seat + g.num_players)
+    return natural(other - seat if other >= seat else other - seat + g.num_players)
 
 
 @inline
 def note(g: Record, kind: int, details: tuple[int, ...]) -> int:
     """Record a public event, and return its row in `g.events`."""
-    event = int(g.event_count % EVENTS_KEPT)
+    event = natural(g.event_count % EVENTS_KEPT)
     g.event_count += 1
     g.events[event, 0] = kind
     for index in range(len(details)):
@@ -94,6 +94,13 @@ def collect_reward(g: Record, seat: int) -> float:
     reward = now - g.paid[seat]
     g.paid[seat] = now
     return float(reward)
+
+
+@inline
+def collect_rewards(g: Record, rewards: Array) -> None:
+    is_due = g.rewards_score or g.ending != PLAYING
+    for seat in range(g.num_players):
+        rewards[seat] = collect_reward(g, seat) if is_due else 0.0
 
 
 @inline

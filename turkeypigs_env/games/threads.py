@@ -10,6 +10,7 @@ from turkeypigs_env.games import checks
 
 MAX_THREADS = 256
 _LEAST_GAMES_EACH = 256  # With fewer, waking a thread costs more than it saves.
+_HEAD_START = 400  # Games that the caller plays while the others wake, so that it need not sleep.
 
 
 def check_threads(threads: Any) -> int:
@@ -27,7 +28,8 @@ def spread(kernel: Callable[..., Any], count: int, threads: int, *arguments: Any
     threads = min(threads, count // _LEAST_GAMES_EACH)
     if threads <= 1:
         return [kernel(0, count, *arguments)]
-    pool, cuts = _pool(os.getpid()), [count * index // threads for index in range(threads + 1)]
+    pool, lead = _pool(os.getpid()), min(_HEAD_START, count // 2)
+    cuts = [lead + (count - lead) * index // threads for index in range(threads + 1)]
     others = [pool.submit(kernel, cuts[i], cuts[i + 1], *arguments) for i in range(1, threads)]
     try:
         return [kernel(0, cuts[1], *arguments), *(other.result() for other in others)]

@@ -96,7 +96,7 @@ def _lead_after(g: Record, survey: Record, tile: int) -> float:
     lead = float(survey.points[me] - survey.rival_points)
     if part_of(tile) == ROOF and survey.unroofed[me]:
         lead += survey.best[me] + 1 / 32
-        lead += houses.tile_points(g, material_of(tile), 1, rules.top_pots(g, tile))
+        lead += houses.tile_points(g, material_of(tile), 1, g.top_pots[tile])
     return lead
 
 
@@ -130,7 +130,7 @@ def _write_table(g: Record, survey: Record, out: Array) -> None:
         stack = out[TABLE_SIZE + tile * STACK_FEATURES :]
         stack[0] = g.stack_sizes[tile] / 2 - 1
         stack[1], stack[2] = g.stack_sizes[tile] == 0, g.stack_sizes[tile] == 1
-        stack[3] = rules.top_pots(g, tile)
+        stack[3] = g.top_pots[tile]
         stack[4] = _ending(g, survey, tile)
 
 
@@ -170,7 +170,7 @@ def _write_tile(tile: int, pots: int, out: Array) -> None:
 def _write_purchase(g: Record, tile: int, survey: Record, out: Array) -> None:
     me, part = g.to_act, part_of(tile)
     out[1] = 1
-    _write_tile(tile, rules.top_pots(g, tile), out)
+    _write_tile(tile, g.top_pots[tile], out)
     out[12], out[13] = g.stack_sizes[tile] / 2 - 1, g.stack_sizes[tile] == 1
     out[14] = _ending(g, survey, tile)
     out[15] = softened(_lead_after(g, survey, tile) / 4)

@@ -209,7 +209,7 @@ def _final_points(g: Record, outlook: Record, first: int, second: int) -> float:
     points = float(outlook.final_points[me])
     roof = second if second != NOTHING else first
     if part_of(roof) == ROOF:
-        points += houses.tile_points(g, material_of(roof), 1, rules.top_pots(g, roof)) + 1 / 32
+        points += houses.tile_points(g, material_of(roof), 1, g.top_pots[roof]) + 1 / 32
         if outlook.best == NOTHING:
             points += 0 if g.bonus_cards else 1
         else:
@@ -217,7 +217,7 @@ def _final_points(g: Record, outlook: Record, first: int, second: int) -> float:
         if part_of(first) != ROOF and (
             outlook.unroofed == 0 or _joins_best(g, outlook, part_of(first))
         ):
-            points += houses.tile_points(g, material_of(first), 1, rules.top_pots(g, first))
+            points += houses.tile_points(g, material_of(first), 1, g.top_pots[first])
     return points
 
 
@@ -226,7 +226,7 @@ def appraise(g: Record, style: Style, outlook: Record) -> None:
     """Put a worth on each plan, in points."""
     worths, haste = outlook.worths, style.haste * (2 * outlook.winning - 1) / (1 + outlook.rounds)
     for tile in range(NUM_STACKS):
-        worth = _tile_worth(g, style, outlook, tile, rules.top_pots(g, tile))
+        worth = _tile_worth(g, style, outlook, tile, g.top_pots[tile])
         outlook.tile_worths[tile] = worth
         if part_of(tile) == ROOF:
             gain = _roof_gain(g, style, outlook, tile, 0.0)

@@ -1,16 +1,18 @@
 """What a seat sees in The Three Little Pigs, and the way back from that to a state."""
 
 from turkeypigs_env.games.chance import shuffle
-from turkeypigs_env.games.compiled import Array, Record, fill, inline, jit, total
+from turkeypigs_env.games.compiled import Array, Record, fill, inline, jit, natural, scaler, total
 from turkeypigs_env.games.layout import Layout, Part
 from turkeypigs_env.games.pigs import houses, rules
 from turkeypigs_env.games.pigs.state import (
+    BUY,
     FACES,
     MAX_HOUSES,
     MAX_POTS,
     MAX_ROLLS,
     MAX_TURNS,
     MIN_SEATS,
+    NEW_HOUSE,
     NUM_DICE,
     NUM_MATERIALS,
     NUM_PARTS,
@@ -33,8 +35,8 @@ from turkeypigs_env.games.record import MAX_SEATS, NOBODY, NOTHING, clockwise, s
 FEW, POINTS, TURNS = 4, 16, 1024
 MAX_SCORE = 256
 _SEATS, _STACKS, _PARTS = (MAX_SEATS,), (NUM_STACKS,), (NUM_PARTS,)
-_BY_MATERIAL = (MAX_HOUSES, NUM_MATERIALS)
-_MATERIAL = "0 for none, then 1 straw, 2 wood, 3 brick"
+_HOUSE_FIELDS = 2 + 2 * NUM_MATERIALS
+_HOUSE = "by number: door, roof (0 none, 1 straw, 2 wood, 3 brick), 3 counts of windows, 3 of pots"
 _HOUSE_POTS = NUM_PARTS * STACK_SIZE * MAX_POTS
 
 OBSERVATION = Layout(
@@ -55,23 +57,23 @@ OBSERVATION = Layout(
         Part("buried", (*_STACKS, MAX_POTS), "tiles under the top with 1, 2, 3 pots", 3),
         Part("bonus", (NUM_MATERIALS, *_SEATS), "who holds each material's card, one-hot"),
         Part("house_counts", _SEATS, "each seat's houses", MAX_HOUSES, unit=FEW),
-        Part("doors", (MAX_HOUSES,), f"by house number: {_MATERIAL}", 3, unit=FEW),
-        Part("roofs", (MAX_HOUSES,), f"by house number: {_MATERIAL}", 3, unit=FEW),
-        Part("windows", _BY_MATERIAL, "by house number and material", STACK_SIZE, unit=FEW),
-        Part("pots", _BY_MATERIAL, "by house number and material", _HOUSE_POTS, unit=FEW),
+        Part("houses", (MAX_HOUSES, _HOUSE_FIELDS), _HOUSE, _HOUSE_POTS, unit=FEW),
         Part("points", _SEATS, "each seat's points", MAX_SCORE, unit=POINTS),
         Part("roof_gain", _SEATS, "points of each seat's best unroofed house", 256, unit=POINTS),
         Part("lead", (), "the observer's points less the best opponent's", 256, -256, POINTS),
         Part("stacks_to_go", (), "stacks that must yet run out", MAX_SEATS, unit=FEW),
         Part("free_dice", _PARTS, "unspent dice of each symbol", NUM_DICE, unit=FEW),
         Part("matches", (NUM_DICE,), "for each die, other dice with its face", 4, unit=2),
-        Part("can_buy", _STACKS, "1 for each tile that the dice could buy now"),
+        Part("can_buy", _STACKS, "1 for each tile that the player may buy now"),
     ]
 )
 SECRETS = Layout(
     [Part("stacks", (*_STACKS, STACK_SIZE), "the pots on each tile, top first", MAX_POTS)]
 )
 _view, _secrets_view = OBSERVATION.view, SECRETS.view
+_scale_house = scaler(_HOUSE_FIELDS, FEW, offsets=(-NOTHING, -NOTHING))
+_scale_sizes, _copy_stacks = scaler(NUM_STACKS, FEW), scaler(NUM_STACKS, 1)
+_copy_buried = scaler(NUM_STACKS * MAX_POTS, 1)
 
 
 @jit
@@ -84,8 +86,9 @@ def observe(g: Record, me: int, row: Array) -> None:
     o.turn = g.turn / TURNS
     o.turns_left = min(g.max_turns - g.turn, TURNS) / TURNS
     for die in range(NUM_DICE):
-        o.dice[die, g.dice[die]] = 1
-        o.matches[die] = (g.showing[g.dice[die]] - 1) / 2
+        face = natural(g.dice[die])
+        o.dice[die, face] = 1
+        o.matches[die] = (g.showing[face] - 1) / 2
     o.rolls[g.rolls - 1] = 1
     for part in range(NUM_PARTS):
         o.spent[part] = g.spent[part] / FEW
@@ -93,13 +96,10 @@ def observe(g: Record, me: int, row: Array) -> None:
     if g.holding != NOTHING:
         o.holding[g.holding] = 1
         o.holding_pots = g.holding_pots
-    for tile in range(NUM_STACKS):
-        o.stack_sizes[tile] = g.stack_sizes[tile] / FEW
-        o.top_pots[tile] = rules.top_pots(g, tile)
-        o.can_buy[tile] = g.phase < WOLF and rules.can_buy(g, tile)
-        for index in range(g.stack_sizes[tile] - 1):
-            if g.stacks[tile, index]:
-                o.buried[tile, g.stacks[tile, index] - 1] += 1
+    _scale_sizes(o.stack_sizes, g.stack_sizes)
+    _copy_stacks(o.top_pots, g.top_pots)
+    _copy_buried(o.buried, g.buried)
+    _copy_stacks(o.can_buy, g.legal[BUY:NEW_HOUSE])
     o.stacks_to_go = max(rules.stacks_to_go(g), 0) / FEW
     for material in range(NUM_MATERIALS):
         if g.bonus[material] != NOBODY:
@@ -116,18 +116,10 @@ def _observe_seats(g: Record, me: int, o: Record) -> None:
         o.house_counts[place] = g.house_counts[seat] / FEW
         o.points[place] = g.points[seat] / POINTS
         best_opponent = max(best_opponent, g.points[seat] if place else 0)
-        roof_gain = 0
+        o.roof_gain[place] = g.roof_gain[seat] / POINTS
         for index in range(g.house_counts[seat]):
-            house = g.houses[seat, index]
-            o.doors[number] = (house.door + 1) / FEW
-            o.roofs[number] = (house.roof + 1) / FEW
-            for material in range(NUM_MATERIALS):
-                o.windows[number, material] = house.windows[material] / FEW
-                o.pots[number, material] = house.pots[material] / FEW
-            if not houses.is_roofed(house):
-                roof_gain = max(roof_gain, houses.points_if_roofed(g, house))
+            _scale_house(o.houses[number], g.houses[seat, index])
             number += 1
-        o.roof_gain[place] = roof_gain / POINTS
     o.lead = (g.points[me] - best_opponent) / POINTS
 
 
@@ -197,12 +189,13 @@ def _imagine_houses(g: Record, me: int, o: Record) -> bool:
         if number + g.house_counts[seat] > MAX_HOUSES:
             return False
         for index in range(g.house_counts[seat]):
-            house = g.houses[seat, index]
-            house.door = counted(o.doors[number], FEW) - 1
-            house.roof = counted(o.roofs[number], FEW) - 1
+            house, seen = g.houses[seat, index], o.houses[number]
+            house.door, house.roof = counted(seen[0], FEW) - 1, counted(seen[1], FEW) - 1
             for material in range(NUM_MATERIALS):
-                house.windows[material] = counted(o.windows[number, material], FEW)
-                house.pots[material] = counted(o.pots[number, material], FEW)
+                house.windows[material] = counted(seen[2 + material], FEW)
+                house.pots[material] = counted(seen[2 + NUM_MATERIALS + material], FEW)
+            if max(house.door, house.roof) >= NUM_MATERIALS or houses.walls(house) == 0:
+                return False
             number += 1
     return True
 

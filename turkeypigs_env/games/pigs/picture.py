@@ -129,7 +129,7 @@ def _stacks(c: Canvas, g: Record) -> None:
             c.text(x, y - 18, "empty", 12, FAINT, "mm")
             continue
         with c.at(x, y, 1.2):
-            _tile(c, material, part, rules.top_pots(g, tile))
+            _tile(c, material, part, g.top_pots[tile])
         c.text(x + 35, y - 16, f"x{size}", 15, bold=True)
     c.text(194, 176, text.ending_note(g), 12, FAINT, "mm")
 

@@ -5,7 +5,7 @@ The seat to act is always the one whose turn it is. docs/three_little_pigs.md pu
 """
 
 from turkeypigs_env.games.chance import CHANCE, below, draw, shuffle
-from turkeypigs_env.games.compiled import Record, fill, inline, jit, total
+from turkeypigs_env.games.compiled import Record, fill, inline, jit, natural, total
 from turkeypigs_env.games.pigs import houses
 from turkeypigs_env.games.pigs.houses import material_of, part_of
 from turkeypigs_env.games.pigs.state import (
@@ -21,6 +21,7 @@ from turkeypigs_env.games.pigs.state import (
     HOUSE,
     MATERIAL_CARD_POINTS,
     MAX_HOUSES,
+    MAX_POTS,
     MAX_ROLLS,
     MOST_CARD_POINTS,
     NEW_HOUSE,
@@ -54,9 +55,11 @@ def start(g: Record) -> None:
         for index in range(STACK_SIZE):
             g.stacks[stack, index] = g.flowerpots[stack, index]
         shuffle(g, g.stacks[stack], STACK_SIZE)
+        count_stack(g, stack)
     fill(g.house_counts, 0)
-    fill(g.points, 0)
     fill(g.bonus, NOBODY)
+    for seat in range(g.num_players):
+        count_points(g, seat)
     g.turn = g.to_act = g.holding_pots = 0
     g.holding = NOTHING
     begin_turn(g)
@@ -122,9 +125,12 @@ def begin_turn(g: Record) -> None:
 @jit
 def roll(g: Record, keep: int) -> None:
     event = note(g, ROLLED, (g.to_act, 0 + keep))
+    sides = below(draw(g, CHANCE), DIE_SIDES**NUM_DICE)
     for die in range(NUM_DICE):
-        face = DIE_FACES[die, below(draw(g, CHANCE), DIE_SIDES)]
-        g.dice[die] = g.events[event, 3 + die] = g.dice[die] if keep >> die & 1 else face
+        sides, side = divmod(sides, DIE_SIDES)
+        kept = keep >> die & 1
+        face = kept * g.dice[die] + (1 - kept) * DIE_FACES[die, side]
+        g.dice[die] = g.events[event, 3 + die] = face
     g.rolls += 1
     count_faces(g)
     if g.showing[WOLF_FACE] >= WOLVES_TO_BLOW:
@@ -137,7 +143,7 @@ def roll(g: Record, keep: int) -> None:
 def count_faces(g: Record) -> None:
     fill(g.showing, 0)
     for die in range(NUM_DICE):
-        g.showing[g.dice[die]] += 1
+        g.showing[natural(g.dice[die])] += 1
 
 
 # Buying and placing
@@ -153,10 +159,15 @@ def free_dice(g: Record, part: int) -> int:
     return int(g.showing[part] - g.spent[part])
 
 
-@inline
-def top_pots(g: Record, tile: int) -> int:
-    """The pots on the face-up tile of a stack; 0 if it is empty."""
-    return int(g.stacks[tile, g.stack_sizes[tile] - 1]) if g.stack_sizes[tile] else 0
+@jit
+def count_stack(g: Record, tile: int) -> None:
+    size = g.stack_sizes[tile]
+    g.top_pots[tile] = g.stacks[tile, size - 1] if size else 0
+    for pots in range(1, MAX_POTS + 1):
+        tiles = 0
+        for index in range(STACK_SIZE - 1):
+            tiles += int((index < size - 1) & (g.stacks[tile, index] == pots))
+        g.buried[tile, pots - 1] = tiles
 
 
 @inline
@@ -171,17 +182,19 @@ def count_places(g: Record, part: int) -> tuple[int, int]:
 
 @inline
 def can_buy(g: Record, tile: int) -> bool:
-    if free_dice(g, part_of(tile)) < price(tile) or g.stack_sizes[tile] == 0:
-        return False
-    return part_of(tile) != ROOF or count_places(g, ROOF)[0] > 0
+    has_place = (part_of(tile) != ROOF) | (g.unroofed[natural(g.to_act)] > 0)
+    return bool(
+        (free_dice(g, part_of(tile)) >= price(tile)) & (g.stack_sizes[tile] > 0) & has_place
+    )
 
 
 @jit
 def buy(g: Record, tile: int) -> None:
     part = part_of(tile)
     g.spent[part] += price(tile) if g.split_dice else free_dice(g, part)
-    g.holding, g.holding_pots = tile, top_pots(g, tile)
+    g.holding, g.holding_pots = tile, g.top_pots[tile]
     g.stack_sizes[tile] -= 1
+    count_stack(g, tile)
     note(g, BOUGHT, (g.to_act, g.holding, g.holding_pots))
     g.phase = PLACE
     places, action = count_places(g, part)
@@ -199,11 +212,10 @@ def place(g: Record, action: int) -> None:
     house = g.houses[seat, index]
     houses.add_tile(house, g.holding, g.holding_pots)
     note(g, PLACED, (seat, g.holding, index, 1 if action == NEW_HOUSE else 0))
-    if houses.is_roofed(house):
-        if earns_card(g, house, house.roof):
-            g.bonus[house.roof] = seat
-            note(g, EARNED_CARD, (seat, 0 + house.roof))
-        count_points(g, seat)
+    if houses.is_roofed(house) and earns_card(g, house, house.roof):
+        g.bonus[house.roof] = seat
+        note(g, EARNED_CARD, (seat, 0 + house.roof))
+    count_points(g, seat)
     g.holding, g.holding_pots = NOTHING, 0
     g.phase = BUILD
     for tile in range(NUM_STACKS):
@@ -278,10 +290,14 @@ def end_turn(g: Record) -> None:
 
 @jit
 def count_points(g: Record, seat: int) -> None:
-    points = 0
+    points = unroofed = roof_gain = 0
     for index in range(g.house_counts[seat]):
+        worth = houses.points_if_roofed(g, g.houses[seat, index])
         if houses.is_roofed(g.houses[seat, index]):
-            points += houses.points_if_roofed(g, g.houses[seat, index])
+            points += worth
+        else:
+            unroofed, roof_gain = unroofed + 1, max(roof_gain, worth)
+    g.unroofed[seat], g.roof_gain[seat] = unroofed, roof_gain
     for material in range(NUM_MATERIALS):
         points += MATERIAL_CARD_POINTS if g.bonus[material] == seat else 0
     g.points[seat] = points
@@ -334,6 +350,8 @@ def end_game(g: Record, ending: int) -> None:
 
 @jit
 def refresh(g: Record) -> None:
+    for tile in range(NUM_STACKS):
+        count_stack(g, tile)
     count_faces(g)
     for seat in range(g.num_players):
         count_points(g, seat)

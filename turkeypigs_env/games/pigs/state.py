@@ -79,6 +79,10 @@ STATE = state_dtype(
         ("bonus", np.int16, NUM_MATERIALS),  # The seat with each material's card, or NOBODY.
         ("house_counts", np.int16, MAX_SEATS),
         ("stack_sizes", np.int16, NUM_STACKS),
+        ("unroofed", np.int16, MAX_SEATS),  # Derived: each seat's houses without a roof...
+        ("roof_gain", np.int16, MAX_SEATS),  # ...and the most points that one of them holds.
+        ("top_pots", np.int8, NUM_STACKS),  # Derived: the pots on each face-up tile, or 0.
+        ("buried", np.int8, (NUM_STACKS, MAX_POTS)),  # Derived: tiles below it with 1, 2, 3 pots.
         ("stacks", np.int8, (NUM_STACKS, STACK_SIZE)),  # The pots on each tile, bottom first.
         ("flowerpots", np.int8, (NUM_STACKS, STACK_SIZE)),  # The option: the stacks unshuffled.
         ("houses", HOUSE_RECORD, (MAX_SEATS, MAX_HOUSES)),  # Oldest first.

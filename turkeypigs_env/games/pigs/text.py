@@ -78,9 +78,7 @@ def action_name(action: int, g: Record = None, names: Names = None) -> str:
     if action == END_TURN:
         return "end the turn"
     if action < NEW_HOUSE:
-        return (
-            f"buy a {tile_name(action - BUY, 0 if g is None else rules.top_pots(g, action - BUY))}"
-        )
+        return f"buy a {tile_name(action - BUY, 0 if g is None else g.top_pots[action - BUY])}"
     if action == NEW_HOUSE:
         return "start a new house"
     if g is None or not g.legal[action] or (action >= BLOW and names is None):
@@ -199,7 +197,7 @@ def ending_note(g: Record) -> str:
 
 def table(g: Record, names: Names = None, with_news: bool = True) -> str:
     def stack(tile: int) -> str:
-        return f"{g.stack_sizes[tile] or '.'}{'*' * rules.top_pots(g, tile):<1}"
+        return f"{g.stack_sizes[tile] or '.'}{'*' * g.top_pots[tile]:<1}"
 
     rows = [["Stacks", *PARTS, "(* a pot on top)"]]
     for material, name in enumerate(MATERIALS):

@@ -1,7 +1,19 @@
 """What a seat sees in Happy Turkey Day, and the way back from that to a state."""
 
+import numpy as np
+
 from turkeypigs_env.games.chance import CHANCE, below, draw
-from turkeypigs_env.games.compiled import Array, Record, clip, fill, inline, jit, total
+from turkeypigs_env.games.compiled import (
+    Array,
+    Record,
+    clip,
+    fill,
+    inline,
+    jit,
+    natural,
+    scaler,
+    total,
+)
 from turkeypigs_env.games.layout import Layout, Part
 from turkeypigs_env.games.reading import counted, marked
 from turkeypigs_env.games.record import MAX_SEATS, NOBODY, NOTHING, clockwise, steps_to
@@ -53,11 +65,19 @@ OBSERVATION = Layout(
         Part("size_lead", _SEATS, "each seat's size less the observer's", **_LEAD),
         Part("fat_lead", _SEATS, "each seat's fat tokens less the observer's", **_LEAD),
         Part("fat_margin", (), "the most tokens of any opponent less the observer's", **_LEAD),
-        Part("card_gain", _CARDS, "points each action card adds if alone", **_POINTS, unit=GAIN),
+        Part(
+            "card_gain",
+            _CARDS,
+            "in `choose`: points each card adds, if alone",
+            **_POINTS,
+            unit=GAIN,
+        ),
         Part("card_margin", _CARDS, "size after it, less the fattest opponent's", **_LEAD),
         Part("card_fattest", _CARDS, "1 if it would leave the observer fattest"),
         Part("card_thinnest", _CARDS, "1 if it would leave the observer thinnest"),
-        Part("kind_gain", _KINDS, "points for one more card of each kind", **_POINTS, unit=GAIN),
+        Part(
+            "kind_gain", _KINDS, "in `pick`: points for one more of each kind", **_POINTS, unit=GAIN
+        ),
     ]
 )
 SECRETS = Layout(
@@ -67,6 +87,8 @@ SECRETS = Layout(
     ]
 )
 _view, _secrets_view = OBSERVATION.view, SECRETS.view
+_scale_hand, _scale_coops = scaler(NUM_KINDS, CARDS), scaler(NUM_COOPS * NUM_KINDS, CARDS)
+_scale_unseen = scaler(NUM_KINDS, TOKENS)
 
 
 @inline
@@ -95,54 +117,68 @@ def next_card_gain(g: Record, seat: int, kind: int) -> int:
 @jit
 def observe(g: Record, me: int, row: Array) -> None:
     fill(row, 0)
-    o = _view(row)
+    o, me = _view(row), natural(me)
     o.phase[g.phase] = 1
     o.farmer[steps_to(g, me, g.farmer)] = 1
-    most_fat = 0
+    my_size, my_fat, most_fat = g.sizes[me], g.fat[me], 0
     for place in range(g.num_players):
         seat = clockwise(g, me, place)
         o.seated[place] = 1
-        for kind in range(NUM_KINDS):
-            o.hands[place, kind] = g.hands[seat, kind] / CARDS
+        _scale_hand(o.hands[place], g.hands[seat])
         o.fat[place] = g.fat[seat] / TOKENS
-        if g.revealed[seat] != NOTHING:
-            o.revealed[place, g.revealed[seat]] = 1
-        o.hungry[place] = g.hungry[seat]
+        _mark(o.revealed[place], g.revealed[seat])
         o.points[place] = clip(g.points[seat] * g.point_scale, POINTS_LIMIT) / POINTS
-        o.size_lead[place] = clip(g.sizes[seat] - g.sizes[me], LEAD_LIMIT) / CARDS
-        o.fat_lead[place] = clip(g.fat[seat] - g.fat[me], LEAD_LIMIT) / CARDS
+        o.size_lead[place] = _lead(g.sizes[seat] - my_size)
+        o.fat_lead[place] = _lead(g.fat[seat] - my_fat)
         most_fat = max(most_fat, g.fat[seat] if place else 0)
-    o.fat_margin = clip(most_fat - g.fat[me], LEAD_LIMIT) / CARDS
-    for coop in range(NUM_COOPS):
-        for kind in range(NUM_KINDS):
-            o.coops[coop, kind] = g.coops[coop, kind] / CARDS
-    for kind in range(NUM_KINDS):
-        o.unseen[kind] = g.unseen[kind] / TOKENS
-    if g.diet != NOTHING:
-        o.diet[g.diet] = 1
-    if g.previous_diet != NOTHING:
-        o.previous_diet[g.previous_diet] = 1
-    if g.choices[me] != NOTHING:
-        o.own_choice[g.choices[me]] = 1
-    o.owed[steps_to(g, me, g.to_act)] = g.owed / CARDS
+    o.fat_margin = _lead(most_fat - my_fat)
+    _scale_coops(o.coops, g.coops)
+    _scale_unseen(o.unseen, g.unseen)
+    _mark(o.diet, g.diet)
+    _mark(o.previous_diet, g.previous_diet)
+    _mark(o.own_choice, g.choices[me])
     o.cards_left = g.cards_left / DECK
-    if g.phase != OVER:
-        _observe_prospects(g, me, o)
+    o.ending_chance = ending_chance(g, NUM_COOPS)
+    if g.phase == CHOOSE:
+        _observe_cards(g, me, o)
+    elif g.phase == PICK:
+        _observe_picking(g, me, o)
 
 
 @inline
-def _observe_prospects(g: Record, me: int, o: Record) -> None:
-    o.ending_chance = ending_chance(g, NUM_COOPS)
+def _mark(one_hot: Array, index: int) -> None:
+    one_hot[max(index, 0)] = index != NOTHING
+
+
+@inline
+def _lead(difference: int) -> np.float32:
+    return np.float32(clip(difference, LEAD_LIMIT)) / np.float32(CARDS)
+
+
+@inline
+def _gain(g: Record, points: int) -> float:
+    return clip(points * g.point_scale, POINTS_LIMIT) / GAIN
+
+
+@inline
+def _observe_cards(g: Record, me: int, o: Record) -> None:
     fattest, thinnest = rules.fattest(g, me), rules.thinnest(g, me)
     for card in range(NUM_ACTION_CARDS):
         points, cards = card_effect(g, me, card)
         size = g.sizes[me] + cards
-        o.card_gain[card] = clip(points * g.point_scale, POINTS_LIMIT) / GAIN
-        o.card_margin[card] = clip(size - g.sizes[fattest], LEAD_LIMIT) / CARDS
-        o.card_fattest[card] = rules.is_fatter(g, me, size, fattest)
-        o.card_thinnest[card] = rules.is_thinner(g, me, size, thinnest)
+        is_fattest = rules.is_fatter(g, me, size, fattest)
+        is_thinnest = rules.is_thinner(g, me, size, thinnest)
+        o.card_gain[card], o.card_margin[card] = _gain(g, points), _lead(size - g.sizes[fattest])
+        o.card_fattest[card], o.card_thinnest[card] = is_fattest, is_thinnest
+
+
+@inline
+def _observe_picking(g: Record, me: int, o: Record) -> None:
+    o.owed[steps_to(g, me, g.to_act)] = g.owed / CARDS
+    for place in range(g.num_players):
+        o.hungry[place] = g.hungry[clockwise(g, me, place)]
     for kind in range(NUM_KINDS):
-        o.kind_gain[kind] = clip(next_card_gain(g, me, kind) * g.point_scale, POINTS_LIMIT) / GAIN
+        o.kind_gain[kind] = _gain(g, next_card_gain(g, me, kind))
 
 
 @jit

@@ -5,9 +5,10 @@ is dinner, and the best-fed survivor wins. docs/happy_turkey_day.md has the rule
 """
 
 from turkeypigs_env.games.chance import CHANCE, below, draw, shuffle
-from turkeypigs_env.games.compiled import Array, Record, fill, inline, jit, total
+from turkeypigs_env.games.compiled import Array, Record, fill, inline, jit, natural, total
 from turkeypigs_env.games.record import (
     FINISHED,
+    MAX_SEATS,
     NOBODY,
     NOTHING,
     clockwise,
@@ -92,7 +93,7 @@ def apply(g: Record, action: int) -> None:
         share_coops(g)
 
 
-@jit
+@inline
 def mark_legal(g: Record) -> None:
     fill(g.legal, 0)
     if g.phase == DIET:
@@ -117,37 +118,39 @@ def is_deciding(g: Record, seat: int) -> bool:
 
 
 @inline
+def claim(g: Record, seat: int, size: int) -> int:
+    """Orders seats by `size`, with a tie going to the nearest clockwise from the farmer."""
+    return int(size) * MAX_SEATS - steps_to(g, g.farmer, seat)
+
+
+@inline
 def is_fatter(g: Record, seat: int, size: int, other: int) -> bool:
     """Whether `seat`, holding `size` cards, would count as fatter than `other`."""
-    return bool(size > g.sizes[other] or (size == g.sizes[other] and wins_tie(g, seat, other)))
+    return claim(g, seat, size) > claim(g, other, g.sizes[other])
 
 
 @inline
 def is_thinner(g: Record, seat: int, size: int, other: int) -> bool:
-    return bool(size < g.sizes[other] or (size == g.sizes[other] and wins_tie(g, seat, other)))
+    return claim(g, seat, -size) > claim(g, other, -g.sizes[other])
 
 
 @inline
-def wins_tie(g: Record, seat: int, other: int) -> bool:
-    return steps_to(g, g.farmer, seat) < steps_to(g, g.farmer, other)
+def first_by_size(g: Record, direction: int, apart_from: int) -> int:
+    found, strongest = 0, -MAX_SEATS * DECK_SIZE
+    for seat in range(g.num_players):
+        strength = strongest if seat == apart_from else claim(g, seat, direction * g.sizes[seat])
+        found, strongest = seat if strength > strongest else found, max(strength, strongest)
+    return natural(found)
 
 
-@jit
+@inline
 def fattest(g: Record, apart_from: int) -> int:
-    found = NOBODY
-    for seat in range(g.num_players):
-        if seat != apart_from and (found == NOBODY or is_fatter(g, seat, g.sizes[seat], found)):
-            found = seat
-    return found
+    return first_by_size(g, 1, apart_from)
 
 
-@jit
+@inline
 def thinnest(g: Record, apart_from: int) -> int:
-    found = NOBODY
-    for seat in range(g.num_players):
-        if seat != apart_from and (found == NOBODY or is_thinner(g, seat, g.sizes[seat], found)):
-            found = seat
-    return found
+    return first_by_size(g, -1, apart_from)
 
 
 @jit
@@ -276,9 +279,10 @@ def share_coops(g: Record) -> None:
 @jit
 def eat(g: Record, seat: int, coop: int, only_kind: int, most: int) -> None:
     """Move up to `most` cards of one kind, or with NOTHING of each kind, from coop to hand."""
+    seat, coop = natural(seat), natural(coop)
     event = note(g, ATE, (seat, 0 + coop))
     for kind in range(NUM_KINDS):
-        cards = min(g.coops[coop, kind], most) if only_kind in (kind, NOTHING) else 0
+        cards = min(g.coops[coop, kind], most) * ((only_kind == kind) | (only_kind == NOTHING))
         g.coops[coop, kind] -= cards
         g.hands[seat, kind] += cards
         g.events[event, 3 + kind] = cards
@@ -294,7 +298,7 @@ def points_with(g: Record, seat: int, extra: Array, times: int) -> int:
     points = 0
     full_sets = CARDS_PER_KIND
     for kind in range(NUM_KINDS):
-        cards = int(g.hands[seat, kind] + times * extra[kind])
+        cards = natural(g.hands[seat, kind] + times * extra[kind])
         points += int(g.kind_points[kind, cards])
         full_sets = min(full_sets, cards)
     return points + full_sets * int(g.full_set_points)
@@ -314,7 +318,7 @@ def points_for(g: Record, seat: int, kind: int, cards: int) -> int:
     return change
 
 
-@jit
+@inline
 def count_hand(g: Record, seat: int) -> None:
     g.sizes[seat] = total(g.hands[seat])
     g.points[seat] = points_with(g, seat, g.hands[seat], 0)
