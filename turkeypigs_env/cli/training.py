@@ -178,4 +178,4 @@ def _exploit(given: argparse.Namespace) -> None:
         "That is a lower bound on exploitability: a better attack may exist.",
     )
     if result.interval[1] < 0:
-        say("The attacker never reached par, so the bound says little; try --start pretrained.")
+        say("The attacker never reached par, so the bound says little; train it for longer.")
