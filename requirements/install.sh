@@ -5,12 +5,10 @@ set -eu
 pip="$2/bin/python -m pip install --quiet --disable-pip-version-check --no-compile"
 torch=$(grep '^torch==' requirements/pins.txt)
 
-# torch comes first, or another package would ask for the newest, with gigabytes of CUDA.
-# On Linux the CPU build is a wheel that pip can already see, or else one in PyTorch's own index.
-if [ "$(uname)" = Linux ]; then
-    $pip --no-deps "$torch+cpu" 2>/dev/null ||
-        $pip --no-deps --retries 1 --index-url https://download.pytorch.org/whl/cpu "$torch" ||
-        echo "No CPU build of torch was found, so the usual one is installed." >&2
+# On Linux the usual torch brings gigabytes of CUDA, so take the CPU build if pip can see one.
+if [ "$(uname)" = Linux ] && ! $pip --no-deps "$torch+cpu" 2>/dev/null; then
+    echo "pip sees no CPU build of torch, so the usual one is installed." >&2
+    echo "For the smaller one, set PIP_EXTRA_INDEX_URL to PyTorch's CPU index." >&2
 fi
 $pip --constraint requirements/pins.txt --requirement "$3"
 touch "$2/ready"

@@ -91,10 +91,11 @@ def test_tuning_moves_the_style(run):
 
 
 def test_the_recipes_are_those_of_the_shipped_policies(game):
-    recipe = runpy.run_path(str(ROOT / "training/pretrained.py"))["RECIPES"][game]
+    *_, (_, recipe) = runpy.run_path(str(ROOT / "training/pretrained.py"))["recipes"](game)
     shipped = load_policy("pretrained", game).about["recipe"]
     assert shipped.pop("steps_trained") >= recipe["steps"]
-    assert Recipe.from_keywords(game, recipe).to_data() == shipped
+    start = recipe.pop("start", None)
+    assert Recipe.from_keywords(game, recipe).to_data() | {"start": start} == shipped
 
 
 DOCS = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

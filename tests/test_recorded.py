@@ -108,5 +108,5 @@ def test_stored_policies_results_and_checkpoints_open():
     again = evaluate(TURKEY, STORED / "run_0", saved["opponents"], saved["games"], saved["seed"])
     assert again.win_share == pytest.approx(saved["win_share"], abs=0.01)
     shutil.copytree(STORED / "run_0", "run")
-    resumed = train(TURKEY, out="run", resume=True, steps=32_000, verdict_games=4)
+    resumed = train(TURKEY, out="run", resume=True, steps=36_000, verdict_games=4)
     assert resumed.curve[-2].steps >= 30_000

@@ -89,8 +89,10 @@ class Canvas:
     ) -> None:
         """Text shrinks a little to fit its `room`, and is then cut short."""
         words, pixels, room = str(words), round(size * self._scale), room * self._scale
-        length = _font(pixels).getlength(words)
-        font = _font(int(pixels * max(min(1, room / max(length, 1)), 0.75)))
+        for smaller in range(pixels, int(pixels * 0.65) - 1, -1):
+            font = _font(smaller)
+            if font.getlength(words) <= room:
+                break
         while len(words) > 4 and font.getlength(words) > room:
             words = words[:-4] + "..."
         place: Any = tuple(self._pixels((x, y)))
