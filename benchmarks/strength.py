@@ -1,4 +1,4 @@
-"""The strength figures of the docs: python benchmarks/strength.py GAME [POLICY]
+"""The strength figures of the docs: python benchmarks/strength.py GAME
 
 Their seed is used in no tuning or training.
 """
@@ -9,24 +9,23 @@ from turkeypigs_env import evaluate
 from turkeypigs_env.games import GAMES
 
 SEED = 424_242
-AT_EVERY_COUNT = [("heuristic", "random"), ("pretrained", "heuristic"), ("search", "heuristic")]
+AT_EVERY_COUNT = [("heuristic", "random"), ("pretrained", "heuristic")]
 AT_FOUR = [("pretrained", other) for other in ("random", "heuristic(maverick)", "search")]
+AT_FOUR.append(("search", "heuristic"))
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("game", choices=GAMES)
-parser.add_argument("policy", nargs="?", help="only this policy's rows")
 parser.add_argument("--workers", type=int, default=1)
 args = parser.parse_args()
 
 rows = [(*pair, n) for pair in AT_EVERY_COUNT for n in GAMES[args.game].player_counts]
 for policy, opponents, players in [*rows, *((*pair, 4) for pair in AT_FOUR)]:
-    if args.policy in (None, policy):
-        games = 2000 if "search" in (policy, opponents) else 10_000
-        keywords = {"num_players": players, "workers": args.workers}
-        result = evaluate(args.game, policy, opponents, games, SEED, **keywords)
-        print(
-            f"{policy} against {opponents}, {players} players: {result.win_share:.3f} "
-            "({:.3f} to {:.3f}), ".format(*result.interval)
-            + f"{1e6 * result.seconds_per_decision:,.1f} us a decision",
-            flush=True,
-        )
+    games = 2000 if "search" in (policy, opponents) else 10_000
+    keywords = {"num_players": players, "workers": args.workers}
+    result = evaluate(args.game, policy, opponents, games, SEED, **keywords)
+    print(
+        f"{policy} against {opponents}, {players} players: {result.win_share:.3f} "
+        "({:.3f} to {:.3f}), ".format(*result.interval)
+        + f"{1e6 * result.seconds_per_decision:,.1f} us a decision",
+        flush=True,
+    )

@@ -47,6 +47,13 @@ def test_equals_are_exactly_at_par():
     assert evaluate(PIGS, "heuristic", "heuristic", 200).win_share == pytest.approx(0.25)
 
 
+def test_opponents_can_be_a_pool():
+    tables = ("heuristic", ["heuristic", "random"], [("heuristic", 0), ("random", 1)], "random")
+    hard, mixed, easy, plain = (evaluate(PIGS, "heuristic", table, 400) for table in tables)
+    assert hard.interval[1] < mixed.win_share < easy.interval[0]
+    assert (easy.by_seat, mixed.opponents) == (plain.by_seat, "heuristic, random")
+
+
 def test_stalled_games_are_counted():
     def passer(_observation, mask):
         return np.where(mask[:, 31], 31, last_legal(None, mask))

@@ -91,11 +91,10 @@ def test_tuning_moves_the_style(run):
 
 
 def test_the_recipes_are_those_of_the_shipped_policies(game):
-    *_, (_, recipe) = runpy.run_path(str(ROOT / "training/pretrained.py"))["recipes"](game)
+    recipe = runpy.run_path(str(ROOT / "training/pretrained.py"))["RECIPES"][game]
     shipped = load_policy("pretrained", game).about["recipe"]
     assert shipped.pop("steps_trained") >= recipe["steps"]
-    start = recipe.pop("start", None)
-    assert Recipe.from_keywords(game, recipe).to_data() | {"start": start} == shipped
+    assert Recipe.from_keywords(game, recipe).to_data() == shipped
 
 
 DOCS = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -3,7 +3,7 @@ import pettingzoo
 import pytest
 from pettingzoo import test as checks
 from pettingzoo.test.state_test import state_test
-from support import MODULES, PIGS, TABLES, TURKEY, VARIANTS, advanced, aec, legal, play
+from support import MODULES, PIGS, TABLES, TURKEY, VARIANTS, advanced, aec, legal, play, wander
 
 pytestmark = [
     pytest.mark.filterwarnings("ignore:An illegal action"),
@@ -106,6 +106,15 @@ def test_calls_out_of_order_say_what_to_do(game):
         list(env.agent_iter())
     with pytest.raises(ValueError, match="None"):
         advanced(env).step(0)
+
+
+def test_only_the_selected_agent_has_a_decision(game):
+    env = aec(game)
+    wait = env.action_space("player_0").n - 1
+    for _ in wander(env):
+        for agent in env.agents:
+            allowed = np.flatnonzero(env.observe(agent)["action_mask"]).tolist()
+            assert wait not in allowed if agent == env.agent_selection else allowed == [wait]
 
 
 def test_a_used_environment_equals_a_new_one(game):

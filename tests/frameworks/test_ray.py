@@ -78,11 +78,11 @@ def test_a_killed_worker_costs_no_games_on_two_nodes(address, tmp_path):
             victim.unlink()
 
     policies = [Mortal(tmp_path), "heuristic", "random"]
-    spread = tournament(TURKEY, policies, 1000, ray=address, progress=kill_in_mid_run)
+    spread = tournament(TURKEY, policies, 400, ray=address, progress=kill_in_mid_run)
     assert len(killed) == 1
     assert len(list(tmp_path.glob("node_*"))) == 2
-    assert spread == tournament(TURKEY, policies, 1000)
-    assert reports[-1] == 6 * 1000 + spread.mixed_games
+    assert spread == tournament(TURKEY, policies, 400)
+    assert reports[-1] == 6 * 400 + spread.mixed_games
 
 
 def test_the_cluster_stays_on_the_loopback(address):

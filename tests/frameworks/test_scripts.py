@@ -2,7 +2,7 @@ import re
 from pathlib import Path
 
 import pytest
-from support import ROOT, TURKEY, run_python
+from support import MODULES, ROOT, TURKEY, run_python
 
 pytestmark = pytest.mark.frameworks
 
@@ -11,6 +11,13 @@ def test_torchrl_collects_masked_games_and_updates():
     moves = re.findall(r"moved by ([\d.]+)", run_python(ROOT / "examples/torchrl_ppo.py"))
     assert len(moves) == 3
     assert all(float(move) > 0 for move in moves)
+
+
+def test_torchrl_plays_the_aec_environment_to_its_end(game):
+    from torchrl.envs import PettingZooWrapper
+
+    episode = PettingZooWrapper(MODULES[game].env(), use_mask=True, seed=0).rollout(5000)
+    assert episode["next", "done"][-1]
 
 
 def test_rllib_trains_and_its_result_enters_the_arena():

@@ -1,11 +1,14 @@
 """One policy against a table of another."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
+
+import numpy as np
 
 from turkeypigs_env.arena.matches import Outcome, one_against_a_table
 from turkeypigs_env.arena.runs import RUN_KEYWORDS, Match, Run, deals_for
 from turkeypigs_env.arena.statistics import share_interval
+from turkeypigs_env.envs.opponents import read_pool
 from turkeypigs_env.games import checks
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.policies import Policy, policy_for
@@ -64,7 +67,7 @@ def sum_up_duel(match: Match, outcome: Outcome) -> Evaluation:
         num_players=setup.num_players,
         options=setup.options,
         policy=match.policies[0].name,
-        opponents=match.policies[1].name,
+        opponents=", ".join(policy.name for policy in match.policies[1:]),
         seed=match.seed,
         games=shares.size,
         win_share=float(shares.mean()),
@@ -88,10 +91,17 @@ def evaluate(
 ) -> Evaluation:
     """Play `policy` against a table of `opponents`, each deal from every seat.
 
+    `opponents` may be a pool, from which each seat of a deal is drawn.
     `games` is rounded up to a multiple of the player count. The keywords are num_players, the
     rule options, and workers, ray, out, overwrite, replays and progress.
     """
     run = Run.taken_from(keywords)
     setup = Setup(game, keywords, keywords=("opponents", "games", "seed", *RUN_KEYWORDS))
-    match = duel(setup, policy_for(setup, policy), policy_for(setup, opponents), games, seed)
+    specs, weights = zip(*read_pool(opponents, "opponents"), strict=True)
+    policies = [policy_for(setup, spec) for spec in (policy, *specs)]
+    match = duel(setup, policies[0], policies[1], games, seed)
+    if len(specs) > 1:
+        random, chances = np.random.default_rng(match.seed), np.divide(weights, sum(weights))
+        drawn = 1 + random.choice(len(specs), match.lineups.shape, p=chances)
+        match = replace(match, policies=policies, lineups=match.lineups * drawn)
     return run.play([match], lambda outcomes: sum_up_duel(match, outcomes[0]))

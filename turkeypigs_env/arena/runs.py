@@ -17,6 +17,7 @@ from turkeypigs_env.games import checks, files
 from turkeypigs_env.games.compiled import Array
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.policies import Policy, PolicyError
+from turkeypigs_env.policies.base import hash_of
 from turkeypigs_env.version import __version__
 
 MAX_GAMES = 10_000_000
@@ -97,7 +98,7 @@ class Run:
                 m.setup.keywords,
                 [p.name for p in m.policies],
                 m.seed,
-                len(m.lineups),
+                hash_of([m.lineups]),
             )
             for m in matches
         ]

@@ -33,13 +33,18 @@ class GameAECEnv(AgentsGame, AECEnv):  # type: ignore[misc]
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = dict.fromkeys(self.agents, False)
-        self.infos: dict[str, dict[str, Any]] = {a: {"illegal_action": False} for a in self.agents}
+        # Empty where it can be, as TorchRL takes any keys here to be all that will ever come.
+        info = {} if self._referee.raises else {"illegal_action": False}
+        self.infos: dict[str, dict[str, Any]] = {agent: dict(info) for agent in self.agents}
         self._over = False
         self._steps += 1
 
     def observe(self, agent: str) -> dict[str, Array]:
         seat = self._seats.get(agent)
-        return self._look(self._started(), self._seat_of(agent) if seat is None else seat)
+        seen = self._look(self._started(), self._seat_of(agent) if seat is None else seat)
+        if agent != self.agent_selection:  # Here even simultaneous choices are made in turn.
+            seen["action_mask"][:-1], seen["action_mask"][-1] = 0, 1
+        return seen
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         games = self._in_play()

@@ -28,7 +28,8 @@ class GameParallelEnv(AgentsGame, ParallelEnv):  # type: ignore[misc]
 
     def reset(self, seed: int | None = None, options: Any = None) -> tuple[Any, Any]:
         games = self._begin(seed, options)
-        return self._look_all(games), {agent: {"illegal_action": False} for agent in self.agents}
+        # Empty, as TorchRL takes any keys here to be all that will ever come.
+        return self._look_all(games), {agent: {} for agent in self.agents}
 
     def step(self, actions: Mapping[str, Any]) -> tuple[Any, Any, Any, Any, Any]:
         games = self._started()
