@@ -16,6 +16,7 @@ SAVINGS = {
     "cr": lambda text: text.replace("\n", "\r").encode(),
     "upper": lambda text: text.upper().replace("NULL", "null").replace("FALSE", "false").encode(),
     "spaces": lambda text: text.replace("\n", " \t\n ").replace(', "', ', " ').encode(),
+    "points": lambda text: text.replace(", 0, ", ", 0.0, ").encode(),
     "no-break spaces": lambda text: text.replace(" ", "\u00a0").encode(),
 }
 
@@ -54,6 +55,7 @@ def test_every_way_of_saving_reads_the_same(game, saving):
         ("wolf_target = \u201chouse\u201d", "curly quotes"),
         ('game = "happy_turkey_day"', "for the game 'happy_turkey_day'"),
         ("format = 1", "newer version"),
+        ('format = "0"', "format must be an integer"),
         ("x = " + "[" * 5000, "nested too deeply"),
         ("#" * 1_000_001, "limit of 1,000,000 bytes"),
     ],

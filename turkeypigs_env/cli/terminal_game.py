@@ -34,6 +34,8 @@ class TerminalGame:
         """Return whether the game was finished. It is saved after every move."""
         self.replay.save(self.path)
         say(_HELP, "", *self.text.recent(self.g, self.names))
+        if self.g.ending == PLAYING and self.players[self.g.to_act] is not None:
+            self._show_table()
         while self.g.ending == PLAYING:
             policy = self.players[self.g.to_act]
             action = self._ask() if policy is None else self._choice_of(policy)

@@ -195,3 +195,19 @@ class LearnerGames:
                 array[:] = before
             self.first_states = first_states
             raise
+
+
+class ManyLearners:
+    """What both vector environments offer beyond their libraries' interfaces."""
+
+    _engine: LearnerGames
+
+    def action_masks(self) -> Array:
+        return self._engine.action_masks()
+
+    def set_opponents(self, opponents: Any = None, *, table: Any = None) -> None:
+        """Change the opponents from each game's next episode."""
+        self._engine.set_opponents(opponents, table)
+
+    def state(self) -> Array:
+        return self._engine.setup.look_behind(self._engine.games)

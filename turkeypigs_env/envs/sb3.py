@@ -9,7 +9,7 @@ from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices
 
 from turkeypigs_env.envs import common
-from turkeypigs_env.envs.learner_games import LearnerGames
+from turkeypigs_env.envs.learner_games import LearnerGames, ManyLearners
 from turkeypigs_env.envs.rendering import RENDER_FPS, RENDER_MODES, draw
 from turkeypigs_env.games import checks, seeds
 from turkeypigs_env.games.compiled import Array
@@ -22,7 +22,7 @@ def _as_at_reset(info: dict[str, Any]) -> dict[str, Any]:
     return info
 
 
-class GameVecEnv(VecEnv):
+class GameVecEnv(ManyLearners, VecEnv):
     def __init__(self, game: str, num_envs: int = 1024, seed: Any = None, **keywords: Any) -> None:
         self._engine = engine = LearnerGames(game, num_envs, ("num_envs", "seed"), **keywords)
         self.setup, self.render_mode = engine.setup, engine.renderer.mode
@@ -91,16 +91,6 @@ class GameVecEnv(VecEnv):
             }
             for mask, seat, opponents in each
         ]
-
-    def action_masks(self) -> Array:
-        return self._engine.action_masks()
-
-    def set_opponents(self, opponents: Any = None, *, table: Any = None) -> None:
-        """Change the opponents from each game's next episode."""
-        self._engine.set_opponents(opponents, table)
-
-    def state(self) -> Array:
-        return self.setup.look_behind(self._engine.games)
 
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any

@@ -9,7 +9,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from turkeypigs_env.envs import common
-from turkeypigs_env.envs.learner_games import LearnerGames, Moved
+from turkeypigs_env.envs.learner_games import LearnerGames, ManyLearners, Moved
 from turkeypigs_env.envs.rendering import RENDER_FPS, RENDER_MODES
 from turkeypigs_env.games import checks, seeds
 from turkeypigs_env.games.compiled import Array
@@ -24,7 +24,7 @@ def _with_flags(values: Mapping[str, Any], present: Array) -> dict[str, Any]:
     return {**values, **{f"_{key}": present.copy() for key in values}}
 
 
-class GameVectorEnv(VectorEnv[Array, Array, Array]):
+class GameVectorEnv(ManyLearners, VectorEnv[Array, Array, Array]):
     metadata = {  # noqa: RUF012
         "render_modes": RENDER_MODES,
         "render_fps": RENDER_FPS,
@@ -113,16 +113,6 @@ class GameVectorEnv(VectorEnv[Array, Array, Array]):
             "final_info": _with_flags(final, done),
         }
         return _with_flags(last, done) | {"illegal_action": moved.illegal & ~done}
-
-    def action_masks(self) -> Array:
-        return self._engine.action_masks()
-
-    def set_opponents(self, opponents: Any = None, *, table: Any = None) -> None:
-        """Change the opponents from each game's next episode."""
-        self._engine.set_opponents(opponents, table)
-
-    def state(self) -> Array:
-        return self.setup.look_behind(self._engine.games)
 
     def render(self) -> Any:
         engine = self._engine

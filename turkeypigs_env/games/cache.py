@@ -21,19 +21,10 @@ from numba.core import caching, compiler, serialize
 from numba.core.runtime import rtsys
 
 _GAMES_FOLDER = Path(__file__).parent
+# Edits to these need no compiling. Any file that is not listed counts, which is the safe side.
 _NEVER_COMPILED = {
-    "text.py",
-    "picture.py",
-    "drawing.py",
-    "setup.py",
-    "seeds.py",
-    "threads.py",
-    "files.py",
-    "replay.py",
-    "names.py",
-    "gif.py",
-    "wording.py",
-    "user_files.py",
+    *("checks", "files", "user_files", "names", "replay", "seeds", "setup", "threads"),
+    *("options", "position", "text", "wording", "picture", "drawing", "gif"),
 }
 _SEAL_BYTES = hashlib.sha256().digest_size
 
@@ -41,7 +32,7 @@ _SEAL_BYTES = hashlib.sha256().digest_size
 def _hash_sources() -> bytes:
     digest = hashlib.sha256()
     for path in sorted(_GAMES_FOLDER.rglob("*.py")):
-        if path.name not in _NEVER_COMPILED:
+        if path.stem not in _NEVER_COMPILED:
             digest.update(path.read_bytes())
     return digest.digest()
 

@@ -104,7 +104,7 @@ def mapping(
 
 
 def format_version(value: Any, what: str, newest: int) -> int:
-    if not is_integer(value) or not 0 <= value <= newest:
+    if integer(value, "format", 0) > newest:
         raise ValueError(
             f"{what} has format {shown(value)}, but this version of turkeypigs_env reads "
             f"formats up to {newest}; a newer version may have written it"

@@ -5,6 +5,7 @@ import itertools
 import json
 import os
 import tomllib
+import unicodedata
 import uuid
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
@@ -54,9 +55,11 @@ def _without_repeats(pairs: Iterable[tuple[Any, Any]]) -> dict[Any, Any]:
 
 
 def tidy(data: Any, keep: Iterable[str] = ()) -> Any:
-    """Drop letter case and stray spaces from keys and words, but not from values under `keep`."""
+    """Drop letter case, stray spaces and the .0 of whole numbers, except under the keys `keep`."""
     if isinstance(data, str):
-        return data.strip().lower()
+        return unicodedata.normalize("NFKC", data).strip().lower()
+    if isinstance(data, float) and data.is_integer():
+        return int(data)
     if isinstance(data, list):
         return [tidy(item, keep) for item in data]
     if isinstance(data, Mapping):
