@@ -7,12 +7,12 @@ from sb3_contrib import MaskablePPO
 
 from turkeypigs_env import evaluate, make_sb3_vec_env
 
-STEPS = {"happy_turkey_day": 1_500_000, "three_little_pigs": 1_500_000}
+GAMES = ("happy_turkey_day", "three_little_pigs")
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("game", choices=STEPS)
+parser.add_argument("game", choices=GAMES)
 parser.add_argument("--players", type=int, default=4)
-parser.add_argument("--steps", type=int)
+parser.add_argument("--steps", type=int, default=1_000_000)
 parser.add_argument("--opponents", default="random", help="any policy spec, such as heuristic")
 parser.add_argument("--seed", type=int, default=0)
 parser.add_argument("--out", help="default runs/maskable_ppo_GAME.zip")
@@ -46,7 +46,7 @@ def report(when: str) -> None:
 
 
 report("before")
-model.learn(args.steps or STEPS[args.game], progress_bar=True)
+model.learn(args.steps, progress_bar=True)
 report("after")
 path = args.out or f"runs/maskable_ppo_{args.game}.zip"
 model.save(path)
