@@ -118,6 +118,13 @@ def test_results_are_written_and_a_name_stays_text():
     assert evaluate(PIGS, policy, "random", 40, seed=6, out="out", overwrite=True).seed == 6
 
 
+def test_files_of_the_same_name_are_not_replaced_unasked():
+    Path("results.csv").write_text("mine")
+    with pytest.raises(FileExistsError, match="overwrite"):
+        evaluate(PIGS, "random", "random", 4, out=".")
+    assert Path("results.csv").read_text() == "mine"
+
+
 def test_an_interrupted_run_resumes_from_what_it_had_finished(game):
     def interrupt(played, _total):
         if played >= 256:

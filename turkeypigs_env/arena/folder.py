@@ -13,6 +13,8 @@ from turkeypigs_env.policies.archive import read_archive, write_archive
 
 RESULTS_FORMAT = 0
 RESULTS, TABLE, PLOT, FAILURE = "results.json", "results.csv", "results.png", "failed_position.json"
+REPLAYS = "replays"
+_WRITTEN = (TABLE, PLOT, REPLAYS)
 
 
 def digest(data: Any) -> str:
@@ -54,6 +56,8 @@ class Folder:
                     return True
             except ValueError:
                 return True
+        elif not self._progress.exists() and any((self.path / name).exists() for name in _WRITTEN):
+            return True  # Someone else's files, under the names that we would write.
         request = self._prefix.split("-")[0]
         return any(not chunk.name.startswith(request) for chunk in self._progress.glob("*.npz"))
 
@@ -73,10 +77,10 @@ class Folder:
         write_archive(self._chunk_path(index), about, arrays)
 
     def finish(self, results: Mapping[str, Any], replays: list[Any]) -> None:
-        for stale in (self.path / "replays").glob("game_*.json"):
+        for stale in (self.path / REPLAYS).glob("game_*.json"):
             stale.unlink()
         for number, replay in enumerate(replays):
-            files.write_json(self.path / "replays" / f"game_{number:04}.json", replay)
+            files.write_json(self.path / REPLAYS / f"game_{number:04}.json", replay)
         data = {"format": RESULTS_FORMAT, "run_id": self.run_id, **results}
         files.write_atomically(self.path / RESULTS, json.dumps(data, indent=1).encode() + b"\n")
         (self.path / FAILURE).unlink(missing_ok=True)
