@@ -9,6 +9,10 @@ from turkeypigs_env import evaluate
 from turkeypigs_env.games import GAMES
 
 SEED = 424_242
+FEWER_GAMES = {
+    "happy_turkey_day": 300,
+    "three_little_pigs": 1200,
+}  # Enough to tell search from par.
 AT_EVERY_COUNT = [("heuristic", "random"), ("pretrained", "heuristic")]
 AT_FOUR = [("pretrained", other) for other in ("random", "heuristic(maverick)", "search")]
 AT_FOUR.append(("search", "heuristic"))
@@ -19,8 +23,12 @@ parser.add_argument("--workers", type=int, default=1)
 args = parser.parse_args()
 
 rows = [(*pair, n) for pair in AT_EVERY_COUNT for n in GAMES[args.game].player_counts]
-for policy, opponents, players in [*rows, *((*pair, 4) for pair in AT_FOUR)]:
+rows += [(*pair, 4) for pair in AT_FOUR]
+rows += [("search", "heuristic", n) for n in GAMES[args.game].player_counts if n != 4]
+for policy, opponents, players in rows:
     games = 2000 if "search" in (policy, opponents) else 10_000
+    if policy == "search" and players != 4:
+        games = FEWER_GAMES[args.game]
     keywords = {"num_players": players, "workers": args.workers}
     result = evaluate(args.game, policy, opponents, games, SEED, **keywords)
     print(

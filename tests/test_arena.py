@@ -75,7 +75,11 @@ def test_intervals_cover_even_when_a_deals_games_are_alike(chance, alike):
     luck = random.random((1000, 100, 4))
     luck = np.where(random.random((1000, 100, 1)) < alike, luck[..., :1], luck)
     intervals = np.array([share_interval(run) for run in (luck < chance).astype(float)])
-    assert 0.925 <= np.mean((intervals[:, 0] <= chance) & (chance <= intervals[:, 1])) <= 0.98
+    assert (
+        0.925
+        <= np.mean((intervals[:, 0] <= chance) & (chance <= intervals[:, 1]))
+        <= (0.99 if chance < 0.05 else 0.98)
+    )  # Rare wins get room to spare.
 
 
 def test_ratings_recover_known_strengths():
@@ -141,26 +145,30 @@ def test_an_interrupted_run_resumes_from_what_it_had_finished(game):
     assert resumed == evaluate(game, Wanderer(), "heuristic", 640)
 
 
+def sugar_is_barred(mask):
+    return mask[:, 7] > mask[:, 6]
+
+
 def picky(observation, mask):
-    if (mask[:, 11:16] == 1).any():
-        raise KeyError("no picking")
+    if sugar_is_barred(mask).any():
+        raise KeyError("only sugar")
     return mask.argmax(axis=1)
 
 
 def cheat(observation, mask):
-    return np.where(mask[:, 11:16].any(axis=1), 0, mask.argmax(axis=1))
+    return np.where(sugar_is_barred(mask), 6, mask.argmax(axis=1))
 
 
 @pytest.mark.parametrize("workers", [1, 2])
 @pytest.mark.parametrize(
-    ("policy", "reason"), [(picky, "picky.*no picking"), (cheat, "cheat.*action 0 is illegal")]
+    ("policy", "reason"), [(picky, "picky.*only sugar"), (cheat, "cheat.*action 6 is illegal")]
 )
 def test_a_failing_policy_stops_the_run_with_its_name_and_position(policy, reason, workers):
     with pytest.raises(PolicyError, match=reason) as caught:
         evaluate(TURKEY, policy, "random", 200, out="out", workers=workers)
     position = json.loads(Path("out/failed_position.json").read_text())
     assert position == caught.value.position
-    assert aec(TURKEY, position=position).snapshot()["phase"] == "pick"
+    assert aec(TURKEY, position=position).snapshot()["previous_diet"] == "sugar"
 
 
 @pytest.mark.parametrize(

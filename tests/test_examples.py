@@ -82,7 +82,7 @@ def test_the_demo_script(run):
 
 
 def test_learning_on_aec(run):
-    before, after = shares_in(run("training/learn_on_aec.py", "--episodes=1500"))
+    before, after = shares_in(run("training/learn_on_aec.py", "--episodes=3000"))
     assert after > before + 0.1
 
 
