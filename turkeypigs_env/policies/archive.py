@@ -20,8 +20,9 @@ def write_archive(
     path: files.PathLike, about: Mapping[str, Any], arrays: Mapping[str, Array]
 ) -> None:
     buffer = io.BytesIO()
-    contents: dict[str, Any] = {_ABOUT: np.frombuffer(json.dumps(about).encode(), np.uint8)}
-    np.savez(buffer, **contents | dict(arrays))
+    description = np.frombuffer(json.dumps(about).encode(), np.uint8)
+    contents: dict[str, Any] = {_ABOUT: description, **arrays}
+    np.savez(buffer, **contents)
     files.write_atomically(path, buffer.getvalue())
 
 

@@ -68,8 +68,8 @@ def _turkey(c: Canvas, size: int) -> None:
         c.line((side, 20, side, 33, side * 1.8, 33), "#c77d12", 2.5)
     c.oval(0, 7, 14 + min(size, 24) * 0.6, 20, "#8a5632")
     c.oval(0, -12, 8, 11, "#b07a4f")
-    for side in (-3.5, 3.5):
-        c.dot(side, -15, 1.6, INK)
+    for eye in (-3.5, 3.5):
+        c.dot(eye, -15, 1.6, INK)
     c.oval(3, -4, 2.2, 5, RED, None)
     c.shape((-4, -11, 4, -11, 0, -5), GOLD)
 
