@@ -6,6 +6,8 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
+from typing import Any
 
 import psutil
 import torch
@@ -33,14 +35,14 @@ print((psutil.Process().memory_info().rss - before) / 1e6)
 """
 
 
-def run(code, **variables):
+def run(code: str, **variables: str) -> bytes:
     folder = os.path.dirname(os.path.abspath(__file__))
     return subprocess.check_output(
         [sys.executable, "-c", code], env=os.environ | variables, cwd=folder
     )
 
 
-def start_up(game):
+def start_up(game: str) -> str:
     seconds = []
     with tempfile.TemporaryDirectory() as cache:
         for _ in range(4):
@@ -50,7 +52,7 @@ def start_up(game):
     return f"{seconds[0]:.1f} s compiling, {sorted(seconds[1:])[1]:.2f} s from the cache"
 
 
-def growth(game):
+def growth(game: str) -> str:
     sizes = (4096, 40_960)
     measured = rates({size: game_batch(game, size, threads=2) for size in sizes}, seconds=3)
     return "; ".join(
@@ -60,7 +62,7 @@ def growth(game):
     )
 
 
-def long_run(game):
+def long_run(game: str) -> str:
     play, megabytes = game_batch(game, 4096, threads=2), []
     for _ in range(10):
         for _ in range(10_000_000 // 4096 + 1):
@@ -72,23 +74,23 @@ def long_run(game):
 class Stopwatch(VecEnvWrapper):
     seconds = 0.0
 
-    def _timed(self, call, *arguments, **keywords):
+    def _timed(self, call: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
         started = time.perf_counter()
         result = call(*arguments, **keywords)
         self.seconds += time.perf_counter() - started
         return result
 
-    def reset(self):
+    def reset(self) -> Any:
         return self.venv.reset()
 
-    def step_wait(self):
+    def step_wait(self) -> Any:
         return self._timed(self.venv.step_wait)
 
-    def env_method(self, *arguments, **keywords):
+    def env_method(self, *arguments: Any, **keywords: Any) -> Any:
         return self._timed(self.venv.env_method, *arguments, **keywords)
 
 
-def share_of_training(game):
+def share_of_training(game: str) -> str:
     torch.set_num_threads(1)
     env = Stopwatch(turkeypigs_env.make_sb3_vec_env(game, 1024, opponents="heuristic"))
     network = {"net_arch": [128, 128], "activation_fn": torch.nn.ReLU}
@@ -102,7 +104,7 @@ def share_of_training(game):
     return f"{env.seconds / seconds:.0%} of the time, at {262_144 / seconds:,.0f} steps a second"
 
 
-def arena(game):
+def arena(game: str) -> str:
     command = f"-m turkeypigs_env evaluate {game} heuristic --against random --games".split()
     for games in ("4", "100000"):  # The first fills the cache.
         started = time.perf_counter()

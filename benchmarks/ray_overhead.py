@@ -2,6 +2,8 @@
 
 import functools
 import time
+from collections.abc import Callable
+from typing import Any
 
 from turkeypigs_env.arena.engines import run_tasks
 from turkeypigs_env.arena.matches import cut, one_against_a_table, play_chunk
@@ -13,13 +15,13 @@ from turkeypigs_env.policies import policy_for
 TASKS = 500
 
 
-def seconds_each(work, tasks, ray):
+def seconds_each(work: Callable[[Any], Any], tasks: list[Any], ray: str | None) -> float:
     started = time.perf_counter()
     count = sum(1 for _ in run_tasks(work, dict(enumerate(tasks)), 1, ray))
     return (time.perf_counter() - started) / count
 
 
-def main():
+def main() -> None:
     started = time.perf_counter()
     with connected("local", cpus=1):
         print(f"starting Ray: {time.perf_counter() - started:.1f} s")

@@ -9,7 +9,9 @@ import os
 import random
 import statistics
 import time
+from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import gymnasium
 import numba
@@ -22,10 +24,11 @@ from turkeypigs_env.games import GAMES
 
 BATCHES = (1024, 4096)
 ROUNDS = 5
+Play = Callable[[], int]  # Plays a little, and returns the decisions it made.
 
 
 @numba.njit
-def random_legal(masks, draws):
+def random_legal(masks: np.ndarray, draws: np.ndarray) -> np.ndarray:
     """Compiled, as Pgx's sampling is."""
     actions, legal = np.empty(len(masks), np.int64), np.empty(masks.shape[1] + 1, np.int8)
     for row in range(len(masks)):
@@ -37,14 +40,11 @@ def random_legal(masks, draws):
     return actions
 
 
-# Each of these returns a function that plays a little, and returns the decisions it made.
-
-
-def aec(make):
+def aec(make: Callable[[], Any]) -> Play:
     env = make()
     env.reset(seed=0)
 
-    def play():
+    def play() -> int:
         env.reset()
         decisions = 0
         for _agent in env.agent_iter():
@@ -59,12 +59,12 @@ def aec(make):
     return play
 
 
-def open_spiel_pig():
+def open_spiel_pig() -> Play:
     from open_spiel.python import rl_environment
 
     env = rl_environment.Environment("pig", players=4)
 
-    def play():
+    def play() -> int:
         step, decisions = env.reset(), 0
         while not step.last():
             seen = step.observations
@@ -75,14 +75,12 @@ def open_spiel_pig():
     return play
 
 
-def game_batch(game, size, threads):
-    batch, draws = (
-        turkeypigs_env.GameBatch(game, size, seed=0, threads=threads),
-        np.random.default_rng(0),
-    )
+def game_batch(game: str, size: int, threads: int) -> Play:
+    batch = turkeypigs_env.GameBatch(game, size, seed=0, threads=threads)
+    draws = np.random.default_rng(0)
     step = batch.reset()
 
-    def play():
+    def play() -> int:
         nonlocal step
         step = batch.step(random_legal(step.action_masks, draws.random(size)))
         return size
@@ -90,7 +88,7 @@ def game_batch(game, size, threads):
     return play
 
 
-def pgx_tic_tac_toe(size):
+def pgx_tic_tac_toe(size: int) -> Play:
     import jax
     import pgx
     from pgx.experimental import act_randomly, auto_reset
@@ -98,7 +96,7 @@ def pgx_tic_tac_toe(size):
     env = pgx.make("tic_tac_toe")
 
     @jax.jit
-    def advance(state, key):
+    def advance(state: Any, key: Any) -> tuple[Any, Any]:
         key, choosing, resetting = jax.random.split(key, 3)
         actions = act_randomly(choosing, state.legal_action_mask)
         step = jax.vmap(auto_reset(env.step, env.init))
@@ -107,7 +105,7 @@ def pgx_tic_tac_toe(size):
     key = jax.random.PRNGKey(0)
     state = jax.jit(jax.vmap(env.init))(jax.random.split(key, size))
 
-    def play():
+    def play() -> int:
         nonlocal state, key
         for _ in range(20):  # Left to run ahead, as JAX likes to.
             state, key = advance(state, key)
@@ -117,11 +115,11 @@ def pgx_tic_tac_toe(size):
     return play
 
 
-def vec_env(make, masked):
+def vec_env(make: Callable[[], Any], masked: bool) -> Play:
     env, draws = make(), np.random.default_rng(0)
     env.reset()
 
-    def play():
+    def play() -> int:
         count = env.num_envs
         env.step(
             random_legal(env.action_masks(), draws.random(count))
@@ -133,7 +131,7 @@ def vec_env(make, masked):
     return play
 
 
-def rates(players, seconds):
+def rates(players: dict[Any, Play], seconds: float) -> dict[Any, float]:
     """Decisions a second: the median of rounds in which the contestants take turns."""
     measured = {name: [] for name in players}
     for play in players.values():
@@ -148,14 +146,14 @@ def rates(players, seconds):
     return {name: statistics.median(each) for name, each in measured.items()}
 
 
-def show(way, measured):
+def show(way: str, measured: dict[str, float]) -> None:
     peers = [name for name in measured if name not in GAMES]
     for name, rate in measured.items():
         ratios = [f"{rate / measured[peer]:.1f}x {peer}" for peer in peers if name in GAMES]
         print(f"| {way} | {name} | {rate:,.0f} | {', '.join(ratios)} |", flush=True)
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=3, help="for each contestant")
     seconds = parser.parse_args().seconds

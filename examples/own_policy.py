@@ -10,7 +10,7 @@ from turkeypigs_env import observation_parts, tournament
 GAME = "happy_turkey_day"
 
 
-def hungry_but_wary(observations, masks):
+def hungry_but_wary(observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
     """Take the most points that do not make us fattest. A policy is given whole batches."""
     seen = observation_parts(GAME, observations)
     ratings = np.zeros(masks.shape)

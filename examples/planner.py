@@ -13,7 +13,7 @@ from turkeypigs_env import (
 GAME, TRIALS = "three_little_pigs", 200
 
 
-def house(door, roof):
+def house(door: str, roof: str | None) -> dict[str, object]:
     return {"door": door, "windows": [0, 0, 0], "roof": roof, "pots": [0, 0, 0]}
 
 
@@ -33,7 +33,7 @@ POSITION = {
 }
 
 
-def win_chance(observation, action):
+def win_chance(observation: np.ndarray, action: int) -> float:
     """Play the action in many sampled positions, and let the heuristic finish them."""
     batch = GameBatch(GAME, TRIALS, seed=0, num_players=2)
     batch.reset(positions=[sample_position(GAME, observation, seed) for seed in range(TRIALS)])

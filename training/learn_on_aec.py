@@ -24,19 +24,19 @@ inputs = env.observation_space("player_0")["observation"].shape[0]
 weights = np.zeros((inputs, env.action_space("player_0").n))
 
 
-def chances(observation, mask):
+def chances(observation: np.ndarray, mask: np.ndarray) -> np.ndarray:
     logits = np.where(mask, observation @ weights, -np.inf)
     odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
     return odds / odds.sum(axis=-1, keepdims=True)
 
 
-def act(observation, mask):
+def act(observation: np.ndarray, mask: np.ndarray) -> np.ndarray:
     """For one decision or a batch, so it serves in the arena too."""
     with np.errstate(divide="ignore"):
         return (np.log(chances(observation, mask)) + random.gumbel(size=mask.shape)).argmax(axis=-1)
 
 
-def report(when):
+def report(when: str) -> None:
     print(f"{when}: win share {evaluate(args.game, act, 'random').win_share:.3f} against random")
 
 

@@ -6,6 +6,7 @@ folder the result is a spec for the arena: "rllib_self_play:Trained(path='FOLDER
 
 import argparse
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pettingzoo
@@ -22,7 +23,7 @@ from turkeypigs_env import evaluate
 from turkeypigs_env.arena.ray_cluster import connected
 
 
-def network(inputs, outputs):
+def network(inputs: int, outputs: int) -> torch.nn.Module:
     linear, relu = torch.nn.Linear, torch.nn.ReLU
     return torch.nn.Sequential(
         linear(inputs, 128), relu(), linear(128, 128), relu(), linear(128, outputs)
@@ -30,42 +31,42 @@ def network(inputs, outputs):
 
 
 class MaskedModule(TorchRLModule, ValueFunctionAPI):
-    def setup(self):
+    def setup(self) -> None:
         inputs = self.observation_space["observation"].shape[0]
         self.actor, self.critic = network(inputs, int(self.action_space.n)), network(inputs, 1)
 
-    def _forward(self, batch, **_):
+    def _forward(self, batch: dict[str, Any], **_: Any) -> dict[str, torch.Tensor]:
         seen = batch[Columns.OBS]
         logits = self.actor(seen["observation"]).masked_fill(seen["action_mask"] == 0, -1e9)
         return {Columns.ACTION_DIST_INPUTS: logits}
 
-    def compute_values(self, batch, embeddings=None):
+    def compute_values(self, batch: dict[str, Any], embeddings: Any = None) -> torch.Tensor:
         return self.critic(batch[Columns.OBS]["observation"]).squeeze(-1)
 
 
 class Trained:
     """A saved RLlib module as a policy. Loading one runs its pickled code."""
 
-    def __init__(self, path):
+    def __init__(self, path: str | Path) -> None:
         self.module = RLModule.from_checkpoint(Path(path).absolute())
         self.reset(None)
 
-    def reset(self, seed):
+    def reset(self, seed: int | None) -> None:
         self.random = np.random.default_rng(seed)
 
-    def act(self, observation, action_mask):
+    def act(self, observation: np.ndarray, action_mask: np.ndarray) -> np.ndarray:
         seen = {"observation": torch.tensor(observation), "action_mask": torch.tensor(action_mask)}
         logits = self.module.forward_inference({Columns.OBS: seen})[Columns.ACTION_DIST_INPUTS]
         return (logits.numpy() + self.random.gumbel(size=logits.shape)).argmax(axis=-1)
 
 
-def make_env(config):
+def make_env(config: dict[str, str]) -> PettingZooEnv:
     import turkeypigs_env  # noqa: F401 - registers the games in each env runner
 
     return PettingZooEnv(pettingzoo.make("aec", f"turkeypigs/{config['game']}-v0"))
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("game")
     parser.add_argument("--iterations", type=int, default=40)

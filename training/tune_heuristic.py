@@ -11,7 +11,7 @@ import numpy as np
 from turkeypigs_env.arena.matches import Chunk, one_against_a_table, play_chunk
 from turkeypigs_env.games import GAMES, seeds
 from turkeypigs_env.games.setup import Setup
-from turkeypigs_env.policies import policy_for
+from turkeypigs_env.policies import Policy, policy_for
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("game", choices=GAMES)
@@ -24,13 +24,13 @@ start = next(iter(game.heuristic.STYLES.values()))
 history = [np.log(start)]
 
 
-def player(setup, logs):
+def player(setup: Setup, logs: np.ndarray) -> Policy:
     policy = policy_for(setup, "heuristic")
     policy.style = start._make(np.exp(logs).tolist())
     return policy
 
 
-def fitness(setup, logs, rivals, chunk):
+def fitness(setup: Setup, logs: np.ndarray, rivals: list[Policy], chunk: Chunk) -> float:
     candidate = player(setup, logs)
     shares = [
         play_chunk(setup, [candidate, rival], chunk).shares[..., 0].mean() for rival in rivals

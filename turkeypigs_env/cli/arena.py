@@ -43,9 +43,8 @@ def add_commands(commands: Any) -> None:
             "--out", metavar="DIR", help="write JSON, CSV and a plot; an interrupted run resumes"
         )
         parser.add_argument("--overwrite", action="store_true", help="replace another run in --out")
-        parser.add_argument(
-            "--resume", action="store_true", help=argparse.SUPPRESS
-        )  # It always does.
+        # Accepted for those who expect it from `train`; the arena always resumes.
+        parser.add_argument("--resume", action="store_true", help=argparse.SUPPRESS)
         parser.add_argument(
             "--replays",
             type=whole_number,

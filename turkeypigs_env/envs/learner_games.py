@@ -120,11 +120,8 @@ class LearnerGames:
         games = self.games
         moving = np.delete(self.all, restart_first) if len(restart_first) else self.all
         checked = self.referee.many_actions(actions, games, moving)
-        illegal, rewards, earned = (
-            np.zeros(self.count, bool),
-            np.zeros(self.count),
-            np.empty(len(moving)),
-        )
+        illegal, rewards = np.zeros(self.count, bool), np.zeros(self.count)
+        earned = np.empty(len(moving))
         with self._undone_on_failure():
             illegal[moving] = self.tables.move(moving, checked)
             self._restart(restart_first)

@@ -43,11 +43,8 @@ class GameVectorEnv(ManyLearners, VectorEnv[Array, Array, Array]):
         self.autoreset_mode = autoreset_mode
         self.metadata = {**self.metadata, "autoreset_mode": autoreset_mode}
         self._engine = engine = LearnerGames(game, num_envs, ("autoreset_mode",), **keywords)
-        self.setup, self.num_envs, self.render_mode = (
-            engine.setup,
-            engine.count,
-            engine.renderer.mode,
-        )
+        self.setup, self.num_envs = engine.setup, engine.count
+        self.render_mode = engine.renderer.mode
         self.single_observation_space = common.observation_box(engine.game)
         self.single_action_space = spaces.Discrete(engine.game.num_actions)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
