@@ -91,10 +91,14 @@ def test_tuning_moves_the_style(run):
 
 
 def test_the_recipes_are_those_of_the_shipped_policies(game):
-    recipe = runpy.run_path(str(ROOT / "training/pretrained.py"))["RECIPES"][game]
+    script = runpy.run_path(str(ROOT / "training/pretrained.py"))
     shipped = load_policy("pretrained", game).about["recipe"]
-    assert shipped.pop("steps_trained") >= recipe["steps"]
-    assert Recipe.from_keywords(game, recipe).to_data() == shipped
+    for stage in reversed(script["STAGES"][game]):
+        expected = Recipe.from_keywords(game, stage).to_data() | {"start": shipped["start"]}
+        assert {key: shipped[key] for key in expected} == expected
+        assert shipped["steps_trained"] >= stage["steps"]
+        shipped = shipped["start_recipe"]
+    assert shipped == (script["IMITATION"] if game == PIGS else None)
 
 
 DOCS = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

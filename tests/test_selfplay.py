@@ -30,16 +30,17 @@ def weights_in(run):
     return {name: array.tolist() for name, array in Checkpoint.load(Path(run)).weights.items()}
 
 
-def test_torch_and_numpy_run_the_same_network(game):
+@pytest.mark.parametrize(("hidden_type", "slack"), [(torch.float32, 1e-3), (torch.bfloat16, 0.3)])
+def test_torch_and_numpy_run_the_same_network(game, hidden_type, slack):
     setup, policy = Setup(game, {}), load_policy("pretrained", game)
     learner = Learner(setup.game, Hyperparameters(width=len(policy.weights["trunk.bias"])), 0)
     learner.load_weights(policy.weights)
     rows, masks = describe(setup.game, setup.deal(seeds.batch_streams(0, 200)), np.arange(200))
     logits, values = run_network(setup.game, policy.weights, rows)
-    with torch.no_grad():
-        torch_logits, torch_values = learner.network.logits_and_values(torch.from_numpy(rows))
-    assert torch_logits.numpy()[masks == 1] == pytest.approx(logits[masks == 1], abs=1e-3)
-    assert torch_values.numpy() == pytest.approx(values, abs=1e-4)
+    learner.network.hidden_type = hidden_type
+    torch_logits, torch_values = learner.network.run(rows)
+    assert torch_logits[masks == 1] == pytest.approx(logits[masks == 1], abs=slack, rel=slack / 10)
+    assert torch_values == pytest.approx(values, abs=slack / 10)
 
 
 def test_every_seat_is_credited_with_its_own_result(monkeypatch):
@@ -47,8 +48,8 @@ def test_every_seat_is_credited_with_its_own_result(monkeypatch):
     settings = Hyperparameters(
         num_games=8, rollout_steps=2000, self_share=1, past_share=0, gae_lambda=1
     )
-    weights = Learner(setup.game, settings, 0).frozen_weights()
-    league = League(setup, [(load_policy("random", TURKEY), 1)], settings, [weights])
+    learner = Learner(setup.game, settings, 0)
+    league = League(setup, [(load_policy("random", TURKEY), 1)], settings, [learner.weights])
     collector = Collector([setup], league, settings, np.random.default_rng(0))
     tables, expected, unfinished = collector.tables, {}, {index: [] for index in range(8)}
     move, count = tables.move, iter(range(10**6))
@@ -64,7 +65,7 @@ def test_every_seat_is_credited_with_its_own_result(monkeypatch):
             unfinished[index] = []
 
     monkeypatch.setattr(tables, "move", watched)
-    rollout = collector.collect(weights)
+    rollout = collector.collect(learner.network.run)
     returns = (rollout.values + rollout.advantages)[list(expected)]
     assert len(expected) > 1000
     assert returns == pytest.approx(list(expected.values()), abs=1e-4)
@@ -192,7 +193,10 @@ def test_it_can_start_from_pretrained(game):
         verdict_games=4,
     )
     assert run.curve[0].win_share > 0.18
-    assert load_policy(run.policy, game).about["recipe"]["start"] == "pretrained"
+    train(game, resume=True, steps=run.steps + 1, verdict_games=4)
+    recipe = load_policy(run.policy, game).about["recipe"]
+    assert recipe["start"] == "pretrained"
+    assert recipe["start_recipe"] == load_policy("pretrained", game).about["recipe"]
 
 
 def test_exploit_finds_the_flaw_of_a_simple_policy():

@@ -1,56 +1,84 @@
 """The recipes of the shipped policies: python training/pretrained.py GAME
 
-It trains in runs/pretrained_GAME, and goes on from there if it was stopped. To ship the result,
-copy its policy.npz to turkeypigs_env/policies/weights/GAME_v0.npz.
+Each stage trains in runs/pretrained_GAME, and goes on from there if it was stopped. To ship the
+result, copy the last stage's policy.npz to turkeypigs_env/policies/weights/GAME_v0.npz.
 """
 
 import argparse
 from pathlib import Path
 
-import turkeypigs_env
+import torch
 
-RECIPES = {
-    "happy_turkey_day": {
-        "num_players": [3, 4, 4, 4, 4, 5],
-        "steps": 55_000_000,
-        "width": 128,
-        "num_games": 2048,
-        "rollout_steps": 65_536,
-        "batch_size": 2048,
-        "learning_rate": 2e-3,
-        "gae_lambda": 0.7,
-        "vf_coef": 2.0,
-        "ent_coef": 0.025,
-        "final_ent_coef": 0.01,
-        "self_share": 0.25,
-        "past_share": 0.05,
-        "temperature": 0.4,
-    },
-    "three_little_pigs": {
-        "num_players": [2, 3, 4, 4, 4, 5],
-        "steps": 80_000_000,
-        "width": 96,
-        "num_games": 2048,
-        "rollout_steps": 98_304,
-        "batch_size": 4096,
-        "learning_rate": 2e-3,
-        "gae_lambda": 0.6,
-        "vf_coef": 4.0,
-        "ent_coef": 0.02,
-        "final_ent_coef": 0.003,
-        "self_share": 0.4,
-        "past_share": 0.05,
-        "temperature": 0.2,
-    },
+import turkeypigs_env
+from turkeypigs_env.games.setup import Setup
+from turkeypigs_env.policies.trained import NetworkPolicy
+
+TURKEY = {
+    "num_players": [3, 4, 4, 4, 4, 5],
+    "steps": 115_000_000,
+    "width": 160,
+    "num_games": 2048,
+    "rollout_steps": 65_536,
+    "batch_size": 4096,
+    "learning_rate": 2e-3,
+    "gae_lambda": 0.6,
+    "vf_coef": 3.0,
+    "ent_coef": 0.025,
+    "final_ent_coef": 0.01,
+    "self_share": 0.55,
+    "past_share": 0.05,
+    "temperature": 0.5,
 }
+# Then mostly against itself, to expect strong opponents and not the scripts' habits.
+TURKEY_AGAIN = TURKEY | {
+    "steps": 70_000_000,
+    "seed": 1,
+    "learning_rate": 1e-3,
+    "ent_coef": 0.015,
+    "self_share": 0.82,
+}
+PIGS = {
+    "num_players": [2, 3, 4, 4, 4, 5],
+    "steps": 8_000_000,
+    "width": 160,
+    "num_games": 2048,
+    "rollout_steps": 98_304,
+    "batch_size": 16_384,
+    "learning_rate": 1e-4,
+    "gae_lambda": 0.5,
+    "vf_coef": 4.0,
+    "ent_coef": 0.004,
+    "final_ent_coef": 0.002,
+    "self_share": 0.4,
+    "past_share": 0.05,
+    "temperature": 0.1,
+}
+STAGES = {"happy_turkey_day": [TURKEY, TURKEY_AGAIN], "three_little_pigs": [PIGS]}
+IMITATION = {"judge_turns": 45_000_000, "decisions": 14_000_000, "seed": 0}
+
+
+def imitate_a_judge(game: str) -> NetworkPolicy:
+    """The pigs learn by imitation before their self-play."""
+    import pigs_imitation
+    import pigs_judge
+
+    counts, seed = PIGS["num_players"], IMITATION["seed"]
+    judge = pigs_judge.fit(IMITATION["judge_turns"], counts, seed)
+    weights = pigs_imitation.imitate(judge, IMITATION["decisions"], PIGS["width"], counts, seed)
+    return NetworkPolicy(Setup(game, {}), "pigs_imitation", weights, about={"recipe": IMITATION})
+
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("game", choices=RECIPES)
-    game = parser.parse_args().game
-    out = Path("runs") / f"pretrained_{game}"
-    run = turkeypigs_env.train(
-        game, out=out, resume=(out / "checkpoint.npz").exists(), **RECIPES[game]
-    )
-    for match in run.verdict:
-        print(f"{match.num_players} players, against {match.opponents}: {match.win_share:.3f}")
+    parser.add_argument("game", choices=STAGES)
+    game, start = parser.parse_args().game, None
+    torch.set_num_threads(1)
+    for number, recipe in enumerate(STAGES[game], 1):
+        out = Path("runs") / f"pretrained_{game}" / f"stage_{number}"
+        resume = (out / "checkpoint.npz").exists()
+        if recipe is PIGS and not resume:
+            start = imitate_a_judge(game)
+        run = turkeypigs_env.train(game, out=out, resume=resume, start=start, **recipe)
+        start = str(run.policy)
+        for match in run.verdict:
+            print(f"{match.num_players} players, against {match.opponents}: {match.win_share:.3f}")

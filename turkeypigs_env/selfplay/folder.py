@@ -17,6 +17,7 @@ CHECKPOINT_FORMAT = 0
 CHECKPOINT, SUMMARY, TENSORBOARD = "checkpoint.npz", "training.json", "tensorboard"
 CURVE_TABLE, CURVE_PLOT = "curve.csv", "curve.png"
 RUN_FILES = (POLICY_FILE, SUMMARY, CURVE_TABLE, CURVE_PLOT, CHECKPOINT)
+_PLAIN_FIELDS = ("recipe", "start_recipe", "steps", "seconds", "sittings")
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,7 @@ class CurvePoint:
 class Checkpoint:
     recipe: dict[str, Any]
     weights: Mapping[str, Array]
+    start_recipe: dict[str, Any] | None = None  # How the policy that it began from was made.
     optimizer: Mapping[str, Array] = field(default_factory=dict)
     past_selves: list[Mapping[str, Array]] = field(default_factory=list)
     steps: int = 0
@@ -45,7 +47,7 @@ class Checkpoint:
         about = {
             "kind": "checkpoint",
             "format": CHECKPOINT_FORMAT,
-            **{key: getattr(self, key) for key in ("recipe", "steps", "seconds", "sittings")},
+            **{key: getattr(self, key) for key in _PLAIN_FIELDS},
             "curve": [asdict(point) for point in self.curve],
         }
         arrays = {f"{g}/{name}": a for g, group in groups.items() for name, a in group.items()}
@@ -63,7 +65,7 @@ class Checkpoint:
             optimizer=groups.pop("optimizer", {}),
             past_selves=list(groups.values()),
             curve=[CurvePoint(**point) for point in about["curve"]],
-            **{key: about[key] for key in ("recipe", "steps", "seconds", "sittings")},
+            **{key: about[key] for key in _PLAIN_FIELDS},
         )
 
 

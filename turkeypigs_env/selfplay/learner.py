@@ -19,6 +19,13 @@ from turkeypigs_env.selfplay.settings import Hyperparameters
 _OUTPUT_LAYERS = ("choice", "goals", "trust", "value")
 _FINAL_RATE = 0.05
 _ILLEGAL = -1e4
+_ROWS_PADDED_TO = 64  # torch builds a new bfloat16 kernel for each shape that it meets.
+
+
+def hidden_type() -> torch.dtype:
+    """bfloat16 multiplies four times as fast on a CPU that has it, and far slower elsewhere."""
+    abilities = getattr(torch.cpu, "get_capabilities", dict)()  # Older versions do not tell.
+    return torch.bfloat16 if abilities.get("avx512_bf16") else torch.float32
 
 
 class TorchNetwork(torch.nn.ModuleDict):
@@ -26,7 +33,7 @@ class TorchNetwork(torch.nn.ModuleDict):
 
     def __init__(self, game: Game, width: int) -> None:
         super().__init__({n: torch.nn.Linear(*io) for n, io in layer_sizes(game, width).items()})
-        self.game = game
+        self.game, self.hidden_type = game, hidden_type()
         self.odds = torch.from_numpy(game.features.odds())
         for name, layer in self.named_children():
             torch.nn.init.orthogonal_(
@@ -38,17 +45,28 @@ class TorchNetwork(torch.nn.ModuleDict):
     def set_training_mode(self, mode: bool) -> None:
         self.train(mode)
 
+    def _layer(self, name: str, inputs: torch.Tensor) -> torch.Tensor:
+        kind = torch.float32 if name in _OUTPUT_LAYERS else self.hidden_type
+        weight, bias = (parameter.to(kind) for parameter in self[name].parameters())
+        return torch.nn.functional.linear(inputs.to(kind).contiguous(), weight, bias)
+
     def logits_and_values(self, rows: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         summary, moves, actions, advice, odds_row = self.game.features.unpack(rows)
-        slots, goals, trust, values = forward(
-            lambda n, x: self[n](x), torch.relu, summary, moves.contiguous()
-        )
+        slots, goals, trust, values = forward(self._layer, torch.relu, summary, moves)
         logits = torch.full((len(rows), self.game.num_actions), UNWEIGHED)
         if self.odds.numel():
             odds = self.odds.index_select(0, odds_row.long())
             logits[:, : odds.shape[1]] = (goals[:, None] @ odds.mT)[:, 0]
         logits = logits.scatter(1, actions.long() % self.game.num_actions, slots)
         return logits + trust * advice, values
+
+    def run(self, rows: Array) -> tuple[Array, Array]:
+        """Like `policies.network.run_network`, rounding just as the update will."""
+        padded = np.zeros((len(rows) + -len(rows) % _ROWS_PADDED_TO, rows.shape[1]), np.float32)
+        padded[: len(rows)] = rows
+        with torch.inference_mode():
+            logits, values = self.logits_and_values(torch.from_numpy(padded))
+        return logits.numpy()[: len(rows)], values.numpy()[: len(rows)]
 
     def evaluate_actions(
         self, rows: torch.Tensor, actions: torch.Tensor, action_masks: torch.Tensor

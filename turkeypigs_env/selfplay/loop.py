@@ -77,7 +77,7 @@ class Trainer:
         while progress < 1:
             report(progress, state.curve[-1])
             self.league.rotate(self._random)
-            rollout = self.collector.collect(self.learner.weights)
+            rollout = self.collector.collect(self.learner.network.run)
             statistics = self.learner.update(rollout, progress, self._random)
             state.steps += len(rollout.values)
             state.seconds = time.monotonic() - started
@@ -110,5 +110,5 @@ class Trainer:
         if not all(np.isfinite(array).all() for array in state.weights.values()):
             raise ValueError("training diverged; the last checkpoint is kept. Lower learning_rate")
         state.save(self.folder)
-        recipe = {**state.recipe, "steps_trained": state.steps}
+        recipe = {**state.recipe, "steps_trained": state.steps, "start_recipe": state.start_recipe}
         self.policy().save(self.folder / POLICY_FILE, sorted(set(self.recipe.num_players)), recipe)

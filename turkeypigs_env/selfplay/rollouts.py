@@ -1,6 +1,6 @@
 """Experience from every seat that the learner holds, each credited with its own result."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +11,7 @@ from turkeypigs_env.games.player_kernels import CALLER
 from turkeypigs_env.games.record import MAX_SEATS, PLAYING
 from turkeypigs_env.games.setup import Setup, as_bytes
 from turkeypigs_env.policies.base import sample_actions, softmax_weights
-from turkeypigs_env.policies.network import describe, run_network
+from turkeypigs_env.policies.network import describe
 from turkeypigs_env.policies.tables import Tables
 from turkeypigs_env.selfplay.league import League
 from turkeypigs_env.selfplay.settings import Hyperparameters
@@ -75,7 +75,8 @@ class Collector:
         owners[np.arange(len(chosen)), seats] = CALLER
         self.tables.owners[chosen] = owners
 
-    def collect(self, weights: Mapping[str, Array]) -> Rollout:
+    def collect(self, network: Callable[[Array], tuple[Array, Array]]) -> Rollout:
+        """`network` gives logits and values for rows of features."""
         tables, game, room = self.tables, self._game, len(self._features)
         rewards, successors = np.zeros(room, np.float32), np.full(room, _UNKNOWN)
         latest = np.full(tables.owners.shape, _UNKNOWN)  # Each seat's last decision.
@@ -89,7 +90,7 @@ class Collector:
                 continue
             rows = np.arange(size, size + len(chosen))
             features, masks = describe(game, tables.games, chosen)
-            logits, values = run_network(game, weights, features)
+            logits, values = network(features)
             chances = softmax_weights(logits, masks, 1.0)
             actions = sample_actions(chances, draws)
             taken = chances[rows - size, actions] / chances.sum(axis=1)

@@ -72,13 +72,15 @@ def train(
     checks.integer(verdict_games, "verdict_games", 1, MAX_GAMES)
     folder.check_use(path, resume, overwrite)
     if not resume:
-        recipe, weights = _new_recipe(game, given)
+        recipe, start = _new_recipe(game, given)
     with folder.locked(path):
         if resume:
             checkpoint = folder.Checkpoint.load(path)
             recipe = Recipe.resumed(game, checkpoint.recipe, given)
+        elif start is None:
+            checkpoint = folder.Checkpoint({}, {})
         else:
-            checkpoint = folder.Checkpoint({}, weights)
+            checkpoint = folder.Checkpoint({}, start.weights, start.about.get("recipe"))
         trainer = Trainer(recipe, checkpoint, path)
         if overwrite:
             folder.clear(path)
@@ -96,18 +98,18 @@ def train(
     return result
 
 
-def _new_recipe(game: str, given: dict[str, Any]) -> tuple[Recipe, Any]:
-    """The recipe, and the weights that it starts from."""
+def _new_recipe(game: str, given: dict[str, Any]) -> tuple[Recipe, NetworkPolicy | None]:
+    """The recipe, and the policy that it starts from."""
     recipe = Recipe.from_keywords(game, given)
     if recipe.start is None:
-        return recipe, {}
+        return recipe, None
     start = recipe.policy(recipe.start)
     if not isinstance(start, NetworkPolicy):
         raise ValueError(f"start must be pretrained or a policy from train, not {start.name}")
     width = len(start.weights["trunk.bias"])
     if given.get("width", width) != width:
         raise ValueError(f"{start.name} has width {width}, not {given['width']}")
-    return replace(recipe, settings=replace(recipe.settings, width=width)), start.weights
+    return replace(recipe, settings=replace(recipe.settings, width=width)), start
 
 
 def _judge(recipe: Recipe, policy: NetworkPolicy, games: int) -> tuple[Evaluation, ...]:

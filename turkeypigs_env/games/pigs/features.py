@@ -44,7 +44,7 @@ _SEATS_START = TABLE_SIZE + NUM_STACKS * STACK_FEATURES
 _ROLLS = len(FACES) ** WOLF_DICE * NUM_PARTS ** (NUM_DICE - WOLF_DICE)
 _TYPICAL = heuristic.Style()
 
-_new_survey = workspace(
+new_survey = workspace(
     record_dtype(
         [
             ("points", np.float64, MAX_SEATS),  # If the game ended now; houses break ties.
@@ -61,7 +61,7 @@ _new_survey = workspace(
 
 
 @jit
-def _survey(g: Record, survey: Record) -> None:
+def take_survey(g: Record, survey: Record) -> None:
     for seat in range(g.num_players):
         survey.best_house[seat] = NOTHING
         for index in range(g.house_counts[seat]):
@@ -85,7 +85,7 @@ def _survey(g: Record, survey: Record) -> None:
 
 
 @inline
-def _fits_best(g: Record, seat: int, survey: Record, part: int) -> bool:
+def fits_best(g: Record, seat: int, survey: Record, part: int) -> bool:
     index = survey.best_house[seat]
     return bool(index != NOTHING and houses.fits(g.houses[seat, index], part))
 
@@ -151,7 +151,7 @@ def _write_seat(g: Record, seat: int, survey: Record, out: Array) -> None:
     out[3] = scaled(survey.points[seat], 16)
     out[4], out[5] = scaled(survey.best[seat], 8), scaled(survey.next_best[seat], 8)
     out[6], out[7] = min(survey.unroofed[seat], 4) / 2, survey.unroofed[seat] == 0
-    out[8] = _fits_best(g, seat, survey, NUM_PARTS - 1)
+    out[8] = fits_best(g, seat, survey, NUM_PARTS - 1)
     out[9] = steps_to(g, g.to_act, seat) / g.num_players
     for material in range(NUM_MATERIALS):
         out[10 + material] = scaled(survey.at_stake[seat, 0, material], 8)
@@ -174,7 +174,7 @@ def _write_purchase(g: Record, tile: int, survey: Record, out: Array) -> None:
     out[12], out[13] = g.stack_sizes[tile] / 2 - 1, g.stack_sizes[tile] == 1
     out[14] = _ending(g, survey, tile)
     out[15] = softened(_lead_after(g, survey, tile) / 4)
-    out[16] = _fits_best(g, me, survey, part)
+    out[16] = fits_best(g, me, survey, part)
     out[17] = scaled(survey.best[me], 8) if part == ROOF else 0.0
     out[18] = rules.free_dice(g, part) - rules.price(tile)
     for other in range(NUM_STACKS):  # What else these dice pay for.
@@ -247,8 +247,8 @@ def _choose_moves(g: Record, survey: Record, actions: Array) -> None:
 @jit
 def write(g: Record, summary: Array, moves: Array, actions: Array, advice: Array) -> int:
     me = g.to_act
-    survey = _new_survey()
-    _survey(g, survey)
+    survey = new_survey()
+    take_survey(g, survey)
     _write_table(g, survey, summary)
     outlook = heuristic.new_outlook()
     heuristic.rate(g, _TYPICAL, outlook)

@@ -71,7 +71,7 @@ def _win_chance(g: Record, me: int, outlook: Record) -> float:
 
 
 @jit
-def _play_turn(g: Record, style: Style) -> None:
+def play_turn(g: Record, style: Style) -> None:
     """Finish the turn as the heuristic would. Rerolls change no worths, so they are kept."""
     outlook, turn, rerolled = heuristic.new_outlook(), g.turn, False
     while g.turn == turn:
@@ -86,11 +86,11 @@ def _play_turn(g: Record, style: Style) -> None:
 
 
 @jit
-def _carry_out(g: Record, style: Style, plan: int) -> None:
+def carry_out(g: Record, style: Style, plan: int) -> None:
     """Play a plan, as if the dice had come up for it."""
     if plan == plans.TURN_WOLF:
         g.phase = WOLF
-        _play_turn(g, style)
+        play_turn(g, style)
         return
     turn = g.turn
     g.phase = BUILD
@@ -116,15 +116,15 @@ def _playout(g: Record, style: Style, candidate: int, by_plan: bool, luck: np.ui
     me, first_turn = g.to_act, g.turn
     g.streams[CHANCE] = luck
     if by_plan:
-        _carry_out(g, style, candidate)
+        carry_out(g, style, candidate)
     else:
         rules.apply(g, candidate)
         if g.turn == first_turn:
-            _play_turn(g, style)
+            play_turn(g, style)
     while g.ending == PLAYING and g.turn <= first_turn + HORIZON_ROUNDS * g.num_players:
         g.streams[CHANCE] = scramble(luck ^ np.uint64(g.turn))
         rules.begin_turn(g)  # Rolled again, so that an earlier spin shifts nobody's dice.
-        _play_turn(g, style)
+        play_turn(g, style)
     if g.ending != PLAYING:
         return win_share(g, me)
     outlook = heuristic.new_outlook()

@@ -17,7 +17,7 @@ from turkeypigs_env.games.compiled import (
 from turkeypigs_env.games.game import Features
 from turkeypigs_env.games.reading import advise, scaled, softened
 from turkeypigs_env.games.record import MAX_SEATS, NOTHING, clockwise, steps_to
-from turkeypigs_env.games.turkey import heuristic, rules
+from turkeypigs_env.games.turkey import heuristic, preview, rules
 from turkeypigs_env.games.turkey.observation import card_effect, ending_chance, next_card_gain
 from turkeypigs_env.games.turkey.state import (
     CHOOSE,
@@ -222,13 +222,14 @@ def write(g: Record, summary: Array, moves: Array, actions: Array, advice: Array
         for kind in range(NUM_KINDS):
             actions[kind] = kind + (NAME_DIET if g.phase == DIET else TAKE)
             _write_kind(g, me, kind, survey, moves[kind])
+    preview.preview(g, survey.order, survey.guesses, actions, moves)
     return 0
 
 
 FEATURES = Features(
     version=0,
     summary_size=TABLE_SIZE + MAX_SEATS * SEAT_SIZE,
-    move_size=OWN_MOVE_SIZE + (MAX_SEATS - 1) * RIVAL_MOVE_SIZE,
+    move_size=OWN_MOVE_SIZE + (MAX_SEATS - 1) * RIVAL_MOVE_SIZE + preview.SIZE,
     num_actions=NUM_ACTIONS,
     write=write,
     odds=lambda: np.zeros((1, 0, 0), np.float32),

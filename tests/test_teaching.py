@@ -1,0 +1,65 @@
+"""What the networks learn from, beyond rewards: the turkey's previews and the pigs' teacher."""
+
+import importlib
+
+import numpy as np
+import pytest
+from support import PIGS, ROOT, TURKEY, cards, house, pigs_position, turkey_position
+
+from turkeypigs_env import evaluate
+from turkeypigs_env.games.pigs.state import BLOW, BUY, END_TURN, TILES
+from turkeypigs_env.games.setup import Setup
+from turkeypigs_env.games.turkey import preview
+from turkeypigs_env.games.turkey.state import DIET_CARD
+from turkeypigs_env.policies.network import describe
+from turkeypigs_env.policies.trained import NetworkPolicy
+
+
+def previews(**fields):
+    """By action card and model of the others: the win share, and the chance to be eliminated."""
+    hands = [cards(beer=4, corn=4), cards(cake=2), cards(sugar=2), cards(chocolate=7)]
+    position = turkey_position(hands, phase="choose", diet="beer", fat=[3, 0, 0, 3], **fields)
+    setup = Setup(TURKEY, {})
+    rows, _ = describe(setup.game, setup.restore(position), np.arange(1))
+    moves = setup.game.features.unpack(rows)[1][0]
+    return moves[:, -preview.SIZE :].reshape(len(moves), 2, -1)[..., :2]
+
+
+def test_the_preview_shows_that_only_a_diet_escapes_the_last_weighing():
+    shown = previews(deck=["thanksgiving"])
+    assert shown[DIET_CARD].tolist() == [[1, 0], [1, 0]]
+    assert shown[:DIET_CARD].tolist() == [[[0, 1], [0, 1]]] * 5
+
+
+def test_the_preview_does_not_know_the_order_of_the_deck():
+    deck = ["beer", "corn", "thanksgiving", "cake", "cake", "beer", "sugar"]
+    coops = [cards(sugar=1, corn=1)] * 5
+    first, second = (previews(deck=order, coops=coops) for order in (deck, deck[::-1]))
+    assert first.any()
+    assert first.tolist() == second.tolist()
+
+
+@pytest.fixture
+def scripts(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "training")
+    return map(importlib.import_module, ("pigs_judge", "pigs_imitation"))
+
+
+def test_a_judge_teaches_the_pigs(scripts):
+    judging, imitation = scripts
+    judge, setup = judging.fit(400_000, [2, 4], seed=0), Setup(PIGS, {"num_players": 2})
+
+    def win_chances(dice, **fields):
+        position = pigs_position(dice, stacks={"brick_door": []}, **fields)
+        return imitation.Teacher(judge, 1).win_chances(setup.restore(position), np.arange(1))[0]
+
+    # Any purchase ends this game, and only the roof wins it.
+    houses = [[house("wood")], [house("straw", roof="straw")]]
+    chances = win_chances("wolf window roof door door", houses=houses, phase="build", rolls=3)
+    assert chances[BUY + TILES.index("straw_door")] == 0 < chances[END_TURN] < 1
+    assert np.isinf(chances[BLOW])
+    chances = win_chances("wolf window door roof roof", houses=houses, phase="build", rolls=3)
+    assert chances[BUY + TILES.index("straw_roof")] == 1
+
+    pupil = NetworkPolicy(setup, "pupil", imitation.imitate(judge, 100_000, 32, [2, 4], 0), 0)
+    assert evaluate(PIGS, pupil, "random", 400).win_share > 0.75
