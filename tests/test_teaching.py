@@ -17,7 +17,7 @@ from turkeypigs_env.policies.trained import NetworkPolicy
 
 def previews(**fields):
     """By action card and model of the others: the win share, and the chance to be eliminated."""
-    hands = [cards(beer=4, corn=4), cards(cake=2), cards(sugar=2), cards(chocolate=7)]
+    hands = [cards(beer=4, corn=5), cards(cake=2), cards(sugar=2), cards(beer=1, chocolate=6)]
     position = turkey_position(hands, phase="choose", diet="beer", fat=[3, 0, 0, 3], **fields)
     setup = Setup(TURKEY, {})
     rows, _ = describe(setup.game, setup.restore(position), np.arange(1))

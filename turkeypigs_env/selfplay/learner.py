@@ -24,7 +24,7 @@ _ROWS_PADDED_TO = 64  # torch builds a new bfloat16 kernel for each shape that i
 
 def hidden_type() -> torch.dtype:
     """bfloat16 multiplies four times as fast on a CPU that has it, and far slower elsewhere."""
-    abilities = getattr(torch.cpu, "get_capabilities", dict)()  # Older versions do not tell.
+    abilities: Any = getattr(torch.cpu, "get_capabilities", dict)()  # Older versions do not tell.
     return torch.bfloat16 if abilities.get("avx512_bf16") else torch.float32
 
 
