@@ -112,7 +112,15 @@ def arena(game: str) -> str:
     return f"100,000 games in {time.perf_counter() - started:.1f} s"
 
 
-MEASURES = {each.__name__: each for each in (start_up, growth, long_run, share_of_training, arena)}
+def thinking(game: str) -> str:
+    games = {"heuristic": 10_000, "pretrained": 4000, "search": 64}
+    results = [turkeypigs_env.evaluate(game, spec, games=count) for spec, count in games.items()]
+    return ", ".join(f"{r.policy} {1e6 * r.seconds_per_decision:,.1f} us" for r in results)
+
+
+MEASURES = {
+    each.__name__: each for each in (start_up, growth, long_run, share_of_training, arena, thinking)
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
