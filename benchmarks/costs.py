@@ -47,7 +47,8 @@ def start_up(game: str) -> str:
     with tempfile.TemporaryDirectory() as cache:
         for _ in range(4):
             started = time.perf_counter()
-            run(FIRST_STEP.format(game=game), NUMBA_CACHE_DIR=cache)
+            # With Python's bytecode kept, as it is in any installed package.
+            run(FIRST_STEP.format(game=game), NUMBA_CACHE_DIR=cache, PYTHONDONTWRITEBYTECODE="")
             seconds.append(time.perf_counter() - started)
     return f"{seconds[0]:.1f} s compiling, {sorted(seconds[1:])[1]:.2f} s from the cache"
 

@@ -23,7 +23,8 @@ _OPTIONS = {**_KERNEL_OPTIONS, "no_cpython_wrapper": True}
 
 def jit(function: Function) -> Function:
     """Let kernels call `function`. Called from Python, it stays plain Python."""
-    return cast(Function, register_jitable(**_OPTIONS)(function))
+    # Left unsaid, forceinline would be inherited from the caller, and compiling would be slower.
+    return cast(Function, register_jitable(forceinline=False, **_OPTIONS)(function))
 
 
 def inline(function: Function) -> Function:
@@ -77,15 +78,19 @@ def workspace(dtype: np.dtype[Any]) -> Callable[[], Record]:
     return new
 
 
-def record_view(dtype: np.dtype[Any]) -> Callable[[Array], Record]:
+def record_view(dtype: np.dtype[Any], zeroed: bool = False) -> Callable[[Array], Record]:
     """A function that shows a contiguous row of numbers as one record with named fields."""
     record_type = numba.from_dtype(dtype)
 
     def view(row: Array) -> Record:
+        if zeroed:
+            row[:] = 0
         return row.view(dtype)[0]
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        if zeroed:
+            cgutils.memset(builder, data, cgutils.intp_t(dtype.itemsize), 0)
         return builder.bitcast(data, context.get_value_type(record_type))
 
     type_callable(view)(lambda _context: lambda row: record_type)
@@ -123,6 +128,26 @@ def scaler(length: int, unit: int, offsets: Sequence[int] = ()) -> Callable[[Arr
     type_callable(scale)(lambda _context: lambda target, source: numba.types.none)
     lower_builtin(scale, numba.types.Array, numba.types.Any)(generate)
     return scale
+
+
+def prefetcher(offsets: Sequence[int]) -> Callable[[Record], None]:
+    """A function that asks the CPU to start loading a record's bytes at these offsets."""
+
+    def prefetch(_record: Record) -> None:
+        pass
+
+    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        start, number = builder.bitcast(arguments[0], cgutils.voidptr_t), cgutils.int32_t
+        kind = ir.FunctionType(ir.VoidType(), [start.type, number, number, number])
+        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        for offset in offsets:  # For writing, into the nearest cache, as data.
+            address = builder.gep(start, [number(offset)])
+            builder.call(hint, [address, number(1), number(3), number(1)])
+        return context.get_dummy_value()
+
+    type_callable(prefetch)(lambda _context: lambda record: numba.types.none)
+    lower_builtin(prefetch, numba.types.Record)(generate)
+    return prefetch
 
 
 @inline

@@ -5,10 +5,20 @@ reads past an array without complaint.
 """
 
 from turkeypigs_env.games.chance import REPLACEMENTS, draw, open_streams, pick_legal
-from turkeypigs_env.games.compiled import Array, Record, fill, inline, jit, kernel, owned_by
+from turkeypigs_env.games.compiled import (
+    Array,
+    Record,
+    fill,
+    inline,
+    jit,
+    kernel,
+    owned_by,
+    prefetcher,
+)
 from turkeypigs_env.games.game import Game
 from turkeypigs_env.games.record import (
     PLAYING,
+    busy_offsets,
     clear_outcome,
     collect_reward,
     collect_rewards,
@@ -17,6 +27,7 @@ from turkeypigs_env.games.record import (
 
 ALL_LEGAL = ILLEGAL = -1
 ENDED = -2
+LOOK_AHEAD = 2  # In a big batch, a game has left the cache by its next move.
 
 
 @inline
@@ -31,6 +42,7 @@ class Kernels:
         mark_legal, is_deciding = game.rules.mark_legal, game.rules.is_deciding
         observe, expose_secrets = game.views.observe, game.views.expose_secrets
         imagine, wait, observation_size = game.views.imagine, game.wait, game.observation.size
+        prefetch = prefetcher(busy_offsets(game.state.STATE))
 
         @jit
         @own
@@ -99,6 +111,7 @@ class Kernels:
         @own
         def look(games: Array, chosen: Array, seats: Array, rows: Array, masks: Array) -> None:
             for row in range(len(chosen)):
+                prefetch(games[chosen[min(row + LOOK_AHEAD, len(chosen) - 1)]])
                 show(games[chosen[row]], seats[row], rows[row], masks[row])
 
         @kernel
@@ -149,6 +162,7 @@ class Kernels:
         ) -> None:
             """One step of a GameBatch. A game that ends is copied to `finished` and dealt anew."""
             for index in range(first, last):
+                prefetch(games[min(index + LOOK_AHEAD, last - 1)])
                 g = games[index]
                 action = legal_or_random(g, actions[index])
                 replaced[index] = action != actions[index]

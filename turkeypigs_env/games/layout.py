@@ -32,7 +32,8 @@ class Layout:
         sizes = [math.prod(part.shape) for part in parts]
         self.low = np.repeat([part.low / part.unit for part in parts], sizes).astype(np.float32)
         self.high = np.repeat([part.high / part.unit for part in parts], sizes).astype(np.float32)
-        self.view = record_view(record_dtype([(p.name, np.float32, p.shape) for p in parts]))
+        fields = record_dtype([(part.name, np.float32, part.shape) for part in parts])
+        self.view, self.blank = record_view(fields), record_view(fields, zeroed=True)
 
     def split(self, vectors: Array) -> dict[str, Array]:
         """Each part of one vector or a batch, in its own shape and with its unit undone."""

@@ -97,7 +97,7 @@ class PlayerKernels:
         weigh, search, write = game.heuristic.weigh, game.search.search, game.features.write
         imagine, mark_legal, wait = game.views.imagine, game.rules.mark_legal, game.wait
         new_work = workspace(record_dtype([("weights", np.float64, game.num_actions)]))
-        view_features = game.features.layout.view
+        blank_features = game.features.layout.blank
 
         @jit
         @own
@@ -154,8 +154,7 @@ class PlayerKernels:
             """Write the network's input for the seat to act in each chosen game."""
             for row in range(len(chosen)):
                 g = games[chosen[row]]
-                fill(rows[row], 0)
-                out = view_features(rows[row])
+                out = blank_features(rows[row])
                 fill(out.actions, NOTHING)
                 out.odds_row = write(g, out.summary, out.moves, out.actions, out.advice)
                 for action in range(wait + 1):

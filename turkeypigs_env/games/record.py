@@ -12,6 +12,7 @@ NOBODY = NOTHING = -1
 PLAYING, FINISHED, TRUNCATED = range(3)
 EVENTS_KEPT = 64  # More than any one action can cause.
 EVENT_WIDTH = 8
+_CACHE_LINE = 64
 
 # These come first, so that shared compiled helpers find them at the same place in every game.
 _COMMON_FIELDS = [
@@ -34,6 +35,18 @@ _COMMON_FIELDS = [
 def state_dtype(num_actions: int, fields: list[Any]) -> np.dtype[Any]:
     """A game's record: the common fields, the acting seat's action mask, then its own."""
     return record_dtype([*_COMMON_FIELDS, ("legal", np.int8, num_actions), *fields])
+
+
+def busy_offsets(state: np.dtype[Any]) -> list[int]:
+    """An offset in each cache line that most moves use: small fields, and the heads of big ones."""
+    offsets = set()
+    for name, (field, start, *_) in (state.fields or {}).items():
+        if name != "events":
+            rows = field.shape[0] if len(field.shape) > 1 else 1
+            row_size = field.itemsize // rows
+            for head in range(start, start + field.itemsize, row_size):
+                offsets |= {head, head + min(row_size, _CACHE_LINE) - 1}
+    return sorted({offset - offset % _CACHE_LINE for offset in offsets})
 
 
 @inline

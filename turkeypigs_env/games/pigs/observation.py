@@ -70,7 +70,7 @@ OBSERVATION = Layout(
 SECRETS = Layout(
     [Part("stacks", (*_STACKS, STACK_SIZE), "the pots on each tile, top first", MAX_POTS)]
 )
-_view, _secrets_view = OBSERVATION.view, SECRETS.view
+_view, _blank, _blank_secrets = OBSERVATION.view, OBSERVATION.blank, SECRETS.blank
 _scale_house = scaler(_HOUSE_FIELDS, FEW, offsets=(-NOTHING, -NOTHING))
 _scale_sizes, _copy_stacks = scaler(NUM_STACKS, FEW), scaler(NUM_STACKS, 1)
 _copy_buried = scaler(NUM_STACKS * MAX_POTS, 1)
@@ -78,8 +78,7 @@ _copy_buried = scaler(NUM_STACKS * MAX_POTS, 1)
 
 @jit
 def observe(g: Record, me: int, row: Array) -> None:
-    fill(row, 0)
-    o = _view(row)
+    o = _blank(row)
     o.phase[g.phase] = 1
     o.player[steps_to(g, me, g.to_act)] = 1
     o.options[0], o.options[1], o.options[2] = g.bonus_cards, g.split_dice, g.wolf_names_house
@@ -125,8 +124,7 @@ def _observe_seats(g: Record, me: int, o: Record) -> None:
 
 @jit
 def expose_secrets(g: Record, row: Array) -> None:
-    fill(row, 0)
-    secrets = _secrets_view(row)
+    secrets = _blank_secrets(row)
     for tile in range(NUM_STACKS):
         for depth in range(g.stack_sizes[tile]):
             secrets.stacks[tile, depth] = g.stacks[tile, g.stack_sizes[tile] - 1 - depth]

@@ -7,7 +7,6 @@ from turkeypigs_env.games.compiled import (
     Array,
     Record,
     clip,
-    fill,
     inline,
     jit,
     natural,
@@ -86,7 +85,7 @@ SECRETS = Layout(
         Part("deck", (DECK_SIZE, len(CARD_NAMES)), "each card of the deck, top first, one-hot"),
     ]
 )
-_view, _secrets_view = OBSERVATION.view, SECRETS.view
+_view, _blank, _blank_secrets = OBSERVATION.view, OBSERVATION.blank, SECRETS.blank
 _scale_hand, _scale_coops = scaler(NUM_KINDS, CARDS), scaler(NUM_COOPS * NUM_KINDS, CARDS)
 _scale_unseen = scaler(NUM_KINDS, TOKENS)
 
@@ -116,8 +115,7 @@ def next_card_gain(g: Record, seat: int, kind: int) -> int:
 
 @jit
 def observe(g: Record, me: int, row: Array) -> None:
-    fill(row, 0)
-    o, me = _view(row), natural(me)
+    o, me = _blank(row), natural(me)
     o.phase[g.phase] = 1
     o.farmer[steps_to(g, me, g.farmer)] = 1
     my_size, my_fat, most_fat = g.sizes[me], g.fat[me], 0
@@ -183,8 +181,7 @@ def _observe_picking(g: Record, me: int, o: Record) -> None:
 
 @jit
 def expose_secrets(g: Record, row: Array) -> None:
-    fill(row, 0)
-    secrets = _secrets_view(row)
+    secrets = _blank_secrets(row)
     for seat in range(g.num_players):
         if g.choices[seat] != NOTHING:
             secrets.choices[seat, g.choices[seat]] = 1

@@ -42,6 +42,8 @@ from turkeypigs_env.games.turkey.state import (
     THANKSGIVING,
 )
 
+_NO_CLAIM = -2 * MAX_SEATS * DECK_SIZE
+
 
 @jit
 def start(g: Record) -> None:
@@ -136,11 +138,11 @@ def is_thinner(g: Record, seat: int, size: int, other: int) -> bool:
 
 @inline
 def first_by_size(g: Record, direction: int, apart_from: int) -> int:
-    found, strongest = 0, -MAX_SEATS * DECK_SIZE
+    strongest = _NO_CLAIM
     for seat in range(g.num_players):
-        strength = strongest if seat == apart_from else claim(g, seat, direction * g.sizes[seat])
-        found, strongest = seat if strength > strongest else found, max(strength, strongest)
-    return natural(found)
+        handicap = _NO_CLAIM * (seat == apart_from)
+        strongest = max(strongest, claim(g, seat, direction * g.sizes[seat]) + handicap)
+    return clockwise(g, g.farmer, -strongest % MAX_SEATS)  # A claim tells whose it is.
 
 
 @inline
