@@ -1,6 +1,7 @@
 """Train MaskablePPO on one game: python training/train_maskable_ppo.py three_little_pigs"""
 
 import argparse
+from pathlib import Path
 
 import torch
 from sb3_contrib import MaskablePPO
@@ -48,6 +49,7 @@ def report(when: str) -> None:
 report("before")
 model.learn(args.steps, progress_bar=True)
 report("after")
-path = args.out or f"runs/maskable_ppo_{args.game}.zip"
+path = Path(args.out or f"runs/maskable_ppo_{args.game}.zip")
+path.parent.mkdir(parents=True, exist_ok=True)
 model.save(path)
 print(f"Saved {path}")
