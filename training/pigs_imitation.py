@@ -8,6 +8,7 @@ import numba
 import numpy as np
 import torch
 from pigs_judge import INPUT_SIZE, Judge, deal_mix, write_position
+from tqdm import tqdm
 
 from turkeypigs_env import load_policy
 from turkeypigs_env.games.chance import CHANCE, below, draw
@@ -160,6 +161,7 @@ def imitate(
     seat_players(tables, np.arange(len(games)), random)
     shapes = ((MEMORY, GAME.features.layout.size), (MEMORY, NUM_ACTIONS), (MEMORY,))
     memory, done, learnt = [np.zeros(shape, np.float32) for shape in shapes], 0, 0
+    progress = tqdm(desc="imitation", total=decisions, unit_scale=True)
     while done < decisions:
         tables.play_on()
         finished = np.flatnonzero(games["ending"] != PLAYING)
@@ -169,6 +171,7 @@ def imitate(
         values = (players * chances.max(axis=1) - 1) / (players - 1)
         for store, lesson in zip(memory, (rows, chances, values), strict=True):
             store[(done + np.arange(len(chosen))) % MEMORY] = lesson
+        progress.update(min(len(chosen), decisions - done))
         done += len(chosen)
         weights = softmax_weights(pupil.network.run(rows)[0], masks, 1.0)
         tables.move(chosen, sample_actions(weights, draws))
@@ -179,4 +182,5 @@ def imitate(
             batch = random.integers(min(done, MEMORY), size=BATCH)
             learn(pupil, *(store[batch] for store in memory))
             learnt += BATCH
+    progress.close()
     return pupil.frozen_weights()

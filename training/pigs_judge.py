@@ -7,6 +7,7 @@ every seat, and two of its verdicts compare two moves with no luck in between.
 import numba
 import numpy as np
 import torch
+from tqdm import tqdm
 
 from turkeypigs_env.games import seeds
 from turkeypigs_env.games.chance import OPPONENTS, below, draw, fraction, pick_legal
@@ -146,6 +147,7 @@ def fit(turns: int, player_counts: list[int], seed: int) -> Judge:
     optimizer = torch.optim.Adam(judge.parameters(), fused=True)
     rows = np.zeros((GAMES_AT_ONCE * MAX_TURNS, INPUT_SIZE), np.float32)
     sources = np.zeros((len(rows), 2), np.int64)
+    progress = tqdm(desc="judge", total=turns, unit_scale=True)
     while done < turns:
         games = deal_mix(player_counts, GAMES_AT_ONCE, random)
         count = play(games, rows, sources)
@@ -156,5 +158,7 @@ def fit(turns: int, player_counts: list[int], seed: int) -> Judge:
             optimizer.zero_grad()
             torch.nn.functional.cross_entropy(logits, torch.from_numpy(targets[batch])).backward()
             optimizer.step()
+        progress.update(min(count, turns - done))
         done += count
+    progress.close()
     return judge

@@ -1,7 +1,8 @@
 """The recipes of the shipped policies: python training/pretrained.py GAME
 
-Each stage trains in runs/pretrained_GAME, and goes on from there if it was stopped. To ship the
-result, copy the last stage's policy.npz to turkeypigs_env/policies/weights/GAME_v0.npz.
+Each stage of self-play trains in runs/pretrained_GAME, and goes on from there if it was stopped.
+The pigs' imitation has no checkpoints: if it is stopped, it starts again. To ship the result,
+copy the last stage's policy.npz to turkeypigs_env/policies/weights/GAME_v0.npz.
 """
 
 import argparse
@@ -78,6 +79,7 @@ if __name__ == "__main__":
         resume = (out / "checkpoint.npz").exists()
         if recipe is PIGS and not resume:
             start = imitate_a_judge(game)
+        print(f"Self-play, stage {number}: its checkpoints and logs are in {out}")
         run = turkeypigs_env.train(game, out=out, resume=resume, start=start, **recipe)
         start = str(run.policy)
         for match in run.verdict:
