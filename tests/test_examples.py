@@ -87,7 +87,13 @@ def test_learning_on_aec(run):
 
 
 def test_tuning_moves_the_style(run):
-    assert run("training/tune_heuristic.py", PIGS, "--generations=1").startswith("Style(pace=")
+    printed = run("training/tune_heuristic.py", PIGS, "--generations=1")
+    tuned = {name: float(value) for name, value in re.findall(r"(\w+)=([\d.]+)", printed)}
+    usual = load_policy("heuristic", PIGS).style._asdict()
+    assert tuned.keys() == usual.keys()
+    factors = [tuned[name] / usual[name] for name in usual]
+    assert all(0.7 < factor < 1.4 for factor in factors)
+    assert sum(abs(factor - 1) > 0.005 for factor in factors) > len(factors) / 2
 
 
 def test_the_recipes_are_those_of_the_shipped_policies(game):

@@ -77,14 +77,28 @@ def test_pieces_leave_only_by_diet_or_wolf(name, players, data, seed):
         before = after
 
 
+def assert_turkey_played(action, before, after, seat):
+    if before["phase"] == "diet":
+        assert (after["phase"], after["diet"]) == ("choose", KINDS[action - 6])
+    elif before["phase"] == "choose":
+        was_last = before["choices"].count(None) == 1
+        assert after["revealed" if was_last else "choices"][seat] == action
+    else:
+        assert after["hands"][seat][action - 11] > before["hands"][seat][action - 11]
+
+
 @at_every_table
 @given(data=st.data(), seed=SEEDS, steps=st.integers(0, 35))
 def test_an_action_is_accepted_exactly_when_the_mask_allows_it(name, players, data, seed, steps):
     env = advanced(aec(name, seed, num_players=players, **data.draw(OPTIONS[name])), steps, seed)
     position, allowed = env.snapshot(), legal(env)
+    seat = env.possible_agents.index(env.agent_selection)
     for action in range(env.action_space("player_0").n if position["phase"] != "over" else 0):
         if action in allowed:
-            assert play(env, action) != position or name == TURKEY
+            after = play(env, action)
+            assert after != position
+            if name == TURKEY:
+                assert_turkey_played(action, position, after, seat)
             env.reset(options={"position": position})
         else:
             with pytest.raises(ValueError, match=f"action {action} .* '{position['phase']}'"):
