@@ -21,7 +21,7 @@ test-core: .venv/ready
 	$(BIN)/pytest -n auto --maxprocesses 4
 
 test-frameworks: .venv-frameworks/ready
-	$(FRAMEWORKS)/pytest -m frameworks tests/frameworks
+	$(FRAMEWORKS)/pytest -m frameworks tests/frameworks tests/release
 
 benchmark: .venv-benchmark/ready
 	$(PEERS)/python benchmarks/speed.py
