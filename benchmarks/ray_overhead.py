@@ -5,12 +5,12 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from turkeypigs_env.arena.engines import run_tasks
 from turkeypigs_env.arena.matches import cut, one_against_a_table, play_chunk
-from turkeypigs_env.arena.ray_cluster import connected
 from turkeypigs_env.games import GAMES
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.policies import policy_for
+from turkeypigs_env.workers.ray_cluster import connected
+from turkeypigs_env.workers.tasks import run_tasks
 
 TASKS = 500
 

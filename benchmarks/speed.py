@@ -146,11 +146,11 @@ def rates(players: dict[Any, Play], seconds: float) -> dict[Any, float]:
     return {name: statistics.median(each) for name, each in measured.items()}
 
 
-def show(way: str, measured: dict[str, float]) -> None:
+def show(interface: str, measured: dict[str, float]) -> None:
     peers = [name for name in measured if name not in GAMES]
     for name, rate in measured.items():
         ratios = [f"{rate / measured[peer]:.1f}x {peer}" for peer in peers if name in GAMES]
-        print(f"| {way} | {name} | {rate:,.0f} | {', '.join(ratios)} |", flush=True)
+        print(f"| {interface} | {name} | {rate:,.0f} | {', '.join(ratios)} |", flush=True)
 
 
 def main() -> None:
@@ -158,7 +158,7 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=3, help="for each contestant")
     seconds = parser.parse_args().seconds
     os.environ.setdefault("JAX_PLATFORMS", "cpu")
-    print("| way in | game | decisions a second | ratio |\n|---|---|---:|---|")
+    print("| interface | game | decisions a second | ratio |\n|---|---|---:|---|")
 
     players = {g: aec(partial(pettingzoo.make, "aec", f"turkeypigs/{g}-v0")) for g in GAMES}
     players["tictactoe-v3"] = aec(partial(pettingzoo.make, "aec", "classic/tictactoe-v3"))

@@ -26,7 +26,7 @@ def contents(steps):
 
 @pytest.mark.parametrize(("name", "players"), TABLES)
 @pytest.mark.parametrize("reward", ["win", "score"])
-def test_one_game_whichever_way_in(name, players, reward):
+def test_one_game_whichever_interface(name, players, reward):
     options = {"num_players": players, "reward": reward} | (
         VARIANTS[name] if reward == "score" else {}
     )

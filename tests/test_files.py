@@ -68,7 +68,7 @@ def test_a_bad_rules_file_says_why(text, reason):
 
 def test_a_scoring_table_from_a_file_is_played():
     options = rules_from("[scoring]\nSugar = [5]\nbeer = [1]", TURKEY)
-    assert aec(TURKEY, **options)._games[0].points[:4].min() >= 6
+    assert aec(TURKEY, **options)._live.games[0].points[:4].min() >= 6
 
 
 def test_a_replay_gives_every_position_of_its_game(game):

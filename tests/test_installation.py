@@ -71,9 +71,22 @@ def test_the_cache_survives_a_race_damage_and_edits():
     assert deal_with(package) == [deck, "2", "0"]
 
 
+def test_an_edit_to_a_game_outside_the_package_is_noticed():
+    shutil.copytree(ROOT / "tests/dice_race", "dice_race")
+    code = (
+        "import dice_race, turkeypigs_env as t\n"
+        "t.envs.registration.register_game(dice_race.GAME)\n"
+        "print(t.GameBatch('dice_race', 1).reset().observations[0, 1])"
+    )
+    assert run_python("-c", code, NUMBA_CACHE_DIR="cache") == "12.0\n"
+    state = Path("dice_race/state.py")
+    state.write_text(state.read_text().replace("= 2, 3, 3", "= 2, 10, 3"))
+    assert run_python("-c", code, NUMBA_CACHE_DIR="cache") == "40.0\n"
+
+
 def test_it_plays_with_nowhere_to_write():
     package = installed_copy()
-    (package / "games/__pycache__").touch()  # A file in the way stops even root.
+    (package / "__pycache__").touch()  # A file in the way stops even root.
     assert deal_with(package, HOME=os.devnull, XDG_CACHE_HOME="")[1:] == ["0", "0"]
     assert not list(package.rglob("*.kernel"))
 
@@ -91,7 +104,7 @@ def test_playing_and_evaluating_import_neither_torch_nor_graphics():
         "    turkeypigs_env.evaluate(game, 'pretrained', games=4)\n"
         "print(*sys.modules)",
     ).split()
-    assert "turkeypigs_env.policies.network" in loaded
+    assert "turkeypigs_env.players.network" in loaded
     assert not {"torch", "PIL", "pygame", "matplotlib", "ray"} & set(loaded)
 
 

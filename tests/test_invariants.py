@@ -111,7 +111,7 @@ def test_an_action_is_accepted_exactly_when_the_mask_allows_it(name, players, da
 def test_rewards_add_up_and_last_agrees_with_them(name, players, data, seed, reward):
     options = data.draw(OPTIONS[name])
     env = aec(name, seed, num_players=players, reward=reward, **options)
-    start = env.unwrapped._games[0].points[:players].copy()
+    start = env.unwrapped._live.games[0].points[:players].copy()
     by_step, by_last, infos, random = Counter(), Counter(), {}, np.random.default_rng(seed)
     for agent in env.agent_iter():
         seen, earned, terminated, truncated, infos[agent] = env.last()

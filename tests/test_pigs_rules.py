@@ -1,6 +1,8 @@
 import pytest
 from support import PIGS, aec, house, legal, pigs_position, play
 
+from turkeypigs_env.display.texts import get_text
+
 END, STRAW_ROOF, STRAW_WINDOW, STRAW_DOOR, WOOD_WINDOW, WOOD_DOOR = 31, 32, 33, 34, 36, 37
 BRICK_WINDOW, NEW_HOUSE, HOUSE, BLOW = 39, 41, 42, 66
 TWO_ROOFS = "wolf door window roof roof"
@@ -19,7 +21,9 @@ def after_each_spin(action, *arguments, **fields):
         env = table(*arguments, seed=seed, **fields)
         after = play(env, action)
         assert (after["player"], after["turn"]) == (1, 13)
-        spun = env.setup.game.text.recent(env._games[0])[0].split("shows ")[1].split(":")[0]
+        spun = (
+            get_text(env.setup.game).recent(env._live.games[0])[0].split("shows ")[1].split(":")[0]
+        )
         found[spun] = after["houses"][1]
     return [found[material] for material in ("straw", "wood", "brick")]
 

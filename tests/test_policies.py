@@ -20,13 +20,14 @@ from support import (
 
 from turkeypigs_env import evaluate, load_policy, one_at_a_time
 from turkeypigs_env.games import get_game, seeds
-from turkeypigs_env.games.pigs import odds
 from turkeypigs_env.games.pigs.state import DIE_FACES, WOLF_FACE
 from turkeypigs_env.games.setup import Setup
+from turkeypigs_env.players import get_players
+from turkeypigs_env.players.network import pretrained_path
+from turkeypigs_env.players.pigs import odds
 from turkeypigs_env.policies import policy_for
-from turkeypigs_env.policies.archive import read_archive, write_archive
 from turkeypigs_env.policies.tables import Tables
-from turkeypigs_env.policies.trained import pretrained_path
+from turkeypigs_env.support.archives import read_archive, write_archive
 
 BUILT_IN = ["random", "heuristic", "heuristic(style='cautious')", "search(budget=24)", "pretrained"]
 other_rules = pytest.mark.filterwarnings("ignore:pretrained was trained under other")
@@ -62,7 +63,7 @@ def test_the_fast_path_at_tables_plays_what_the_observation_alone_gives(game, sp
     fast.play_on()
     while len((turns := slow.turns_of(0))[0]):
         chosen, draws = turns
-        seen = setup.look(slow.games, chosen, slow.games["to_act"][chosen])
+        seen = setup.encoder.observe(slow.games, chosen, slow.games["to_act"][chosen])
         slow.move(chosen, policy.decide(*seen, draws))
     assert list(map(setup.snapshot, fast.games)) == list(map(setup.snapshot, slow.games))
 
@@ -148,7 +149,7 @@ def test_every_kind_of_own_policy(game):
 
 def test_the_styles_differ_and_the_turkey_mixes(game):
     seen, masks = decisions(game)
-    styles = get_game(game).heuristic.STYLES
+    styles = get_players(get_game(game)).styles
     chances = [load_policy(f"heuristic({s})", game).probabilities(seen, masks) for s in styles]
     for first, second in itertools.combinations(chances, 2):
         assert np.abs(first - second).sum(axis=1).mean() / 2 > 0.03

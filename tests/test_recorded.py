@@ -13,6 +13,7 @@ import re
 import shutil
 
 import pytest
+from api_reference import reference
 from support import PIGS, ROOT, TURKEY, VARIANTS, aec, is_over
 
 from turkeypigs_env import (
@@ -25,6 +26,7 @@ from turkeypigs_env import (
     train,
 )
 from turkeypigs_env.arena.folder import load_results
+from turkeypigs_env.display.texts import get_text
 from turkeypigs_env.games import get_game
 
 STORED = ROOT / "tests/stored"
@@ -46,8 +48,8 @@ def test_playthrough(game, varied):
         seen = env.last()[0]
         digest.update(seen["observation"].tobytes() + seen["action_mask"].tobytes())
         env.step(policies[env.agents.index(env.agent_selection)].act(*seen.values()))
-    text, replay = get_game(game).text, env.replay()
-    lines = [sentence for g, events in replay.scenes() for sentence in text.tell(g, events)]
+    text, replay = get_text(get_game(game)), env.replay()
+    lines = [sentence for g, events in replay.scenes() for sentence in text.narrate(g, events)]
     lines += ["", text.table(replay.last_state()[0], with_news=False), ""]
     lines += [f"actions: {replay.actions}", f"observations: {digest.hexdigest()}", ""]
     name = f"{game}_{'variant' if varied else 'default'}.txt"
@@ -74,24 +76,29 @@ def action_table(game):
 def layout_table(layout):
     rows = ["| slice | name | shape | divided by | meaning |", "|---|---|---|---|---|"]
     for part in layout.parts:
-        at, shape = layout.slices[part.name], " x ".join(map(str, part.shape)) or 1
+        at, shape = layout.slices[part.name], " x ".join(map(str, part.shape)) or "scalar"
         unit = "" if part.unit == 1 else part.unit
         rows.append(f"| {at.start}:{at.stop} | `{part.name}` | {shape} | {unit} | {part.meaning} |")
     return rows
 
 
 def test_the_docs_tables_match_the_code(game):
-    page, views = ROOT / f"docs/{game}.md", get_game(game).views
+    page, observer = ROOT / f"docs/{game}.md", get_game(game).observer
     text = page.read_text()
     for name, rows in [
         ("actions", action_table(game)),
-        ("observation", layout_table(views.OBSERVATION)),
-        ("secrets", layout_table(views.SECRETS)),
+        ("observation", layout_table(observer.OBSERVATION)),
+        ("secrets", layout_table(observer.SECRETS)),
     ]:
         table = "\n".join([f"<!-- {name} -->", *rows, "<!-- end -->"])
         text, found = re.subn(f"<!-- {name} -->.*?<!-- end -->", table, text, flags=re.DOTALL)
         assert found == 1
     assert_recorded(page, text)
+
+
+def test_the_api_reference_matches_the_docstrings():
+    page, mark = ROOT / "docs/api.md", "<!-- generated from the docstrings -->"
+    assert_recorded(page, f"{page.read_text().partition(mark)[0]}{mark}\n\n{reference()}\n")
 
 
 def test_stored_games_open(game):

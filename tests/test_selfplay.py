@@ -16,7 +16,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from turkeypigs_env import evaluate, exploit, load_policy, train, train_seeds
 from turkeypigs_env.games import seeds
 from turkeypigs_env.games.setup import Setup
-from turkeypigs_env.policies.network import describe, run_network
+from turkeypigs_env.players.network import compute_features, run_network
 from turkeypigs_env.selfplay.folder import Checkpoint
 from turkeypigs_env.selfplay.league import League
 from turkeypigs_env.selfplay.learner import Learner
@@ -35,7 +35,9 @@ def test_torch_and_numpy_run_the_same_network(game, hidden_type, slack):
     setup, policy = Setup(game, {}), load_policy("pretrained", game)
     learner = Learner(setup.game, Hyperparameters(width=len(policy.weights["trunk.bias"])), 0)
     learner.load_weights(policy.weights)
-    rows, masks = describe(setup.game, setup.deal(seeds.batch_streams(0, 200)), np.arange(200))
+    rows, masks = compute_features(
+        setup.game, setup.deal(seeds.batch_streams(0, 200)), np.arange(200)
+    )
     logits, values = run_network(setup.game, policy.weights, rows)
     learner.network.hidden_type = hidden_type
     torch_logits, torch_values = learner.network.run(rows)

@@ -9,9 +9,10 @@ from support import PIGS, ROOT, TURKEY, cards, house, pigs_position, turkey_posi
 from turkeypigs_env import evaluate
 from turkeypigs_env.games.pigs.state import BLOW, BUY, END_TURN, TILES
 from turkeypigs_env.games.setup import Setup
-from turkeypigs_env.games.turkey import preview
 from turkeypigs_env.games.turkey.state import DIET_CARD
-from turkeypigs_env.policies.network import describe
+from turkeypigs_env.players import get_players
+from turkeypigs_env.players.network import compute_features
+from turkeypigs_env.players.turkey.inputs import COOP_MOVE
 from turkeypigs_env.policies.trained import NetworkPolicy
 
 
@@ -20,9 +21,10 @@ def previews(**fields):
     hands = [cards(beer=4, corn=5), cards(cake=2), cards(sugar=2), cards(beer=1, chocolate=6)]
     position = turkey_position(hands, phase="choose", diet="beer", fat=[3, 0, 0, 3], **fields)
     setup = Setup(TURKEY, {})
-    rows, _ = describe(setup.game, setup.restore(position), np.arange(1))
-    moves = setup.game.features.unpack(rows)[1][0]
-    return moves[:, -preview.SIZE :].reshape(len(moves), 2, -1)[..., :2]
+    rows, _ = compute_features(setup.game, setup.restore(position), np.arange(1))
+    moves = get_players(setup.game).features.unpack(rows)[1][0]
+    outcomes = moves.view(COOP_MOVE)[:, 0]["preview"]
+    return np.stack([outcomes["win_share"], outcomes["eliminated"]], axis=-1)
 
 
 def test_the_preview_shows_that_only_a_diet_escapes_the_last_weighing():
@@ -42,16 +44,16 @@ def test_the_preview_does_not_know_the_order_of_the_deck():
 @pytest.fixture
 def scripts(monkeypatch):
     monkeypatch.syspath_prepend(ROOT / "training")
-    return map(importlib.import_module, ("pigs_judge", "pigs_imitation"))
+    return map(importlib.import_module, ("pigs_value_network", "pigs_imitation"))
 
 
-def test_a_judge_teaches_the_pigs(scripts):
-    judging, imitation = scripts
-    judge, setup = judging.fit(400_000, [2, 4], seed=0), Setup(PIGS, {"num_players": 2})
+def test_a_value_network_teaches_the_pigs(scripts):
+    values, imitation = scripts
+    network, setup = values.fit(400_000, [2, 4], seed=0), Setup(PIGS, {"num_players": 2})
 
     def win_chances(dice, **fields):
         position = pigs_position(dice, stacks={"brick_door": []}, **fields)
-        return imitation.Teacher(judge, 1).win_chances(setup.restore(position), np.arange(1))[0]
+        return imitation.Teacher(network, 1).win_chances(setup.restore(position), np.arange(1))[0]
 
     # Any purchase ends this game, and only the roof wins it.
     houses = [[house("wood")], [house("straw", roof="straw")]]
@@ -61,5 +63,5 @@ def test_a_judge_teaches_the_pigs(scripts):
     chances = win_chances("wolf window door roof roof", houses=houses, phase="build", rolls=3)
     assert chances[BUY + TILES.index("straw_roof")] == 1
 
-    pupil = NetworkPolicy(setup, "pupil", imitation.imitate(judge, 100_000, 32, [2, 4], 0), 0)
+    pupil = NetworkPolicy(setup, "pupil", imitation.imitate(network, 100_000, 32, [2, 4], 0), 0)
     assert evaluate(PIGS, pupil, "random", 400).win_share > 0.75

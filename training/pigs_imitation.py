@@ -1,19 +1,17 @@
-"""Teach a network of `train` to play The Three Little Pigs by a judge's verdicts.
+"""Teach a network of `train` to play The Three Little Pigs by a value network.
 
-The judge prices every way in which the turn could end, and exact odds turn that into a win chance
-for each action. The pupil plays the games, so it is corrected on the positions that it reaches.
+That values every way in which the turn could end, and exact odds turn these into a win chance for
+each action. The pupil plays the games, so it is corrected on the positions that it reaches.
 """
 
 import numba
 import numpy as np
 import torch
-from pigs_judge import INPUT_SIZE, Judge, deal_mix, write_position
+from pigs_value_network import INPUT_SIZE, ValueNetwork, deal_mix, write_position
 from tqdm import tqdm
 
 from turkeypigs_env import load_policy
-from turkeypigs_env.games.chance import CHANCE, below, draw
-from turkeypigs_env.games.compiled import Array, Record, jit
-from turkeypigs_env.games.pigs import GAME, heuristic, plans, rules, search
+from turkeypigs_env.games.pigs import GAME, rules
 from turkeypigs_env.games.pigs.state import (
     BLOW,
     BUILD,
@@ -22,16 +20,18 @@ from turkeypigs_env.games.pigs.state import (
     PLACE,
     ROLL,
     SPIN_ODDS,
-    SPINNER,
     WOLF,
+    WOLF_SPIN,
 )
-from turkeypigs_env.games.player_kernels import CALLER
 from turkeypigs_env.games.record import MAX_SEATS, PLAYING, steps_to, win_share
+from turkeypigs_env.players.network import compute_features
+from turkeypigs_env.players.pigs import PLAYERS, heuristic, plans, search
+from turkeypigs_env.players.seating import CALLER
 from turkeypigs_env.policies.base import sample_actions, softmax_weights
-from turkeypigs_env.policies.network import describe
 from turkeypigs_env.policies.tables import Tables
 from turkeypigs_env.selfplay.learner import Learner
 from turkeypigs_env.selfplay.settings import Hyperparameters
+from turkeypigs_env.support.compiled import Array, Record, jit
 
 GAMES_AT_ONCE, BATCH, MEMORY, PASSES, LEARNING_RATE = 1920, 1024, 400_000, 3, 3e-3
 SOFTNESS = 0.003  # An action that wins this much less often is taught as e times less likely.
@@ -43,6 +43,7 @@ ENDING = np.dtype(
     [("row", int), ("candidate", int), ("odds", float), ("place", int), ("result", float)]
 )
 UNDECIDED = -1.0
+resolve_chance = GAME.dealer.resolve_chance
 
 
 @jit
@@ -58,15 +59,6 @@ def count_endings(g: Record, candidate: int) -> int:
 
 
 @jit
-def rig_spinner(g: Record, material: int) -> None:
-    while True:
-        before = g.streams[CHANCE]
-        if SPINNER[below(draw(g, CHANCE), len(SPINNER))] == material:
-            g.streams[CHANCE] = before
-            return
-
-
-@jit
 def end_turn_by(g: Record, candidate: int, spin: int) -> None:
     turn = g.turn
     if candidate >= FIRST_PLAN:
@@ -74,17 +66,19 @@ def end_turn_by(g: Record, candidate: int, spin: int) -> None:
         return
     if candidate >= BLOW:
         g.phase = WOLF
-        rig_spinner(g, spin)
-    rules.apply(g, candidate)
+    rules.apply_action(g, candidate)
+    if g.chance_event == WOLF_SPIN:
+        rules.apply_outcome(g, spin)
+    resolve_chance(g)
     if g.turn == turn:
         search.play_turn(g, STYLE)
 
 
 @numba.njit
-def list_endings(games: Array, chosen: Array, positions: Array, endings: Array) -> int:
+def list_endings(games: Array, indices: Array, positions: Array, endings: Array) -> int:
     count, scratch = 0, games[:1].copy()
-    for row in range(len(chosen)):
-        g = games[chosen[row]]
+    for row in range(len(indices)):
+        g = games[indices[row]]
         for candidate in range(FIRST_PLAN + plans.TURN_WOLF):
             ways = count_endings(g, candidate)
             for way in range(ways):
@@ -102,15 +96,15 @@ def list_endings(games: Array, chosen: Array, positions: Array, endings: Array) 
 
 
 @numba.njit
-def rate_actions(games: Array, chosen: Array, endings: Array, chances: Array) -> Array:
-    worths = np.full((len(chosen), FIRST_PLAN + plans.NUM_PLANS), plans.IMPOSSIBLE)
+def rate_actions(games: Array, indices: Array, endings: Array, chances: Array) -> Array:
+    worths = np.full((len(indices), FIRST_PLAN + plans.NUM_PLANS), plans.IMPOSSIBLE)
     for index in range(len(chances)):
         ending = endings[index]
         chance = chances[index, ending.place] if ending.result == UNDECIDED else ending.result
         so_far = max(worths[ending.row, ending.candidate], 0.0)
         worths[ending.row, ending.candidate] = so_far + ending.odds * chance
-    for row in range(len(chosen)):
-        g, by_plan = games[chosen[row]], worths[row, FIRST_PLAN:]
+    for row in range(len(indices)):
+        g, by_plan = games[indices[row]], worths[row, FIRST_PLAN:]
         if g.phase in (ROLL, BUILD):
             by_plan[plans.TURN_WOLF] = worths[row, BLOW:FIRST_PLAN].max()
             plans.rate_dice(g, by_plan, worths[row])
@@ -118,25 +112,25 @@ def rate_actions(games: Array, chosen: Array, endings: Array, chances: Array) ->
 
 
 class Teacher:
-    def __init__(self, judge: Judge, most_games: int) -> None:
+    def __init__(self, value_network: ValueNetwork, most_games: int) -> None:
         room = most_games * (plans.NUM_PLANS + MAX_SEATS * NUM_MATERIALS)
-        self.judge = judge
+        self.value_network = value_network
         self.positions = np.zeros((room, INPUT_SIZE), np.float32)
         self.endings = np.zeros(room, ENDING)
 
-    def win_chances(self, games: Array, chosen: Array) -> Array:
+    def win_chances(self, games: Array, indices: Array) -> Array:
         """After each legal action of the seat to act; minus infinity for the others."""
-        count = list_endings(games, chosen, self.positions, self.endings)
-        verdicts = self.judge.chances(self.positions, count)
-        chances = rate_actions(games, chosen, self.endings, verdicts)
-        return np.where(games["legal"][chosen], chances, -np.inf)
+        count = list_endings(games, indices, self.positions, self.endings)
+        values = self.value_network.chances(self.positions, count)
+        chances = rate_actions(games, indices, self.endings, values)
+        return np.where(games["legal"][indices], chances, -np.inf)
 
 
-def seat_players(tables: Tables, chosen: Array, random: np.random.Generator) -> None:
+def seat_players(tables: Tables, indices: Array, random: np.random.Generator) -> None:
     shares = [1 - sum(OPPONENTS.values()), *OPPONENTS.values()]
-    others = CALLER + random.choice(len(shares), (len(chosen), 1), p=shares)
-    tables.owners[chosen] = others
-    tables.owners[chosen, random.integers(tables.games["num_players"][chosen])] = CALLER
+    others = CALLER + random.choice(len(shares), (len(indices), 1), p=shares)
+    tables.owners[indices] = others
+    tables.owners[indices, random.integers(tables.games["num_players"][indices])] = CALLER
 
 
 def learn(pupil: Learner, rows: Array, chances: Array, values: Array) -> None:
@@ -151,30 +145,30 @@ def learn(pupil: Learner, rows: Array, chances: Array, values: Array) -> None:
 
 
 def imitate(
-    judge: Judge, decisions: int, width: int, player_counts: list[int], seed: int
+    value_network: ValueNetwork, decisions: int, width: int, player_counts: list[int], seed: int
 ) -> dict[str, Array]:
     """Return the pupil's weights."""
-    random, teacher = np.random.default_rng([seed, 1]), Teacher(judge, GAMES_AT_ONCE)
+    random, teacher = np.random.default_rng([seed, 1]), Teacher(value_network, GAMES_AT_ONCE)
     pupil = Learner(GAME, Hyperparameters(width=width), seed)
     games = deal_mix(player_counts, GAMES_AT_ONCE, random)
     tables = Tables(GAME, games, [load_policy(spec, GAME.name) for spec in OPPONENTS])
     seat_players(tables, np.arange(len(games)), random)
-    shapes = ((MEMORY, GAME.features.layout.size), (MEMORY, NUM_ACTIONS), (MEMORY,))
+    shapes = ((MEMORY, PLAYERS.features.layout.size), (MEMORY, NUM_ACTIONS), (MEMORY,))
     memory, done, learnt = [np.zeros(shape, np.float32) for shape in shapes], 0, 0
     progress = tqdm(desc="imitation", total=decisions, unit_scale=True)
     while done < decisions:
         tables.play_on()
         finished = np.flatnonzero(games["ending"] != PLAYING)
-        chosen, draws = tables.turns_of(CALLER)
-        rows, masks = describe(GAME, games, chosen)
-        chances, players = teacher.win_chances(games, chosen), games["num_players"][chosen]
+        indices, draws = tables.turns_of(CALLER)
+        rows, masks = compute_features(GAME, games, indices)
+        chances, players = teacher.win_chances(games, indices), games["num_players"][indices]
         values = (players * chances.max(axis=1) - 1) / (players - 1)
         for store, lesson in zip(memory, (rows, chances, values), strict=True):
-            store[(done + np.arange(len(chosen))) % MEMORY] = lesson
-        progress.update(min(len(chosen), decisions - done))
-        done += len(chosen)
+            store[(done + np.arange(len(indices))) % MEMORY] = lesson
+        progress.update(min(len(indices), decisions - done))
+        done += len(indices)
         weights = softmax_weights(pupil.network.run(rows)[0], masks, 1.0)
-        tables.move(chosen, sample_actions(weights, draws))
+        tables.move(indices, sample_actions(weights, draws))
         GAME.kernels.deal(games, finished)
         seat_players(tables, finished, random)
         pupil.network.optimizer.param_groups[0]["lr"] = LEARNING_RATE * max(1 - done / decisions, 0)

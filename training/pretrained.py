@@ -55,17 +55,18 @@ PIGS = {
     "temperature": 0.1,
 }
 STAGES = {"happy_turkey_day": [TURKEY, TURKEY_AGAIN], "three_little_pigs": [PIGS]}
+# The shipped file keeps this recipe under these keys. "judge_turns" train the value network.
 IMITATION = {"judge_turns": 45_000_000, "decisions": 14_000_000, "seed": 0}
 
 
-def imitate_a_judge(game: str) -> NetworkPolicy:
+def imitate_a_value_network(game: str) -> NetworkPolicy:
     """The pigs learn by imitation before their self-play."""
     import pigs_imitation
-    import pigs_judge
+    import pigs_value_network
 
     counts, seed = PIGS["num_players"], IMITATION["seed"]
-    judge = pigs_judge.fit(IMITATION["judge_turns"], counts, seed)
-    weights = pigs_imitation.imitate(judge, IMITATION["decisions"], PIGS["width"], counts, seed)
+    teacher = pigs_value_network.fit(IMITATION["judge_turns"], counts, seed)
+    weights = pigs_imitation.imitate(teacher, IMITATION["decisions"], PIGS["width"], counts, seed)
     return NetworkPolicy(Setup(game, {}), "pigs_imitation", weights, about={"recipe": IMITATION})
 
 
@@ -78,7 +79,7 @@ if __name__ == "__main__":
         out = Path("runs") / f"pretrained_{game}" / f"stage_{number}"
         resume = (out / "checkpoint.npz").exists()
         if recipe is PIGS and not resume:
-            start = imitate_a_judge(game)
+            start = imitate_a_value_network(game)
         print(f"Self-play, stage {number}: its checkpoints and logs are in {out}")
         run = turkeypigs_env.train(game, out=out, resume=resume, start=start, **recipe)
         start = str(run.policy)

@@ -11,6 +11,7 @@ import numpy as np
 from turkeypigs_env.arena.matches import Chunk, one_against_a_table, play_chunk
 from turkeypigs_env.games import GAMES, seeds
 from turkeypigs_env.games.setup import Setup
+from turkeypigs_env.players import get_players
 from turkeypigs_env.policies import Policy, policy_for
 
 parser = argparse.ArgumentParser(description=__doc__)
@@ -20,7 +21,7 @@ args = parser.parse_args()
 
 PAIRS, DEALS, STEP = 10, 125, 2.2
 game, random = GAMES[args.game], np.random.default_rng(0)
-start = next(iter(game.heuristic.STYLES.values()))
+start = next(iter(get_players(game).styles.values()))
 history = [np.log(start)]
 
 

@@ -1,16 +1,22 @@
 """Happy Turkey Day and The Three Little Pigs as reinforcement-learning environments."""
 
 import importlib
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from turkeypigs_env import extras, happy_turkey_day_v0, three_little_pigs_v0
+from turkeypigs_env import aliases, happy_turkey_day_v0, three_little_pigs_v0
+from turkeypigs_env.display.texts import action_name
 from turkeypigs_env.envs.batch import BatchStep, GameBatch
+from turkeypigs_env.envs.opponents import Pool
 from turkeypigs_env.envs.registration import register_all
-from turkeypigs_env.games.names import action_name, observation_parts, observation_slices
-from turkeypigs_env.games.replay import Replay, load_replay
-from turkeypigs_env.games.setup import sample_position
+from turkeypigs_env.games.observations import observation_parts, observation_slices, sample_position
+from turkeypigs_env.games.seeds import BatchSeed
+from turkeypigs_env.games.setup import DEFAULT_PLAYERS
 from turkeypigs_env.games.user_files import load_position, load_rules
 from turkeypigs_env.policies import Policy, PolicyError, load_policy, one_at_a_time
+from turkeypigs_env.policies.loading import PolicySpec
+from turkeypigs_env.replays import Replay, load_replay
+from turkeypigs_env.support import extras
 from turkeypigs_env.version import __version__
 
 if TYPE_CHECKING:
@@ -68,13 +74,56 @@ if not TYPE_CHECKING:
 
 
 def make_sb3_vec_env(
-    game: str, num_envs: int = 1024, seed: Any = None, **keywords: Any
+    game: str,
+    num_envs: int = 1024,
+    seed: BatchSeed = None,
+    *,
+    num_players: int = DEFAULT_PLAYERS,
+    opponents: Pool | None = None,
+    table: Sequence[PolicySpec] | None = None,
+    seat: int | None = None,
+    threads: int = 1,
+    reward: str = "win",
+    on_illegal: str = "random",
+    render_mode: str | None = None,
+    **options: Any,
 ) -> "GameVecEnv":
-    """A native SB3 VecEnv with action masks. It takes the keywords of the Gymnasium environment."""
+    """Make a native Stable-Baselines3 `VecEnv` with action masks. It needs the extra `train`.
+
+    Args:
+        game: The game's name.
+        num_envs: How many games are played side by side.
+        seed: For the first `reset`: one integer, or a list with one for each game.
+        num_players, opponents, table, seat, threads: As in `GameEnv`.
+        reward, on_illegal, render_mode, options: As in `GameAECEnv`.
+
+    Returns:
+        A `VecEnv` with observations of games x size, and the infos of `GameEnv`. Like
+        `GameVectorEnv`, it has `action_masks`, `set_opponents` and `state`.
+
+    Examples:
+        >>> env = make_sb3_vec_env("happy_turkey_day", num_envs=64, opponents="random")
+        >>> env.reset().shape, env.action_masks().shape
+        ((64, 177), (64, 17))
+    """
     extras.require("train", "make_sb3_vec_env", "stable_baselines3")
     from turkeypigs_env.envs.sb3 import GameVecEnv
 
-    return GameVecEnv(game, num_envs, seed, **keywords)
+    return GameVecEnv(
+        game,
+        num_envs,
+        seed,
+        num_players=num_players,
+        opponents=opponents,
+        table=table,
+        seat=seat,
+        threads=threads,
+        reward=reward,
+        on_illegal=on_illegal,
+        render_mode=render_mode,
+        **options,
+    )
 
 
 register_all()
+aliases.install()

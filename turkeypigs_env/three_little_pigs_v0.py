@@ -1,11 +1,19 @@
 """The Three Little Pigs for PettingZoo. docs/three_little_pigs.md has the rules and options."""
 
-from functools import partial
-
 from turkeypigs_env.envs.aec import GameAECEnv
 from turkeypigs_env.envs.parallel import GameParallelEnv
 
 __all__ = ["env", "parallel_env", "raw_env"]
 
-env = raw_env = partial(GameAECEnv, "three_little_pigs")
-parallel_env = partial(GameParallelEnv, "three_little_pigs")
+
+class raw_env(GameAECEnv):
+    __doc__ = GameAECEnv.__doc__
+    default_game = "three_little_pigs"
+
+
+class parallel_env(GameParallelEnv):
+    __doc__ = GameParallelEnv.__doc__
+    default_game = "three_little_pigs"
+
+
+env = raw_env

@@ -30,7 +30,7 @@ class Wanderer:
 def address():
     from ray.cluster_utils import Cluster
 
-    from turkeypigs_env.arena.ray_cluster import loopback_only, plain_node
+    from turkeypigs_env.workers.ray_cluster import loopback_only, plain_node
 
     node = plain_node() | {"num_cpus": 1, "object_store_memory": 100_000_000}
     with loopback_only():

@@ -1,16 +1,20 @@
 """The standard benchmark. Its opponents, seeds and sizes never change under one version name."""
 
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from turkeypigs_env.arena.evaluation import Evaluation, duel, sum_up_duel
+from turkeypigs_env.arena.evaluation import Evaluation, duel, summarize_duel
 from turkeypigs_env.arena.matches import Outcome
-from turkeypigs_env.arena.runs import RUN_KEYWORDS, Match, Run
-from turkeypigs_env.games import GAMES, checks, get_game
+from turkeypigs_env.arena.runs import Match, Run
+from turkeypigs_env.games import GAMES, get_game
 from turkeypigs_env.games.game import Game
 from turkeypigs_env.games.setup import DEFAULT_PLAYERS, Setup
+from turkeypigs_env.players import NoPlayersError
 from turkeypigs_env.policies import policy_for
 from turkeypigs_env.policies.base import WrongGameError
+from turkeypigs_env.policies.loading import PolicySpec
+from turkeypigs_env.support import checks, files
 
 VERSION = "standard-v0"
 SEED = 20_131_128
@@ -21,11 +25,20 @@ _AT_FOUR = ("random", "heuristic(maverick)", "search(budget=100)")
 
 @dataclass(frozen=True)
 class Benchmark:
-    version: str  # With "+custom" if the rules were changed, as such figures do not compare.
+    """The result of `benchmark`.
+
+    Attributes:
+        version: It ends in `+custom` if the rules were changed, as such figures do not compare.
+        policy, seed: What was played.
+        matches: An `Evaluation` for each table.
+        skipped: For each game that was left out, why.
+    """
+
+    version: str
     policy: str
     seed: int
     matches: tuple[Evaluation, ...]
-    skipped: tuple[str, ...]  # Why a game was left out.
+    skipped: tuple[str, ...]
 
     def to_data(self) -> dict[str, Any]:
         return asdict(self)
@@ -45,27 +58,47 @@ def _matches(game: Game, spec: Any, options: dict[str, Any]) -> list[Match]:
     return matches
 
 
-def benchmark(policy: Any, game: str | None = None, **keywords: Any) -> Benchmark:
-    """Play the standard matches of `game`, or of each game that the policy was made for.
+def benchmark(
+    policy: PolicySpec,
+    game: str | None = None,
+    *,
+    workers: int = 1,
+    ray: str | None = None,
+    out: files.PathLike | None = None,
+    overwrite: bool = False,
+    replays: int = 0,
+    progress: Callable[[int, int], None] | None = None,
+    **options: Any,
+) -> Benchmark:
+    """Play the standard matches, whose opponents, seeds and sizes are fixed.
 
-    The keywords are workers, ray, out, overwrite, replays, progress and, given a game, its options.
+    Args:
+        policy: A spec, as for `load_policy`.
+        game: The game's name. By default, each game that the policy was made for.
+        workers, ray, out, overwrite, replays, progress: As in `evaluate`.
+        options: With `game`, its rule options.
+
+    Examples:
+        >>> result = benchmark("random", "three_little_pigs", max_turns=1)
+        >>> result.version, len(result.matches)
+        ('standard-v0+custom', 7)
     """
-    run = Run.taken_from(keywords)
-    options = () if game is None else get_game(game).options.DEFAULTS
-    checks.mapping(keywords, "benchmark", ("game", *RUN_KEYWORDS, *options))
+    run = Run(workers, ray, out, overwrite, replays, progress)
+    defaults = () if game is None else get_game(game).options.DEFAULTS
+    checks.mapping(options, "benchmark", (*checks.keywords_of(benchmark), *defaults))
     matches, skipped = [], []
     for each in GAMES.values() if game is None else [get_game(game)]:
         try:
-            matches += _matches(each, policy, keywords)
-        except WrongGameError as error:
+            matches += _matches(each, policy, options)
+        except (WrongGameError, NoPlayersError) as error:
             skipped.append(str(error))
     if not matches:
         raise ValueError("; ".join(skipped))
     standard = matches[0].setup.options == Setup(matches[0].setup.game, {}).options
 
-    def sum_up(outcomes: list[Outcome]) -> Benchmark:
-        results = tuple(map(sum_up_duel, matches, outcomes))
+    def summarize(outcomes: list[Outcome]) -> Benchmark:
+        results = tuple(map(summarize_duel, matches, outcomes))
         version = VERSION if standard else f"{VERSION}+custom"
         return Benchmark(version, results[0].policy, SEED, results, tuple(skipped))
 
-    return run.play(matches, sum_up)
+    return run.play(matches, summarize)

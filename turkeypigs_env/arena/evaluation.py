@@ -1,23 +1,38 @@
 """One policy against a table of another."""
 
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from turkeypigs_env.arena.matches import Outcome, one_against_a_table
-from turkeypigs_env.arena.runs import RUN_KEYWORDS, Match, Run, deals_for
+from turkeypigs_env.arena.runs import Match, Run, deals_for
 from turkeypigs_env.arena.statistics import share_interval
-from turkeypigs_env.envs.opponents import read_pool
-from turkeypigs_env.games import checks
-from turkeypigs_env.games.setup import Setup
+from turkeypigs_env.envs.opponents import Pool, read_pool
+from turkeypigs_env.games.setup import DEFAULT_PLAYERS, Setup
 from turkeypigs_env.policies import Policy, policy_for
+from turkeypigs_env.policies.loading import PolicySpec
+from turkeypigs_env.support import checks, files
 
 DEFAULT_GAMES = 2000
 
 
 @dataclass(frozen=True)
 class Evaluation:
+    """How one seat of a policy fared against a table.
+
+    Attributes:
+        game, environment, num_players, options, policy, opponents, seed, games: What was played.
+        win_share: The policy's share of the wins. Shared wins are split.
+        interval: Its 95 % interval, as `(low, high)`.
+        by_seat, by_seat_intervals: The same for each seat.
+        mean_score: The policy's mean final score.
+        eliminations: The games in which the policy was eliminated.
+        truncations: The games that reached `max_turns`.
+        seconds_per_decision: The policy's mean time.
+    """
+
     game: str
     environment: str
     num_players: int
@@ -26,17 +41,18 @@ class Evaluation:
     opponents: str
     seed: int
     games: int
-    win_share: float  # Shared wins are split.
-    interval: tuple[float, float]  # 95 %, over deals.
+    win_share: float
+    interval: tuple[float, float]
     by_seat: tuple[float, ...]
     by_seat_intervals: tuple[tuple[float, float], ...] = field(repr=False)
     mean_score: float
-    eliminations: int  # Games in which the policy was eliminated.
+    eliminations: int
     truncations: int
     seconds_per_decision: float = field(compare=False)
 
     @property
     def par(self) -> float:
+        """The win share of each of equal players: 1 / `num_players`."""
         return 1 / self.num_players
 
     def to_data(self) -> dict[str, Any]:
@@ -58,7 +74,7 @@ def duel(setup: Setup, policy: Policy, opponents: Policy, games: int, seed: int)
     return Match(setup, (policy, opponents), lineups, checks.integer(seed, "seed", 0))
 
 
-def sum_up_duel(match: Match, outcome: Outcome) -> Evaluation:
+def summarize_duel(match: Match, outcome: Outcome) -> Evaluation:
     setup, shares = match.setup, outcome.shares[:, :, 0]
     decisions, seconds = outcome.effort[0]
     return Evaluation(
@@ -83,20 +99,44 @@ def sum_up_duel(match: Match, outcome: Outcome) -> Evaluation:
 
 def evaluate(
     game: str,
-    policy: Any,
-    opponents: Any = "heuristic",
+    policy: PolicySpec,
+    opponents: Pool = "heuristic",
     games: int = DEFAULT_GAMES,
     seed: int = 0,
-    **keywords: Any,
+    *,
+    num_players: int = DEFAULT_PLAYERS,
+    workers: int = 1,
+    ray: str | None = None,
+    out: files.PathLike | None = None,
+    overwrite: bool = False,
+    replays: int = 0,
+    progress: Callable[[int, int], None] | None = None,
+    **options: Any,
 ) -> Evaluation:
-    """Play `policy` against a table of `opponents`, each deal from every seat.
+    """Play one seat of a policy against a table of opponents, each deal from every seat.
 
-    `opponents` may be a pool, from which each seat of a deal is drawn.
-    `games` is rounded up to a multiple of the player count. The keywords are num_players, the
-    rule options, and workers, ray, out, overwrite, replays and progress.
+    Args:
+        game: The game's name.
+        policy: A spec, as for `load_policy`.
+        opponents: A spec, or a pool as in `GameEnv`, from which each seat of a deal is drawn.
+        games: At most 10 million. It is rounded up to a multiple of the player count.
+        seed: Fixes the result, whoever plays the games.
+        num_players: The seats at each table.
+        workers: How many processes play.
+        ray: Play on Ray: `"HOST:PORT"`, `"auto"` or `"local"`.
+        out: A folder for the results. An interrupted run goes on from there.
+        overwrite: Replace another run in `out`.
+        replays: How many of each match's first games to save in `out`.
+        progress: Is told the games played so far, and their total.
+        options: The game's rule options.
+
+    Examples:
+        >>> result = evaluate("three_little_pigs", "heuristic", "random", games=400)
+        >>> result.interval[0] > result.par
+        True
     """
-    run = Run.taken_from(keywords)
-    setup = Setup(game, keywords, keywords=("opponents", "games", "seed", *RUN_KEYWORDS))
+    run = Run(workers, ray, out, overwrite, replays, progress)
+    setup = Setup.for_call(evaluate, game, num_players, options)
     specs, weights = zip(*read_pool(opponents, "opponents"), strict=True)
     policies = [policy_for(setup, spec) for spec in (policy, *specs)]
     match = duel(setup, policies[0], policies[1], games, seed)
@@ -104,4 +144,4 @@ def evaluate(
         random, chances = np.random.default_rng(match.seed), np.divide(weights, sum(weights))
         drawn = 1 + random.choice(len(specs), match.lineups.shape, p=chances)
         match = replace(match, policies=policies, lineups=match.lineups * drawn)
-    return run.play([match], lambda outcomes: sum_up_duel(match, outcomes[0]))
+    return run.play([match], lambda outcomes: summarize_duel(match, outcomes[0]))

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from turkeypigs_env.arena.matches import Outcome
-from turkeypigs_env.games import checks, files
-from turkeypigs_env.policies.archive import read_archive, write_archive
+from turkeypigs_env.support import checks, files
+from turkeypigs_env.support.archives import read_archive, write_archive
 
 RESULTS_FORMAT = 0
 RESULTS, TABLE, PLOT, FAILURE = "results.json", "results.csv", "results.png", "failed_position.json"

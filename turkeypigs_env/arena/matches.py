@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from turkeypigs_env.games import seeds
-from turkeypigs_env.games.compiled import Array
 from turkeypigs_env.games.record import TRUNCATED
-from turkeypigs_env.games.replay import Replay
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.policies import Policy
 from turkeypigs_env.policies.tables import Tables
+from turkeypigs_env.replays import Replay
+from turkeypigs_env.support.compiled import Array
 
 _CHUNKS_WANTED, _LEAST_DEALS, _MOST_DEALS = 32, 16, 256
 

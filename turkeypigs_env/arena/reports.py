@@ -7,8 +7,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from turkeypigs_env import extras
-from turkeypigs_env.games import GAMES, files
+from turkeypigs_env.games import GAMES
+from turkeypigs_env.support import extras, files
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -1,24 +1,24 @@
-"""A run: matches played chunk by chunk on any engine, resumed from a folder and written to it."""
+"""A run: matches played chunk by chunk by any workers, resumed from a folder and written to it."""
 
 import contextlib
 import functools
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from importlib import metadata
 from typing import Any, Protocol, TypeVar
 
 from threadpoolctl import threadpool_limits
 
 from turkeypigs_env.arena import reports
-from turkeypigs_env.arena.engines import check_engine, run_tasks
 from turkeypigs_env.arena.folder import FAILURE, PLOT, TABLE, Folder
 from turkeypigs_env.arena.matches import Chunk, Outcome, cut, play_chunk
-from turkeypigs_env.games import checks, files
-from turkeypigs_env.games.compiled import Array
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.policies import Policy, PolicyError
 from turkeypigs_env.policies.base import hash_of
+from turkeypigs_env.support import checks, files
+from turkeypigs_env.support.compiled import Array
 from turkeypigs_env.version import __version__
+from turkeypigs_env.workers.tasks import check_workers, run_tasks
 
 MAX_GAMES = 10_000_000
 MAX_REPLAYS = 1000
@@ -45,26 +45,22 @@ AnyResult = TypeVar("AnyResult", bound=Result)
 class Run:
     """The keywords that `evaluate`, `tournament` and `benchmark` share."""
 
-    workers: int = 1
-    ray: str | None = None
-    out: files.PathLike | None = None
-    overwrite: bool = False
-    replays: int = 0  # How many of each match's first games to save.
-    progress: Callable[[int, int], None] | None = None  # Told the games played, and their total.
+    workers: int
+    ray: str | None
+    out: files.PathLike | None
+    overwrite: bool
+    replays: int
+    progress: Callable[[int, int], None] | None
 
     def __post_init__(self) -> None:
-        check_engine(self.workers, self.ray)
+        check_workers(self.workers, self.ray)
         if checks.integer(self.replays, "replays", 0, MAX_REPLAYS) and self.out is None:
             raise ValueError("replays needs a folder to write to (--out, out=)")
         if self.progress is not None and not callable(self.progress):
             raise ValueError("progress must be a function of (games played, games in all)")
 
-    @classmethod
-    def taken_from(cls, keywords: dict[str, Any]) -> "Run":
-        return cls(**{name: keywords.pop(name) for name in RUN_KEYWORDS if name in keywords})
-
     def play(
-        self, matches: Sequence[Match], sum_up: Callable[[list[Outcome]], AnyResult]
+        self, matches: Sequence[Match], summarize: Callable[[list[Outcome]], AnyResult]
     ) -> AnyResult:
         folder = None if self.out is None else self._open(self.out, matches)
         chunks = [
@@ -83,7 +79,7 @@ class Run:
         for index, (number, _) in enumerate(chunks):
             parts[number].append(done[index])
         outcomes = [Outcome.join(each) for each in parts]
-        result = sum_up(outcomes)
+        result = summarize(outcomes)
         if folder is not None:
             reports.write_csv(folder.path / TABLE, result.rows())
             reports.plot_win_shares(folder.path / PLOT, result.rows())
@@ -125,9 +121,6 @@ class Run:
                 played += outcome.truncated.size
                 report(played, total)
         return done
-
-
-RUN_KEYWORDS = tuple(field.name for field in fields(Run))
 
 
 def _play(tables: list[tuple[Setup, Sequence[Policy]]], task: tuple[int, Chunk]) -> Outcome:

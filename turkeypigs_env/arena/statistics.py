@@ -6,7 +6,7 @@ import choix
 import numpy as np
 from scipy import stats
 
-from turkeypigs_env.games.compiled import Array
+from turkeypigs_env.support.compiled import Array
 
 CONFIDENCE = 0.95
 ELO = 400 / np.log(10)

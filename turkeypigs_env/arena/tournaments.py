@@ -1,7 +1,7 @@
 """Several policies: each against a table of each other, and all at mixed tables for ratings."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from itertools import permutations
 from typing import Any
@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 
 from turkeypigs_env.arena import statistics
-from turkeypigs_env.arena.evaluation import DEFAULT_GAMES, Evaluation, duel, sum_up_duel
+from turkeypigs_env.arena.evaluation import DEFAULT_GAMES, Evaluation, duel, summarize_duel
 from turkeypigs_env.arena.matches import Outcome
-from turkeypigs_env.arena.runs import MAX_GAMES, RUN_KEYWORDS, Match, Run, deals_for
-from turkeypigs_env.games import checks
-from turkeypigs_env.games.compiled import Array
-from turkeypigs_env.games.setup import Setup
+from turkeypigs_env.arena.runs import MAX_GAMES, Match, Run, deals_for
+from turkeypigs_env.games.setup import DEFAULT_PLAYERS, Setup
 from turkeypigs_env.policies import Policy, policy_for
+from turkeypigs_env.policies.loading import PolicySpec
+from turkeypigs_env.support import checks, files
+from turkeypigs_env.support.compiled import Array
 
 MAX_POLICIES = 32
 _LEAST_MIXED_DEALS = 20  # For each policy. A bootstrap of fewer would settle what it cannot.
@@ -24,13 +25,24 @@ _LEAST_MIXED_DEALS = 20  # For each policy. A bootstrap of fewer would settle wh
 @dataclass(frozen=True)
 class Rating:
     policy: str
-    rating: float  # Elo points; the mean of all is 0.
+    rating: float
     interval: tuple[float, float]
-    win_share: float  # For each of its seats at the mixed tables.
+    win_share: float
 
 
 @dataclass(frozen=True)
 class Tournament:
+    """The result of `tournament`.
+
+    Attributes:
+        game, num_players, options, seed, policies: What was played.
+        matches: An `Evaluation` for each cell of the cross-table.
+        mixed_games: The games behind the ratings.
+        ratings: Best first. Each has `policy`, `rating` (Elo points about a mean of 0), its
+            `interval`, and the `win_share` of each of its seats at the mixed tables.
+        unsettled: The pairs whose order those games cannot tell.
+    """
+
     game: str
     num_players: int
     options: dict[str, Any]
@@ -38,8 +50,8 @@ class Tournament:
     policies: tuple[str, ...]
     matches: tuple[Evaluation, ...]
     mixed_games: int
-    ratings: tuple[Rating, ...]  # Best first.
-    unsettled: tuple[tuple[str, str], ...]  # Pairs whose order the mixed tables cannot tell.
+    ratings: tuple[Rating, ...]
+    unsettled: tuple[tuple[str, str], ...]
 
     @property
     def cross_table(self) -> dict[str, dict[str, float]]:
@@ -74,14 +86,35 @@ def _mixed_lineups(deals: int, players: int, policies: int, seed: int) -> Array:
 
 
 def tournament(
-    game: str, policies: Sequence[Any], games: int = DEFAULT_GAMES, seed: int = 0, **keywords: Any
+    game: str,
+    policies: Sequence[PolicySpec],
+    games: int = DEFAULT_GAMES,
+    seed: int = 0,
+    *,
+    num_players: int = DEFAULT_PLAYERS,
+    workers: int = 1,
+    ray: str | None = None,
+    out: files.PathLike | None = None,
+    overwrite: bool = False,
+    replays: int = 0,
+    progress: Callable[[int, int], None] | None = None,
+    **options: Any,
 ) -> Tournament:
-    """Play `games` for each cell of the cross-table, and as many for each policy at mixed tables.
+    """Play each policy against a table of each other, and rate them all at mixed tables.
 
-    The keywords are those of `evaluate`.
+    Args:
+        policies: 2 to 32 specs.
+        games: For each cell of the cross-table, and for each policy at the mixed tables.
+        game, seed, num_players, options: As in `evaluate`.
+        workers, ray, out, overwrite, replays, progress: As in `evaluate`.
+
+    Examples:
+        >>> result = tournament("happy_turkey_day", ["random", "heuristic"], games=100)
+        >>> [each.policy for each in result.ratings]
+        ['heuristic', 'random']
     """
-    run = Run.taken_from(keywords)
-    setup = Setup(game, keywords, keywords=("games", "seed", *RUN_KEYWORDS))
+    run = Run(workers, ray, out, overwrite, replays, progress)
+    setup = Setup.for_call(tournament, game, num_players, options)
     specs = checks.items(policies, "policies", 2, MAX_POLICIES)
     checks.integer(games, f"games, with {len(specs)} policies,", 1, MAX_GAMES // len(specs) ** 2)
     players = _named_apart([policy_for(setup, spec) for spec in specs])
@@ -89,7 +122,7 @@ def tournament(
     deals = max(deals_for(games, setup), _LEAST_MIXED_DEALS) * len(players)
     lineups = _mixed_lineups(deals, setup.num_players, len(players), seed)
 
-    def sum_up(outcomes: list[Outcome]) -> Tournament:
+    def summarize(outcomes: list[Outcome]) -> Tournament:
         names, shares = [player.name for player in players], outcomes[-1].shares
         rated = statistics.rate(lineups, shares, len(names), seed)
         ratings = [
@@ -107,10 +140,10 @@ def tournament(
             options=setup.options,
             seed=duels[0].seed,
             policies=tuple(names),
-            matches=tuple(map(sum_up_duel, duels, outcomes)),
+            matches=tuple(map(summarize_duel, duels, outcomes)),
             mixed_games=lineups.size,
             ratings=tuple(ratings),
             unsettled=tuple((names[first], names[second]) for first, second in rated.unsettled),
         )
 
-    return run.play([*duels, Match(setup, players, lineups, duels[0].seed)], sum_up)
+    return run.play([*duels, Match(setup, players, lineups, duels[0].seed)], summarize)

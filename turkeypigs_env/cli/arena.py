@@ -11,7 +11,8 @@ import turkeypigs_env
 from turkeypigs_env.cli import arguments
 from turkeypigs_env.cli.arguments import POLICY_HELP, whole_number
 from turkeypigs_env.cli.display import duration, progress_bar, say, show_table, span
-from turkeypigs_env.games import GAMES, files
+from turkeypigs_env.games import GAMES
+from turkeypigs_env.support import files
 
 if TYPE_CHECKING:
     from turkeypigs_env.arena.evaluation import Evaluation
@@ -38,7 +39,7 @@ def add_commands(commands: Any) -> None:
         )
         parser.add_argument("--seed", type=whole_number, default=0, metavar="N", help="default 0")
     for parser in (evaluate, tournament, benchmark):
-        arguments.add_engine(parser)
+        arguments.add_workers(parser)
         parser.add_argument(
             "--out", metavar="DIR", help="write JSON, CSV and a plot; an interrupted run resumes"
         )
@@ -58,7 +59,7 @@ def add_commands(commands: Any) -> None:
 @contextlib.contextmanager
 def _running(given: argparse.Namespace, game: str | None) -> Iterator[dict[str, Any]]:
     """Yields the keywords for the arena."""
-    keywords = arguments.rule_options(given, game) | arguments.engine(given)
+    keywords = arguments.rule_options(given, game) | arguments.workers(given)
     keywords |= {"out": given.out, "overwrite": given.overwrite, "replays": given.replays}
     try:
         with progress_bar("starting") as update:

@@ -9,22 +9,28 @@ from typing import Any
 
 import joblib
 
-from turkeypigs_env.games import GAMES, checks, files
+from turkeypigs_env.games import GAMES
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.games.user_files import load_rules
+from turkeypigs_env.support import checks, files
 
 POLICY_HELP = (
     'random, heuristic, search or pretrained, with any settings as in "search(budget=200)"; '
     "a saved policy or SB3 model; or package.module:name"
 )
-_NAMES = {game.package.rpartition(".")[2]: name for name, game in GAMES.items()}
-_NAMES |= {name: name for name in GAMES}
 _MOST_DEFAULT_WORKERS = 8
 
 
+def _game_names() -> dict[str, str]:
+    """Each game goes by its name, and by that of its folder."""
+    short = {game.package.rpartition(".")[2]: name for name, game in GAMES.items()}
+    return short | {name: name for name in GAMES}
+
+
 def game_name(typed: str) -> str:
+    names = _game_names()
     try:
-        return _NAMES[checks.one_of(typed.strip().lower().replace("-", "_"), "the game", _NAMES)]
+        return names[checks.one_of(typed.strip().lower().replace("-", "_"), "the game", names)]
     except ValueError as error:
         raise argparse.ArgumentTypeError(str(error)) from None
 
@@ -61,7 +67,7 @@ def add_command(
 
 
 def add_game(parser: argparse.ArgumentParser, flag: str = "game") -> None:
-    parser.add_argument(flag, type=game_name, metavar="GAME", help=", ".join(_NAMES))
+    parser.add_argument(flag, type=game_name, metavar="GAME", help=", ".join(_game_names()))
 
 
 def add_players(parser: argparse.ArgumentParser) -> None:
@@ -98,14 +104,14 @@ def check_same_rules(given: argparse.Namespace, setup: Setup, path: files.PathLi
         raise ValueError(f"{path} holds its own rules, and its {changed[0]} differs from yours")
 
 
-def add_engine(parser: argparse.ArgumentParser) -> None:
+def add_workers(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--workers", type=whole_number, metavar="N", help="processes; default one a core, up to 8"
     )
     parser.add_argument("--ray", metavar="ADDRESS", help="run on Ray: HOST:PORT, auto or local")
 
 
-def engine(given: argparse.Namespace) -> dict[str, Any]:
+def workers(given: argparse.Namespace) -> dict[str, Any]:
     default = min(joblib.cpu_count(), _MOST_DEFAULT_WORKERS)
     return {"workers": default if given.workers is None else given.workers, "ray": given.ray}
 

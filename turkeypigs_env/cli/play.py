@@ -10,13 +10,14 @@ from turkeypigs_env.cli import arguments
 from turkeypigs_env.cli.arguments import POLICY_HELP, as_argument, whole_number
 from turkeypigs_env.cli.display import say
 from turkeypigs_env.cli.terminal_game import TerminalGame
-from turkeypigs_env.games import checks, files, seeds
+from turkeypigs_env.games import seeds
 from turkeypigs_env.games.record import PLAYING
-from turkeypigs_env.games.replay import Replay, load_replay
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.games.user_files import load_position, setup_for_position
 from turkeypigs_env.policies import policy_for
 from turkeypigs_env.policies.loading import runs_no_code
+from turkeypigs_env.replays import Replay, load_replay
+from turkeypigs_env.support import checks, files
 
 PERSON = "you"
 _LATEST = ""

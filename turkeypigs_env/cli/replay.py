@@ -6,9 +6,10 @@ from typing import Any
 
 from turkeypigs_env.cli import arguments
 from turkeypigs_env.cli.display import say
-from turkeypigs_env.games import GAMES, files, seeds
-from turkeypigs_env.games.replay import MAX_REPLAY_BYTES, Replay, load_replay
+from turkeypigs_env.games import GAMES, seeds
 from turkeypigs_env.games.user_files import load_position, setup_for_position
+from turkeypigs_env.replays import MAX_REPLAY_BYTES, Replay, load_replay
+from turkeypigs_env.support import files
 
 
 def add_commands(commands: Any) -> None:

@@ -7,10 +7,12 @@ from pathlib import Path
 import numpy as np
 
 from turkeypigs_env.cli.display import say
-from turkeypigs_env.games import checks, seeds
+from turkeypigs_env.display.texts import get_text
+from turkeypigs_env.games import seeds
 from turkeypigs_env.games.record import PLAYING, events_since
-from turkeypigs_env.games.replay import Replay
 from turkeypigs_env.policies import Policy
+from turkeypigs_env.replays import Replay
+from turkeypigs_env.support import checks
 
 _HELP = "Type a move, or: hint, table, help, quit (the game is saved)."
 
@@ -27,7 +29,7 @@ class TerminalGame:
         """The person sits where `players` has None."""
         self.replay, self.players, self.adviser, self.path = replay, players, adviser, path
         self.games = replay.last_state()
-        self.g, self.text = self.games[0], replay.setup.game.text
+        self.g, self.text = self.games[0], get_text(replay.setup.game)
         self.names = [f"Player {s}{'' if p else ' (you)'}" for s, p in enumerate(players)]
 
     def play(self) -> bool:
@@ -45,7 +47,7 @@ class TerminalGame:
             self.replay.setup.game.kernels.move_one(self.games, action, np.empty(len(self.players)))
             self.replay.actions.append(action)
             self.replay.save(self.path)
-            for sentence in self.text.tell(self.g, events_since(self.g, told), self.names):
+            for sentence in self.text.narrate(self.g, events_since(self.g, told), self.names):
                 say(sentence)
         self._show_table()
         return True

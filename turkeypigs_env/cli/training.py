@@ -52,7 +52,7 @@ def add_commands(commands: Any) -> None:
     train.add_argument(
         "--seeds", type=whole_number, metavar="N", help="run N seeds, and report their spread"
     )
-    arguments.add_engine(train)
+    arguments.add_workers(train)
     for parser, length, out in (
         (train, f"default {DEFAULT_STEPS:,}", "default runs/GAME"),
         (exploit, "default: 10 minutes", "keep the attacker here"),
@@ -138,7 +138,7 @@ def _train(given: argparse.Namespace) -> None:
         for p in points
     ]
     show_table(("minutes", f"against {run.recipe['rival']}", ""), rows, labels=3)
-    say("The arena's verdict, on new deals:")
+    say("The verdict, an evaluation on new deals:")
     show_matches(run.verdict)
     say(f"The policy is {run.policy}, beside its learning curve and TensorBoard log.")
 
@@ -150,7 +150,7 @@ def _train_seeds(given: argparse.Namespace) -> None:
             given.seeds,
             progress=lambda done, total: update(done / total, f"{done} of {total} runs"),
             **_keywords(given),
-            **arguments.engine(given),
+            **arguments.workers(given),
         )
     rows = [
         (

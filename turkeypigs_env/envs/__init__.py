@@ -1,1 +1,1 @@
-"""One file for each way in. None of them names a particular game."""
+"""One file for each interface, over the parts that they share. None names a particular game."""

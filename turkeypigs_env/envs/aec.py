@@ -1,32 +1,58 @@
 """PettingZoo's AEC interface. It checks order and legality itself: wrappers would slow it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from pettingzoo import AECEnv
 
-from turkeypigs_env.envs import common
 from turkeypigs_env.envs.agents import AgentsGame
-from turkeypigs_env.games.compiled import Array
+from turkeypigs_env.envs.infos import ILLEGAL_ACTION
 from turkeypigs_env.games.kernels import ENDED, ILLEGAL
 from turkeypigs_env.games.record import TRUNCATED
+from turkeypigs_env.games.setup import DEFAULT_PLAYERS, Setup
+from turkeypigs_env.support.compiled import Array
 
 
 class GameAECEnv(AgentsGame, AECEnv):  # type: ignore[misc]
+    """A game in PettingZoo's AEC interface. Each game's module has it as `env` and `raw_env`.
+
+    An observation is a dict of `observation` (`float32`, shape `(size,)`) and `action_mask`
+    (`int8`, shape `(actions,)`). `reset(seed, options)` takes the option `"position"`.
+
+    Args:
+        game: The game's name. Leave it out in a game's own module.
+        num_players: 3 to 5 turkeys, or 2 to 5 pigs.
+        reward: `"win"` or `"score"`.
+        on_illegal: For an action outside the mask: `"raise"`, or `"random"` to replace it.
+        render_mode: `"ansi"`, `"rgb_array"`, `"human"` or None.
+        options: The game's rule options.
+
+    Examples:
+        >>> env = happy_turkey_day_v0.env(num_players=3)
+        >>> env.reset(seed=0)
+        >>> seen, reward, terminated, truncated, info = env.last()
+        >>> env.step(seen["action_mask"].argmax())
+        >>> env.snapshot()["diet"]
+        'sugar'
+    """
+
     def __init__(
         self,
-        game: str,
+        game: str | None = None,
         *,
+        num_players: int = DEFAULT_PLAYERS,
         reward: str = "win",
         on_illegal: str = "raise",
         render_mode: str | None = None,
         **options: Any,
     ) -> None:
-        AgentsGame.__init__(self, game, reward, on_illegal, render_mode, options)
+        game = self.default_game if game is None else game
+        setup = Setup.for_call(GameAECEnv, game, num_players, options, reward)
+        AgentsGame.__init__(self, setup, on_illegal, render_mode)
         self._pays_as_it_goes = reward == "score"
         self._steps = 0
 
-    def reset(self, seed: int | None = None, options: Any = None) -> None:
+    def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
         games = self._begin(seed, options)
         self.agent_selection = self.agents[games[0].to_act]
         self.rewards = dict.fromkeys(self.agents, 0.0)
@@ -34,14 +60,14 @@ class GameAECEnv(AgentsGame, AECEnv):  # type: ignore[misc]
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = dict.fromkeys(self.agents, False)
         # Empty where it can be, as TorchRL takes any keys here to be all that will ever come.
-        info = {} if self._referee.raises else {"illegal_action": False}
+        info = {} if self._live.referee.raises else {ILLEGAL_ACTION: False}
         self.infos: dict[str, dict[str, Any]] = {agent: dict(info) for agent in self.agents}
         self._over = False
         self._steps += 1
 
     def observe(self, agent: str) -> dict[str, Array]:
-        seat = self._seats.get(agent)
-        seen = self._look(self._started(), self._seat_of(agent) if seat is None else seat)
+        seat = self._seats[agent] if agent in self._seats else self._seat_of(agent)
+        seen = self.setup.encoder.observe_one(self._live.games, seat)
         if agent != self.agent_selection:  # Here even simultaneous choices are made in turn.
             seen["action_mask"][:-1], seen["action_mask"][-1] = 0, 1
         return seen
@@ -50,7 +76,7 @@ class GameAECEnv(AgentsGame, AECEnv):  # type: ignore[misc]
         games = self._in_play()
         agent = self.agent_selection
         return (
-            self._look(games, self._seats[agent]) if observe else None,
+            self.setup.encoder.observe_one(games, self._seats[agent]) if observe else None,
             self._cumulative_rewards[agent],
             self.terminations[agent],
             self.truncations[agent],
@@ -58,7 +84,7 @@ class GameAECEnv(AgentsGame, AECEnv):  # type: ignore[misc]
         )
 
     def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:  # type: ignore[override]
-        self._started()
+        self._live.check_started()
         return self._selections(max_iter)
 
     def _selections(self, max_iter: int) -> Iterator[str]:
@@ -74,8 +100,8 @@ class GameAECEnv(AgentsGame, AECEnv):  # type: ignore[misc]
         if self._over:
             self._leave(agent, action)
             return
-        if type(action) is not int or not 0 <= action < self._sizes[1]:
-            action = self._referee.one_action(action)
+        if type(action) is not int or not 0 <= action < self._game.num_actions:
+            action = self._live.referee.one_action(action)
         move = self._game.kernels.move_one
         seat = move(games, action, self._earned)
         illegal = seat == ILLEGAL
@@ -84,8 +110,8 @@ class GameAECEnv(AgentsGame, AECEnv):  # type: ignore[misc]
             seat = move(games, action, self._earned)
         self._history.append(action)
         self._steps += 1
-        if illegal is not self.infos[agent].get("illegal_action"):
-            self.infos = {**self.infos, agent: {"illegal_action": illegal}}
+        if illegal is not self.infos[agent].get(ILLEGAL_ACTION):
+            self.infos = {**self.infos, agent: {ILLEGAL_ACTION: illegal}}
         if self._pays_as_it_goes or seat == ENDED:
             self._pay(agent)
         if seat == ENDED:
@@ -96,10 +122,10 @@ class GameAECEnv(AgentsGame, AECEnv):  # type: ignore[misc]
             self.render()
 
     def _in_play(self) -> Array:
-        if not self.agents or self._games is None:
-            self._started()
+        if not self.agents:
+            self._live.check_started()
             raise RuntimeError("the game is over and every agent has left; call reset()")
-        return self._games
+        return self._live.records
 
     def _pay(self, mover: str) -> None:
         self._cumulative_rewards[mover] = 0.0
@@ -108,12 +134,11 @@ class GameAECEnv(AgentsGame, AECEnv):  # type: ignore[misc]
             self._cumulative_rewards[agent] += reward
 
     def _end(self, games: Array) -> None:
-        g = games[0]
-        truncated = bool(g.ending == TRUNCATED)
+        truncated = bool(games[0].ending == TRUNCATED)
         self._over = True
         self.terminations = dict.fromkeys(self.agents, not truncated)
         self.truncations = dict.fromkeys(self.agents, truncated)
-        self.infos = {a: self.infos[a] | common.final_info(g, self._seats[a]) for a in self.agents}
+        self.infos = self._with_results(self.infos)
         self.agent_selection = self.agents[0]
 
     def _leave(self, agent: str, action: Any) -> None:

@@ -1,48 +1,43 @@
 """One game with named agents: what the AEC and Parallel environments have in common."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
-from turkeypigs_env.envs import common
-from turkeypigs_env.envs.rendering import RENDER_FPS, RENDER_MODES, Renderer
-from turkeypigs_env.games import checks, seeds
-from turkeypigs_env.games.chance import EPISODES, REPLACEMENTS, draw, pick_legal
-from turkeypigs_env.games.compiled import Array
-from turkeypigs_env.games.replay import Replay
+from turkeypigs_env.envs import infos, migrations
+from turkeypigs_env.envs.live_games import LiveGames, OneGame, position_in
+from turkeypigs_env.envs.rendering import RENDER_FPS, RENDER_MODES
+from turkeypigs_env.games import seeds
+from turkeypigs_env.games.chance import REPLACEMENTS, draw, pick_legal
 from turkeypigs_env.games.setup import Setup
+from turkeypigs_env.replays import Replay
+from turkeypigs_env.support import checks
+from turkeypigs_env.support.compiled import Array
 
 
-class AgentsGame:
-    def __init__(
-        self, game: str, reward: str, on_illegal: str, render_mode: str | None, options: Any
-    ) -> None:
-        self.setup = Setup(game, options, reward, common.ENV_KEYWORDS)
-        self._game = self.setup.game
-        self._referee = common.Referee(self.setup, on_illegal)
-        self._renderer = Renderer(self._game, render_mode)
-        self.render_mode = render_mode
+class AgentsGame(OneGame):
+    default_game = ""  # Set by the classes in each game's own module.
+    _migrate_format_0 = staticmethod(migrations.pettingzoo_env)
+
+    def __init__(self, setup: Setup, on_illegal: str, render_mode: str | None) -> None:
+        self._live = live = LiveGames(setup, 1, on_illegal, render_mode)
+        self.setup, self._game, self.render_mode = setup, setup.game, render_mode
         self.metadata = {
             "name": self._game.env_name,
             "render_modes": list(RENDER_MODES),
             "render_fps": RENDER_FPS,
             "is_parallelizable": False,  # By PettingZoo's converter; `parallel_env` is native.
         }
-        self.possible_agents = [f"player_{seat}" for seat in range(self.setup.num_players)]
+        self.possible_agents = [f"player_{seat}" for seat in range(setup.num_players)]
         self.agents: list[str] = []
         self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
-        self.observation_spaces: dict[str, Any] = {
-            agent: common.masked_observation_space(self._game) for agent in self.possible_agents
-        }
-        self.action_spaces: dict[str, Any] = {
-            agent: spaces.Discrete(self._game.num_actions) for agent in self.possible_agents
-        }
-        self.state_space = common.state_box(self._game)
-        self._sizes = self._game.observation.size, self._game.num_actions
-        self._games: Array | None = None
+        self.observation_spaces: dict[str, Any] = {a: self._masked_space() for a in self._seats}
+        self.action_spaces: dict[str, Any] = {agent: live.action_space() for agent in self._seats}
+        self.state_space = live.state_space()
         self._history: list[int] = []
-        self._earned = np.zeros(self.setup.num_players)
+        self._earned = np.zeros(setup.num_players)
 
     def observation_space(self, agent: str) -> Any:
         return self.observation_spaces[self.possible_agents[self._seat_of(agent)]]
@@ -50,54 +45,31 @@ class AgentsGame:
     def action_space(self, agent: str) -> Any:
         return self.action_spaces[self.possible_agents[self._seat_of(agent)]]
 
-    def state(self) -> Array:
-        """Seat 0's observation, then all that is hidden. For centralised critics."""
-        return np.asarray(self.setup.look_behind(self._started())[0])
-
-    def snapshot(self) -> dict[str, Any]:
-        """The referee's view as plain JSON data, hidden parts included."""
-        return self.setup.snapshot(self._started()[0])
-
     def replay(self) -> Replay:
         """The episode so far."""
-        self._started()
-        replay = Replay.starting_at(self.setup, self._first[0])
-        replay.actions = list(self._history)
-        return replay
+        return self._live.replay(self._history)
 
-    def render(self) -> Any:
-        return self._renderer.render(self._started()[0])
-
-    def close(self) -> None:
-        self._renderer.close()
-
-    def _started(self) -> Array:
-        if self._games is None:
-            raise RuntimeError("call reset() before using the environment")
-        return self._games
+    def _masked_space(self) -> spaces.Dict:
+        mask = spaces.Box(0, 1, (self._game.num_actions,), np.int8)
+        return spaces.Dict({"observation": self._live.observation_space(), "action_mask": mask})
 
     def _seat_of(self, agent: str) -> int:
         return self._seats[checks.one_of(agent, "agent", self._seats)]
 
     def _begin(self, seed: int | None, options: Any) -> Array:
-        if seed is None and self._games is not None:
-            stream = self._games["streams"][:, EPISODES]
-        else:
-            stream = seeds.one_stream(seed)
-        self._games = self.setup.deal(stream, [common.position_in(options)])
-        self._first = self.setup.copy(self._games)
+        self._live.reset(None if seed is None else seeds.one_stream(seed), [position_in(options)])
         self._history = []
         self.agents = list(self.possible_agents)
         if self.render_mode == "human":
             self.render()
-        return self._games
+        return self._live.games
 
-    def _look(self, games: Array, seat: int) -> dict[str, Array]:
-        observation, mask = np.empty(self._sizes[0], np.float32), np.empty(self._sizes[1], np.int8)
-        self._game.kernels.look_one(games, seat, observation, mask)
-        return {"observation": observation, "action_mask": mask}
+    def _with_results(self, latest: Mapping[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
+        seats = np.arange(len(self._seats))
+        results = infos.as_dicts(infos.result_columns(self._live.games, 0 * seats, seats))
+        return {agent: latest[agent] | results[seat] for agent, seat in self._seats.items()}
 
     def _replacement(self, games: Array, agent: str, action: int) -> int:
         """What is played for an illegal action."""
-        self._referee.object_to(games[0], agent, action)
+        self._live.referee.report_illegal(games[0], agent, action)
         return pick_legal(games[0].legal, draw(games[0], REPLACEMENTS))

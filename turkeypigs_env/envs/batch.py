@@ -1,108 +1,146 @@
 """Every seat of many games, as arrays."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from turkeypigs_env.envs import common
-from turkeypigs_env.envs.rendering import Renderer
-from turkeypigs_env.games import checks, seeds
-from turkeypigs_env.games.chance import EPISODES
-from turkeypigs_env.games.compiled import Array
+from turkeypigs_env.envs import migrations
+from turkeypigs_env.envs.live_games import LiveGames
+from turkeypigs_env.games import seeds
 from turkeypigs_env.games.record import FINISHED, TRUNCATED
-from turkeypigs_env.games.setup import Setup, as_bytes
-from turkeypigs_env.games.threads import check_threads, spread
+from turkeypigs_env.games.seeds import BatchSeed
+from turkeypigs_env.games.setup import DEFAULT_PLAYERS, Setup, as_bytes
+from turkeypigs_env.support import checks
+from turkeypigs_env.support.compiled import Array
+from turkeypigs_env.support.pickles import Versioned
+from turkeypigs_env.support.threads import check_threads, spread
 
 
 @dataclass(eq=False)
-class BatchStep:
-    """What a GameBatch returns. A finished game has already restarted."""
+class BatchStep(Versioned):
+    """What a `GameBatch` returns. A game that ended has already restarted.
 
-    observations: Array  # Games x observation, for the seat to act.
+    Attributes:
+        observations: `float32`, games x size, for each game's seat to act.
+        action_masks: `int8`, games x actions.
+        seats: The seat to act in each game.
+        rewards: `float32`, games x seats.
+        terminated, truncated: For each game, whether this step ended it so.
+        illegal_action: For each game, whether its action was replaced.
+        finished: The indices of the games that ended, in order. `scores`, `won` and
+            `final_observations` have a row for each of them.
+
+    Examples:
+        >>> step = GameBatch("happy_turkey_day", 8, num_players=3).reset()
+        >>> step.observations.shape, step.rewards.shape, step.scores.shape
+        ((8, 177), (8, 3), (0, 3))
+    """
+
+    observations: Array
     action_masks: Array
     seats: Array
-    rewards: Array  # Games x seats.
+    rewards: Array
     terminated: Array
     truncated: Array
     illegal_action: Array
-    finished: Array  # The indices of the games that ended, rising: the rows of the rest.
+    finished: Array
     _setup: Setup = field(repr=False)
     _ended: Array = field(repr=False)
 
+    _migrate_format_0 = staticmethod(migrations.batch_step)
+
     @cached_property
     def scores(self) -> Array:
+        """Finished games x seats."""
         return np.array(self._ended["points"][:, : self._setup.num_players])
 
     @cached_property
     def won(self) -> Array:
+        """Finished games x seats."""
         return np.array(self._ended["won"][:, : self._setup.num_players], bool)
 
     @cached_property
     def final_observations(self) -> Array:
-        """Finished games x seats x observation."""
-        return self._setup.look_all(self._ended)[0]
+        """Finished games x seats x size."""
+        return self._setup.encoder.observe_all(self._ended, self._setup.num_players)
 
 
-class GameBatch:
+class GameBatch(Versioned):
+    """Many games as arrays, with every seat played by the caller. This is the fastest interface.
+
+    Args:
+        game: The game's name.
+        num_games: How many are played side by side.
+        seed: For the first `reset`: one integer, or a list with one for each game.
+        threads: How many share a step. They change no result.
+        num_players, reward, on_illegal, render_mode, options: As in `GameAECEnv`.
+
+    Examples:
+        >>> batch = GameBatch("three_little_pigs", num_games=256, seed=0)
+        >>> step = batch.reset()
+        >>> step = batch.step(step.action_masks.argmax(axis=1))
+        >>> step.action_masks.shape
+        (256, 71)
+    """
+
+    _migrate_format_0 = staticmethod(migrations.game_batch)
+
     def __init__(
         self,
         game: str,
         num_games: int = 1024,
         *,
-        seed: Any = None,
+        seed: BatchSeed = None,
         threads: int = 1,
+        num_players: int = DEFAULT_PLAYERS,
         reward: str = "win",
         on_illegal: str = "raise",
         render_mode: str | None = None,
         **options: Any,
     ) -> None:
-        keywords = ("num_games", "seed", "threads", *common.ENV_KEYWORDS)
-        self.setup = Setup(game, options, reward, keywords)
-        self.num_games = common.check_batch_size(num_games, "num_games", self.setup.game)
-        self.num_players, self.num_actions = self.setup.num_players, self.setup.game.num_actions
+        self.setup = Setup.for_call(GameBatch, game, num_players, options, reward)
+        self._live = live = LiveGames(self.setup, num_games, on_illegal, render_mode, "num_games")
+        live.next_streams = seeds.batch_streams(seed, live.count)
+        self.num_games, self.num_players = live.count, self.setup.num_players
+        self.num_actions, self.render_mode = live.game.num_actions, render_mode
         self.threads = check_threads(threads)
-        self.observation_space = common.observation_box(self.setup.game)
-        self.state_space = common.state_box(self.setup.game)
-        self._referee = common.Referee(self.setup, on_illegal)
-        self._renderer, self.render_mode = Renderer(self.setup.game, render_mode), render_mode
-        self._first_streams = seeds.batch_streams(seed, self.num_games)
-        self._all = np.arange(self.num_games)
-        self._games: Array | None = None
+        self.observation_space, self.state_space = live.observation_space(), live.state_space()
+        self._finished = np.zeros(live.count, live.records.dtype)  # Each game as it last ended.
 
-    def reset(self, seed: Any = None, positions: Any = None) -> BatchStep:
-        """`positions` has a position, or None for a new deal, for each game."""
-        count = self.num_games
-        if seed is not None:
-            streams = seeds.batch_streams(seed, count)
-        elif self._games is None:
-            streams = self._first_streams
-        else:
-            streams = self._games["streams"][:, EPISODES]
-        positions = None if positions is None else checks.items(positions, "positions", count)
-        games = self._games = self.setup.deal(streams, positions)
-        self._finished = np.zeros(count, games.dtype)
-        seats = games["to_act"].copy()
-        shown = self.setup.look(games, self._all, seats)
+    def reset(
+        self, seed: BatchSeed = None, positions: Sequence[Mapping[str, Any] | None] | None = None
+    ) -> BatchStep:
+        """Start every game anew. `positions` has a position, or None for a deal, for each."""
+        live, count = self._live, self.num_games
+        streams = None if seed is None else seeds.batch_streams(seed, count)
+        live.reset(
+            streams, None if positions is None else checks.items(positions, "positions", count)
+        )
+        seats = live.games["to_act"].copy()
+        seen = self.setup.encoder.observe(live.games, live.all, seats)
         rewards = np.zeros((count, self.num_players), np.float32)
-        return self._result(*shown, seats, rewards, np.zeros(count, np.int8), np.zeros(count, bool))
+        return self._result(*seen, seats, rewards, np.zeros(count, np.int8), np.zeros(count, bool))
 
-    def step(self, actions: Any) -> BatchStep:
-        games, count, game = self._started(), self.num_games, self.setup.game
-        actions = self._referee.many_actions(actions, games, self._all)
+    def step(self, actions: ArrayLike) -> BatchStep:
+        """Play an integer action, shape `(num_games,)`, for each game's seat to act."""
+        live, count = self._live, self.num_games
+        checked = live.referee.many_actions(actions, live.games, live.all)
         outputs = (
-            np.empty((count, game.observation.size), np.float32),
-            np.empty((count, game.num_actions), np.int8),
+            *self.setup.encoder.empty(count),
             np.empty(count, np.int64),
             np.empty((count, self.num_players), np.float32),
             np.empty(count, np.int8),
             np.empty(count, bool),
         )
-        spread(game.kernels.step, count, self.threads, games, actions, self._finished, *outputs)
+        kernel = live.game.kernels.step
+        spread(kernel, count, self.threads, live.records, checked, self._finished, *outputs)
         step = self._result(*outputs)
-        if not self._referee.raises and step.illegal_action.any():
-            self._referee.warn_once()
+        if not live.referee.raises and step.illegal_action.any():
+            live.referee.warn_once()
         return step
 
     def _result(
@@ -122,25 +160,21 @@ class GameBatch:
         return BatchStep(seen, masks, seats, rewards, *flags, finished, self.setup, ended)
 
     def observe_all(self) -> Array:
-        """Games x seats x observation."""
-        return self.setup.look_all(self._started())[0]
+        """What every seat sees: games x seats x size."""
+        return self.setup.encoder.observe_all(self._live.games, self.num_players)
 
     def state(self) -> Array:
-        return self.setup.look_behind(self._started())
+        """For each game, seat 0's observation and then all that is hidden."""
+        return self._live.global_state()
 
     def snapshot(self, index: int) -> dict[str, Any]:
-        return self.setup.snapshot(self._one(index))
+        """One game's position as plain JSON data, hidden parts included."""
+        return self._live.snapshot(index)
 
     def render(self, index: int = 0) -> Any:
-        return self._renderer.render(self._one(index))
+        """One game as `render_mode` has it."""
+        return self._live.render(index)
 
     def close(self) -> None:
-        self._renderer.close()
-
-    def _one(self, index: int) -> Any:
-        return self._started()[checks.integer(index, "index", 0, self.num_games - 1)]
-
-    def _started(self) -> Array:
-        if self._games is None:
-            raise RuntimeError("call reset() before using the batch")
-        return self._games
+        """Close the window, if there is one."""
+        self._live.renderer.close()

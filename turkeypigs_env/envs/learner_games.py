@@ -1,121 +1,98 @@
-"""Games in which a learner holds one seat: the engine of the Gymnasium and SB3 environments."""
+"""Games in which a learner holds one seat: the core of the Gymnasium and SB3 environments."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from turkeypigs_env.envs import common
-from turkeypigs_env.envs.opponents import load_opponents
-from turkeypigs_env.envs.rendering import Renderer
-from turkeypigs_env.games import checks, seeds
-from turkeypigs_env.games.chance import EPISODES
-from turkeypigs_env.games.compiled import Array
-from turkeypigs_env.games.player_kernels import ANY_SEAT, CALLER, seat_players
-from turkeypigs_env.games.record import FINISHED, TRUNCATED
+from turkeypigs_env.envs import migrations
+from turkeypigs_env.envs.infos import Columns, decision_columns, result_columns
+from turkeypigs_env.envs.live_games import LiveGames
+from turkeypigs_env.envs.opponents import Pool, load_opponents
+from turkeypigs_env.games import seeds
+from turkeypigs_env.games.record import FINISHED, PLAYING, TRUNCATED
 from turkeypigs_env.games.setup import Setup, as_bytes
-from turkeypigs_env.games.threads import check_threads
+from turkeypigs_env.players.seating import ANY_SEAT, CALLER, seating_kernels
+from turkeypigs_env.policies.base import Policy
+from turkeypigs_env.policies.loading import PolicySpec
 from turkeypigs_env.policies.tables import Tables
+from turkeypigs_env.support import checks
+from turkeypigs_env.support.compiled import Array
+from turkeypigs_env.support.pickles import Versioned
+from turkeypigs_env.support.threads import check_threads
 
 _NONE = np.zeros(0, np.int64)
 
 
 @dataclass
-class Moved:
-    """The result of a step: for every game, and from `ended` on, for the games that ended."""
+class Transition:
+    """A step's result for every game. The `final_` fields have a row for each game in `ended`."""
 
+    observations: Array
     rewards: Array
     terminated: Array
     truncated: Array
-    illegal: Array
+    infos: Columns
     ended: Array
-    seats: Array
-    opponents: Array
-    scores: Array
-    won: Array
-    observations: Array
-    masks: Array
+    final_observations: Array
+    final_infos: Columns
 
 
-class LearnerGames:
+class LearnerGames(LiveGames, Versioned):
+    _migrate_format_0 = staticmethod(migrations.learner_games)
+
     def __init__(
         self,
-        game: str,
+        setup: Setup,
         count: int,
-        keywords: tuple[str, ...],
-        /,
-        *,
-        opponents: Any = None,
-        table: Any = None,
-        seat: int | None = None,
-        threads: int = 1,
-        reward: str = "win",
-        on_illegal: str = "random",
-        render_mode: str | None = None,
-        **options: Any,
+        opponents: Pool | None,
+        table: Sequence[PolicySpec] | None,
+        seat: int | None,
+        threads: int,
+        on_illegal: str,
+        render_mode: str | None,
     ) -> None:
-        keywords = (*keywords, "opponents", "table", "seat", "threads", *common.ENV_KEYWORDS)
-        self.setup = Setup(game, options, reward, keywords)
-        self.game = self.setup.game
-        self.count = common.check_batch_size(count, "num_envs", self.game)
-        last_seat = self.setup.num_players - 1
+        super().__init__(setup, count, on_illegal, render_mode)
+        last_seat = setup.num_players - 1
         self._seat = ANY_SEAT if seat is None else checks.integer(seat, "seat", 0, last_seat)
-        self.referee = common.Referee(self.setup, on_illegal)
-        self.renderer = Renderer(self.game, render_mode)
-        self.tables = Tables(self.game, self.setup.blank(self.count), [], check_threads(threads))
-        self.all = np.arange(self.count)
+        self.tables: Tables[Policy] = Tables(self.game, self.records, [], check_threads(threads))
         self.seats = np.zeros(self.count, np.int64)
         self.opponents = np.empty(self.count, object)  # Tuples of names, clockwise.
-        self.first_states: Array | None = None  # Kept along with the log, for replays.
-        self._started = False
         self.set_opponents(opponents, table)
 
-    def check_started(self) -> None:
-        if not self._started:
-            raise RuntimeError("call reset() before using the environment")
-
-    @property
-    def games(self) -> Array:
-        self.check_started()
-        return self.tables.games
-
-    def set_opponents(self, opponents: Any = None, table: Any = None) -> None:
+    def set_opponents(self, opponents: Pool | None, table: Sequence[PolicySpec] | None) -> None:
         """Each game meets them from its next episode."""
-        self._pool, self._weights = load_opponents(self.setup, opponents, table)
+        pool, self._weights = load_opponents(self.setup, opponents, table)
         tables = self.tables
         still_playing = np.unique(tables.owners[tables.owners != CALLER])
-        tables.policies = [*self._pool, *(tables.policies[owner] for owner in still_playing)]
-        renumbered = len(self._pool) + np.searchsorted(still_playing, tables.owners)
+        tables.policies = [*pool, *(tables.policies[owner] for owner in still_playing)]
+        renumbered = len(pool) + np.searchsorted(still_playing, tables.owners)
         tables.owners = np.where(tables.owners == CALLER, CALLER, renumbered)
-        self._names = [policy.name for policy in self._pool]
+        self._names = [policy.name for policy in pool]
         self._only_table = None
         if (np.count_nonzero(self._weights, axis=1) == 1).all():
             self._only_table = np.empty(1, object)
             self._only_table[0] = tuple(self._names[i] for i in self._weights.argmax(axis=1))
 
     def reset(
-        self, streams: Array | None, positions: list[Any] | None = None, chosen: Array | None = None
+        self, streams: Array | None, positions: list[Any] | None, indices: Array | None = None
     ) -> None:
-        """Without streams, each game goes on with its own."""
-        chosen = self.all if chosen is None else chosen
-        if streams is None:
-            old = self.tables.games["streams"][:, EPISODES]
-            streams = old if self._started else seeds.batch_streams(None, self.count)
-        elif len(chosen) == self.count:
+        """Also seat the opponents, and let them play up to the learner's first decision."""
+        indices = self.all if indices is None else indices
+        streams = self.next_streams if streams is None else streams
+        if streams is not None and len(indices) == self.count:
             for index, policy in enumerate(self.tables.policies):
                 policy.reset(int(seeds.expand([int(streams[0]), index], 1)[0]) % 2**32)
-        dealt = self.setup.deal(streams[chosen], positions)
         with self._undone_on_failure():
-            as_bytes(self.tables.games)[chosen] = as_bytes(dealt)
-            self._seat_players(chosen)
+            super().reset(streams, positions, indices)
+            self._seat_players(indices)
             self.tables.play_on()
-        self._started = True
 
     def step(
         self, actions: Any, restart_first: Array = _NONE, restart_after: bool = False
-    ) -> Moved:
+    ) -> Transition:
         """Games in `restart_first` ignore their action and start a new episode instead."""
         games = self.games
         moving = np.delete(self.all, restart_first) if len(restart_first) else self.all
@@ -126,85 +103,90 @@ class LearnerGames:
             illegal[moving] = self.tables.move(moving, checked)
             self._restart(restart_first)
             self.tables.play_on()
-            self.game.kernels.pay(games, moving, self.seats[moving], earned)
+            self.game.kernels.collect(games, moving, self.seats[moving], earned)
             rewards[moving] = earned
             endings = games["ending"].copy()
-            endings[restart_first] = 0  # An ending before the first decision waits for a step.
+            endings[restart_first] = PLAYING  # An ending before the first decision waits a step.
             ended = endings.nonzero()[0]
-            seats = self.seats[ended]
-            observations, masks = self.setup.look(games, ended, seats)
-            moved = Moved(
-                *(rewards, endings == FINISHED, endings == TRUNCATED, illegal, ended, seats),
-                opponents=self.opponents[ended],
-                scores=games["points"][ended, seats],
-                won=games["won"][ended, seats] != 0,
-                observations=observations,
-                masks=masks,
-            )
+            final = self._observe_ends(ended, illegal[ended]) if len(ended) else (_NONE, {})
+            if illegal.any():
+                self.referee.warn_once()
             if restart_after and len(ended):
                 self._restart(ended)
                 self.tables.play_on()
-            if illegal.any():
-                self.referee.warn_once()
-        return moved
+                illegal[ended] = False
+        observations, infos = self.observe(illegal)
+        flags = endings == FINISHED, endings == TRUNCATED
+        return Transition(observations, rewards, *flags, infos, ended, *final)
 
-    def look(self) -> tuple[Array, Array]:
-        if self.renderer.mode == "human":
-            self.renderer.render(self.games[0])
-        observations, masks = self.setup.look(self.games, self.all, self.seats)
+    def observe(self, illegal: Array | None = None) -> tuple[Array, Columns]:
+        self.render_if_human()
+        illegal = np.zeros(self.count, bool) if illegal is None else illegal
+        observations, masks = self.setup.encoder.observe(self.records, self.all, self.seats)
         self._masks = masks.copy()
-        return observations, masks
+        return observations, decision_columns(
+            masks, self.seats.copy(), self.opponents.copy(), illegal
+        )
 
     def action_masks(self) -> Array:
-        """Those of the last look."""
+        """Those of the last observation."""
         self.check_started()
         return self._masks.copy()
 
-    def _restart(self, chosen: Array) -> None:
-        if len(chosen):
-            self.game.kernels.deal(self.tables.games, chosen)
-            self._seat_players(chosen)
+    def _observe_ends(self, ended: Array, illegal: Array) -> tuple[Array, Columns]:
+        seats = self.seats[ended]
+        observations, masks = self.setup.encoder.observe(self.records, ended, seats)
+        infos = decision_columns(masks, seats, self.opponents[ended], illegal)
+        return observations, infos | result_columns(self.records, ended, seats)
 
-    def _seat_players(self, chosen: Array) -> None:
-        tables, drawn = self.tables, np.empty((len(chosen), len(self._weights)), np.int64)
+    def _restart(self, indices: Array) -> None:
+        if len(indices):
+            self.game.kernels.deal(self.records, indices)
+            self._seat_players(indices)
+
+    def _seat_players(self, indices: Array) -> None:
+        tables, drawn = self.tables, np.empty((len(indices), len(self._weights)), np.int64)
         arguments = (self._seat, self._weights, self.seats, tables.owners, drawn)
-        seat_players(tables.games, chosen, *arguments)
+        seating_kernels(self.game).seat_players(self.records, indices, *arguments)
         if self._only_table is not None:
-            self.opponents[chosen] = self._only_table
+            self.opponents[indices] = self._only_table
         else:
             named = (tuple(self._names[owner] for owner in row) for row in drawn.tolist())
-            self.opponents[chosen] = np.fromiter(named, object, len(chosen))
-        if len(tables.log):
-            self.first_states = self.setup.copy(tables.games)
+            self.opponents[indices] = np.fromiter(named, object, len(indices))
 
     @contextlib.contextmanager
     def _undone_on_failure(self) -> Iterator[None]:
         if not any(policy.can_fail for policy in self.tables.policies):
             yield
             return
-        arrays = (as_bytes(self.tables.games), self.tables.owners, self.tables.log)
+        arrays = (as_bytes(self.records), self.tables.owners, self.tables.log)
         saved = [(array, array.copy()) for array in (*arrays, self.seats, self.opponents)]
-        first_states = self.first_states
+        episode = self.first_record, self.started, self.next_streams
         try:
             yield
         except BaseException:
             for array, before in saved:
                 array[:] = before
-            self.first_states = first_states
+            self.first_record, self.started, self.next_streams = episode
             raise
 
 
-class ManyLearners:
-    """What both vector environments offer beyond their libraries' interfaces."""
+class LearnerEnv(Versioned):
+    """An environment in which a learner holds one seat of each game."""
 
-    _engine: LearnerGames
+    _live: LearnerGames
+    _migrate_format_0 = staticmethod(migrations.learner_env)
 
     def action_masks(self) -> Array:
-        return self._engine.action_masks()
+        """The `int8` masks of the last observation, games x actions."""
+        return self._live.action_masks()
 
-    def set_opponents(self, opponents: Any = None, *, table: Any = None) -> None:
+    def set_opponents(
+        self, opponents: Pool | None = None, *, table: Sequence[PolicySpec] | None = None
+    ) -> None:
         """Change the opponents from each game's next episode."""
-        self._engine.set_opponents(opponents, table)
+        self._live.set_opponents(opponents, table)
 
     def state(self) -> Array:
-        return self._engine.setup.look_behind(self._engine.games)
+        """For each game, seat 0's observation and then all that is hidden."""
+        return self._live.global_state()

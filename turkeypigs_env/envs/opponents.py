@@ -1,13 +1,17 @@
 """Who sits with the learner."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from turkeypigs_env.games import checks
-from turkeypigs_env.games.compiled import Array
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.policies import Policy, policy_for
+from turkeypigs_env.policies.loading import PolicySpec
+from turkeypigs_env.support import checks
+from turkeypigs_env.support.compiled import Array
+
+Pool: TypeAlias = PolicySpec | Sequence[PolicySpec | tuple[PolicySpec, float]]
 
 DEFAULT_OPPONENTS = "heuristic"
 MAX_POOL = 1000

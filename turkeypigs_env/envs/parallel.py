@@ -6,67 +6,90 @@ from typing import Any
 import numpy as np
 from pettingzoo import ParallelEnv
 
-from turkeypigs_env.envs import common
 from turkeypigs_env.envs.agents import AgentsGame
-from turkeypigs_env.games import checks
-from turkeypigs_env.games.compiled import Array
+from turkeypigs_env.envs.infos import ILLEGAL_ACTION
 from turkeypigs_env.games.kernels import ENDED, ILLEGAL
 from turkeypigs_env.games.record import FINISHED, TRUNCATED
+from turkeypigs_env.games.setup import DEFAULT_PLAYERS, Setup
+from turkeypigs_env.support import checks
+from turkeypigs_env.support.compiled import Array
 
 
 class GameParallelEnv(AgentsGame, ParallelEnv):  # type: ignore[misc]
+    """A game in PettingZoo's Parallel interface. Each game's module has it as `parallel_env`.
+
+    Every agent gets an observation in each step, as in `GameAECEnv`. All secret choices of a round
+    are made in one step. The action of a waiting seat is ignored, and may be left out.
+
+    Args:
+        game, num_players, reward, on_illegal, render_mode, options: As in `GameAECEnv`.
+
+    Examples:
+        >>> env = three_little_pigs_v0.parallel_env(num_players=2)
+        >>> seen, infos = env.reset(seed=0)
+        >>> actions = {agent: seen[agent]["action_mask"].argmax() for agent in env.agents}
+        >>> seen, rewards, terminations, truncations, infos = env.step(actions)
+        >>> rewards
+        {'player_0': 0.0, 'player_1': 0.0}
+    """
+
     def __init__(
         self,
-        game: str,
+        game: str | None = None,
         *,
+        num_players: int = DEFAULT_PLAYERS,
         reward: str = "win",
         on_illegal: str = "random",
         render_mode: str | None = None,
         **options: Any,
     ) -> None:
-        AgentsGame.__init__(self, game, reward, on_illegal, render_mode, options)
+        game = self.default_game if game is None else game
+        setup = Setup.for_call(GameParallelEnv, game, num_players, options, reward)
+        AgentsGame.__init__(self, setup, on_illegal, render_mode)
 
-    def reset(self, seed: int | None = None, options: Any = None) -> tuple[Any, Any]:
+    def reset(
+        self, seed: int | None = None, options: Mapping[str, Any] | None = None
+    ) -> tuple[Any, Any]:
         games = self._begin(seed, options)
         # Empty, as TorchRL takes any keys here to be all that will ever come.
-        return self._look_all(games), {agent: {} for agent in self.agents}
+        return self._observe_all(games), {agent: {} for agent in self.agents}
 
     def step(self, actions: Mapping[str, Any]) -> tuple[Any, Any, Any, Any, Any]:
-        games = self._started()
+        games = self._live.games
         if not self.agents:
             raise RuntimeError("the game is over; call reset()")
         g, agents = games[0], self.agents
         chosen = self._check(games, actions)
-        infos: dict[str, dict[str, Any]] = {agent: {"illegal_action": False} for agent in agents}
+        infos: dict[str, dict[str, Any]] = {agent: {ILLEGAL_ACTION: False} for agent in agents}
         rewards = np.zeros(len(agents))
         seat = int(g["to_act"])
         for _ in chosen:
             action = chosen[seat]
             after = self._game.kernels.move_one(games, action, self._earned)
             if after == ILLEGAL:
-                infos[agents[seat]]["illegal_action"] = True
+                infos[agents[seat]][ILLEGAL_ACTION] = True
                 action = self._replacement(games, agents[seat], action)
                 after = self._game.kernels.move_one(games, action, self._earned)
             self._history.append(action)
             rewards += self._earned
             seat = after
         if seat == ENDED:
-            for agent in agents:
-                infos[agent] |= common.final_info(g, self._seats[agent])
+            infos = self._with_results(infos)
             self.agents = []
         if self.render_mode == "human":
             self.render()
         ending = int(g["ending"])
         return (
-            self._look_all(games),
+            self._observe_all(games),
             dict(zip(agents, rewards.tolist(), strict=True)),
             dict.fromkeys(agents, ending == FINISHED),
             dict.fromkeys(agents, ending == TRUNCATED),
             infos,
         )
 
-    def _look_all(self, games: Array) -> dict[str, dict[str, Array]]:
-        seen = {agent: self._look(games, seat) for agent, seat in self._seats.items()}
+    def _observe_all(self, games: Array) -> dict[str, dict[str, Array]]:
+        observe = self.setup.encoder.observe_one
+        seen = {agent: observe(games, seat) for agent, seat in self._seats.items()}
         self._deciding = [s for a, s in self._seats.items() if not seen[a]["action_mask"][-1]]
         return seen
 
@@ -78,7 +101,7 @@ class GameParallelEnv(AgentsGame, ParallelEnv):  # type: ignore[misc]
             agent = self.possible_agents[seat]
             if agent not in actions:
                 raise ValueError(f"{agent} has a decision to make, but was given no action")
-            chosen[seat] = self._referee.one_action(actions[agent], f"the action of {agent}")
+            chosen[seat] = self._live.referee.one_action(actions[agent], f"the action of {agent}")
             if not games["legal"][0, chosen[seat]]:
-                self._referee.object_to(games[0], agent, chosen[seat])
+                self._live.referee.report_illegal(games[0], agent, chosen[seat])
         return chosen

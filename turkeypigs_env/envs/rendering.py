@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from turkeypigs_env import extras
-from turkeypigs_env.games import checks
-from turkeypigs_env.games.compiled import Array, Record
+from turkeypigs_env.display.texts import get_text
 from turkeypigs_env.games.game import Game
+from turkeypigs_env.support import checks, extras
+from turkeypigs_env.support.compiled import Array, Record
 
 RENDER_MODES = ["human", "ansi", "rgb_array"]
 RENDER_FPS = 2
@@ -20,9 +20,11 @@ def check_render_mode(mode: Any) -> str | None:
     return checked
 
 
-def draw(game: Game, g: Record, names: list[str] | None = None) -> Array:
+def draw(game: Game, g: Record) -> Array:
     extras.require("render", "drawing a picture", "PIL")
-    return np.array(game.picture.draw(g, names))
+    from turkeypigs_env.display.pictures import draw_picture
+
+    return np.array(draw_picture(game, g))
 
 
 def _has_display() -> bool:
@@ -42,9 +44,9 @@ class Renderer:
         if self.mode == "rgb_array":
             return draw(self._game, g)
         if self.mode == "ansi":
-            return self._game.text.table(g)
+            return get_text(self._game).table(g)
         if self.mode == "human" and not (_has_display() and self._show(draw(self._game, g))):
-            print(self._game.text.table(g), end="\n\n")
+            print(get_text(self._game).table(g), end="\n\n")
         return None
 
     def _show(self, picture: Array) -> bool:

@@ -1,86 +1,99 @@
 """Gymnasium's interface: the learner holds one seat, and sees only its own decisions."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import gymnasium
 import numpy as np
 
-from turkeypigs_env.envs import common
-from turkeypigs_env.envs.learner_games import LearnerGames
+from turkeypigs_env.envs.infos import as_dicts
+from turkeypigs_env.envs.learner_games import LearnerEnv, LearnerGames
+from turkeypigs_env.envs.live_games import OneGame, position_in
+from turkeypigs_env.envs.opponents import Pool
 from turkeypigs_env.envs.rendering import RENDER_FPS, RENDER_MODES
 from turkeypigs_env.games import seeds
-from turkeypigs_env.games.compiled import Array
-from turkeypigs_env.games.replay import Replay
+from turkeypigs_env.games.setup import DEFAULT_PLAYERS, Setup
+from turkeypigs_env.policies.loading import PolicySpec
+from turkeypigs_env.replays import Replay
+from turkeypigs_env.support.compiled import Array
 
 
-class GameEnv(gymnasium.Env[Array, Any]):
+class GameEnv(OneGame, LearnerEnv, gymnasium.Env[Array, Any]):
+    """A game in Gymnasium's interface, which `gymnasium.make(id, ...)` gives.
+
+    The learner holds one seat, and sees only its own decisions. An observation is `float32`, of
+    shape `(size,)`. Each info has `action_mask`, `seat`, `opponents` and `illegal_action`, and the
+    last has `score` and `won` too. `reset` takes the option `"position"`.
+
+    Args:
+        game: The game's name, which the id supplies.
+        opponents: A policy spec, by default `"heuristic"`. Or a pool from which each other seat is
+            drawn: a list of specs, or of `(spec, weight)` pairs.
+        table: In place of `opponents`, a spec for each other seat, clockwise from the learner.
+        seat: The learner's seat. By default it is drawn for each episode.
+        threads: How many play the opponents' moves. They change no result.
+        num_players, reward, on_illegal, render_mode, options: As in `GameAECEnv`.
+
+    Examples:
+        >>> env = gymnasium.make("turkeypigs/HappyTurkeyDay-v0", opponents="random", seat=1)
+        >>> observation, info = env.reset(seed=0)
+        >>> action = info["action_mask"].argmax()
+        >>> observation, reward, terminated, truncated, info = env.step(action)
+        >>> info["opponents"]
+        ('random', 'random', 'random')
+    """
+
     metadata = {"render_modes": RENDER_MODES, "render_fps": RENDER_FPS}  # noqa: RUF012
+    _live: LearnerGames
 
-    def __init__(self, game: str, **keywords: Any) -> None:
-        self._engine = engine = LearnerGames(game, 1, (), **keywords)
-        self.setup, self.render_mode = engine.setup, engine.renderer.mode
-        self.observation_space = common.observation_box(engine.game)
-        self.action_space = gymnasium.spaces.Discrete(engine.game.num_actions)
-        self.state_space = common.state_box(engine.game)
-        engine.tables.keep_log(1, self.setup.max_decisions)
+    def __init__(
+        self,
+        game: str,
+        *,
+        num_players: int = DEFAULT_PLAYERS,
+        opponents: Pool | None = None,
+        table: Sequence[PolicySpec] | None = None,
+        seat: int | None = None,
+        threads: int = 1,
+        reward: str = "win",
+        on_illegal: str = "random",
+        render_mode: str | None = None,
+        **options: Any,
+    ) -> None:
+        self.setup = Setup.for_call(GameEnv, game, num_players, options, reward)
+        live = LearnerGames(self.setup, 1, opponents, table, seat, threads, on_illegal, render_mode)
+        self._live, self.render_mode = live, render_mode
+        self.observation_space, self.action_space = live.observation_space(), live.action_space()
+        self.state_space = live.state_space()
+        live.tables.keep_log(1, self.setup.max_decisions)
         self._over = False
 
     def reset(
-        self, *, seed: int | None = None, options: Any = None
+        self, *, seed: int | None = None, options: Mapping[str, Any] | None = None
     ) -> tuple[Array, dict[str, Any]]:
         seed = seeds.check_seed(seed)
-        stream = None if seed is None else seeds.one_stream(seed)
-        self._engine.reset(stream, [common.position_in(options)])
+        self._live.reset(None if seed is None else seeds.one_stream(seed), [position_in(options)])
         super().reset(seed=seed)
         self._over = False
-        return self._look(illegal=False)
+        observations, infos = self._live.observe()
+        return observations[0], as_dicts(infos)[0]
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
-        engine = self._engine
         if self._over:
             raise RuntimeError("the game is over; call reset()")
-        moved = engine.step(np.array([engine.referee.one_action(action)]))
-        observation, info = self._look(bool(moved.illegal[0]))
-        if len(moved.ended):
-            self._over = True
-            info |= common.final_info(engine.games[0], engine.seats[0])
-        terminated, truncated = bool(moved.terminated[0]), bool(moved.truncated[0])
-        return observation, float(moved.rewards[0]), terminated, truncated, info
-
-    def _look(self, illegal: bool) -> tuple[Array, dict[str, Any]]:
-        engine = self._engine
-        observations, masks = engine.look()
-        return observations[0], {
-            "action_mask": masks[0],
-            "seat": int(engine.seats[0]),
-            "opponents": engine.opponents[0],
-            "illegal_action": illegal,
-        }
+        step = self._live.step(np.array([self._live.referee.one_action(action)]))
+        self._over = len(step.ended) > 0
+        (info,) = as_dicts(step.final_infos if self._over else step.infos)
+        terminated, truncated = bool(step.terminated[0]), bool(step.truncated[0])
+        return step.observations[0], float(step.rewards[0]), terminated, truncated, info
 
     def action_masks(self) -> Array:
-        return np.asarray(self._engine.action_masks()[0])
-
-    def set_opponents(self, opponents: Any = None, *, table: Any = None) -> None:
-        """Change the opponents from the next episode."""
-        self._engine.set_opponents(opponents, table)
-
-    def state(self) -> Array:
-        return np.asarray(self.setup.look_behind(self._engine.games)[0])
-
-    def snapshot(self) -> dict[str, Any]:
-        return self.setup.snapshot(self._engine.games[0])
+        """The `int8` mask of the last observation, of shape `(actions,)`."""
+        return np.asarray(self._live.action_masks()[0])
 
     def replay(self) -> Replay:
         """The episode so far, with every seat's moves."""
-        engine = self._engine
-        first = engine.games if engine.first_states is None else engine.first_states
-        replay = Replay.starting_at(self.setup, first[0])
-        replay.actions = engine.tables.logged_actions(0)
-        replay.players = np.roll(["learner", *engine.opponents[0]], engine.seats[0]).tolist()
+        live = self._live
+        replay = live.replay(live.tables.logged_actions(0))
+        replay.players = np.roll(["learner", *live.opponents[0]], live.seats[0]).tolist()
         return replay
-
-    def render(self) -> Any:
-        return self._engine.renderer.render(self._engine.games[0])
-
-    def close(self) -> None:
-        self._engine.renderer.close()

@@ -1,30 +1,48 @@
 """Gymnasium's vector interface, with all games in one array."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from turkeypigs_env.envs import common
-from turkeypigs_env.envs.learner_games import LearnerGames, ManyLearners, Moved
+from turkeypigs_env.envs.infos import as_vector_infos
+from turkeypigs_env.envs.learner_games import LearnerEnv, LearnerGames, Transition
+from turkeypigs_env.envs.live_games import position_in
+from turkeypigs_env.envs.opponents import Pool
 from turkeypigs_env.envs.rendering import RENDER_FPS, RENDER_MODES
-from turkeypigs_env.games import checks, seeds
-from turkeypigs_env.games.compiled import Array
+from turkeypigs_env.games import seeds
+from turkeypigs_env.games.seeds import BatchSeed
+from turkeypigs_env.games.setup import DEFAULT_PLAYERS, Setup
+from turkeypigs_env.policies.loading import PolicySpec
+from turkeypigs_env.support import checks
+from turkeypigs_env.support.compiled import Array
 
 _MODES: dict[str, AutoresetMode] = {
     name: mode for mode in AutoresetMode for name in (mode.value, mode.name.lower())
 }
 
 
-def _with_flags(values: Mapping[str, Any], present: Array) -> dict[str, Any]:
-    """Gymnasium pairs each key with one that says which games have it."""
-    return {**values, **{f"_{key}": present.copy() for key in values}}
+class GameVectorEnv(LearnerEnv, VectorEnv[Array, Array, Array]):
+    """Many games in Gymnasium's vector interface, which `gymnasium.make_vec(id, ...)` gives.
 
+    Observations are games x size, and infos hold an array for each key of `GameEnv`. `reset`
+    takes one seed or a list, and the options `"position"` and `"reset_mask"`.
 
-class GameVectorEnv(ManyLearners, VectorEnv[Array, Array, Array]):
+    Args:
+        num_envs: How many games are played side by side.
+        autoreset_mode: `"next_step"`, `"same_step"` or `"disabled"`, or Gymnasium's enum.
+        game, num_players, opponents, table, seat, threads: As in `GameEnv`.
+        reward, on_illegal, render_mode, options: As in `GameAECEnv`.
+
+    Examples:
+        >>> envs = gymnasium.make_vec("turkeypigs/ThreeLittlePigs-v0", num_envs=64)
+        >>> observations, infos = envs.reset(seed=0)
+        >>> observations.shape, infos["action_mask"].shape
+        ((64, 342), (64, 71))
+    """
+
     metadata = {  # noqa: RUF012
         "render_modes": RENDER_MODES,
         "render_fps": RENDER_FPS,
@@ -36,33 +54,47 @@ class GameVectorEnv(ManyLearners, VectorEnv[Array, Array, Array]):
         game: str,
         num_envs: int = 1,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
-        **keywords: Any,
+        *,
+        num_players: int = DEFAULT_PLAYERS,
+        opponents: Pool | None = None,
+        table: Sequence[PolicySpec] | None = None,
+        seat: int | None = None,
+        threads: int = 1,
+        reward: str = "win",
+        on_illegal: str = "random",
+        render_mode: str | None = None,
+        **options: Any,
     ) -> None:
         if not isinstance(autoreset_mode, AutoresetMode):
             autoreset_mode = _MODES[checks.one_of(autoreset_mode, "autoreset_mode", _MODES)]
         self.autoreset_mode = autoreset_mode
         self.metadata = {**self.metadata, "autoreset_mode": autoreset_mode}
-        self._engine = engine = LearnerGames(game, num_envs, ("autoreset_mode",), **keywords)
-        self.setup, self.num_envs = engine.setup, engine.count
-        self.render_mode = engine.renderer.mode
-        self.single_observation_space = common.observation_box(engine.game)
-        self.single_action_space = spaces.Discrete(engine.game.num_actions)
+        self.setup = Setup.for_call(GameVectorEnv, game, num_players, options, reward)
+        self._live = live = LearnerGames(
+            self.setup, num_envs, opponents, table, seat, threads, on_illegal, render_mode
+        )
+        self.num_envs, self.render_mode = live.count, render_mode
+        self.single_observation_space = live.observation_space()
+        self.single_action_space = live.action_space()
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self._ended = np.zeros(0, np.int64)
 
-    def reset(self, *, seed: Any = None, options: Any = None) -> tuple[Array, dict[str, Any]]:
-        position, present = common.position_in(options), np.ones(self.num_envs, bool)
+    def reset(
+        self, *, seed: BatchSeed = None, options: Mapping[str, Any] | None = None
+    ) -> tuple[Array, dict[str, Any]]:
+        position, present = position_in(options), np.ones(self.num_envs, bool)
         if options and "reset_mask" in options:
             present = np.asarray(options["reset_mask"])
             if present.shape != (self.num_envs,) or present.dtype != bool:
                 raise ValueError(f"reset_mask must be {self.num_envs} booleans")
-            self._engine.check_started()
+            self._live.check_started()
         streams = None if seed is None else seeds.batch_streams(seed, self.num_envs)
-        self._engine.reset(streams, [position] * present.sum(), present.nonzero()[0])
-        super().reset(seed=int(seed) if checks.is_integer(seed) else None)
+        self._live.reset(streams, [position] * present.sum(), present.nonzero()[0])
+        super().reset(seed=seeds.check_seed(seed) if checks.is_integer(seed) else None)
         self._ended = self._ended[~present[self._ended]]
-        return self._look(np.zeros(self.num_envs, bool))
+        observations, infos = self._live.observe()
+        return observations, as_vector_infos(infos, np.ones(self.num_envs, bool))
 
     def step(self, actions: Any) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
         if len(self._ended) and self.autoreset_mode is AutoresetMode.DISABLED:
@@ -70,53 +102,27 @@ class GameVectorEnv(ManyLearners, VectorEnv[Array, Array, Array]):
                 f"game {self._ended[0]} is over; reset it with the option reset_mask"
             )
         same_step = self.autoreset_mode is AutoresetMode.SAME_STEP
-        moved = self._engine.step(actions, self._ended, restart_after=same_step)
-        observations, infos = self._look(moved.illegal)
-        self._ended = moved.ended[:0] if same_step else moved.ended
-        if len(moved.ended):
-            infos |= self._endings(moved, same_step)
-        return observations, moved.rewards, moved.terminated, moved.truncated, infos
-
-    def _look(self, illegal: Array) -> tuple[Array, dict[str, Any]]:
-        engine = self._engine
-        observations, masks = engine.look()
-        values = {
-            "action_mask": masks,
-            "seat": engine.seats.copy(),
-            "opponents": engine.opponents.copy(),
-            "illegal_action": illegal,
-        }
-        return observations, _with_flags(values, np.ones(self.num_envs, bool))
-
-    def _endings(self, moved: Moved, same_step: bool) -> dict[str, Any]:
-        def by_game(values: Array) -> Array:
-            blank = None if values.dtype == object else 0
-            spread = np.full((self.num_envs, *values.shape[1:]), blank, values.dtype)
-            spread[moved.ended] = values
-            return spread
-
-        done = moved.terminated | moved.truncated
-        final = {"score": by_game(moved.scores.astype(np.int64)), "won": by_game(moved.won)}
-        if not same_step:
-            return _with_flags(final, done)
-        final |= {
-            "action_mask": by_game(moved.masks),
-            "seat": by_game(moved.seats),
-            "opponents": by_game(moved.opponents),
-            "illegal_action": moved.illegal & done,
-        }
-        last = {
-            "final_obs": by_game(np.fromiter(moved.observations, object, len(moved.ended))),
-            "final_info": _with_flags(final, done),
-        }
-        return _with_flags(last, done) | {"illegal_action": moved.illegal & ~done}
+        step = self._live.step(actions, self._ended, restart_after=same_step)
+        self._ended = step.ended[:0] if same_step else step.ended
+        infos = as_vector_infos(step.infos, np.ones(self.num_envs, bool))
+        if len(step.ended):
+            infos = _final_infos(step, same_step) | infos
+        return step.observations, step.rewards, step.terminated, step.truncated, infos
 
     def render(self) -> Any:
-        engine = self._engine
         if self.render_mode in (None, "human"):
-            return engine.renderer.render(engine.games[0])
-        return tuple(engine.renderer.render(g) for g in engine.games)
+            return self._live.render()
+        return tuple(map(self._live.render, range(self.num_envs)))
 
     def close_extras(self, **kwargs: Any) -> None:
-        if hasattr(self, "_engine"):
-            self._engine.renderer.close()
+        if hasattr(self, "_live"):
+            self._live.renderer.close()
+
+
+def _final_infos(step: Transition, same_step: bool) -> dict[str, Any]:
+    done = step.terminated | step.truncated
+    infos = as_vector_infos(step.final_infos, done)
+    if not same_step:
+        return infos
+    observations = np.fromiter(step.final_observations, object, len(step.ended))
+    return as_vector_infos({"final_obs": observations, "final_info": infos}, done)

@@ -1,7 +1,8 @@
-"""What a game is. Nothing in this package imports a reinforcement-learning library."""
+"""What a game is: rules, observations and positions. It knows no player and no RL library."""
 
-from turkeypigs_env.games import checks, pigs, turkey
+from turkeypigs_env.games import pigs, turkey
 from turkeypigs_env.games.game import Game
+from turkeypigs_env.support import checks
 
 GAMES = {game.name: game for game in (turkey.GAME, pigs.GAME)}
 

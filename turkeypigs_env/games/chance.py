@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from turkeypigs_env.games.compiled import Array, Record, inline, jit
+from turkeypigs_env.support.compiled import Array, Record, inline, jit
 
 # EPISODES seeds the other streams anew for each game, so no play can change a later deal.
 EPISODES, CHANCE, OPPONENTS, SEATING, REPLACEMENTS = range(5)
@@ -56,6 +56,15 @@ def shuffle(g: Record, items: Array, count: int) -> None:
 
 
 @inline
+def bring_to_top(items: Array, count: int, item: int) -> None:
+    """Swap such an item into the last of `count` places. One of them must hold it."""
+    place = count - 1
+    while items[place] != item:
+        place -= 1
+    items[place], items[count - 1] = items[count - 1], item
+
+
+@inline
 def pick_legal(mask: Array, bits: np.uint64) -> int:
     """One of the actions in a mask of zeros and ones, all equally likely; -1 if it has none."""
     count = 0
@@ -84,9 +93,3 @@ def pick_weighted(weights: Array, bits: np.uint64) -> int:
             if left < 0:
                 break
     return chosen
-
-
-@inline
-def likely(margin: float) -> float:
-    """A cheap S-curve: the chance that a noisy margin ends above zero."""
-    return float(0.5 + 0.5 * margin / np.sqrt(1.0 + margin * margin))

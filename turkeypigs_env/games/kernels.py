@@ -4,18 +4,9 @@
 reads past an array without complaint.
 """
 
-from turkeypigs_env.games.chance import REPLACEMENTS, draw, open_streams, pick_legal
-from turkeypigs_env.games.compiled import (
-    Array,
-    Record,
-    fill,
-    inline,
-    jit,
-    kernel,
-    owned_by,
-    prefetcher,
-)
-from turkeypigs_env.games.game import Game
+from turkeypigs_env.games.chance import CHANCE, REPLACEMENTS, draw, open_streams, pick_legal
+from turkeypigs_env.games.dealer import Dealer
+from turkeypigs_env.games.protocols import ObservationModule, RulesModule, StateModule
 from turkeypigs_env.games.record import (
     PLAYING,
     busy_offsets,
@@ -24,8 +15,18 @@ from turkeypigs_env.games.record import (
     collect_rewards,
     earned,
 )
+from turkeypigs_env.support.compiled import (
+    Array,
+    Owner,
+    Record,
+    fill,
+    inline,
+    jit,
+    kernel,
+    prefetcher,
+)
 
-ALL_LEGAL = ILLEGAL = -1
+ALL_LEGAL = ALL_DETERMINIZED = ILLEGAL = -1
 ENDED = -2
 LOOK_AHEAD = 2  # In a big batch, a game has left the cache by its next move.
 
@@ -36,13 +37,20 @@ def legal_or_random(g: Record, action: int) -> int:
 
 
 class Kernels:
-    def __init__(self, game: Game) -> None:
-        own = owned_by(game.name)
-        start, apply, refresh = game.rules.start, game.rules.apply, game.rules.refresh
-        mark_legal, is_deciding = game.rules.mark_legal, game.rules.is_deciding
-        observe, expose_secrets = game.views.observe, game.views.expose_secrets
-        imagine, wait, observation_size = game.views.imagine, game.wait, game.observation.size
-        prefetch = prefetcher(busy_offsets(game.state.STATE))
+    def __init__(
+        self,
+        own: Owner,
+        state: StateModule,
+        rules: RulesModule,
+        observer: ObservationModule,
+        dealer: Dealer,
+    ) -> None:
+        set_up, apply_action, refresh = rules.set_up, rules.apply_action, rules.refresh
+        shuffle_hidden, resolve_chance = dealer.shuffle_hidden, dealer.resolve_chance
+        mark_legal, is_deciding = rules.mark_legal, rules.is_deciding
+        write_observation, expose_secrets = observer.observe, observer.expose_secrets
+        determinize, observation_size = observer.determinize, observer.OBSERVATION.size
+        wait, prefetch = state.NUM_ACTIONS - 1, prefetcher(busy_offsets(state.STATE))
 
         @jit
         @own
@@ -56,20 +64,23 @@ class Kernels:
         def new_episode(g: Record) -> None:
             open_streams(g)
             clear_outcome(g)
-            start(g)
+            set_up(g)
+            shuffle_hidden(g)
+            resolve_chance(g)
             make_ready(g)
 
         @inline
         @own
         def play(g: Record, action: int) -> None:
-            apply(g, action)
+            apply_action(g, action)  # As `advance`, less a layer that would slow compiling.
+            resolve_chance(g)
             mark_legal(g)
             g.decisions += 1
 
         @inline
         @own
-        def show(g: Record, seat: int, observation: Array, mask: Array) -> None:
-            observe(g, seat, observation)
+        def observe_seat(g: Record, seat: int, observation: Array, mask: Array) -> None:
+            write_observation(g, seat, observation)
             if is_deciding(g, seat):
                 for action in range(wait + 1):
                     mask[action] = g.legal[action]
@@ -79,13 +90,13 @@ class Kernels:
 
         @kernel
         @own
-        def deal(games: Array, chosen: Array) -> None:
-            for index in chosen:
+        def deal(games: Array, indices: Array) -> None:
+            for index in indices:
                 new_episode(games[index])
 
         @kernel
         @own
-        def settle(games: Array) -> None:
+        def prepare(games: Array) -> None:
             """Make games playable after their positions were set from outside."""
             for index in range(len(games)):
                 refresh(games[index])
@@ -93,8 +104,8 @@ class Kernels:
 
         @kernel
         @own
-        def look_one(games: Array, seat: int, observation: Array, mask: Array) -> None:
-            show(games[0], seat, observation, mask)
+        def observe_one(games: Array, seat: int, observation: Array, mask: Array) -> None:
+            observe_seat(games[0], seat, observation, mask)
 
         @kernel
         @own
@@ -109,24 +120,24 @@ class Kernels:
 
         @kernel
         @own
-        def look(games: Array, chosen: Array, seats: Array, rows: Array, masks: Array) -> None:
-            for row in range(len(chosen)):
-                prefetch(games[chosen[min(row + LOOK_AHEAD, len(chosen) - 1)]])
-                show(games[chosen[row]], seats[row], rows[row], masks[row])
+        def observe(games: Array, indices: Array, seats: Array, rows: Array, masks: Array) -> None:
+            for row in range(len(indices)):
+                prefetch(games[indices[min(row + LOOK_AHEAD, len(indices) - 1)]])
+                observe_seat(games[indices[row]], seats[row], rows[row], masks[row])
 
         @kernel
         @own
-        def look_behind(games: Array, rows: Array) -> None:
+        def global_state(games: Array, rows: Array) -> None:
             for index in range(len(games)):
-                observe(games[index], 0, rows[index, :observation_size])
+                write_observation(games[index], 0, rows[index, :observation_size])
                 expose_secrets(games[index], rows[index, observation_size:])
 
         @kernel
         @own
-        def first_illegal(games: Array, chosen: Array, actions: Array, masked: bool) -> int:
+        def first_illegal(games: Array, indices: Array, actions: Array, masked: bool) -> int:
             """The first action outside the space or, if `masked`, outside its game's mask."""
-            for row in range(len(chosen)):
-                g, action = games[chosen[row]], actions[row]
+            for row in range(len(indices)):
+                g, action = games[indices[row]], actions[row]
                 if not 0 <= action <= wait:
                     return row
                 if masked and not (g.legal[action] if g.ending == PLAYING else action == wait):
@@ -135,13 +146,13 @@ class Kernels:
 
         @kernel
         @own
-        def move(games: Array, chosen: Array, actions: Array, replaced: Array, log: Array) -> None:
-            for row in range(len(chosen)):
-                g, action = games[chosen[row]], wait
+        def move(games: Array, indices: Array, actions: Array, replaced: Array, log: Array) -> None:
+            for row in range(len(indices)):
+                g, action = games[indices[row]], wait
                 if g.ending == PLAYING:
                     action = legal_or_random(g, actions[row])
-                    if chosen[row] < len(log):
-                        log[chosen[row], g.decisions] = action
+                    if indices[row] < len(log):
+                        log[indices[row], g.decisions] = action
                     play(g, action)
                 replaced[row] = action != actions[row]
 
@@ -173,21 +184,39 @@ class Kernels:
                     finished[index] = g
                     new_episode(g)
                 seats[index] = g.to_act
-                show(g, g.to_act, rows[index], masks[index])
+                observe_seat(g, g.to_act, rows[index], masks[index])
 
         @kernel
         @own
-        def pay(games: Array, chosen: Array, seats: Array, rewards: Array) -> None:
-            for row in range(len(chosen)):
-                rewards[row] = collect_reward(games[chosen[row]], seats[row])
+        def collect(games: Array, indices: Array, seats: Array, rewards: Array) -> None:
+            for row in range(len(indices)):
+                rewards[row] = collect_reward(games[indices[row]], seats[row])
 
         @kernel
         @own
-        def sample(games: Array, observation: Array, seat: int) -> bool:
-            return imagine(games[0], observation, seat)
+        def determinize_one(games: Array, observation: Array, seat: int) -> bool:
+            return determinize(games[0], observation, seat)
+
+        @kernel
+        @own
+        def determinize_each(games: Array, rows: Array, masks: Array, draws: Array) -> int:
+            """Return the first row that shows no decision that fits its mask, if any does."""
+            for row in range(len(games)):
+                g = games[row]
+                g.streams[CHANCE] = draws[row]
+                if not determinize(g, rows[row], 0) or g.to_act != 0:
+                    return row
+                mark_legal(g)
+                allowed = 0
+                for action in range(wait):  # A caller may forbid more than the rules do.
+                    g.legal[action] &= masks[row, action]
+                    allowed += int(g.legal[action])
+                if allowed == 0:
+                    return row
+            return ALL_DETERMINIZED
 
         self.play = play  # For other kernels; the rest are called from Python.
-        self.deal, self.settle, self.step, self.pay = deal, settle, step, pay
-        self.look_one, self.look, self.look_behind = look_one, look, look_behind
+        self.deal, self.prepare, self.step, self.collect = deal, prepare, step, collect
+        self.observe_one, self.observe, self.global_state = observe_one, observe, global_state
         self.move_one, self.move, self.first_illegal = move_one, move, first_illegal
-        self.sample = sample
+        self.determinize_one, self.determinize_each = determinize_one, determinize_each

@@ -1,4 +1,4 @@
-"""Named parts of a flat float32 vector."""
+"""Named parts of a flat float32 vector, and reading them back."""
 
 import math
 from collections.abc import Sequence
@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from turkeypigs_env.games.compiled import Array, record_dtype, record_view
+from turkeypigs_env.games.record import NOTHING
+from turkeypigs_env.support.compiled import Array, inline, record_dtype, record_view
 
 
 @dataclass(frozen=True)
@@ -44,3 +45,17 @@ class Layout:
             )
             for part in self.parts
         }
+
+
+@inline
+def counted(value: float, unit: int) -> int:
+    """The whole number that a part stores as `value`."""
+    return int(value * unit + 0.5)
+
+
+@inline
+def marked(one_hot: Array) -> int:
+    for index in range(len(one_hot)):
+        if one_hot[index] > 0.5:
+            return index
+    return NOTHING

@@ -1,15 +1,18 @@
 """What the state record of every game has in common."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from turkeypigs_env.games.chance import NUM_STREAMS
-from turkeypigs_env.games.compiled import Array, Record, inline, natural, record_dtype
+from turkeypigs_env.support import checks
+from turkeypigs_env.support.compiled import Array, Record, inline, natural, record_dtype
 
 MAX_SEATS = 5
 NOBODY = NOTHING = -1
 PLAYING, FINISHED, TRUNCATED = range(3)
+NO_CHANCE = 0  # Each game numbers its kinds of chance event from 1.
 EVENTS_KEPT = 64  # More than any one action can cause.
 EVENT_WIDTH = 8
 _CACHE_LINE = 64
@@ -29,6 +32,8 @@ _COMMON_FIELDS = [
     ("streams", np.uint64, NUM_STREAMS),
     ("paid", np.float64, MAX_SEATS),  # The return that each seat has been given so far.
     ("events", np.int8, (EVENTS_KEPT, EVENT_WIDTH)),  # A ring of public events, for telling.
+    ("chance_event", np.int8),  # The kind of event that play is waiting for, or NO_CHANCE.
+    ("chance_subject", np.int8),  # What it concerns, such as the dice that are kept.
 ]
 
 
@@ -60,6 +65,11 @@ def clockwise(g: Record, seat: int, steps: int) -> int:
 def steps_to(g: Record, seat: int, other: int) -> int:
     """How far clockwise `other` sits from `seat`."""
     return natural(other - seat if other >= seat else other - seat + g.num_players)
+
+
+@inline
+def await_chance(g: Record, event: int, subject: int) -> None:
+    g.chance_event, g.chance_subject = event, subject
 
 
 @inline
@@ -120,5 +130,14 @@ def collect_rewards(g: Record, rewards: Array) -> None:
 def clear_outcome(g: Record) -> None:
     g.ending = PLAYING
     g.decisions = g.event_count = 0
+    g.chance_event = NO_CHANCE
     for seat in range(MAX_SEATS):
         g.won[seat] = g.eliminated[seat] = 0
+
+
+def optional_name_index(value: Any, field: str, names: Sequence[str]) -> int:
+    return NOTHING if checks.one_of(value, field, [*names, None]) is None else names.index(value)
+
+
+def optional_name(index: int, names: Sequence[str]) -> str | None:
+    return None if index == NOTHING else names[index]

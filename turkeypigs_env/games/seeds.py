@@ -1,12 +1,15 @@
 """From the seeds that users give to the random streams of games."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from turkeypigs_env.games import checks
 from turkeypigs_env.games.chance import scramble
-from turkeypigs_env.games.compiled import Array
+from turkeypigs_env.support import checks
+from turkeypigs_env.support.compiled import Array
+
+BatchSeed: TypeAlias = int | Sequence[int | None] | Array | None  # One, or one for each game.
 
 
 def check_seed(seed: Any) -> int | None:

@@ -1,14 +1,16 @@
 """A game with its player count and options checked: the source of every state record."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
-from turkeypigs_env.games import checks, get_game, seeds
-from turkeypigs_env.games.chance import CHANCE, EPISODES
-from turkeypigs_env.games.compiled import Array, Record
+from turkeypigs_env.games import get_game
+from turkeypigs_env.games.chance import EPISODES
+from turkeypigs_env.games.encoder import Encoder
 from turkeypigs_env.games.game import Game
+from turkeypigs_env.support import checks
+from turkeypigs_env.support.compiled import Array, Record
 
 POSITION_FORMAT = 0
 DEFAULT_PLAYERS = 4
@@ -31,7 +33,9 @@ class Setup:
         """`options` may hold num_players. `keywords` are the caller's others, for its errors."""
         self.game = get_game(game) if not isinstance(game, Game) else game
         defaults = self.game.options.DEFAULTS
-        checks.mapping(options, self.game.name, ["num_players", *defaults, *keywords])
+        checks.mapping(
+            options, self.game.name, dict.fromkeys(["num_players", *defaults, *keywords])
+        )
         counts = self.game.player_counts
         players = options.get("num_players", DEFAULT_PLAYERS)
         self.num_players = checks.integer(players, "num_players", counts[0], counts[-1])
@@ -41,7 +45,21 @@ class Setup:
         g = self._template[0]
         g.num_players, g.rewards_score = self.num_players, self.reward == "score"
         self.game.options.store_options(g, self.options)
-        self.max_decisions = self.game.options.max_decisions(g)
+        self.max_decisions = self.game.rules.max_decisions(g)
+        self.encoder = Encoder(self.game)
+
+    @classmethod
+    def for_call(
+        cls,
+        function: Callable[..., Any],
+        game: str,
+        num_players: int,
+        options: Mapping[str, Any],
+        reward: str = "win",
+    ) -> "Setup":
+        """From the arguments of a public function, whose `**options` catch any misspelt keyword."""
+        keywords = checks.keywords_of(function)
+        return cls(game, {"num_players": num_players, **options}, reward, keywords)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Setup, (self.game, self.keywords, self.reward)
@@ -60,6 +78,13 @@ class Setup:
 
     def copy(self, games: Array) -> Array:
         return self.from_bytes(as_bytes(games).copy())
+
+    def adopt(self, games: Array) -> Array:
+        """Records of an earlier layout, as a pickle holds them, in today's. New fields are 0."""
+        adopted = self.blank(len(games))
+        for field in games.dtype.names or ():
+            adopted[field] = games[field]
+        return adopted
 
     def deal(self, streams: Array, positions: list[Any] | None = None) -> Array:
         """A new game for each stream of episodes, or the position given for it."""
@@ -87,7 +112,7 @@ class Setup:
             self.game.position.restore(games[0], fields)
         except ValueError as error:
             raise ValueError(f"{label or 'position'}: {error}") from None
-        self.game.kernels.settle(games)
+        self.game.kernels.prepare(games)
         return games
 
     def snapshot(self, g: Record) -> dict[str, Any]:
@@ -97,71 +122,3 @@ class Setup:
         legal = np.flatnonzero(g.legal).tolist() or [self.game.wait]
         phase = self.game.state.PHASES[g.phase]
         return f"action {action} is illegal in phase {phase!r}; the legal actions are {legal}"
-
-    def look(self, games: Array, chosen: Array, seats: Array) -> tuple[Array, Array]:
-        """The observation and mask of one seat in each chosen game."""
-        observations = np.empty((len(chosen), self.game.observation.size), np.float32)
-        masks = np.empty((len(chosen), self.game.num_actions), np.int8)
-        self.game.kernels.look(games, chosen, seats, observations, masks)
-        return observations, masks
-
-    def look_all(self, games: Array) -> tuple[Array, Array]:
-        """Observations and masks by game and seat."""
-        shape = (len(games), self.num_players)
-        chosen, seats = np.indices(shape).reshape(2, -1)
-        observations, masks = self.look(games, chosen, seats)
-        return (
-            observations.reshape(*shape, observations.shape[-1]),
-            masks.reshape(*shape, masks.shape[-1]),
-        )
-
-    def look_behind(self, games: Array) -> Array:
-        """Seat 0's observation followed by what is hidden, for each game."""
-        size = self.game.observation.size + self.game.views.SECRETS.size
-        states = np.empty((len(games), size), np.float32)
-        self.game.kernels.look_behind(games, states)
-        return states
-
-
-def check_observations(game: Game, observations: Any) -> Array:
-    """One observation or a batch as contiguous float32, safe for compiled code."""
-    if isinstance(observations, Mapping) and "observation" in observations:
-        observations = observations["observation"]
-    layout = game.observation
-    try:
-        rows = np.require(observations, np.float32, ["C", "A", "W"])
-    except (TypeError, ValueError):
-        raise ValueError(f"observation must be numbers, not {checks.shown(observations)}") from None
-    if rows.ndim not in (1, 2) or rows.shape[-1] != layout.size:
-        raise ValueError(
-            f"an observation of {game.env_name} has {layout.size} numbers, not shape {rows.shape}"
-        )
-    if not ((rows >= layout.low) & (rows <= layout.high)).all():
-        raise ValueError(f"the observation is outside the space of {game.env_name}; was it scaled?")
-    return rows
-
-
-def imagined(setup: Setup, observation: Any, seed: int | None, seat: int) -> Array:
-    """An array of one state that looks like the observation from `seat`."""
-    row = check_observations(setup.game, observation)
-    if row.ndim != 1:
-        raise ValueError(f"give one observation, not a batch of {len(row)}")
-    players = int(row[setup.game.observation.slices["seated"]].sum())
-    seat = checks.integer(seat, "seat", 0, max(players - 1, 0))
-    games = setup.blank(1)
-    games["streams"][:, CHANCE] = seeds.one_stream(seed)
-    if not setup.game.kernels.sample(games, row, seat):
-        raise ValueError(f"the observation shows no game of {setup.game.name} that is in play")
-    return games
-
-
-def sample_position(
-    game: str, observation: Any, seed: int | None = None, seat: int = 0, **options: Any
-) -> dict[str, Any]:
-    """A position drawn from those that the observer cannot tell apart.
-
-    Observations do not say where the observer sits, so it is put in `seat`. Options are accepted
-    so that a constructor's keywords can be passed on; the result does not depend on them.
-    """
-    setup = Setup(game, options, keywords=("seed", "seat"))
-    return setup.snapshot(imagined(setup, observation, seed, seat)[0])

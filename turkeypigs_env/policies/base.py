@@ -3,23 +3,40 @@
 import copy
 import hashlib
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from turkeypigs_env.games import checks, seeds
-from turkeypigs_env.games.compiled import Array
-from turkeypigs_env.games.player_kernels import UNDERSTOOD, pick_each
-from turkeypigs_env.games.setup import Setup, check_observations
-
-if TYPE_CHECKING:
-    from turkeypigs_env.policies.tables import Tables
+from turkeypigs_env.games import seeds
+from turkeypigs_env.games.kernels import ALL_DETERMINIZED
+from turkeypigs_env.games.observations import ObservationLike, check_observations
+from turkeypigs_env.games.setup import Setup
+from turkeypigs_env.players.seating import pick_each
+from turkeypigs_env.policies.tables import Tables
+from turkeypigs_env.support import checks
+from turkeypigs_env.support.compiled import Array
 
 
 class PolicyError(RuntimeError):
-    """A policy raised or played an illegal move. `position` is the game it was playing."""
+    """A policy raised, or played an illegal move.
 
-    def __init__(self, message: str, policy: str = "", position: Any = None) -> None:
+    Args:
+        message: What happened.
+        policy: The policy's name. It is kept as an attribute.
+        position: The game that it was playing, or None. It is kept as an attribute.
+
+    Examples:
+        >>> try:
+        ...     evaluate("happy_turkey_day", lambda seen, masks: masks.argmin(axis=1), games=4)
+        ... except PolicyError as error:
+        ...     print(error.position["phase"])
+        diet
+    """
+
+    def __init__(
+        self, message: str, policy: str = "", position: dict[str, Any] | None = None
+    ) -> None:
         super().__init__(message)
         self.policy, self.position = policy, position
 
@@ -33,7 +50,21 @@ class WrongGameError(ValueError):
 
 
 class Policy:
-    """Subclasses give `weigh`, or else `decide`."""
+    """A player, as `load_policy` gives it.
+
+    Its methods take one decision or a batch: `observation` of shape `(size,)` or `(batch, size)`,
+    and `action_mask` of shape `(actions,)` or `(batch, actions)`.
+
+    Args:
+        setup: The game, player count and options that it plays under, as `load_policy` makes it.
+        name: How results name it. It is kept as an attribute.
+
+    Examples:
+        >>> policy = load_policy("random", "happy_turkey_day")
+        >>> step = GameBatch("happy_turkey_day", 1).reset()
+        >>> policy.probabilities(step.observations[0], step.action_masks[0])[5:8]
+        array([0. , 0.2, 0.2])
+    """
 
     can_fail = False  # Whether its users must be ready for a PolicyError.
 
@@ -45,6 +76,7 @@ class Policy:
         return f"<policy {self.name} for {self.setup.game.env_name}>"
 
     def reset(self, seed: int | None = None) -> None:
+        """Seed the policy's own chance."""
         self._random = np.random.default_rng(seeds.check_seed(seed))
 
     def under(self, setup: Setup) -> "Policy":
@@ -60,8 +92,8 @@ class Policy:
     def stop_sampling(self) -> None:
         raise ValueError(f"deterministic applies to trained policies, not to {self.name}")
 
-    def act(self, observation: Any, action_mask: Any) -> Any:
-        """An action for one decision, or an array of them for a batch."""
+    def act(self, observation: ObservationLike, action_mask: ArrayLike) -> Any:
+        """An `int` for one decision, or an integer array of shape `(batch,)`."""
         rows, masks, deciding, is_batch = self._checked(observation, action_mask)
         actions = np.full(len(rows), self.setup.game.wait)
         if deciding.any():
@@ -69,8 +101,12 @@ class Policy:
             actions[deciding] = self.decide(rows[deciding], masks[deciding], draws)
         return actions if is_batch else int(actions[0])
 
-    def probabilities(self, observation: Any, action_mask: Any) -> Array:
-        """The chance of each action, for one decision or a batch."""
+    def probabilities(self, observation: ObservationLike, action_mask: ArrayLike) -> Array:
+        """The chance of each action, in the shape of the mask.
+
+        `search` gives all of it to the move that one search found. Your own policy has this only
+        if it has a `probabilities` method, and raises `NotImplementedError` otherwise.
+        """
         rows, masks, deciding, is_batch = self._checked(observation, action_mask)
         weights = masks.astype(np.float64)
         if deciding.any():
@@ -97,6 +133,7 @@ class Policy:
         return np.atleast_2d(rows), masks, deciding, rows.ndim == 2
 
     # From here on, arguments are trusted batches, with 64 random bits for each decision.
+    # Subclasses give `weigh`, or else `decide`.
 
     def weigh(self, observations: Array, masks: Array, draws: Array) -> Array:
         """A float64 weight for each action, 0 for the illegal ones."""
@@ -105,25 +142,26 @@ class Policy:
     def decide(self, observations: Array, masks: Array, draws: Array) -> Array:
         return sample_actions(self.weigh(observations, masks, draws), draws)
 
-    def imagine(self, observations: Array, masks: Array, draws: Array) -> Array:
+    def determinize(self, observations: Array, masks: Array, draws: Array) -> Array:
         """For each decision, a state that looks the same, with the observer in seat 0."""
         games = self.setup.blank(len(observations))
-        row = self.setup.game.player_kernels.imagine_each(games, observations, masks, draws)
-        if row != UNDERSTOOD:
+        row = self.setup.game.kernels.determinize_each(games, observations, masks, draws)
+        if row != ALL_DETERMINIZED:
             raise ValueError(
                 f"observation {row} shows no decision of {self.setup.game.name} that fits its mask"
             )
         return games
 
-    def take_turns(self, tables: "Tables", owner: int) -> int:
-        """Make at least one move wherever `owner` is to act, and return the number of moves."""
+    def take_turns(self, tables: Tables[Any], owner: int) -> int:
         chosen, draws = tables.turns_of(owner)
         if len(chosen):
             tables.move(chosen, self.decide_at(tables.games, chosen, draws))
         return len(chosen)
 
     def decide_at(self, games: Array, chosen: Array, draws: Array) -> Array:
-        return self.decide(*self.setup.look(games, chosen, games["to_act"][chosen]), draws)
+        return self.decide(
+            *self.setup.encoder.observe(games, chosen, games["to_act"][chosen]), draws
+        )
 
 
 def hash_of(parts: Iterable[Any]) -> str:

@@ -6,22 +6,28 @@ import os
 import re
 import sys
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol, TypeAlias
 
-from turkeypigs_env import extras
-from turkeypigs_env.games import checks
-from turkeypigs_env.games.setup import Setup
+from turkeypigs_env.games.setup import DEFAULT_PLAYERS, Setup
+from turkeypigs_env.players.network import pretrained_path
 from turkeypigs_env.policies.base import Policy, WrongGameError
 from turkeypigs_env.policies.scripted import HeuristicPolicy, RandomPolicy, SearchPolicy
-from turkeypigs_env.policies.trained import (
-    POLICY_FILE,
-    NetworkPolicy,
-    load_network,
-    pretrained_path,
-)
+from turkeypigs_env.policies.trained import POLICY_FILE, NetworkPolicy, load_network
 from turkeypigs_env.policies.user import UserPolicy
+from turkeypigs_env.support import checks, extras
+
+
+class _Acts(Protocol):
+    def act(self, observation: Any, action_mask: Any, /) -> Any: ...
+
+
+class _Predicts(Protocol):
+    def predict(self, observation: Any, /) -> Any: ...
+
+
+PolicySpec: TypeAlias = str | os.PathLike[str] | Callable[..., Any] | _Acts | _Predicts
 
 _SCRIPTED: dict[str, Any] = {
     "random": RandomPolicy,
@@ -36,17 +42,32 @@ _MAX_SPEC_LENGTH = 4096
 
 
 def load_policy(
-    spec: Any, game: str, *, seed: int | None = None, deterministic: bool = False, **options: Any
+    spec: PolicySpec,
+    game: str,
+    *,
+    seed: int | None = None,
+    deterministic: bool = False,
+    num_players: int = DEFAULT_PLAYERS,
+    **options: Any,
 ) -> Policy:
-    """Load a policy, whose `act(observation, action_mask)` takes one decision or a batch.
+    """Turn a spec into a `Policy`. Loading an SB3 file runs its pickled code.
 
-    `spec` is "random", "heuristic", "search" or "pretrained", with any settings as in
-    "search(budget=200)"; the path of a saved policy or SB3 model; an SB3 model; an object with
-    `act`, or a function like it; or "package.module:name". Loading an SB3 file runs its pickled
-    code. `deterministic` makes a trained policy play its likeliest action. `options` are
-    num_players and the rule options.
+    Args:
+        spec: `"random"`, `"heuristic"`, `"search"` or `"pretrained"`, with any settings as in
+            `"search(budget=200)"`; the path of a saved policy or SB3 model; an SB3 model; an
+            object with `act`, or a function like it; or `"package.module:name"`.
+        game: The game's name.
+        seed: For the policy's own chance.
+        deterministic: Make a trained policy play its likeliest action.
+        num_players, options: Those of the games that it will play.
+
+    Examples:
+        >>> policy = load_policy("heuristic(style=cautious)", "happy_turkey_day", seed=0)
+        >>> step = GameBatch("happy_turkey_day", 8).reset()
+        >>> policy.act(step.observations, step.action_masks).shape
+        (8,)
     """
-    policy = policy_for(Setup(game, options, keywords=("seed", "deterministic")), spec)
+    policy = policy_for(Setup.for_call(load_policy, game, num_players, options), spec)
     if checks.boolean(deterministic, "deterministic"):
         policy.stop_sampling()
     if seed is not None:

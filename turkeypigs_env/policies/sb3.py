@@ -12,12 +12,13 @@ import torch
 from gymnasium import spaces
 from stable_baselines3.common.save_util import load_from_zip_file
 
-from turkeypigs_env.games import GAMES, checks, files
-from turkeypigs_env.games.compiled import Array
+from turkeypigs_env.games import GAMES
 from turkeypigs_env.games.game import Game
 from turkeypigs_env.games.setup import Setup
-from turkeypigs_env.policies.archive import MAX_BYTES
 from turkeypigs_env.policies.base import Policy, WrongGameError, hash_of, softmax_weights
+from turkeypigs_env.support import checks, files
+from turkeypigs_env.support.archives import MAX_BYTES
+from turkeypigs_env.support.compiled import Array
 
 
 class SB3Policy(Policy):

@@ -2,20 +2,27 @@
 
 import time
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
 
-from turkeypigs_env.games.compiled import Array
 from turkeypigs_env.games.game import Game
-from turkeypigs_env.games.player_kernels import CALLER
 from turkeypigs_env.games.record import MAX_SEATS
-from turkeypigs_env.games.threads import spread
-from turkeypigs_env.policies.base import Policy
+from turkeypigs_env.players.seating import CALLER, seating_kernels
+from turkeypigs_env.support.compiled import Array
+from turkeypigs_env.support.threads import spread
 
 
-class Tables:
-    def __init__(self, game: Game, games: Array, policies: list[Policy], threads: int = 1) -> None:
+class TurnTaker(Protocol):
+    def take_turns(self, tables: "Tables[Any]", owner: int) -> int:
+        """Make at least one move wherever `owner` is to act, and return the number of moves."""
+
+
+Player = TypeVar("Player", bound=TurnTaker)
+
+
+class Tables(Generic[Player]):
+    def __init__(self, game: Game, games: Array, policies: list[Player], threads: int = 1) -> None:
         self.game, self.games, self.policies, self.threads = game, games, policies, threads
         self.owners = np.full((len(games), MAX_SEATS), CALLER)  # Indices into `policies`.
         self.log = np.zeros((0, 0), np.int8)  # The actions of the first games, by decision.
@@ -29,14 +36,16 @@ class Tables:
 
     def turns_of(self, owner: int) -> tuple[Array, Array]:
         """The games in which `owner` is to act, and random bits for each decision."""
-        chosen, draws = np.empty(len(self.games), np.int64), np.empty(len(self.games), np.uint64)
-        count = self.game.player_kernels.find_turns(self.games, self.owners, owner, chosen, draws)
-        return chosen[:count], draws[:count]
+        indices, draws = np.empty(len(self.games), np.int64), np.empty(len(self.games), np.uint64)
+        count = seating_kernels(self.game).find_turns(
+            self.games, self.owners, owner, indices, draws
+        )
+        return indices[:count], draws[:count]
 
-    def move(self, chosen: Array, actions: Array) -> Array:
+    def move(self, indices: Array, actions: Array) -> Array:
         """Play actions from the action space, and tell which were illegal and so replaced."""
-        replaced = np.empty(len(chosen), bool)
-        self.game.kernels.move(self.games, chosen, actions, replaced, self.log)
+        replaced = np.empty(len(indices), bool)
+        self.game.kernels.move(self.games, indices, actions, replaced, self.log)
         return replaced
 
     def run(self, player: Callable[..., int], owner: int, style: Any) -> int:

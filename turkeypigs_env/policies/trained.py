@@ -7,11 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from turkeypigs_env.games import checks, files
-from turkeypigs_env.games.compiled import Array
 from turkeypigs_env.games.game import Game
 from turkeypigs_env.games.setup import Setup
-from turkeypigs_env.policies.archive import read_archive, write_archive
+from turkeypigs_env.players import get_players
+from turkeypigs_env.players.network import compute_features, layer_sizes, run_network
 from turkeypigs_env.policies.base import (
     Policy,
     WrongGameError,
@@ -19,15 +18,13 @@ from turkeypigs_env.policies.base import (
     sample_actions,
     softmax_weights,
 )
-from turkeypigs_env.policies.network import describe, layer_sizes, run_network
+from turkeypigs_env.support import checks, files
+from turkeypigs_env.support.archives import read_archive, write_archive
+from turkeypigs_env.support.compiled import Array
 
 POLICY_FORMAT = 0
 POLICY_FILE = "policy.npz"  # In the folder of a training run.
 MAX_TEMPERATURE = 100
-
-
-def pretrained_path(game: Game) -> Path:
-    return Path(__file__).parent / "weights" / f"{game.env_name}.npz"
 
 
 class NetworkPolicy(Policy):
@@ -71,12 +68,12 @@ class NetworkPolicy(Policy):
         self.temperature = 0.0
 
     def _weigh_at(self, games: Array, chosen: Array) -> Array:
-        rows, masks = describe(self.setup.game, games, chosen)
+        rows, masks = compute_features(self.setup.game, games, chosen)
         logits, _ = run_network(self.setup.game, self.weights, rows)
         return softmax_weights(logits, masks, self.temperature)
 
     def weigh(self, observations: Array, masks: Array, draws: Array) -> Array:
-        return self._weigh_at(self.imagine(observations, masks, draws), np.arange(len(masks)))
+        return self._weigh_at(self.determinize(observations, masks, draws), np.arange(len(masks)))
 
     def decide_at(self, games: Array, chosen: Array, draws: Array) -> Array:
         # The features read only public fields, so the detour through an observation can go.
@@ -87,7 +84,7 @@ class NetworkPolicy(Policy):
             "kind": "policy",
             "format": POLICY_FORMAT,
             "environment": self.setup.game.env_name,
-            "features": self.setup.game.features.version,
+            "features": get_players(self.setup.game).features.version,
             "players": players,
             "options": self.setup.options,
             "temperature": self.temperature,
@@ -114,7 +111,8 @@ def load_network(
     game = setup.game
     if about.get("environment") != game.env_name:
         raise WrongGameError(name, about.get("environment"), game.env_name)
-    checks.format_version(about.get("features"), f"the input of {name}", game.features.version)
+    newest = get_players(game).features.version
+    checks.format_version(about.get("features"), f"the input of {name}", newest)
     check_weights(game, weights, path)
     temperature = about.get("temperature", 1.0) if temperature is None else temperature
     return NetworkPolicy(setup, name, weights, temperature, about)

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from turkeypigs_env.games import checks
-from turkeypigs_env.games.compiled import Array
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.policies.base import Policy, PolicyError, hash_of
+from turkeypigs_env.support import checks
+from turkeypigs_env.support.compiled import Array
 
 _BATCH_HINT = (
     "A policy is given batches; wrap one that takes a single decision in "
@@ -19,7 +19,19 @@ _BATCH_HINT = (
 
 
 class one_at_a_time:
-    """Make a policy of a function that takes one observation and mask, never a batch."""
+    """Make a policy of a function that takes one decision, never a batch.
+
+    Args:
+        act: Given an observation of shape `(size,)` and a mask of shape `(actions,)`, it returns
+            an action.
+
+    Examples:
+        >>> @one_at_a_time
+        ... def dieter(observation, mask):
+        ...     return 5 if mask[5] else mask.argmax()
+        >>> evaluate("happy_turkey_day", dieter, "random", games=40).games
+        40
+    """
 
     def __init__(self, act: Callable[[Array, Array], Any]) -> None:
         self.__wrapped__ = act

@@ -1,20 +1,32 @@
-"""Learning curves as a plot."""
+"""Learning curves."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from matplotlib.figure import Figure
-
 from turkeypigs_env.arena.reports import save_figure, short
 from turkeypigs_env.games import GAMES
-from turkeypigs_env.selfplay.folder import CurvePoint
 from turkeypigs_env.selfplay.recipe import main_count
+
+
+@dataclass(frozen=True)
+class CurvePoint:
+    steps: int
+    seconds: float
+    win_share: float
+    low: float
+    high: float
+
+
+Progress = Callable[[float, CurvePoint], None]  # Told the share done and the latest strength.
 
 
 def plot_curves(
     path: Path, curves: Mapping[str, Sequence[CurvePoint]], recipe: Mapping[str, Any]
 ) -> None:
+    from matplotlib.figure import Figure
+
     players, rival = main_count(recipe["num_players"]), recipe["rival"]
     figure = Figure((7, 4), layout="constrained")
     axes: Any = figure.subplots()

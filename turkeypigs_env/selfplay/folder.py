@@ -9,24 +9,16 @@ from typing import Any
 
 import filelock
 
-from turkeypigs_env.games.compiled import Array
-from turkeypigs_env.policies.archive import read_archive, write_archive
 from turkeypigs_env.policies.trained import POLICY_FILE
+from turkeypigs_env.selfplay.curves import CurvePoint
+from turkeypigs_env.support.archives import read_archive, write_archive
+from turkeypigs_env.support.compiled import Array
 
 CHECKPOINT_FORMAT = 0
 CHECKPOINT, SUMMARY, TENSORBOARD = "checkpoint.npz", "training.json", "tensorboard"
 CURVE_TABLE, CURVE_PLOT = "curve.csv", "curve.png"
 RUN_FILES = (POLICY_FILE, SUMMARY, CURVE_TABLE, CURVE_PLOT, CHECKPOINT)
 _PLAIN_FIELDS = ("recipe", "start_recipe", "steps", "seconds", "sittings")
-
-
-@dataclass(frozen=True)
-class CurvePoint:
-    steps: int
-    seconds: float
-    win_share: float
-    low: float
-    high: float
 
 
 @dataclass

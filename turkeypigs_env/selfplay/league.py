@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from turkeypigs_env.games.compiled import Array
-from turkeypigs_env.games.player_kernels import CALLER
 from turkeypigs_env.games.setup import Setup
+from turkeypigs_env.players.seating import CALLER
 from turkeypigs_env.policies import Policy
 from turkeypigs_env.policies.scripted import HeuristicPolicy
 from turkeypigs_env.policies.trained import NetworkPolicy
 from turkeypigs_env.selfplay.settings import Hyperparameters
+from turkeypigs_env.support.compiled import Array
 
 # The style "maverick" and `search` stay out, so that they can test what was learnt.
 STRANGER = "stranger"  # The default style with all its numbers disturbed, anew for each rollout.

@@ -1,4 +1,4 @@
-"""MaskablePPO's update, applied to the network of `policies.network`."""
+"""MaskablePPO's update, applied to the network of `players.network`."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any, cast
@@ -10,11 +10,12 @@ from sb3_contrib.common.maskable.buffers import MaskableRolloutBufferSamples
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import FloatSchedule
 
-from turkeypigs_env.games.compiled import Array
 from turkeypigs_env.games.game import Game
-from turkeypigs_env.policies.network import UNWEIGHED, forward, layer_sizes
+from turkeypigs_env.players import get_players
+from turkeypigs_env.players.network import UNWEIGHED, forward, layer_sizes
 from turkeypigs_env.selfplay.rollouts import Rollout
 from turkeypigs_env.selfplay.settings import Hyperparameters
+from turkeypigs_env.support.compiled import Array
 
 _OUTPUT_LAYERS = ("choice", "goals", "trust", "value")
 _FINAL_RATE = 0.05
@@ -33,8 +34,9 @@ class TorchNetwork(torch.nn.ModuleDict):
 
     def __init__(self, game: Game, width: int) -> None:
         super().__init__({n: torch.nn.Linear(*io) for n, io in layer_sizes(game, width).items()})
-        self.game, self.hidden_type = game, hidden_type()
-        self.odds = torch.from_numpy(game.features.odds())
+        self.game, self.features = game, get_players(game).features
+        self.hidden_type = hidden_type()
+        self.odds = torch.from_numpy(self.features.odds())
         for name, layer in self.named_children():
             torch.nn.init.orthogonal_(
                 layer.get_parameter("weight"), 0.01 if name in _OUTPUT_LAYERS else 0.8
@@ -51,7 +53,7 @@ class TorchNetwork(torch.nn.ModuleDict):
         return torch.nn.functional.linear(inputs.to(kind).contiguous(), weight, bias)
 
     def logits_and_values(self, rows: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        summary, moves, actions, advice, odds_row = self.game.features.unpack(rows)
+        summary, moves, actions, advice, odds_row = self.features.unpack(rows)
         slots, goals, trust, values = forward(self._layer, torch.relu, summary, moves)
         logits = torch.full((len(rows), self.game.num_actions), UNWEIGHED)
         if self.odds.numel():
@@ -61,7 +63,7 @@ class TorchNetwork(torch.nn.ModuleDict):
         return logits + trust * advice, values
 
     def run(self, rows: Array) -> tuple[Array, Array]:
-        """Like `policies.network.run_network`, rounding just as the update will."""
+        """Like `players.network.run_network`, rounding just as the update will."""
         padded = np.zeros((len(rows) + -len(rows) % _ROWS_PADDED_TO, rows.shape[1]), np.float32)
         padded[: len(rows)] = rows
         with torch.inference_mode():

@@ -2,7 +2,6 @@
 
 import contextlib
 import time
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -14,13 +13,12 @@ from turkeypigs_env.arena.matches import Chunk, one_against_a_table, play_chunk
 from turkeypigs_env.arena.statistics import share_interval
 from turkeypigs_env.games import seeds
 from turkeypigs_env.policies.trained import POLICY_FILE, NetworkPolicy, check_weights
-from turkeypigs_env.selfplay.folder import TENSORBOARD, Checkpoint, CurvePoint
+from turkeypigs_env.selfplay.curves import CurvePoint, Progress
+from turkeypigs_env.selfplay.folder import TENSORBOARD, Checkpoint
 from turkeypigs_env.selfplay.league import League
 from turkeypigs_env.selfplay.learner import Learner
 from turkeypigs_env.selfplay.recipe import Recipe, main_count
 from turkeypigs_env.selfplay.rollouts import Collector
-
-Progress = Callable[[float, CurvePoint], None]  # Told the share done and the latest strength.
 
 _STEPS_BETWEEN_SAVES = 750_000
 _SHARE_BETWEEN_SAVES = 0.1  # In short runs.

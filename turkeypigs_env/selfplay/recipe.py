@@ -4,11 +4,12 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from turkeypigs_env.envs.opponents import read_pool
-from turkeypigs_env.games import checks, get_game
+from turkeypigs_env.games import get_game
 from turkeypigs_env.games.setup import DEFAULT_PLAYERS, Setup
 from turkeypigs_env.policies import Policy, policy_for
 from turkeypigs_env.selfplay.league import DEFAULT_LEAGUE, STRANGER, Stranger
 from turkeypigs_env.selfplay.settings import DEFAULT_STEPS, HYPERPARAMETERS, Hyperparameters
+from turkeypigs_env.support import checks
 
 _MAX_MINUTES = 1e6
 _OWN_KEYWORDS = ("num_players", "steps", "minutes", "seed", "start", "league", "rival")

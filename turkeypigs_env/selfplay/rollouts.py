@@ -6,15 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from turkeypigs_env.games import seeds
-from turkeypigs_env.games.compiled import Array
-from turkeypigs_env.games.player_kernels import CALLER
 from turkeypigs_env.games.record import MAX_SEATS, PLAYING
 from turkeypigs_env.games.setup import Setup, as_bytes
+from turkeypigs_env.players import get_players
+from turkeypigs_env.players.network import compute_features
+from turkeypigs_env.players.seating import CALLER
 from turkeypigs_env.policies.base import sample_actions, softmax_weights
-from turkeypigs_env.policies.network import describe
 from turkeypigs_env.policies.tables import Tables
 from turkeypigs_env.selfplay.league import League
 from turkeypigs_env.selfplay.settings import Hyperparameters
+from turkeypigs_env.support.compiled import Array
 
 _UNKNOWN, _GAME_OVER = -1, -2
 
@@ -67,13 +68,14 @@ class Collector:
         )
         self._seat(np.arange(settings.num_games))
         room = settings.rollout_steps + settings.num_games
-        self._features = np.empty((room, self._game.features.layout.size), np.float32)
+        size = get_players(self._game).features.layout.size
+        self._features = np.empty((room, size), np.float32)
 
-    def _seat(self, chosen: Array) -> None:
-        owners = self._league.draw_owners((len(chosen), MAX_SEATS), self._random)
-        seats = self._random.integers(self.tables.games["num_players"][chosen])
-        owners[np.arange(len(chosen)), seats] = CALLER
-        self.tables.owners[chosen] = owners
+    def _seat(self, indices: Array) -> None:
+        owners = self._league.draw_owners((len(indices), MAX_SEATS), self._random)
+        seats = self._random.integers(self.tables.games["num_players"][indices])
+        owners[np.arange(len(indices)), seats] = CALLER
+        self.tables.owners[indices] = owners
 
     def collect(self, network: Callable[[Array], tuple[Array, Array]]) -> Rollout:
         """`network` gives logits and values for rows of features."""
@@ -84,26 +86,26 @@ class Collector:
         while size < self._settings.rollout_steps:
             for owner, member in enumerate(tables.policies):
                 member.take_turns(tables, owner)
-            self._settle(latest, rewards, successors)
-            chosen, draws = tables.turns_of(CALLER)
-            if not len(chosen):
+            self._finish_games(latest, rewards, successors)
+            indices, draws = tables.turns_of(CALLER)
+            if not len(indices):
                 continue
-            rows = np.arange(size, size + len(chosen))
-            features, masks = describe(game, tables.games, chosen)
+            rows = np.arange(size, size + len(indices))
+            features, masks = compute_features(game, tables.games, indices)
             logits, values = network(features)
             chances = softmax_weights(logits, masks, 1.0)
             actions = sample_actions(chances, draws)
             taken = chances[rows - size, actions] / chances.sum(axis=1)
-            seats = tables.games["to_act"][chosen]
-            before = latest[chosen, seats]
+            seats = tables.games["to_act"][indices]
+            before = latest[indices, seats]
             successors[before[before >= 0]] = rows[before >= 0]
-            latest[chosen, seats] = rows
-            tables.move(chosen, actions)
-            self._features[size : size + len(chosen)] = features
+            latest[indices, seats] = rows
+            tables.move(indices, actions)
+            self._features[size : size + len(indices)] = features
             batches.append((masks, actions, np.log(taken).astype(np.float32), values))
             starts.append(size)
-            size += len(chosen)
-        self._settle(latest, rewards, successors)
+            size += len(indices)
+        self._finish_games(latest, rewards, successors)
         masks, actions, log_chances, values = map(np.concatenate, zip(*batches, strict=True))
         rollout = Rollout(
             self._features[:size],
@@ -118,7 +120,7 @@ class Collector:
         estimate_advantages(rollout, starts, self._settings.gamma, self._settings.gae_lambda)
         return rollout
 
-    def _settle(self, latest: Array, rewards: Array, successors: Array) -> None:
+    def _finish_games(self, latest: Array, rewards: Array, successors: Array) -> None:
         """Credit each seat of the finished games, and deal those anew."""
         games, kernels = self.tables.games, self._game.kernels
         finished = np.flatnonzero(games["ending"] != PLAYING)
@@ -126,7 +128,7 @@ class Collector:
             return
         rows, seats = np.nonzero(latest[finished] >= 0)
         decisions, earned = latest[finished[rows], seats], np.empty(len(rows))
-        kernels.pay(games, finished[rows], np.ascontiguousarray(seats), earned)
+        kernels.collect(games, finished[rows], np.ascontiguousarray(seats), earned)
         rewards[decisions], successors[decisions] = earned, _GAME_OVER
         latest[finished] = _UNKNOWN
         kernels.deal(games, finished)

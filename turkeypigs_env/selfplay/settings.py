@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, fields
 from typing import Any
 
-from turkeypigs_env.games import checks
+from turkeypigs_env.support import checks
 
 DEFAULT_STEPS = 8_000_000
 
@@ -14,6 +14,8 @@ def _setting(default: Any, low: float, high: float, meaning: str) -> Any:
 
 @dataclass(frozen=True)
 class Hyperparameters:
+    """Keywords of `train`, `train_seeds` and `exploit`, and flags of their commands."""
+
     learning_rate: float = _setting(2e-3, 1e-7, 1, "Adam's step size; it falls to a twentieth")
     ent_coef: float = _setting(0.02, 0, 10, "entropy bonus at the start")
     final_ent_coef: float = _setting(0.005, 0, 10, "entropy bonus at the end")

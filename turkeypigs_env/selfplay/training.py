@@ -1,23 +1,21 @@
 """`train`: MaskablePPO against a league of itself, its past selves and scripted players."""
 
-from __future__ import annotations
-
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from turkeypigs_env import extras
 from turkeypigs_env.arena import reports
 from turkeypigs_env.arena.evaluation import Evaluation, evaluate
 from turkeypigs_env.arena.runs import MAX_GAMES, versions
-from turkeypigs_env.games import checks, files, get_game, seeds
-from turkeypigs_env.games.threads import check_threads
+from turkeypigs_env.envs.opponents import Pool
+from turkeypigs_env.games import get_game, seeds
+from turkeypigs_env.policies.loading import PolicySpec
 from turkeypigs_env.policies.trained import POLICY_FILE, NetworkPolicy
-from turkeypigs_env.selfplay.recipe import Recipe
-
-if TYPE_CHECKING:
-    from turkeypigs_env.selfplay.folder import CurvePoint
-    from turkeypigs_env.selfplay.loop import Progress
+from turkeypigs_env.selfplay.curves import CurvePoint, Progress, plot_curves
+from turkeypigs_env.selfplay.recipe import RUN_KEYWORDS, Recipe
+from turkeypigs_env.support import checks, extras, files
+from turkeypigs_env.support.threads import check_threads
 
 SUMMARY_FORMAT = 0
 VERDICT_GAMES = 10_000
@@ -25,12 +23,24 @@ VERDICT_GAMES = 10_000
 
 @dataclass(frozen=True)
 class Training:
+    """The result of `train`.
+
+    Attributes:
+        folder: Where the run's files are.
+        recipe: With `game`, the keywords that repeat the run.
+        steps, seconds: How long it has trained in all.
+        curve: Points with `steps`, `seconds`, and the `win_share`, `low` and `high` against the
+            rival.
+        verdict: The final `Evaluation`s, on new deals: against the rival at each player count,
+            then against `random`.
+    """
+
     folder: Path
     recipe: dict[str, Any]
     steps: int
     seconds: float
     curve: tuple[CurvePoint, ...]
-    verdict: tuple[Evaluation, ...]  # Against the rival at each player count, then against random.
+    verdict: tuple[Evaluation, ...]
 
     @property
     def policy(self) -> Path:
@@ -42,56 +52,106 @@ def default_folder(game: str) -> Path:
     return Path("runs") / get_game(game).name
 
 
-def given_keywords(keywords: dict[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in keywords.items() if value is not None}
+def given_keywords(arguments: dict[str, Any], *others: str) -> dict[str, Any]:
+    """From a function's `locals()`: the keywords that have a value, apart from `others`."""
+    flat = {**arguments, **arguments["options"]}
+    return {
+        k: v for k, v in flat.items() if v is not None and k not in ("game", "options", *others)
+    }
 
 
 def train(
     game: str,
     *,
+    num_players: int | Sequence[int] | None = None,
+    steps: int | None = None,
+    minutes: float | None = None,
+    seed: int | None = None,
+    start: PolicySpec | None = None,
+    league: Pool | None = None,
+    rival: PolicySpec | None = None,
     out: files.PathLike | None = None,
     resume: bool = False,
     overwrite: bool = False,
     threads: int = 1,
     progress: Progress | None = None,
     verdict_games: int = VERDICT_GAMES,
-    **keywords: Any,
+    learning_rate: float | None = None,
+    ent_coef: float | None = None,
+    final_ent_coef: float | None = None,
+    gamma: float | None = None,
+    gae_lambda: float | None = None,
+    clip_range: float | None = None,
+    vf_coef: float | None = None,
+    n_epochs: int | None = None,
+    batch_size: int | None = None,
+    rollout_steps: int | None = None,
+    num_games: int | None = None,
+    width: int | None = None,
+    self_share: float | None = None,
+    past_share: float | None = None,
+    temperature: float | None = None,
+    **options: Any,
 ) -> Training:
-    """Train a policy in the folder `out`, by default runs/GAME.
+    """Train our own network by self-play. It needs the extra `train`.
 
-    The keywords are num_players (one count or a list), steps or minutes, seed, start (a trained
-    policy), league (a pool of specs), rival (whom the curve is measured against), the rule
-    options and the fields of `Hyperparameters`. With `resume` only steps or minutes may change.
+    A keyword left at None takes its default or, with `resume`, the value that the run has.
+
+    Args:
+        game: The game's name.
+        num_players: One count, by default 4, or a list over which the tables are shared out.
+        steps: The decisions to learn from, by default 8 million.
+        minutes: Train for this long instead.
+        seed: By default 0.
+        start: A trained policy to start from, such as `"pretrained"`.
+        league: The fixed opponents, as a pool of specs.
+        rival: Whom the learning curve is measured against, by default `"heuristic"`.
+        out: The run's folder, by default `runs/GAME`.
+        resume: Go on from the checkpoint in `out`. Only `steps` or `minutes` may change.
+        overwrite: Replace the run in `out`.
+        threads: For torch.
+        progress: Is told the share done, and the latest point of the learning curve.
+        verdict_games: The games of each final evaluation.
+        learning_rate, ent_coef, final_ent_coef, gamma, gae_lambda: See `Hyperparameters`.
+        clip_range, vf_coef, n_epochs, batch_size, rollout_steps: See `Hyperparameters`.
+        num_games, width, self_share, past_share, temperature: See `Hyperparameters`.
+        options: The game's rule options.
+
+    Examples:
+        >>> run = train("happy_turkey_day", steps=1, width=8, verdict_games=40, out="run")
+        >>> load_policy(run.policy, "happy_turkey_day").about["recipe"]["width"]
+        8
     """
+    given = given_keywords(locals(), *RUN_KEYWORDS)
     extras.require("train", "training")
-    from turkeypigs_env.selfplay import curves, folder
+    from turkeypigs_env.selfplay import folder
     from turkeypigs_env.selfplay.loop import Trainer
 
     path = default_folder(game) if out is None else Path(out).expanduser()
-    given, threads = given_keywords(keywords), check_threads(threads)
+    threads = check_threads(threads)
     checks.integer(verdict_games, "verdict_games", 1, MAX_GAMES)
     folder.check_use(path, resume, overwrite)
     if not resume:
-        recipe, start = _new_recipe(game, given)
+        recipe, parent = _new_recipe(game, given)
     with folder.locked(path):
         if resume:
             checkpoint = folder.Checkpoint.load(path)
             recipe = Recipe.resumed(game, checkpoint.recipe, given)
-        elif start is None:
+        elif parent is None:
             checkpoint = folder.Checkpoint({}, {})
         else:
-            checkpoint = folder.Checkpoint({}, start.weights, start.about.get("recipe"))
+            checkpoint = folder.Checkpoint({}, parent.weights, parent.about.get("recipe"))
         trainer = Trainer(recipe, checkpoint, path)
         if overwrite:
             folder.clear(path)
         trainer.run(threads, progress or (lambda _share, _point: None))
         curve = tuple(checkpoint.curve)
-        verdict = _judge(recipe, trainer.policy(), verdict_games)
+        verdict = _final_evaluations(recipe, trainer.policy(), verdict_games)
         result = Training(
             path, checkpoint.recipe, checkpoint.steps, checkpoint.seconds, curve, verdict
         )
         reports.write_csv(path / folder.CURVE_TABLE, [asdict(point) for point in curve])
-        curves.plot_curves(path / folder.CURVE_PLOT, {"learner": curve}, result.recipe)
+        plot_curves(path / folder.CURVE_PLOT, {"learner": curve}, result.recipe)
         summary = {key: value for key, value in asdict(result).items() if key != "folder"}
         about = {"format": SUMMARY_FORMAT, "versions": versions()}
         files.write_json(path / folder.SUMMARY, about | summary)
@@ -112,7 +172,7 @@ def _new_recipe(game: str, given: dict[str, Any]) -> tuple[Recipe, NetworkPolicy
     return replace(recipe, settings=replace(recipe.settings, width=width)), start
 
 
-def _judge(recipe: Recipe, policy: NetworkPolicy, games: int) -> tuple[Evaluation, ...]:
+def _final_evaluations(recipe: Recipe, policy: NetworkPolicy, games: int) -> tuple[Evaluation, ...]:
     seed = int(seeds.expand([recipe.seed, 2], 1)[0]) % 2**32  # New deals for each run.
     rivals = [recipe.policy(recipe.rival)] + ([] if recipe.rival == "random" else ["random"])
     return tuple(

@@ -1,16 +1,7 @@
 """The Three Little Pigs."""
 
 from turkeypigs_env.games.game import Game
-from turkeypigs_env.games.pigs import (
-    features,
-    heuristic,
-    observation,
-    options,
-    position,
-    rules,
-    search,
-    state,
-)
+from turkeypigs_env.games.pigs import draws, observation, options, position, rules, state
 
 GAME = Game(
     name="three_little_pigs",
@@ -18,11 +9,9 @@ GAME = Game(
     version=0,
     package=__name__,
     state=state,
-    options=options,
     rules=rules,
-    views=observation,
+    observer=observation,
     position=position,
-    heuristic=heuristic,
-    search=search,
-    features=features.FEATURES,
+    options=options,
+    draws=draws,
 )

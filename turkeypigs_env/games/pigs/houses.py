@@ -1,6 +1,5 @@
 """The rules about one house: what fits on it, what it scores, and what the wolf leaves of it."""
 
-from turkeypigs_env.games.compiled import Record, inline, total
 from turkeypigs_env.games.pigs.state import (
     DOOR,
     HOUSE_POINTS,
@@ -10,6 +9,7 @@ from turkeypigs_env.games.pigs.state import (
     STRAW_POINTS,
 )
 from turkeypigs_env.games.record import NOTHING
+from turkeypigs_env.support.compiled import Record, inline, total
 
 
 @inline

@@ -1,8 +1,7 @@
 """What a seat sees in The Three Little Pigs, and the way back from that to a state."""
 
 from turkeypigs_env.games.chance import shuffle
-from turkeypigs_env.games.compiled import Array, Record, fill, inline, jit, natural, scaler, total
-from turkeypigs_env.games.layout import Layout, Part
+from turkeypigs_env.games.layout import Layout, Part, counted, marked
 from turkeypigs_env.games.pigs import houses, rules
 from turkeypigs_env.games.pigs.state import (
     BUY,
@@ -28,8 +27,8 @@ from turkeypigs_env.games.pigs.state import (
     WOLF_FACE,
     WOLVES_TO_BLOW,
 )
-from turkeypigs_env.games.reading import counted, marked
 from turkeypigs_env.games.record import MAX_SEATS, NOBODY, NOTHING, clockwise, steps_to
+from turkeypigs_env.support.compiled import Array, Record, fill, inline, jit, natural, scaler, total
 
 # Units are powers of two, so that counts survive float32 exactly.
 FEW, POINTS, TURNS = 4, 16, 1024
@@ -131,8 +130,7 @@ def expose_secrets(g: Record, row: Array) -> None:
 
 
 @jit
-def imagine(g: Record, row: Array, me: int) -> bool:
-    """Make `g` a state that looks like `row` from seat `me`, drawing what is hidden."""
+def determinize(g: Record, row: Array, me: int) -> bool:
     o = _view(row)
     g.num_players = total(o.seated)
     g.phase, g.rolls, player = marked(o.phase), marked(o.rolls) + 1, marked(o.player)
@@ -155,15 +153,15 @@ def imagine(g: Record, row: Array, me: int) -> bool:
     for material in range(NUM_MATERIALS):
         holder = marked(o.bonus[material][: g.num_players])
         g.bonus[material] = NOBODY if holder == NOBODY else clockwise(g, me, holder)
-    _imagine_stacks(g, o)
-    if not _imagine_houses(g, me, o):
+    _determinize_stacks(g, o)
+    if not _determinize_houses(g, me, o):
         return False
     rules.refresh(g)
     return _is_sound(g)
 
 
 @inline
-def _imagine_stacks(g: Record, o: Record) -> None:
+def _determinize_stacks(g: Record, o: Record) -> None:
     for tile in range(NUM_STACKS):
         size = g.stack_sizes[tile] = counted(o.stack_sizes[tile], FEW)
         fill(g.stacks[tile], 0)
@@ -178,7 +176,7 @@ def _imagine_stacks(g: Record, o: Record) -> None:
 
 
 @inline
-def _imagine_houses(g: Record, me: int, o: Record) -> bool:
+def _determinize_houses(g: Record, me: int, o: Record) -> bool:
     fill(g.house_counts, 0)
     number = 0
     for place in range(g.num_players):

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from turkeypigs_env.games import checks
-from turkeypigs_env.games.compiled import Record
-from turkeypigs_env.games.pigs.state import MAX_POTS, MAX_ROLLS, MAX_TURNS, STACK_SIZE, TILES
+from turkeypigs_env.games.pigs.state import MAX_POTS, MAX_TURNS, STACK_SIZE, TILES
+from turkeypigs_env.support import checks
+from turkeypigs_env.support.compiled import Record
 
 DEFAULTS: dict[str, Any] = {
     "bonus_cards": False,
@@ -15,7 +15,6 @@ DEFAULTS: dict[str, Any] = {
     "max_turns": 1000,
 }
 _STAND_IN = [1, 0, 0, 0]
-_MOST_TILES_A_TURN = 2
 
 
 def check_options(options: Mapping[str, Any]) -> dict[str, Any]:
@@ -41,8 +40,3 @@ def store_options(g: Record, options: Mapping[str, Any]) -> None:
     g.split_dice = options["split_dice"]
     g.flowerpots[:] = [options["flowerpots"][tile] for tile in TILES]
     g.max_turns = options["max_turns"]
-
-
-def max_decisions(g: Record) -> int:
-    # Each tile takes at most two decisions, and there are few tiles.
-    return int(g.max_turns) * MAX_ROLLS + _MOST_TILES_A_TURN * len(TILES) * STACK_SIZE

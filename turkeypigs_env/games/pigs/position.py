@@ -5,8 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from turkeypigs_env.games import checks
-from turkeypigs_env.games.compiled import Record
 from turkeypigs_env.games.pigs import houses, rules
 from turkeypigs_env.games.pigs.state import (
     BUILD,
@@ -34,7 +32,9 @@ from turkeypigs_env.games.pigs.state import (
     WOLF_FACE,
     WOLVES_TO_BLOW,
 )
-from turkeypigs_env.games.record import NOBODY, NOTHING
+from turkeypigs_env.games.record import NOBODY, NOTHING, optional_name, optional_name_index
+from turkeypigs_env.support import checks
+from turkeypigs_env.support.compiled import Record
 
 BY_SEAT = "houses"
 _FIELDS = (
@@ -81,9 +81,9 @@ def snapshot(g: Record) -> dict[str, Any]:
 
 def _house_snapshot(house: Record) -> dict[str, Any]:
     return {
-        "door": checks.optional_name(house.door, MATERIALS),
+        "door": optional_name(house.door, MATERIALS),
         "windows": house.windows.tolist(),
-        "roof": checks.optional_name(house.roof, MATERIALS),
+        "roof": optional_name(house.roof, MATERIALS),
         "pots": house.pots.tolist(),
     }
 
@@ -112,8 +112,8 @@ def restore(g: Record, position: Mapping[str, Any]) -> None:
 
 def _restore_house(house: Record, given: Any, field: str) -> None:
     checks.mapping(given, field, _HOUSE_FIELDS, _HOUSE_FIELDS)
-    house.door = checks.optional_name_index(given["door"], f"{field}.door", MATERIALS)
-    house.roof = checks.optional_name_index(given["roof"], f"{field}.roof", MATERIALS)
+    house.door = optional_name_index(given["door"], f"{field}.door", MATERIALS)
+    house.roof = optional_name_index(given["roof"], f"{field}.roof", MATERIALS)
     windows = checks.items(given["windows"], f"{field}.windows", NUM_MATERIALS)
     house.windows[:] = checks.integers(windows, f"{field}.windows", 0, STACK_SIZE)
     if houses.walls(house) == 0:

@@ -4,8 +4,7 @@ Players roll dice to buy doors, windows and roofs, and turn wolf to blow down ea
 The seat to act is always the one whose turn it is. docs/three_little_pigs.md puts it in words.
 """
 
-from turkeypigs_env.games.chance import CHANCE, below, draw, shuffle
-from turkeypigs_env.games.compiled import Record, fill, inline, jit, natural, total
+from turkeypigs_env.games.chance import bring_to_top
 from turkeypigs_env.games.pigs import houses
 from turkeypigs_env.games.pigs.houses import material_of, part_of
 from turkeypigs_env.games.pigs.state import (
@@ -14,10 +13,11 @@ from turkeypigs_env.games.pigs.state import (
     BOUGHT,
     BUILD,
     BUY,
-    DIE_FACES,
-    DIE_SIDES,
+    DICE_ROLL,
     EARNED_CARD,
     END_TURN,
+    FACE_BITS,
+    FACE_ODDS,
     HOUSE,
     MATERIAL_CARD_POINTS,
     MAX_HOUSES,
@@ -28,6 +28,7 @@ from turkeypigs_env.games.pigs.state import (
     NUM_DICE,
     NUM_KEEPS,
     NUM_MATERIALS,
+    NUM_OUTCOMES,
     NUM_STACKS,
     OVER,
     PASSED,
@@ -36,40 +37,50 @@ from turkeypigs_env.games.pigs.state import (
     ROLL,
     ROLLED,
     ROOF,
-    SPINNER,
+    SPIN_ODDS,
     STACK_SIZE,
     STRAW_PRICE,
+    TILE_REVEAL,
     WOLF,
     WOLF_FACE,
+    WOLF_SPIN,
     WOLVES_TO_BLOW,
 )
-from turkeypigs_env.games.record import FINISHED, NOBODY, NOTHING, TRUNCATED, clockwise, note
+from turkeypigs_env.games.record import (
+    FINISHED,
+    NO_CHANCE,
+    NOBODY,
+    NOTHING,
+    TRUNCATED,
+    await_chance,
+    clockwise,
+    note,
+)
+from turkeypigs_env.support.compiled import Array, Record, fill, inline, jit, natural, total
 
 MOST_POTS, MOST_HOUSES, TALLEST_HOUSE = MOST_CARDS = tuple(range(3))
 
 
 @jit
-def start(g: Record) -> None:
+def set_up(g: Record) -> None:
     for stack in range(NUM_STACKS):
         g.stack_sizes[stack] = STACK_SIZE
         for index in range(STACK_SIZE):
             g.stacks[stack, index] = g.flowerpots[stack, index]
-        shuffle(g, g.stacks[stack], STACK_SIZE)
-        count_stack(g, stack)
     fill(g.house_counts, 0)
     fill(g.bonus, NOBODY)
     for seat in range(g.num_players):
         count_points(g, seat)
     g.turn = g.to_act = g.holding_pots = 0
     g.holding = NOTHING
-    begin_turn(g)
+    g.phase = ROLL
+    await_chance(g, TILE_REVEAL, 0)
 
 
 @jit
-def apply(g: Record, action: int) -> None:
-    """Play a legal action for the seat to act, and go on to the next decision."""
+def apply_action(g: Record, action: int) -> None:
     if action < NUM_KEEPS:
-        roll(g, action)
+        await_chance(g, DICE_ROLL, action)
     elif action == END_TURN:
         note(g, PASSED, (g.to_act,))
         end_turn(g)
@@ -78,7 +89,34 @@ def apply(g: Record, action: int) -> None:
     elif g.phase == PLACE:
         place(g, action)
     else:
-        blow(g, action)
+        await_chance(g, WOLF_SPIN, action)
+
+
+@jit
+def outcome_odds(g: Record, odds: Array) -> None:
+    subject = natural(g.chance_subject)
+    fill(odds, 0)
+    if g.chance_event == DICE_ROLL:
+        for faces in range(NUM_OUTCOMES):
+            odds[faces] = roll_odds(g, subject, faces)
+    elif g.chance_event == WOLF_SPIN:
+        for material in range(NUM_MATERIALS):
+            odds[material] = SPIN_ODDS[material]
+    else:
+        for index in range(g.stack_sizes[subject]):
+            odds[g.stacks[subject, index]] += 1 / g.stack_sizes[subject]
+
+
+@inline
+def apply_outcome(g: Record, outcome: int) -> None:
+    event, subject = g.chance_event, natural(g.chance_subject)
+    g.chance_event = NO_CHANCE
+    if event == DICE_ROLL:
+        roll(g, subject, outcome)
+    elif event == WOLF_SPIN:
+        blow(g, subject, outcome)
+    else:
+        reveal_tile(g, subject, outcome)
 
 
 @jit
@@ -119,18 +157,28 @@ def is_deciding(g: Record, seat: int) -> bool:
 def begin_turn(g: Record) -> None:
     g.rolls = 0
     fill(g.spent, 0)
-    roll(g, 0)
+    await_chance(g, DICE_ROLL, 0)
 
 
-@jit
-def roll(g: Record, keep: int) -> None:
-    event = note(g, ROLLED, (g.to_act, 0 + keep))
-    sides = below(draw(g, CHANCE), DIE_SIDES**NUM_DICE)
+@inline
+def face_of(faces: int, die: int) -> int:
+    return faces >> FACE_BITS * die & (1 << FACE_BITS) - 1
+
+
+@inline
+def roll_odds(g: Record, keep: int, faces: int) -> float:
+    odds = 1.0
     for die in range(NUM_DICE):
-        sides, side = divmod(sides, DIE_SIDES)
-        kept = keep >> die & 1
-        face = kept * g.dice[die] + (1 - kept) * DIE_FACES[die, side]
-        g.dice[die] = g.events[event, 3 + die] = face
+        face = face_of(faces, die)
+        odds *= float(face == g.dice[die]) if keep >> die & 1 else FACE_ODDS[die, face]
+    return odds
+
+
+@inline
+def roll(g: Record, keep: int, faces: int) -> None:
+    event = note(g, ROLLED, (g.to_act, 0 + keep))
+    for die in range(NUM_DICE):
+        g.dice[die] = g.events[event, 3 + die] = face_of(faces, die)
     g.rolls += 1
     count_faces(g)
     if g.showing[WOLF_FACE] >= WOLVES_TO_BLOW:
@@ -194,10 +242,31 @@ def buy(g: Record, tile: int) -> None:
     g.spent[part] += price(tile) if g.split_dice else free_dice(g, part)
     g.holding, g.holding_pots = tile, g.top_pots[tile]
     g.stack_sizes[tile] -= 1
-    count_stack(g, tile)
     note(g, BOUGHT, (g.to_act, g.holding, g.holding_pots))
     g.phase = PLACE
-    places, action = count_places(g, part)
+    if g.stack_sizes[tile] > 0:
+        await_chance(g, TILE_REVEAL, tile)
+    else:
+        count_stack(g, tile)
+        place_if_forced(g)
+
+
+@jit
+def reveal_tile(g: Record, stack: int, pots: int) -> None:
+    """Show a stack's new top tile: after a purchase, or each stack's in turn at the start."""
+    bring_to_top(g.stacks[stack], g.stack_sizes[stack], pots)
+    count_stack(g, stack)
+    if g.phase == PLACE:
+        place_if_forced(g)
+    elif stack + 1 < NUM_STACKS:
+        await_chance(g, TILE_REVEAL, stack + 1)
+    else:
+        begin_turn(g)
+
+
+@inline
+def place_if_forced(g: Record) -> None:
+    places, action = count_places(g, part_of(g.holding))
     if places == 1:
         place(g, action)
 
@@ -245,9 +314,8 @@ def wolf_target(g: Record, action: int) -> tuple[int, int]:
 
 
 @jit
-def blow(g: Record, action: int) -> None:
+def blow(g: Record, action: int, material: int) -> None:
     victim, target = wolf_target(g, action)
-    material = SPINNER[below(draw(g, CHANCE), len(SPINNER))]
     standing = lost = 0
     for index in range(g.house_counts[victim]):
         house = g.houses[victim, index]
@@ -355,3 +423,8 @@ def refresh(g: Record) -> None:
     count_faces(g)
     for seat in range(g.num_players):
         count_points(g, seat)
+
+
+def max_decisions(g: Record) -> int:
+    # Besides those about the dice, each tile takes at most two: buying and placing.
+    return int(g.max_turns) * MAX_ROLLS + 2 * NUM_STACKS * STACK_SIZE

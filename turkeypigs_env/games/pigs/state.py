@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from turkeypigs_env.games.compiled import record_dtype
 from turkeypigs_env.games.record import MAX_SEATS, state_dtype
+from turkeypigs_env.support.compiled import record_dtype
 
 MIN_SEATS = 2
 MATERIALS = ("straw", "wood", "brick")
@@ -25,6 +25,7 @@ DIE_FACES = np.array(
     [[WOLF_FACE, ROOF, WINDOW, WINDOW, DOOR, DOOR]] * WOLF_DICE
     + [[ROOF, ROOF, WINDOW, WINDOW, DOOR, DOOR]] * (NUM_DICE - WOLF_DICE)
 )
+FACE_ODDS = np.array([np.bincount(sides, minlength=len(FACES)) / DIE_SIDES for sides in DIE_FACES])
 SPINNER = np.array([STRAW, STRAW, STRAW, WOOD, WOOD, BRICK])
 SPIN_ODDS = np.bincount(SPINNER) / len(SPINNER)
 MAX_ROLLS = 3
@@ -44,6 +45,13 @@ NEW_HOUSE = BUY + NUM_STACKS
 HOUSE = NEW_HOUSE + 1
 BLOW = HOUSE + MAX_HOUSES
 NUM_ACTIONS = BLOW + (MAX_SEATS - 1) + 1
+
+# Chance events, with the subject and the outcome of each.
+DICE_ROLL = 1  # The dice kept (as bits); the faces of all five, in FACE_BITS each.
+WOLF_SPIN = 2  # The wolf's action; a material.
+TILE_REVEAL = 3  # The stack; the pots on its new top tile.
+FACE_BITS = 2
+NUM_OUTCOMES = 2 ** (FACE_BITS * NUM_DICE)
 
 # Events, and the details noted with each.
 ROLLED = 0  # seat, the dice kept (as bits), five faces

@@ -1,16 +1,7 @@
 """Happy Turkey Day."""
 
 from turkeypigs_env.games.game import Game
-from turkeypigs_env.games.turkey import (
-    features,
-    heuristic,
-    observation,
-    options,
-    position,
-    rules,
-    search,
-    state,
-)
+from turkeypigs_env.games.turkey import draws, observation, options, position, rules, state
 
 GAME = Game(
     name="happy_turkey_day",
@@ -18,11 +9,9 @@ GAME = Game(
     version=0,
     package=__name__,
     state=state,
-    options=options,
     rules=rules,
-    views=observation,
+    observer=observation,
     position=position,
-    heuristic=heuristic,
-    search=search,
-    features=features.FEATURES,
+    options=options,
+    draws=draws,
 )

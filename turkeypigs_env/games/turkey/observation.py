@@ -3,22 +3,10 @@
 import numpy as np
 
 from turkeypigs_env.games.chance import CHANCE, below, draw
-from turkeypigs_env.games.compiled import (
-    Array,
-    Record,
-    clip,
-    inline,
-    jit,
-    natural,
-    scaler,
-    total,
-)
-from turkeypigs_env.games.layout import Layout, Part
-from turkeypigs_env.games.reading import counted, marked
+from turkeypigs_env.games.layout import Layout, Part, counted, marked
 from turkeypigs_env.games.record import MAX_SEATS, NOBODY, NOTHING, clockwise, steps_to
-from turkeypigs_env.games.turkey import rules
+from turkeypigs_env.games.turkey import draws, rules
 from turkeypigs_env.games.turkey.state import (
-    BOTTOM_CARDS,
     CARD_NAMES,
     CARDS_PER_KIND,
     CHOOSE,
@@ -34,6 +22,7 @@ from turkeypigs_env.games.turkey.state import (
     PHASES,
     PICK,
 )
+from turkeypigs_env.support.compiled import Array, Record, clip, inline, jit, natural, scaler, total
 
 # Units are powers of two, so that counts survive float32 exactly.
 CARDS, TOKENS, DECK, POINTS, GAIN = 4, 8, 64, 32, 8
@@ -91,13 +80,6 @@ _scale_unseen = scaler(NUM_KINDS, TOKENS)
 
 
 @inline
-def ending_chance(g: Record, cards: int) -> float:
-    """The chance that Thanksgiving is among the next `cards` cards."""
-    places = min(g.cards_left, BOTTOM_CARDS)
-    return float(min(1.0, max(0, places - (g.cards_left - cards)) / max(places, 1)))
-
-
-@inline
 def card_effect(g: Record, seat: int, card: int) -> tuple[int, int]:
     """The points and cards that an action card adds, if nobody else picks its coop."""
     if card != DIET_CARD:
@@ -136,7 +118,7 @@ def observe(g: Record, me: int, row: Array) -> None:
     _mark(o.previous_diet, g.previous_diet)
     _mark(o.own_choice, g.choices[me])
     o.cards_left = g.cards_left / DECK
-    o.ending_chance = ending_chance(g, NUM_COOPS)
+    o.ending_chance = rules.ending_chance(g, NUM_COOPS)
     if g.phase == CHOOSE:
         _observe_cards(g, me, o)
     elif g.phase == PICK:
@@ -190,8 +172,7 @@ def expose_secrets(g: Record, row: Array) -> None:
 
 
 @jit
-def imagine(g: Record, row: Array, me: int) -> bool:
-    """Make `g` a state that looks like `row` from seat `me`, drawing what is hidden."""
+def determinize(g: Record, row: Array, me: int) -> bool:
     o = _view(row)
     g.num_players = total(o.seated)
     g.phase = marked(o.phase)
@@ -221,9 +202,9 @@ def imagine(g: Record, row: Array, me: int) -> bool:
     if not _is_sound(g):
         return False
     rules.refresh(g)
-    rules.shuffle_deck(g)
+    draws.shuffle_hidden(g)
     if g.phase == CHOOSE:
-        _imagine_choices(g, me, marked(o.own_choice))
+        _determinize_choices(g, me, marked(o.own_choice))
     return True
 
 
@@ -251,7 +232,7 @@ def _is_sound(g: Record) -> bool:
 
 
 @jit
-def _imagine_choices(g: Record, me: int, own_choice: int) -> None:
+def _determinize_choices(g: Record, me: int, own_choice: int) -> None:
     """Seats ahead of the observer have chosen, and it cannot know what."""
     for step in range(steps_to(g, g.farmer, me)):
         g.choices[clockwise(g, g.farmer, step)] = below(draw(g, CHANCE), NUM_ACTION_CARDS)

@@ -5,15 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from turkeypigs_env.games import checks
-from turkeypigs_env.games.compiled import Record
 from turkeypigs_env.games.turkey.state import (
     CARDS_PER_KIND,
-    DECK_SIZE,
     KINDS,
-    NUM_COOPS,
     NUM_KINDS,
 )
+from turkeypigs_env.support import checks
+from turkeypigs_env.support.compiled import Record
 
 DEFAULTS: dict[str, Any] = {"scoring": None}
 MAX_POINTS = 1000
@@ -49,8 +47,3 @@ def store_options(g: Record, options: Mapping[str, Any]) -> None:
     spread = np.ptp(g.kind_points[:, : _TYPICAL_COUNT + 1], axis=1).mean()
     spread += abs(g.full_set_points) / 2 + np.abs(g.most_points).sum() / NUM_KINDS
     g.point_scale = _STAND_IN[_TYPICAL_COUNT] / max(spread, 1)
-
-
-def max_decisions(g: Record) -> int:
-    rounds = DECK_SIZE // NUM_COOPS + 2
-    return int(rounds * (1 + g.num_players) + DECK_SIZE)

@@ -5,9 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from turkeypigs_env.games import checks
-from turkeypigs_env.games.compiled import Record
-from turkeypigs_env.games.record import NOTHING, clockwise
+from turkeypigs_env.games.record import NOTHING, clockwise, optional_name, optional_name_index
 from turkeypigs_env.games.turkey import rules
 from turkeypigs_env.games.turkey.observation import cards_in_game
 from turkeypigs_env.games.turkey.state import (
@@ -28,6 +26,8 @@ from turkeypigs_env.games.turkey.state import (
     PICK,
     THANKSGIVING,
 )
+from turkeypigs_env.support import checks
+from turkeypigs_env.support.compiled import Record
 
 BY_SEAT = "hands"
 _REQUIRED = ("phase", "farmer", "deck", "coops", "hands", "fat", "diet", "previous_diet")
@@ -43,8 +43,8 @@ def snapshot(g: Record) -> dict[str, Any]:
         "coops": g.coops.tolist(),
         "hands": g.hands[seats].tolist(),
         "fat": g.fat[seats].tolist(),
-        "diet": checks.optional_name(g.diet, KINDS),
-        "previous_diet": checks.optional_name(g.previous_diet, KINDS),
+        "diet": optional_name(g.diet, KINDS),
+        "previous_diet": optional_name(g.previous_diet, KINDS),
         "choices": [None if card == NOTHING else int(card) for card in g.choices[seats]],
         "revealed": [None if card == NOTHING else int(card) for card in g.revealed[seats]],
         "picking": None,
@@ -114,8 +114,8 @@ def _restore_deck(g: Record, deck: Any) -> None:
 
 
 def _restore_diet(g: Record, position: Mapping[str, Any]) -> None:
-    g.diet = checks.optional_name_index(position["diet"], "diet", KINDS)
-    g.previous_diet = checks.optional_name_index(position["previous_diet"], "previous_diet", KINDS)
+    g.diet = optional_name_index(position["diet"], "diet", KINDS)
+    g.previous_diet = optional_name_index(position["previous_diet"], "previous_diet", KINDS)
     if (g.diet == NOTHING) != (g.phase == DIET):
         raise ValueError("diet must be null in phase 'diet', and named in the later phases")
     if g.diet != NOTHING and g.diet == g.previous_diet:

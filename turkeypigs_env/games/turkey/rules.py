@@ -4,13 +4,14 @@ Turkeys eat from five coops, choosing in secret. Whoever has the most fat tokens
 is dinner, and the best-fed survivor wins. docs/happy_turkey_day.md has the rules in words.
 """
 
-from turkeypigs_env.games.chance import CHANCE, below, draw, shuffle
-from turkeypigs_env.games.compiled import Array, Record, fill, inline, jit, natural, total
+from turkeypigs_env.games.chance import bring_to_top
 from turkeypigs_env.games.record import (
     FINISHED,
     MAX_SEATS,
+    NO_CHANCE,
     NOBODY,
     NOTHING,
+    await_chance,
     clockwise,
     note,
     steps_to,
@@ -20,6 +21,7 @@ from turkeypigs_env.games.turkey.state import (
     BOTTOM_CARDS,
     CARDS_PER_KIND,
     CHOOSE,
+    DEAL,
     DECK_SIZE,
     DIET,
     DIET_CARD,
@@ -41,12 +43,13 @@ from turkeypigs_env.games.turkey.state import (
     TAKE,
     THANKSGIVING,
 )
+from turkeypigs_env.support.compiled import Array, Record, fill, inline, jit, natural, total
 
 _NO_CLAIM = -2 * MAX_SEATS * DECK_SIZE
 
 
 @jit
-def start(g: Record) -> None:
+def set_up(g: Record) -> None:
     for seat in range(g.num_players):
         fill(g.hands[seat], 0)
         g.fat[seat] = g.hungry[seat] = 0
@@ -56,29 +59,31 @@ def start(g: Record) -> None:
         fill(g.coops[coop], 0)
     fill(g.unseen, CARDS_PER_KIND)
     g.cards_left = DECK_SIZE
-    shuffle_deck(g)
+    stack_feed(g)
+    bury_thanksgiving(g, 0)
     g.farmer = g.owed = 0
     g.diet = g.previous_diet = NOTHING
-    deal(g)
+    begin_deal(g)
 
 
 @jit
-def shuffle_deck(g: Record) -> None:
-    """Stack the unseen feed at random, with Thanksgiving among the bottom cards."""
-    feed = 0
+def stack_feed(g: Record) -> None:
+    """Stack the unseen feed, kind by kind."""
+    place = 0
     for kind in range(NUM_KINDS):
         for _ in range(g.unseen[kind]):
-            g.deck[feed] = kind
-            feed += 1
-    shuffle(g, g.deck, feed)
-    place = below(draw(g, CHANCE), min(BOTTOM_CARDS, feed + 1))
-    g.deck[feed] = g.deck[place]
+            g.deck[place] = kind
+            place += 1
+
+
+@inline
+def bury_thanksgiving(g: Record, place: int) -> None:
+    g.deck[g.cards_left - 1] = g.deck[place]
     g.deck[place] = THANKSGIVING
 
 
 @jit
-def apply(g: Record, action: int) -> None:
-    """Play a legal action for the seat to act, and go on to the next decision."""
+def apply_action(g: Record, action: int) -> None:
     seat = g.to_act
     if g.phase == DIET:
         g.diet = action - NAME_DIET
@@ -175,23 +180,44 @@ def kinds_in(cards: Array) -> int:
     return kinds
 
 
-@jit
-def deal(g: Record) -> None:
-    coop = 0
-    while coop < NUM_COOPS:
-        g.cards_left -= 1
-        card = g.deck[g.cards_left]
-        if card == THANKSGIVING:
-            end_game(g)
-            return
-        g.unseen[card] -= 1
-        g.coops[coop, card] += 1
-        if kinds_in(g.coops[coop]) == INSPECTION_KINDS:
-            inspect(g, coop)
-        else:
-            coop += 1
+@inline
+def ending_chance(g: Record, cards: int) -> float:
+    """The chance that Thanksgiving is among the next `cards` cards."""
+    places = min(g.cards_left, BOTTOM_CARDS)
+    return float(min(1.0, max(0, places - (g.cards_left - cards)) / max(places, 1)))
+
+
+@inline
+def begin_deal(g: Record) -> None:
     g.phase = DIET
     g.to_act = g.farmer
+    await_chance(g, DEAL, 0)
+
+
+@jit
+def outcome_odds(g: Record, odds: Array) -> None:
+    odds[THANKSGIVING] = ending_chance(g, 1)
+    for kind in range(NUM_KINDS):
+        odds[kind] = (1 - odds[THANKSGIVING]) * g.unseen[kind] / max(g.cards_left - 1, 1)
+
+
+@inline
+def apply_outcome(g: Record, card: int) -> None:
+    """Deal this card to the coop that is next."""
+    coop = natural(g.chance_subject)
+    g.chance_event = NO_CHANCE
+    bring_to_top(g.deck, g.cards_left, card)
+    g.cards_left -= 1
+    if card == THANKSGIVING:
+        end_game(g)
+        return
+    g.unseen[card] -= 1
+    g.coops[coop, card] += 1
+    if kinds_in(g.coops[coop]) == INSPECTION_KINDS:
+        inspect(g, coop)
+        await_chance(g, DEAL, coop)
+    elif coop + 1 < NUM_COOPS:
+        await_chance(g, DEAL, coop + 1)
 
 
 @jit
@@ -275,7 +301,7 @@ def share_coops(g: Record) -> None:
     g.previous_diet = g.diet
     g.diet = NOTHING
     g.farmer = clockwise(g, g.farmer, 1)
-    deal(g)
+    begin_deal(g)
 
 
 @jit
@@ -362,3 +388,8 @@ def award_most(g: Record, kind: int) -> None:
 def refresh(g: Record) -> None:
     for seat in range(g.num_players):
         count_hand(g, seat)
+
+
+def max_decisions(g: Record) -> int:
+    rounds = DECK_SIZE // NUM_COOPS + 2
+    return int(rounds * (1 + g.num_players) + DECK_SIZE)

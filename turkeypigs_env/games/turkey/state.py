@@ -27,6 +27,10 @@ NAME_DIET = NUM_ACTION_CARDS
 TAKE = NAME_DIET + NUM_KINDS
 NUM_ACTIONS = TAKE + NUM_KINDS + 1
 
+# The one chance event. Its subject is the coop, and its outcome one of CARD_NAMES.
+DEAL = 1
+NUM_OUTCOMES = len(CARD_NAMES)
+
 # Events, and the details noted with each.
 NAMED_DIET = 0  # farmer, kind
 REVEALED = 1  # each seat's action card

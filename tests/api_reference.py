@@ -1,0 +1,127 @@
+"""The API reference as Markdown, from the docstrings of what is public."""
+
+import inspect
+import re
+import textwrap
+from dataclasses import fields
+
+import docstring_parser
+
+import turkeypigs_env as library
+from turkeypigs_env.arena.benchmarks import Benchmark
+from turkeypigs_env.arena.evaluation import Evaluation
+from turkeypigs_env.arena.tournaments import Tournament
+from turkeypigs_env.envs.aec import GameAECEnv
+from turkeypigs_env.envs.parallel import GameParallelEnv
+from turkeypigs_env.envs.single import GameEnv
+from turkeypigs_env.envs.vector import GameVectorEnv
+from turkeypigs_env.selfplay.exploiting import Exploitation
+from turkeypigs_env.selfplay.many_seeds import SeedRuns
+from turkeypigs_env.selfplay.settings import Hyperparameters
+from turkeypigs_env.selfplay.training import Training
+
+
+def named(*names):
+    return [getattr(library, name) for name in names]
+
+
+SECTIONS = {
+    "Environments": [
+        *(GameAECEnv, GameParallelEnv, GameEnv, GameVectorEnv),
+        *named("make_sb3_vec_env", "GameBatch", "BatchStep"),
+    ],
+    "Observations and actions": named(
+        "observation_parts", "observation_slices", "action_name", "sample_position"
+    ),
+    "Policies": named("load_policy", "Policy", "one_at_a_time", "PolicyError"),
+    "The arena": [
+        library.evaluate,
+        Evaluation,
+        library.tournament,
+        Tournament,
+        library.benchmark,
+        Benchmark,
+    ],
+    "Self-play": [
+        *(library.train, Hyperparameters, Training),
+        *(library.train_seeds, SeedRuns, library.exploit, Exploitation),
+    ],
+    "Files": named("load_rules", "load_position", "load_replay", "Replay"),
+}
+DOCUMENTED = [each for section in SECTIONS.values() for each in section]
+_ONE_GAME = ("state", "snapshot", "replay", "render", "close")
+MEMBERS = {
+    GameAECEnv: _ONE_GAME,
+    GameParallelEnv: _ONE_GAME,
+    GameEnv: ("action_masks", "set_opponents", *_ONE_GAME),
+    GameVectorEnv: ("action_masks", "set_opponents", "state"),
+    library.GameBatch: ("reset", "step", "observe_all", "state", "snapshot", "render", "close"),
+    library.BatchStep: ("scores", "won", "final_observations"),
+    library.Policy: ("act", "probabilities", "reset"),
+    library.Replay: ("save", "positions", "pages", "write_gif"),
+    Evaluation: ("par",),
+    Tournament: ("cross_table",),
+    Training: ("policy",),
+}
+
+
+def parsed(thing):
+    return docstring_parser.parse(inspect.getdoc(thing), docstring_parser.Style.GOOGLE)
+
+
+def is_result(thing):
+    """Users are given these, and never call them."""
+    return thing is Hyperparameters or any(p.args[0] == "attribute" for p in parsed(thing).params)
+
+
+def call_of(function):
+    signature = inspect.signature(function)
+    bare = [
+        p.replace(annotation=p.empty) for p in signature.parameters.values() if p.name != "self"
+    ]
+    return function.__name__ + str(
+        signature.replace(parameters=bare, return_annotation=signature.empty)
+    )
+
+
+def one_line(text):
+    return " ".join(text.split())
+
+
+def table(heading, rows):
+    lines = [
+        f"| {heading} | meaning |",
+        "|---|---|",
+        *(f"| {a} | {one_line(b)} |" for a, b in rows),
+    ]
+    return ["\n".join(lines)] if rows else []
+
+
+def entry(thing):
+    doc = parsed(thing)
+    blocks = [f"### {thing.__name__}"]
+    if not is_result(thing):
+        call = textwrap.fill(call_of(thing), 96, subsequent_indent="    ")
+        blocks.append(f"```text\n{call}\n```")
+    blocks += filter(None, [doc.short_description, doc.long_description])
+    rows = [(re.sub(r"(\w+)", r"`\1`", p.arg_name), p.description) for p in doc.params]
+    if thing is Hyperparameters:
+        rows = [(f"`{f.name}={f.default}`", f.metadata["meaning"]) for f in fields(thing)]
+    members = []
+    for name in MEMBERS.get(thing, ()):
+        member = getattr(thing, name)
+        is_method = inspect.isfunction(member)
+        row = (f"`{call_of(member) if is_method else name}`", inspect.getdoc(member))
+        (members if is_method else rows).append(row)
+    blocks += table("attribute" if is_result(thing) else "argument", rows)
+    if doc.returns:
+        blocks.append(f"**Returns.** {one_line(doc.returns.description)}")
+    blocks += table("method", members)
+    return blocks + [f"```pycon\n{example.description}\n```" for example in doc.examples]
+
+
+def reference():
+    blocks = []
+    for title, things in SECTIONS.items():
+        blocks += [f"## {title}", *(block for thing in things for block in entry(thing))]
+    return "\n\n".join(blocks)

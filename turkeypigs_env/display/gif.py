@@ -1,0 +1,22 @@
+"""Scenes of a game as an animated picture."""
+
+import io
+from collections.abc import Iterable
+
+from PIL.Image import Dither, Quantize
+
+from turkeypigs_env.display.pictures import draw_picture
+from turkeypigs_env.games.game import Game
+from turkeypigs_env.support import files
+from turkeypigs_env.support.compiled import Record
+
+_LAST_FRAME_SECONDS = 4.0
+
+
+def write_gif(game: Game, scenes: Iterable[Record], path: files.PathLike, seconds: float) -> None:
+    pictures = (draw_picture(game, g) for g in scenes)
+    first, *rest = (p.quantize(method=Quantize.FASTOCTREE, dither=Dither.NONE) for p in pictures)
+    durations = [1000 * seconds] * len(rest) + [1000 * max(seconds, _LAST_FRAME_SECONDS)]
+    gif = io.BytesIO()
+    first.save(gif, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
+    files.write_atomically(path, gif.getvalue())

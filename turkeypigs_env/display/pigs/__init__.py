@@ -1,0 +1,1 @@
+"""The Three Little Pigs in words and pictures."""

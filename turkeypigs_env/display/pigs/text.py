@@ -1,0 +1,211 @@
+"""The Three Little Pigs in words. Nothing here reads a tile under the top of a stack."""
+
+from collections.abc import Sequence
+from itertools import permutations
+
+from turkeypigs_env.display.wording import (
+    Names,
+    columns,
+    latest_events,
+    listed,
+    plural,
+    result_sentence,
+    seat_names,
+)
+from turkeypigs_env.games.pigs import houses, rules
+from turkeypigs_env.games.pigs.position import houses_of
+from turkeypigs_env.games.pigs.state import (
+    BLEW,
+    BLOW,
+    BOUGHT,
+    BUILD,
+    BUY,
+    EARNED_CARD,
+    END_TURN,
+    FACES,
+    HOUSE,
+    MATERIALS,
+    MAX_ROLLS,
+    NEW_HOUSE,
+    NUM_DICE,
+    NUM_KEEPS,
+    NUM_PARTS,
+    OVER,
+    PARTS,
+    PLACE,
+    PLACED,
+    ROLL,
+    ROLLED,
+    TILES,
+    WOLF,
+    WOLF_FACE,
+)
+from turkeypigs_env.games.record import NOTHING
+from turkeypigs_env.support.compiled import Record
+
+_MOST_CARD_NAMES = ("most pots", "most houses", "tallest house")
+
+
+def tile_name(tile: int, pots: int = 0) -> str:
+    return TILES[tile].replace("_", " ") + (f" with {plural(pots, 'pot')}" if pots else "")
+
+
+def house_name(house: Record) -> str:
+    parts = [] if house.door == NOTHING else [f"{MATERIALS[house.door]} door"]
+    windows = zip(house.windows, MATERIALS, strict=True)
+    parts += [plural(count, f"{material} window") for count, material in windows if count]
+    parts.append(f"{MATERIALS[house.roof]} roof" if houses.is_roofed(house) else "no roof")
+    pots = zip(house.pots, MATERIALS, strict=True)
+    return ", ".join(parts + [f"{plural(n, 'pot')} on {material}" for n, material in pots if n])
+
+
+def _kept(keep: int) -> list[int]:
+    return [die for die in range(NUM_DICE) if keep >> die & 1]
+
+
+def _rerolled(keep: int) -> list[str]:
+    return [str(die + 1) for die in _kept(~keep)]
+
+
+def action_name(action: int, g: Record = None, names: Names = None) -> str:
+    """In words, dice and houses count from 1."""
+    if action == 0:
+        return "reroll all dice"
+    if action < NUM_KEEPS:
+        dice = f"{'die' if len(_rerolled(action)) == 1 else 'dice'} {listed(_rerolled(action))}"
+        faces = [] if g is None else [FACES[g.dice[die]] for die in _kept(action)]
+        return f"reroll {dice}" + (f", keeping {listed(faces)}" if faces else "")
+    if action == END_TURN:
+        return "end the turn"
+    if action < NEW_HOUSE:
+        return f"buy a {tile_name(action - BUY, 0 if g is None else g.top_pots[action - BUY])}"
+    if action == NEW_HOUSE:
+        return "start a new house"
+    if g is None or not g.legal[action] or (action >= BLOW and names is None):
+        if action < BLOW:
+            return f"choose house {action - HOUSE + 1} of the table"
+        return f"blow at the opponent {plural(action - BLOW + 1, 'seat')} clockwise"
+    seat, index = rules.wolf_target(g, action)
+    if index == NOTHING:
+        return f"blow at {seat_names(g, names)[seat]}"
+    house = house_name(g.houses[seat, index])
+    if g.phase == PLACE:
+        return f"add it to house {index + 1} ({house})"
+    owner = "an opponent" if names is None else names[seat]
+    return f"blow at house {index + 1} of {owner} ({house})"
+
+
+def commands(g: Record, action: int) -> list[str]:
+    if action < NUM_KEEPS:
+        orders = [" ".join(order) for order in permutations(_rerolled(action))]
+        typed = [f"{verb} {order}" for order in orders for verb in ("reroll", "roll", "r")]
+        typed += [f"keep {' '.join(str(d + 1) for d in o)}" for o in permutations(_kept(action))]
+        faces = [FACES[g.dice[die]] for die in _kept(action) if g.dice[die] != WOLF_FACE]
+        for kept in (faces, [FACES[g.dice[die]] for die in _kept(action)]):
+            typed += [f"keep {' '.join(order) or 'nothing'}" for order in permutations(kept)]
+        if len(set(faces)) == 1 and len(faces) == g.showing[FACES.index(faces[0])]:
+            typed.append(f"keep {faces[0]}s")
+        return typed + (["reroll all", "roll all"] if not faces else [])
+    if action == END_TURN:
+        return ["end", "pass", "stop", "end turn"]
+    if action < NEW_HOUSE:
+        return [tile_name(action - BUY), f"buy {tile_name(action - BUY)}"]
+    if action == NEW_HOUSE:
+        return ["new", "new house"]
+    seat, index = rules.wolf_target(g, action)
+    if g.phase == PLACE:
+        return [f"house {index + 1}"]
+    target = f"player {seat}" + ("" if index == NOTHING else f" house {index + 1}")
+    return [target, f"blow {target}"]
+
+
+def menu(g: Record, legal: Sequence[int], names: Names = None) -> list[tuple[str, str]]:
+    rerolls = [
+        ("reroll 4 5", "reroll those dice, or `reroll all`; wolves stay"),
+        ("keep door door", "keep such faces and reroll the rest, or `keep doors`"),
+    ]
+    names = seat_names(g, names)
+    others = [(commands(g, a)[0], action_name(a, g, names)) for a in legal if a >= NUM_KEEPS]
+    return (rerolls if g.phase == ROLL else []) + others
+
+
+def _sentence(event: list[int], names: Sequence[str]) -> str:
+    kind, seat, first, second, third, fourth, *_ = event
+    name = names[seat]
+    if kind == ROLLED:
+        faces = [FACES[face] for face in event[3:]]
+        if not first:
+            return f"{name} rolls {', '.join(faces)}."
+        kept, rolled = ([faces[die] for die in _kept(dice)] for dice in (first, ~first))
+        return f"{name} keeps {', '.join(kept)} and rolls {', '.join(rolled)}."
+    if kind == BOUGHT:
+        return f"{name} buys a {tile_name(first, second)}."
+    if kind == PLACED:
+        verb = "starts" if third else "roofs" if houses.part_of(first) == 0 else "adds to"
+        return f"{name} {verb} house {second + 1}."
+    if kind == BLEW:
+        target = names[first] if fourth == NOTHING else f"house {fourth + 1} of {names[first]}"
+        loss = f"{plural(third, 'tile')} lost" if third else "nothing lost"
+        return f"{name} blows at {target}. The spinner shows {MATERIALS[second]}: {loss}."
+    if kind == EARNED_CARD:
+        return f"{name} earns the card for a house of {MATERIALS[first]}."
+    return f"{name} ends the turn."
+
+
+def narrate(g: Record, events: Sequence[list[int]], names: Names = None) -> list[str]:
+    return [_sentence(event, seat_names(g, names)) for event in events]
+
+
+def recent_events(g: Record) -> list[list[int]]:
+    """This turn so far, and how the last one ended."""
+
+    def is_anothers_roll(event: list[int]) -> bool:
+        return bool(event[0] == ROLLED and event[1] != g.to_act)
+
+    return [event for event in latest_events(g, is_anothers_roll) if not is_anothers_roll(event)]
+
+
+def recent(g: Record, names: Names = None) -> list[str]:
+    return narrate(g, recent_events(g), names)
+
+
+def status(g: Record, names: Names = None) -> str:
+    names = seat_names(g, names)
+    name = names[g.to_act]
+    if g.phase == ROLL:
+        return f"{name} may buy, or reroll ({plural(MAX_ROLLS - g.rolls, 'reroll')} left)."
+    if g.phase == BUILD:
+        return f"{name} may buy, or end the turn."
+    if g.phase == PLACE:
+        return f"{name} is to place a {tile_name(g.holding, g.holding_pots)}."
+    return f"{name} is the wolf!" if g.phase == WOLF else result_sentence(g, names)
+
+
+def cards_of(g: Record, seat: int) -> list[str]:
+    cards = [
+        f"{name} card" for name, holder in zip(MATERIALS, g.bonus, strict=True) if holder == seat
+    ]
+    ended = rules.MOST_CARDS if g.phase == OVER else ()
+    return cards + [_MOST_CARD_NAMES[c] for c in ended if rules.card_holder(g, c) == seat]
+
+
+def ending_note(g: Record) -> str:
+    to_go = rules.stacks_to_go(g)
+    return f"{plural(to_go, 'more empty stack')} will end the game" if to_go > 0 else ""
+
+
+def table(g: Record, names: Names = None, with_news: bool = True) -> str:
+    def stack(tile: int) -> str:
+        return f"{g.stack_sizes[tile] or '.'}{'*' * g.top_pots[tile]:<1}"
+
+    rows = [["Stacks", *PARTS, "(* a pot on top)"]]
+    for material, name in enumerate(MATERIALS):
+        tiles = range(material * NUM_PARTS, (material + 1) * NUM_PARTS)
+        rows.append([name, *map(stack, tiles), f"{rules.price(tiles[0])} dice"])
+    news = recent(g, names) if with_news else []
+    lines = [*news, *[""] * bool(news), *columns(rows), *filter(None, [ending_note(g)]), ""]
+    for seat, name in enumerate(seat_names(g, names)):
+        lines.append(", ".join([f"{name}: {plural(g.points[seat], 'point')}", *cards_of(g, seat)]))
+        lines += [f"  house {i + 1}: {house_name(h)}" for i, h in enumerate(houses_of(g, seat))]
+    dice = "  ".join(f"{die + 1}:{FACES[face]}" for die, face in enumerate(g.dice))
+    return "\n".join([*lines, "", *[f"Dice  {dice}"] * int(g.phase != OVER), status(g, names)])

@@ -1,0 +1,61 @@
+"""The words of each game."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from turkeypigs_env.display import plain
+from turkeypigs_env.display.pigs import text as pigs_text
+from turkeypigs_env.display.turkey import text as turkey_text
+from turkeypigs_env.display.wording import Names
+from turkeypigs_env.games import get_game, pigs, turkey
+from turkeypigs_env.games.game import Game
+from turkeypigs_env.games.observations import ObservationLike, determinize
+from turkeypigs_env.games.setup import Setup
+from turkeypigs_env.support import checks
+from turkeypigs_env.support.compiled import Record
+
+
+class TextModule(Protocol):
+    def action_name(self, action: int, g: Record = None, names: Names = None) -> str: ...
+
+    def commands(self, g: Record, action: int) -> list[str]:
+        """What a person may type for a legal action; the first is the one shown."""
+
+    def menu(self, g: Record, legal: Sequence[int], names: Names = None) -> list[tuple[str, str]]:
+        """What to type, and what it does."""
+
+    def narrate(self, g: Record, events: Sequence[list[int]], names: Names = None) -> list[str]: ...
+
+    def recent(self, g: Record, names: Names = None) -> list[str]: ...
+
+    def status(self, g: Record, names: Names = None) -> str: ...
+
+    def table(self, g: Record, names: Names = None, with_news: bool = True) -> str: ...
+
+
+_TEXTS: dict[Game, TextModule] = {turkey.GAME: turkey_text, pigs.GAME: pigs_text}
+
+
+def get_text(game: Game) -> TextModule:
+    return _TEXTS.get(game, plain)
+
+
+def action_name(game: str, action: int, observation: ObservationLike | None = None) -> str:
+    """Put an action in words.
+
+    Args:
+        game: The game's name.
+        action: The action's number.
+        observation: The deciding seat's, of shape `(size,)`. With it, the words name the dice or
+            the house concerned.
+
+    Examples:
+        >>> action_name("three_little_pigs", 0b11001)
+        'reroll dice 2 and 3'
+    """
+    found = get_game(game)
+    action = checks.integer(action, "action", 0, found.wait)
+    if action == found.wait:
+        return "wait"
+    g = None if observation is None else determinize(Setup(found, {}), observation, None, 0)[0]
+    return get_text(found).action_name(action, g if g is not None and g.to_act == 0 else None)

@@ -1,0 +1,1 @@
+"""Happy Turkey Day in words and pictures."""

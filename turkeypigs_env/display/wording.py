@@ -1,0 +1,52 @@
+"""Words that the text and pictures of all games share."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from turkeypigs_env.games.record import TRUNCATED, events_since
+from turkeypigs_env.support.compiled import Record
+
+Names = Sequence[str] | None
+
+
+def seat_names(g: Record, names: Names) -> Sequence[str]:
+    return names or [f"Player {seat}" for seat in range(g.num_players)]
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(words: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def result_sentence(g: Record, names: Sequence[str]) -> str:
+    winners = np.flatnonzero(g.won).tolist()
+    if g.ending == TRUNCATED:
+        return "Out of turns: nobody wins."
+    if not winners:
+        return "Nobody wins."
+    label = "Winner" if len(winners) == 1 else "Winners"
+    points = plural(g.points[winners[0]], "point")
+    return f"{label}: {listed([names[seat] for seat in winners])}, with {points}."
+
+
+def latest_events(g: Record, opens: Callable[[list[int]], bool]) -> list[list[int]]:
+    """The events from the last one that `opens` a stretch of play."""
+    events = events_since(g, 0)
+    openings = [index for index, event in enumerate(events) if opens(event)]
+    return events[openings[-1] if openings else 0 :]
+
+
+def columns(rows: Sequence[Sequence[object]]) -> list[str]:
+    """Aligned lines: the first and last column to the left, the others to the right."""
+    cells = [[str(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return [
+        "  ".join(
+            [row[0].ljust(widths[0]), *map(str.rjust, row[1:-1], widths[1:]), row[-1]]
+        ).rstrip()
+        for row in cells
+    ]

@@ -1,0 +1,54 @@
+"""Infos are built as columns, with a row for each seat, and then put in each library's form."""
+
+import operator
+from collections.abc import Mapping
+from itertools import repeat
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from turkeypigs_env.support.compiled import Array
+
+Columns: TypeAlias = dict[str, Array]
+ILLEGAL_ACTION = "illegal_action"
+
+
+def decision_columns(masks: Array, seats: Array, opponents: Array, illegal: Array) -> Columns:
+    return {"action_mask": masks, "seat": seats, "opponents": opponents, ILLEGAL_ACTION: illegal}
+
+
+def result_columns(games: Array, indices: Array, seats: Array) -> Columns:
+    scores, won = games["points"][indices, seats], games["won"][indices, seats]
+    return {"score": scores.astype(np.int64), "won": won != 0}
+
+
+def as_dicts(columns: Columns) -> list[dict[str, Any]]:
+    """A dict of Python values for each row.
+
+    This is a third of an SB3 step, so it copies a blank row, and leaves the loops to `map`.
+    """
+    blank: dict[str, Any] = dict.fromkeys(columns, False)
+    rows = list(map(dict.copy, repeat(blank, len(next(iter(columns.values()))))))
+    for key, column in columns.items():
+        if column.dtype.kind == "b":
+            for index in column.nonzero()[0].tolist():
+                rows[index][key] = True
+        else:
+            values = column if column.ndim > 1 else column.tolist()
+            list(map(operator.setitem, rows, repeat(key), values))
+    return rows
+
+
+def as_vector_infos(columns: Mapping[str, Any], present: Array) -> dict[str, Any]:
+    """Gymnasium has a row for every game, and a flag for the `present` ones that `columns` has."""
+
+    def for_every_game(column: Any) -> Any:
+        if isinstance(column, dict) or len(column) == len(present):
+            return column
+        blank = None if column.dtype == object else 0
+        padded = np.full((len(present), *column.shape[1:]), blank, column.dtype)
+        padded[present] = column
+        return padded
+
+    flags = {f"_{key}": present.copy() for key in columns}
+    return {key: for_every_game(column) for key, column in columns.items()} | flags

@@ -1,0 +1,47 @@
+"""Pickles of format 0 in today's form. Each function changes one object's attributes in place."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from turkeypigs_env.envs.live_games import LiveGames
+
+State: TypeAlias = dict[str, Any]
+
+
+def _gather(state: State, count: int) -> LiveGames:
+    live = state["_live"] = LiveGames(state["setup"], count, "raise", None)
+    live.referee, live.renderer = state.pop("_referee"), state.pop("_renderer")
+    if (games := state.pop("_games")) is not None:
+        live.records, live.started = live.setup.adopt(games), True
+    return live
+
+
+def pettingzoo_env(state: State) -> None:
+    live = _gather(state, 1)
+    if live.started:
+        live.first_record = live.setup.adopt(state.pop("_first"))
+    del state["_sizes"]
+
+
+def game_batch(state: State) -> None:
+    live, first_streams = _gather(state, len(state.pop("_all"))), state.pop("_first_streams")
+    live.next_streams = None if live.started else first_streams
+    state["_finished"] = np.zeros(live.count, live.records.dtype)
+
+
+def batch_step(state: State) -> None:
+    state["_ended"] = state["_setup"].adopt(state["_ended"])
+
+
+def learner_games(state: State) -> None:
+    setup, tables, first = state["setup"], state["tables"], state.pop("first_states")
+    tables.games = setup.adopt(tables.games)
+    state["first_record"] = setup.adopt(tables.games[:1] if first is None else first)
+    del state["_pool"]
+    state |= {"records": tables.games, "started": state.pop("_started"), "next_streams": None}
+
+
+def learner_env(state: State) -> None:
+    state["_live"] = state.pop("_engine")
+    state["_live"].next_streams = state.pop("_next_streams", None)

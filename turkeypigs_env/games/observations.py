@@ -1,0 +1,115 @@
+"""Observations that users hand back: checking them, naming their parts, and determinizing."""
+
+from collections.abc import Mapping
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from turkeypigs_env.games import get_game, seeds
+from turkeypigs_env.games.chance import CHANCE
+from turkeypigs_env.games.game import Game
+from turkeypigs_env.games.record import MAX_SEATS
+from turkeypigs_env.games.setup import DEFAULT_PLAYERS, Setup
+from turkeypigs_env.support import checks
+from turkeypigs_env.support.compiled import Array
+
+ObservationLike: TypeAlias = ArrayLike | Mapping[str, ArrayLike]
+
+
+def check_observations(game: Game, observations: ObservationLike) -> Array:
+    """One observation or a batch as contiguous float32, safe for compiled code."""
+    if isinstance(observations, Mapping) and "observation" in observations:
+        observations = observations["observation"]
+    layout = game.observation
+    try:
+        rows = np.require(observations, np.float32, ["C", "A", "W"])
+    except (TypeError, ValueError):
+        raise ValueError(f"observation must be numbers, not {checks.shown(observations)}") from None
+    if rows.ndim not in (1, 2) or rows.shape[-1] != layout.size:
+        raise ValueError(
+            f"an observation of {game.env_name} has {layout.size} numbers, not shape {rows.shape}"
+        )
+    if not ((rows >= layout.low) & (rows <= layout.high)).all():
+        raise ValueError(f"the observation is outside the space of {game.env_name}; was it scaled?")
+    return rows
+
+
+def observation_slices(game: str) -> dict[str, slice]:
+    """Tell where each named part lies in the flat observation.
+
+    Args:
+        game: The game's name.
+
+    Returns:
+        A slice for each part, in order. The game's page says what the parts mean.
+
+    Examples:
+        >>> observation_slices("happy_turkey_day")["hands"]
+        slice(14, 39, None)
+    """
+    return dict(get_game(game).observation.slices)
+
+
+def observation_parts(game: str, observation: ObservationLike) -> dict[str, Array]:
+    """Split observations into named parts, with their scaling undone.
+
+    Args:
+        game: The game's name.
+        observation: Shape `(size,)` or `(batch, size)`, or PettingZoo's dict.
+
+    Returns:
+        A `float32` array for each part, in the shape on the game's page, after any batch axis.
+
+    Examples:
+        >>> observations = GameBatch("happy_turkey_day", 8).reset().observations
+        >>> observation_parts("happy_turkey_day", observations)["coops"].shape
+        (8, 5, 5)
+    """
+    found = get_game(game)
+    return found.observation.split(check_observations(found, observation))
+
+
+def determinize(setup: Setup, observation: ObservationLike, seed: int | None, seat: int) -> Array:
+    """An array of one state that looks like the observation from `seat`."""
+    row = check_observations(setup.game, observation)
+    if row.ndim != 1:
+        raise ValueError(f"give one observation, not a batch of {len(row)}")
+    games, seat = setup.blank(1), checks.integer(seat, "seat", 0, MAX_SEATS - 1)
+    games["streams"][:, CHANCE] = seeds.one_stream(seed)
+    if not setup.game.kernels.determinize_one(games, row, seat):
+        if games[0].num_players in setup.game.player_counts:
+            checks.integer(seat, "seat", 0, games[0].num_players - 1)
+        raise ValueError(f"the observation shows no game of {setup.game.name} that is in play")
+    return games
+
+
+def sample_position(
+    game: str,
+    observation: ObservationLike,
+    seed: int | None = None,
+    seat: int = 0,
+    *,
+    num_players: int = DEFAULT_PLAYERS,
+    **options: Any,
+) -> dict[str, Any]:
+    """Draw a position that the observer cannot tell from the real one (a determinization).
+
+    Args:
+        game: The game's name.
+        observation: One observation of a game in play: shape `(size,)`, or PettingZoo's dict.
+        seed: For what is hidden.
+        seat: Where the observer is put, as observations do not say where it sits.
+        num_players, options: Accepted so that a constructor's keywords can be passed on. The
+            result does not depend on them.
+
+    Returns:
+        A position, for `reset(options={"position": ...})`.
+
+    Examples:
+        >>> observation = GameBatch("happy_turkey_day", 1).reset().observations[0]
+        >>> sample_position("happy_turkey_day", observation, seed=0)["phase"]
+        'diet'
+    """
+    setup = Setup.for_call(sample_position, game, num_players, options)
+    return setup.snapshot(determinize(setup, observation, seed, seat)[0])

@@ -1,0 +1,19 @@
+"""Where the cards come from: the deck is shuffled once, and dealt from the top."""
+
+from turkeypigs_env.games.chance import CHANCE, below, draw, shuffle
+from turkeypigs_env.games.turkey import rules
+from turkeypigs_env.games.turkey.state import BOTTOM_CARDS
+from turkeypigs_env.support.compiled import Record, inline, jit, natural
+
+
+@jit
+def shuffle_hidden(g: Record) -> None:
+    """Stack the unseen feed at random, with Thanksgiving among the bottom cards."""
+    rules.stack_feed(g)
+    shuffle(g, g.deck, g.cards_left - 1)
+    rules.bury_thanksgiving(g, below(draw(g, CHANCE), min(BOTTOM_CARDS, g.cards_left)))
+
+
+@inline
+def draw_outcome(g: Record) -> int:
+    return natural(g.deck[g.cards_left - 1])

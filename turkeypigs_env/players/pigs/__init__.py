@@ -1,0 +1,7 @@
+"""The built-in players of The Three Little Pigs."""
+
+from turkeypigs_env.games.pigs import GAME
+from turkeypigs_env.players.kernels import Players
+from turkeypigs_env.players.pigs import features, heuristic, search
+
+PLAYERS = Players(GAME, heuristic, search, features.FEATURES)

@@ -1,0 +1,7 @@
+"""The built-in players of Happy Turkey Day."""
+
+from turkeypigs_env.games.turkey import GAME
+from turkeypigs_env.players.kernels import Players
+from turkeypigs_env.players.turkey import features, heuristic, search
+
+PLAYERS = Players(GAME, heuristic, search, features.FEATURES)

@@ -1,0 +1,204 @@
+"""How code gets compiled. Everything here also works under NUMBA_DISABLE_JIT=1."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias, TypeVar, cast
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils
+from numba.core.typing.templates import infer_global
+from numba.extending import lower_builtin, models, register_model, type_callable
+from numpy.typing import NDArray
+
+from turkeypigs_env.support.cache import KernelCache, check_is_hashed
+
+Record: TypeAlias = Any  # One element of a structured array; its fields read as attributes.
+Array: TypeAlias = NDArray[Any]
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Compiled code never allocates, so it can go without Numba's reference counting.
+_KERNEL_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS = {**_KERNEL_OPTIONS, "no_cpython_wrapper": True}
+
+
+class _Helper(numba.types.Dispatcher):  # type: ignore[misc]
+    """The type of a function that kernels call: it is compiled once for each set of types.
+
+    `register_jitable` would compile it again for each caller's options, and `njit` for each
+    constant argument.
+    """
+
+    def get_call_type(self, context: Any, args: Any, kws: Any) -> Any:
+        return super().get_call_type(context, tuple(map(numba.types.unliteral, args)), kws)
+
+
+register_model(_Helper)(models.OpaqueModel)
+
+
+def _callable_by_kernels(function: Function, **options: Any) -> Function:
+    check_is_hashed(function)
+    if not numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+        # The function holds its dispatcher, as the type has only a weak reference.
+        dispatcher = vars(function)["dispatcher"] = numba.njit(**options, **_OPTIONS)(function)
+        infer_global(function, _Helper(dispatcher))
+    return function
+
+
+def jit(function: Function) -> Function:
+    """Let kernels call `function`. Called from Python, it stays plain Python."""
+    # Left unsaid, forceinline would be inherited from the caller, and compiling would be slower.
+    return _callable_by_kernels(function, forceinline=False)
+
+
+def inline(function: Function) -> Function:
+    """Like `jit`, for small functions on hot paths."""
+    return _callable_by_kernels(function, forceinline=True)
+
+
+def vectorised(function: Function) -> Function:
+    """Like `jit`, for sums of floats whose order may change so that SIMD can run them."""
+    return _callable_by_kernels(function, fastmath={"reassoc"})
+
+
+def kernel(function: Function) -> Function:
+    """Compile an entry point on its first call, cached on disk and free of the GIL."""
+    check_is_hashed(function)
+    if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+        return function
+    dispatcher: Any = numba.njit(nogil=True, **_KERNEL_OPTIONS)(function)  # type: ignore[call-overload]
+    dispatcher._cache = KernelCache(function.__qualname__, vars(function).get("sources", b""))
+    return cast(Function, dispatcher)
+
+
+@dataclass(frozen=True)
+class Owner:
+    """Marks a closure as one game's own copy, as symbols and cache entries go by name."""
+
+    name: str
+    sources: bytes  # The hash of that game's files.
+
+    def __call__(self, function: Function) -> Function:
+        function.__qualname__ = f"{self.name}_{function.__name__}"
+        vars(function)["sources"] = self.sources
+        return function
+
+
+def record_dtype(fields: list[Any]) -> np.dtype[Any]:
+    return np.dtype((np.record, np.dtype(fields, align=True)))
+
+
+def workspace(dtype: np.dtype[Any]) -> Callable[[], Record]:
+    """A function that gives a zeroed record. It lives on the caller's stack: never return it."""
+    record_type = numba.from_dtype(dtype)
+
+    def new() -> Record:
+        return np.zeros(1, dtype)[0]
+
+    def generate(context: Any, builder: Any, _signature: Any, _arguments: Any) -> Any:
+        slot = cgutils.alloca_once(builder, context.get_data_type(record_type))
+        slot.align = 32
+        cgutils.memset(builder, slot, cgutils.intp_t(dtype.itemsize), 0)
+        return slot
+
+    type_callable(new)(lambda _context: lambda: record_type)
+    lower_builtin(new)(generate)
+    return new
+
+
+def record_view(dtype: np.dtype[Any], zeroed: bool = False) -> Callable[[Array], Record]:
+    """A function that shows a contiguous row of numbers as one record with named fields."""
+    record_type = numba.from_dtype(dtype)
+
+    def view(row: Array) -> Record:
+        if zeroed:
+            row[:] = 0
+        return row.view(dtype)[0]
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        if zeroed:
+            cgutils.memset(builder, data, cgutils.intp_t(dtype.itemsize), 0)
+        return builder.bitcast(data, context.get_value_type(record_type))
+
+    type_callable(view)(lambda _context: lambda row: record_type)
+    lower_builtin(view, numba.types.Array)(generate)
+    return view
+
+
+def scaler(length: int, unit: int, offsets: Sequence[int] = ()) -> Callable[[Array, Any], None]:
+    """A function that writes `length` contiguous integers, offset and over `unit`, as float32.
+
+    It compiles to a few SIMD instructions, where a loop this short would take five a number.
+    The source is an array, or a record of int16 fields.
+    """
+    added = [*offsets, *[0] * (length - len(offsets))]
+
+    def scale(target: Array, source: Any) -> None:
+        numbers = np.frombuffer(source.tobytes(), np.int16) if source.dtype.names else source
+        target.flat[:] = (numbers.ravel() + added) / unit
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        def start(index: int, element: Any) -> Any:
+            kind, data = signature.args[index], arguments[index]
+            if isinstance(kind, numba.types.Array):
+                data = context.make_array(kind)(context, builder, data).data
+            return builder.bitcast(data, ir.VectorType(element, length).as_pointer())
+
+        is_array = isinstance(signature.args[1], numba.types.Array)
+        integer = context.get_data_type(signature.args[1].dtype if is_array else numba.int16)
+        integers, floats = ir.VectorType(integer, length), ir.VectorType(ir.FloatType(), length)
+        numbers = builder.add(builder.load(start(1, integer), align=1), integers(added))
+        scaled = builder.fmul(builder.sitofp(numbers, floats), floats([1 / unit] * length))
+        builder.store(scaled, start(0, ir.FloatType()), align=4)
+        return context.get_dummy_value()
+
+    type_callable(scale)(lambda _context: lambda target, source: numba.types.none)
+    lower_builtin(scale, numba.types.Array, numba.types.Any)(generate)
+    return scale
+
+
+def prefetcher(offsets: Sequence[int]) -> Callable[[Record], None]:
+    """A function that asks the CPU to start loading a record's bytes at these offsets."""
+
+    def prefetch(_record: Record) -> None:
+        pass
+
+    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        start, number = builder.bitcast(arguments[0], cgutils.voidptr_t), cgutils.int32_t
+        kind = ir.FunctionType(ir.VoidType(), [start.type, number, number, number])
+        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        for offset in offsets:  # For writing, into the nearest cache, as data.
+            address = builder.gep(start, [number(offset)])
+            builder.call(hint, [address, number(1), number(3), number(1)])
+        return context.get_dummy_value()
+
+    type_callable(prefetch)(lambda _context: lambda record: numba.types.none)
+    lower_builtin(prefetch, numba.types.Record)(generate)
+    return prefetch
+
+
+@inline
+def natural(index: int) -> int:
+    """An index from 0 to 255. Knowing that, compiled code skips Python's negative indexing."""
+    return int(index) & 0xFF
+
+
+@inline
+def fill(row: Array, value: float) -> None:
+    for index in range(len(row)):
+        row[index] = value
+
+
+@inline
+def total(row: Array) -> int:
+    result = 0
+    for index in range(len(row)):
+        result += int(row[index])
+    return result
+
+
+@inline
+def clip(value: float, limit: float) -> float:
+    return max(-limit, min(limit, value))

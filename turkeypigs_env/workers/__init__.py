@@ -1,0 +1,1 @@
+"""Running independent tasks on local processes or on Ray."""
