@@ -7,7 +7,7 @@ import numpy as np
 from turkeypigs_env.games.chance import CHANCE, draw, pick_weighted
 from turkeypigs_env.games.protocols import DrawsModule, RulesModule, StateModule
 from turkeypigs_env.games.record import NO_CHANCE
-from turkeypigs_env.support.compiled import Owner, Record, inline, jit, record_dtype, workspace
+from turkeypigs_env.support.compiled import Owner, Record, inline, jit, workspace
 
 
 class Dealer:
@@ -41,7 +41,7 @@ def _shuffle_nothing(g: Record) -> None:
 
 
 def _by_odds(own: Owner, state: StateModule, rules: RulesModule) -> Callable[[Record], int]:
-    new_work = workspace(record_dtype([("odds", np.float64, (state.NUM_OUTCOMES,))]))
+    new_work = workspace(("odds", np.float64, (state.NUM_OUTCOMES,)))
     outcome_odds = rules.outcome_odds
 
     @jit

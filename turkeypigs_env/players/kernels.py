@@ -9,15 +9,7 @@ from turkeypigs_env.games.game import Game
 from turkeypigs_env.games.record import NOTHING
 from turkeypigs_env.players.features import Features
 from turkeypigs_env.players.seating import compile_player
-from turkeypigs_env.support.compiled import (
-    Array,
-    Record,
-    fill,
-    jit,
-    kernel,
-    record_dtype,
-    workspace,
-)
+from turkeypigs_env.support.compiled import Array, Record, fill, jit, kernel, workspace
 
 
 class HeuristicModule(Protocol):
@@ -42,7 +34,7 @@ class Players:
         self.game, self.features = game, features
         own, wait = game.owner, game.wait
         weigh, search_one, write = heuristic.weigh, search.search, features.write
-        new_work = workspace(record_dtype([("weights", np.float64, game.num_actions)]))
+        new_work = workspace(("weights", np.float64, game.num_actions))
         blank_features = features.layout.blank
 
         @jit

@@ -89,8 +89,9 @@ def record_dtype(fields: list[Any]) -> np.dtype[Any]:
     return np.dtype((np.record, np.dtype(fields, align=True)))
 
 
-def workspace(dtype: np.dtype[Any]) -> Callable[[], Record]:
+def workspace(*fields: Any) -> Callable[[], Record]:
     """A function that gives a zeroed record. It lives on the caller's stack: never return it."""
+    dtype = record_dtype(list(fields))
     record_type = numba.from_dtype(dtype)
 
     def new() -> Record:

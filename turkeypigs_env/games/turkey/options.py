@@ -5,11 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from turkeypigs_env.games.turkey.state import (
-    CARDS_PER_KIND,
-    KINDS,
-    NUM_KINDS,
-)
+from turkeypigs_env.games.turkey.state import CARDS_PER_KIND, KINDS, NUM_KINDS
 from turkeypigs_env.support import checks
 from turkeypigs_env.support.compiled import Record
 

@@ -6,26 +6,8 @@ what it wants. Any other move is described by what it would do.
 
 import numpy as np
 
-from turkeypigs_env.games.pigs import houses, rules
+from turkeypigs_env.games.pigs import houses, rules, state
 from turkeypigs_env.games.pigs.houses import material_of, part_of
-from turkeypigs_env.games.pigs.state import (
-    BUY,
-    DOOR,
-    END_TURN,
-    HOUSE,
-    MOST_CARD_POINTS,
-    NEW_HOUSE,
-    NUM_ACTIONS,
-    NUM_MATERIALS,
-    NUM_PARTS,
-    NUM_STACKS,
-    PLACE,
-    ROLL,
-    ROOF,
-    SPIN_ODDS,
-    WOLF,
-    WOLF_FACE,
-)
 from turkeypigs_env.games.record import MAX_SEATS, NOBODY, NOTHING, clockwise, steps_to
 from turkeypigs_env.players.features import (
     MOVE_SLOTS,
@@ -45,23 +27,19 @@ from turkeypigs_env.players.pigs.inputs import (
     as_wolf_target,
 )
 from turkeypigs_env.players.pigs.keep_odds import keep_odds, odds_row
-from turkeypigs_env.support.compiled import Array, Record, inline, jit, record_dtype, workspace
+from turkeypigs_env.support.compiled import Array, Record, inline, jit, workspace
 
 _TYPICAL = heuristic.Style()
 
 new_survey = workspace(
-    record_dtype(
-        [
-            ("points", np.float64, MAX_SEATS),  # If the game ended now; houses break ties.
-            ("rival_points", np.float64),
-            ("unroofed", np.int64, MAX_SEATS),
-            ("best_house", np.int64, MAX_SEATS),  # Of the unroofed ones.
-            ("best", np.float64, MAX_SEATS),  # Its points, once roofed.
-            ("next_best", np.float64, MAX_SEATS),
-            ("at_stake", np.float64, (MAX_SEATS, 2, NUM_MATERIALS)),  # Roofed, then unroofed.
-            ("interest", np.float64, NUM_ACTIONS),  # Decides which moves get the slots.
-        ]
-    )
+    ("points", np.float64, MAX_SEATS),  # If the game ended now; houses break ties.
+    ("rival_points", np.float64),
+    ("unroofed", np.int64, MAX_SEATS),
+    ("best_house", np.int64, MAX_SEATS),  # Of the unroofed ones.
+    ("best", np.float64, MAX_SEATS),  # Its points, once roofed.
+    ("next_best", np.float64, MAX_SEATS),
+    ("at_stake", np.float64, (MAX_SEATS, 2, state.NUM_MATERIALS)),  # Roofed, then unroofed.
+    ("interest", np.float64, state.NUM_ACTIONS),  # Decides which moves get the slots.
 )
 
 
@@ -71,7 +49,7 @@ def take_survey(g: Record, survey: Record) -> None:
         survey.best_house[seat] = NOTHING
         for index in range(g.house_counts[seat]):
             house = g.houses[seat, index]
-            for material in range(NUM_MATERIALS):
+            for material in range(state.NUM_MATERIALS):
                 stake = houses.points_at_stake(g, house, material)
                 survey.at_stake[seat, 0 if houses.is_roofed(house) else 1, material] += stake
             if not houses.is_roofed(house):
@@ -84,7 +62,7 @@ def take_survey(g: Record, survey: Record) -> None:
     for card in rules.MOST_CARDS:
         holder = rules.card_holder(g, card)
         if holder != NOBODY:
-            survey.points[holder] += MOST_CARD_POINTS
+            survey.points[holder] += state.MOST_CARD_POINTS
     for step in range(1, g.num_players):
         survey.rival_points = max(survey.rival_points, survey.points[clockwise(g, g.to_act, step)])
 
@@ -99,7 +77,7 @@ def fits_best(g: Record, seat: int, survey: Record, part: int) -> bool:
 def _lead_after(g: Record, survey: Record, tile: int) -> float:
     me = g.to_act
     lead = float(survey.points[me] - survey.rival_points)
-    if part_of(tile) == ROOF and survey.unroofed[me]:
+    if part_of(tile) == state.ROOF and survey.unroofed[me]:
         lead += survey.best[me] + 1 / 32
         lead += houses.tile_points(g, material_of(tile), 1, g.top_pots[tile])
     return lead
@@ -118,7 +96,7 @@ def _write_table(g: Record, survey: Record, summary: Record) -> None:
     out = summary.table
     lead, to_go = survey.points[g.to_act] - survey.rival_points, rules.stacks_to_go(g)
     out.phase[g.phase] = 1
-    out.is_first_roll = g.phase == ROLL and g.rolls == 1
+    out.is_first_roll = g.phase == state.ROLL and g.rolls == 1
     out.num_players, out.two_players = (g.num_players - 4) / 2, g.num_players == 2
     out.bonus_cards, out.split_dice, out.wolf_names_house = (
         g.bonus_cards,
@@ -128,15 +106,15 @@ def _write_table(g: Record, survey: Record, summary: Record) -> None:
     out.stacks_to_go, out.one_stack_to_go, out.two_stacks_to_go = to_go / 2, to_go <= 1, to_go <= 2
     out.lead, out.soft_lead, out.lead_sign = scaled(lead, 8), softened(lead / 2), np.sign(lead)
     for size in range(1, 5):  # The fewest tiles that could end the game.
-        for tile in range(NUM_STACKS):
+        for tile in range(state.NUM_STACKS):
             if to_go > 0 and g.stack_sizes[tile] == size:
                 out.tiles_to_go += size / 8
                 to_go -= 1
     out.end_nearness = 1 / (1 + 4 * out.tiles_to_go)
-    for part in range(NUM_PARTS):
+    for part in range(state.NUM_PARTS):
         out.free_dice[part] = rules.free_dice(g, part) / 2
-    out.one_wolf = g.showing[WOLF_FACE] == 1
-    for tile in range(NUM_STACKS):
+    out.one_wolf = g.showing[state.WOLF_FACE] == 1
+    for tile in range(state.NUM_STACKS):
         stack = summary.stacks[tile]
         stack.tiles_left = g.stack_sizes[tile] / 2 - 1
         stack.is_empty, stack.is_last = g.stack_sizes[tile] == 0, g.stack_sizes[tile] == 1
@@ -149,7 +127,7 @@ def _write_outlook(outlook: Record, summary: Record) -> None:
     out = summary.table
     out.expected_rounds, out.expected_win = scaled(outlook.rounds, 4) - 1, 2 * outlook.winning - 1
     out.wolf_worth = scaled(outlook.worths[plans.TURN_WOLF], 3)
-    for tile in range(NUM_STACKS):
+    for tile in range(state.NUM_STACKS):
         if outlook.worths[tile] > plans.IMPOSSIBLE:
             summary.stacks[tile].worth = 2 * softened(outlook.worths[tile] / 6)
 
@@ -162,9 +140,9 @@ def _write_seat(g: Record, seat: int, survey: Record, out: Record) -> None:
     out.points = scaled(survey.points[seat], 16)
     out.best_house, out.next_house = scaled(survey.best[seat], 8), scaled(survey.next_best[seat], 8)
     out.unroofed, out.none_unroofed = min(survey.unroofed[seat], 4) / 2, survey.unroofed[seat] == 0
-    out.door_fits_best = fits_best(g, seat, survey, DOOR)
+    out.door_fits_best = fits_best(g, seat, survey, state.DOOR)
     out.turns_away = steps_to(g, g.to_act, seat) / g.num_players
-    for material in range(NUM_MATERIALS):
+    for material in range(state.NUM_MATERIALS):
         out.roofed_at_stake[material] = scaled(survey.at_stake[seat, 0, material], 8)
         out.unroofed_at_stake[material] = scaled(survey.at_stake[seat, 1, material], 8)
     rival = survey.rival_points if seat == g.to_act else survey.points[g.to_act]
@@ -186,9 +164,9 @@ def _write_purchase(g: Record, tile: int, survey: Record, out: Record) -> None:
     out.ending = _ending(g, survey, tile)
     out.lead_after = softened(_lead_after(g, survey, tile) / 4)
     out.fits_best = fits_best(g, me, survey, part)
-    out.points_roofed = scaled(survey.best[me], 8) if part == ROOF else 0.0
+    out.points_roofed = scaled(survey.best[me], 8) if part == state.ROOF else 0.0
     out.spare_dice = rules.free_dice(g, part) - rules.price(tile)
-    for other in range(NUM_STACKS):  # What else these dice pay for.
+    for other in range(state.NUM_STACKS):  # What else these dice pay for.
         paid = rules.free_dice(g, part_of(other)) >= rules.price(other)
         if part_of(other) != part and paid and g.stack_sizes[other]:
             out.other_purchases[part_of(other)] = 1 + material_of(other) / 2
@@ -198,7 +176,7 @@ def _write_purchase(g: Record, tile: int, survey: Record, out: Record) -> None:
 def _write_house(g: Record, house: Record, out: Record) -> None:
     out.points = scaled(houses.points_if_roofed(g, house), 8)
     out.has_door = house.door != NOTHING
-    for material in range(NUM_MATERIALS):
+    for material in range(state.NUM_MATERIALS):
         out.at_stake[material] = scaled(houses.points_at_stake(g, house, material), 8)
     out.is_roofed = houses.is_roofed(house)
 
@@ -206,12 +184,12 @@ def _write_house(g: Record, house: Record, out: Record) -> None:
 @jit
 def _write_place(g: Record, action: int, survey: Record, out: Record) -> None:
     _write_tile(g.holding, g.holding_pots, out.tile)
-    out.roof_affordable = rules.free_dice(g, ROOF) >= rules.price(ROOF)
-    out.kind.new_house, out.kind.join_house = action == NEW_HOUSE, action != NEW_HOUSE
-    if action != NEW_HOUSE:
-        house, material = g.houses[g.to_act, action - HOUSE], material_of(g.holding)
+    out.roof_affordable = rules.free_dice(g, state.ROOF) >= rules.price(state.ROOF)
+    out.kind.new_house, out.kind.join_house = action == state.NEW_HOUSE, action != state.NEW_HOUSE
+    if action != state.NEW_HOUSE:
+        house, material = g.houses[g.to_act, action - state.HOUSE], material_of(g.holding)
         _write_house(g, house, out.house)
-        out.is_best_house = action - HOUSE == survey.best_house[g.to_act]
+        out.is_best_house = action - state.HOUSE == survey.best_house[g.to_act]
         out.falls_with_tile = houses.collapses(house, material)
         out.earns_card = rules.earns_card(g, house, material)
 
@@ -226,29 +204,29 @@ def _write_target(g: Record, action: int, survey: Record, out: Record) -> None:
     out.turns_away = steps_to(g, g.to_act, seat) / g.num_players
     if index != NOTHING:
         _write_house(g, g.houses[seat, index], out.house)
-    for material in range(NUM_MATERIALS):
+    for material in range(state.NUM_MATERIALS):
         roofed, unroofed = survey.at_stake[seat, 0, material], survey.at_stake[seat, 1, material]
         if index != NOTHING:
             stake = float(houses.points_at_stake(g, g.houses[seat, index], material))
             roofed, unroofed = stake * out.house.is_roofed, stake * (1 - out.house.is_roofed)
         out.house.at_stake[material] = scaled(roofed, 8)
-        out.expected_roofed_loss += scaled(roofed * SPIN_ODDS[material], 4)
-        out.expected_unroofed_loss += scaled(unroofed * SPIN_ODDS[material], 4)
+        out.expected_roofed_loss += scaled(roofed * state.SPIN_ODDS[material], 4)
+        out.expected_unroofed_loss += scaled(unroofed * state.SPIN_ODDS[material], 4)
 
 
 @jit
 def _choose_moves(g: Record, survey: Record, actions: Array) -> None:
     """Give each legal move but the keeps a slot. Of too many houses, the smallest get none."""
-    for action in range(END_TURN, NUM_ACTIONS):
+    for action in range(state.END_TURN, state.NUM_ACTIONS):
         survey.interest[action] = 1000 * int(g.legal[action])
-        if g.legal[action] and HOUSE <= action < HOUSE + len(g.houses[0]):
+        if g.legal[action] and state.HOUSE <= action < state.HOUSE + len(g.houses[0]):
             seat, index = rules.wolf_target(g, action)
             house = g.houses[seat, index]
             roofed = 2 if houses.is_roofed(house) else 1
             survey.interest[action] = houses.points_if_roofed(g, house) * roofed + 1
     for slot in range(MOVE_SLOTS):
-        chosen = END_TURN
-        for action in range(END_TURN, NUM_ACTIONS):
+        chosen = state.END_TURN
+        for action in range(state.END_TURN, state.NUM_ACTIONS):
             chosen = action if survey.interest[action] > survey.interest[chosen] else chosen
         if survey.interest[chosen] == 0:
             return
@@ -275,22 +253,22 @@ def write(g: Record, summary: Array, moves: Array, actions: Array, advice: Array
     _choose_moves(g, survey, actions)
     for slot in range(MOVE_SLOTS):
         action = int(actions[slot]) + 0
-        if action == END_TURN:
+        if action == state.END_TURN:
             as_purchase(moves[slot]).kind.end_turn = 1
-        elif BUY <= action < NEW_HOUSE:
-            _write_purchase(g, action - BUY, survey, as_purchase(moves[slot]))
-        elif action != NOTHING and g.phase == PLACE:
+        elif state.BUY <= action < state.NEW_HOUSE:
+            _write_purchase(g, action - state.BUY, survey, as_purchase(moves[slot]))
+        elif action != NOTHING and g.phase == state.PLACE:
             _write_place(g, action, survey, as_placement(moves[slot]))
-        elif action != NOTHING and g.phase == WOLF:
+        elif action != NOTHING and g.phase == state.WOLF:
             _write_target(g, action, survey, as_wolf_target(moves[slot]))
-    return odds_row(g.dice, g.rolls) if g.phase == ROLL else 0
+    return odds_row(g.dice, g.rolls) if g.phase == state.ROLL else 0
 
 
 FEATURES = Features(
     version=0,
     summary_size=count_inputs(SUMMARY),
     move_size=count_inputs(PURCHASE),
-    num_actions=NUM_ACTIONS,
+    num_actions=state.NUM_ACTIONS,
     write=write,
     odds=keep_odds,
 )

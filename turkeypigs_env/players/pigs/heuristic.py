@@ -7,36 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from turkeypigs_env.games.pigs import houses, rules
+from turkeypigs_env.games.pigs import houses, rules, state
 from turkeypigs_env.games.pigs.houses import material_of, part_of
-from turkeypigs_env.games.pigs.state import (
-    BLOW,
-    DOOR,
-    HOUSE,
-    MATERIAL_CARD_POINTS,
-    MOST_CARD_POINTS,
-    NEW_HOUSE,
-    NUM_ACTIONS,
-    NUM_MATERIALS,
-    NUM_STACKS,
-    PLACE,
-    ROOF,
-    SPIN_ODDS,
-    STACK_SIZE,
-    WOLF,
-)
 from turkeypigs_env.games.record import MAX_SEATS, NOBODY, NOTHING, clockwise
 from turkeypigs_env.players.features import likely
 from turkeypigs_env.players.pigs import plans
-from turkeypigs_env.support.compiled import (
-    Array,
-    Record,
-    fill,
-    inline,
-    jit,
-    record_dtype,
-    workspace,
-)
+from turkeypigs_env.support.compiled import Array, Record, fill, inline, jit, workspace
 
 
 class Style(NamedTuple):
@@ -66,39 +42,35 @@ STYLES = {
 _SLOWNESS = np.array([1.5, 1.0, 1.0, 2.5, 1.5, 1.5, 6.0, 3.0, 3.0]) / 1.5  # By stack.
 
 new_outlook = workspace(
-    record_dtype(
-        [
-            ("rounds", np.float64),  # Expected after this turn.
-            ("lasts", np.float64, NUM_MATERIALS),  # The chance that a tile outlasts the wolves.
-            ("roofing", np.float64),  # The chance to roof one's best unroofed house.
-            ("decay", np.float64),
-            ("standings", np.float64, MAX_SEATS),  # Expected final points.
-            ("final_points", np.float64, MAX_SEATS),  # If the game ended now.
-            ("threats", np.float64, MAX_SEATS),  # How much each opponent matters.
-            ("winning", np.float64),  # A rough chance to win.
-            ("rival_points", np.float64),
-            ("unroofed", np.int64),
-            ("best", np.int64),  # The most valuable of one's unroofed houses, or NOTHING.
-            ("best_worth", np.float64),
-            ("next_worth", np.float64),
-            ("waits", np.float64, NUM_STACKS),
-            ("tile_worths", np.float64, NUM_STACKS),
-            ("worths", np.float64, plans.NUM_PLANS),
-            ("ratings", np.float64, NUM_ACTIONS),
-        ]
-    )
+    ("rounds", np.float64),  # Expected after this turn.
+    ("lasts", np.float64, state.NUM_MATERIALS),  # The chance that a tile outlasts the wolves.
+    ("roofing", np.float64),  # The chance to roof one's best unroofed house.
+    ("decay", np.float64),
+    ("standings", np.float64, MAX_SEATS),  # Expected final points.
+    ("final_points", np.float64, MAX_SEATS),  # If the game ended now.
+    ("threats", np.float64, MAX_SEATS),  # How much each opponent matters.
+    ("winning", np.float64),  # A rough chance to win.
+    ("rival_points", np.float64),
+    ("unroofed", np.int64),
+    ("best", np.int64),  # The most valuable of one's unroofed houses, or NOTHING.
+    ("best_worth", np.float64),
+    ("next_worth", np.float64),
+    ("waits", np.float64, state.NUM_STACKS),
+    ("tile_worths", np.float64, state.NUM_STACKS),
+    ("worths", np.float64, plans.NUM_PLANS),
+    ("ratings", np.float64, state.NUM_ACTIONS),
 )
 
 
 @inline
 def tiles_to_go(g: Record, waits: Array) -> float:
     """Roughly how many purchases the end is away: the quickest stacks run out first."""
-    for tile in range(NUM_STACKS):
+    for tile in range(state.NUM_STACKS):
         waits[tile] = g.stack_sizes[tile] * _SLOWNESS[tile] if g.stack_sizes[tile] else np.inf
     tiles = 0.0
     for _ in range(rules.stacks_to_go(g)):
         quickest = 0
-        for tile in range(1, NUM_STACKS):
+        for tile in range(1, state.NUM_STACKS):
             quickest = tile if waits[tile] < waits[quickest] else quickest
         tiles += waits[quickest]
         waits[quickest] = np.inf
@@ -108,7 +80,7 @@ def tiles_to_go(g: Record, waits: Array) -> float:
 @inline
 def lasting_worth(g: Record, house: Record, outlook: Record) -> float:
     worth = 0.0
-    for material in range(NUM_MATERIALS):
+    for material in range(state.NUM_MATERIALS):
         worth += houses.material_points(g, house, material) * outlook.lasts[material]
     return worth
 
@@ -123,9 +95,11 @@ def roof_holds(style: Style, outlook: Record, material: int) -> float:
 def look_around(g: Record, style: Style, outlook: Record) -> None:
     me = g.to_act
     outlook.rounds = style.pace * tiles_to_go(g, outlook.waits) / g.num_players
-    for material in range(NUM_MATERIALS):
-        outlook.lasts[material] = 1 / (1 + style.hazard * outlook.rounds * SPIN_ODDS[material])
-    roofs_left = g.stack_sizes[ROOF] + 0.6 * g.stack_sizes[3] + 0.2 * g.stack_sizes[6]
+    for material in range(state.NUM_MATERIALS):
+        outlook.lasts[material] = 1 / (
+            1 + style.hazard * outlook.rounds * state.SPIN_ODDS[material]
+        )
+    roofs_left = g.stack_sizes[state.ROOF] + 0.6 * g.stack_sizes[3] + 0.2 * g.stack_sizes[6]
     roofs = style.roof_rate * outlook.rounds * roofs_left / (roofs_left + g.num_players)
     outlook.roofing = roofs / (roofs + 0.5)
     outlook.decay = style.second_house * outlook.roofing
@@ -134,8 +108,8 @@ def look_around(g: Record, style: Style, outlook: Record) -> None:
     for card in rules.MOST_CARDS:
         holder = rules.card_holder(g, card) if g.bonus_cards else NOBODY
         if holder != NOBODY:
-            outlook.final_points[holder] += MOST_CARD_POINTS
-            outlook.standings[holder] += MOST_CARD_POINTS / (1 + outlook.rounds / 4)
+            outlook.final_points[holder] += state.MOST_CARD_POINTS
+            outlook.standings[holder] += state.MOST_CARD_POINTS / (1 + outlook.rounds / 4)
     strongest = outlook.rival_points = -1.0
     for seat in range(g.num_players):
         if seat != me:
@@ -166,8 +140,8 @@ def _size_up(g: Record, seat: int, style: Style, outlook: Record) -> None:
             next_worth = max(next_worth, min(best_worth, worth))
             if worth > best_worth:
                 best, best_worth = index, worth
-    for material in range(NUM_MATERIALS):
-        standing += MATERIAL_CARD_POINTS if g.bonus[material] == seat else 0
+    for material in range(state.NUM_MATERIALS):
+        standing += state.MATERIAL_CARD_POINTS if g.bonus[material] == seat else 0
     outlook.standings[seat] = standing + outlook.roofing * (best_worth + outlook.decay * next_worth)
     outlook.final_points[seat] = g.points[seat] + (g.house_counts[seat] - unroofed) / 32
     if seat == g.to_act:
@@ -205,7 +179,7 @@ def _roof_gain(g: Record, style: Style, outlook: Record, tile: int, under: float
     if outlook.best != NOTHING:
         roofed -= outlook.roofing * (outlook.best_worth + style.site)
         if rules.earns_card(g, g.houses[g.to_act, outlook.best], material):
-            roofed += MATERIAL_CARD_POINTS
+            roofed += state.MATERIAL_CARD_POINTS
     if outlook.unroofed > 1:  # The next house moves up.
         roofed += outlook.roofing * (1 - outlook.decay) * (outlook.next_worth + style.site) / 2
     return float(roofed)
@@ -217,13 +191,13 @@ def _final_points(g: Record, outlook: Record, first: int, second: int) -> float:
     me = g.to_act
     points = float(outlook.final_points[me])
     roof = second if second != NOTHING else first
-    if part_of(roof) == ROOF:
+    if part_of(roof) == state.ROOF:
         points += houses.tile_points(g, material_of(roof), 1, g.top_pots[roof]) + 1 / 32
         if outlook.best == NOTHING:
             points += 0 if g.bonus_cards else 1
         else:
             points += houses.points_if_roofed(g, g.houses[me, outlook.best])
-        if part_of(first) != ROOF and (
+        if part_of(first) != state.ROOF and (
             outlook.unroofed == 0 or _joins_best(g, outlook, part_of(first))
         ):
             points += houses.tile_points(g, material_of(first), 1, g.top_pots[first])
@@ -234,21 +208,23 @@ def _final_points(g: Record, outlook: Record, first: int, second: int) -> float:
 def appraise(g: Record, style: Style, outlook: Record) -> None:
     """Put a worth on each plan, in points."""
     worths, haste = outlook.worths, style.haste * (2 * outlook.winning - 1) / (1 + outlook.rounds)
-    for tile in range(NUM_STACKS):
+    for tile in range(state.NUM_STACKS):
         worth = _tile_worth(g, style, outlook, tile, g.top_pots[tile])
         outlook.tile_worths[tile] = worth
-        if part_of(tile) == ROOF:
+        if part_of(tile) == state.ROOF:
             gain = _roof_gain(g, style, outlook, tile, 0.0)
         else:
             gain = _wall_gain(g, style, outlook, worth, NOTHING)
             if _joins_best(g, outlook, part_of(tile)):
                 gain = max(gain, _wall_gain(g, style, outlook, worth, outlook.best))
-        worths[tile] = gain + style.greed + haste * (1 - g.stack_sizes[tile] / (STACK_SIZE + 1))
-    for plan in range(NUM_STACKS, plans.BUY_NOTHING):
+        worths[tile] = (
+            gain + style.greed + haste * (1 - g.stack_sizes[tile] / (state.STACK_SIZE + 1))
+        )
+    for plan in range(state.NUM_STACKS, plans.BUY_NOTHING):
         first, second = plans.PLAN_TILES[plan, 0], plans.PLAN_TILES[plan, 1]
         worths[plan] = worths[first] + worths[second]
         one_house = outlook.unroofed == 0 or _joins_best(g, outlook, part_of(first))
-        if part_of(second) == ROOF and part_of(first) != ROOF and one_house:
+        if part_of(second) == state.ROOF and part_of(first) != state.ROOF and one_house:
             gain = _roof_gain(g, style, outlook, second, outlook.tile_worths[first])
             worths[plan] = gain + 2 * style.greed + haste
     worths[plans.BUY_NOTHING] = 0
@@ -270,19 +246,19 @@ def rate_targets(g: Record, style: Style, outlook: Record, ratings: Array) -> fl
         seat, whole = clockwise(g, g.to_act, step), 0.0
         for index in range(g.house_counts[seat]):
             house, damage = g.houses[seat, index], 0.0
-            for material in range(NUM_MATERIALS):
+            for material in range(state.NUM_MATERIALS):
                 lost = float(houses.points_at_stake(g, house, material))
                 if not houses.is_roofed(house):
                     lost *= outlook.roofing
                 elif not houses.collapses(house, material):
                     left = lost - houses.material_points(g, house, material)
                     lost -= left * style.rebuild * outlook.roofing
-                damage += lost * SPIN_ODDS[material] * outlook.lasts[material]
-            ratings[HOUSE + number] = damage * outlook.threats[seat]
-            whole += ratings[HOUSE + number]
-            best = max(best, ratings[HOUSE + number] if g.wolf_names_house else whole)
+                damage += lost * state.SPIN_ODDS[material] * outlook.lasts[material]
+            ratings[state.HOUSE + number] = damage * outlook.threats[seat]
+            whole += ratings[state.HOUSE + number]
+            best = max(best, ratings[state.HOUSE + number] if g.wolf_names_house else whole)
             number += 1
-        ratings[BLOW + step - 1] = whole
+        ratings[state.BLOW + step - 1] = whole
     return best
 
 
@@ -291,21 +267,23 @@ def rate_places(g: Record, style: Style, outlook: Record, ratings: Array) -> Non
     me, part, material = g.to_act, part_of(g.holding), material_of(g.holding)
     worth = _tile_worth(g, style, outlook, g.holding, g.holding_pots)
     roof_follows = False
-    for roof_material in range(NUM_MATERIALS):
-        roof = roof_material * NUM_MATERIALS + ROOF
-        roof_follows |= rules.free_dice(g, ROOF) >= rules.price(roof) and g.stack_sizes[roof] > 0
-    ratings[NEW_HOUSE] = _wall_gain(g, style, outlook, worth, NOTHING)
+    for roof_material in range(state.NUM_MATERIALS):
+        roof = roof_material * state.NUM_MATERIALS + state.ROOF
+        roof_follows |= (
+            rules.free_dice(g, state.ROOF) >= rules.price(roof) and g.stack_sizes[roof] > 0
+        )
+    ratings[state.NEW_HOUSE] = _wall_gain(g, style, outlook, worth, NOTHING)
     for index in range(g.house_counts[me]):
         house = g.houses[me, index]
         size = lasting_worth(g, house, outlook)
-        if part == ROOF:
-            card = MATERIAL_CARD_POINTS if rules.earns_card(g, house, material) else 0
-            ratings[HOUSE + index] = size + card
+        if part == state.ROOF:
+            card = state.MATERIAL_CARD_POINTS if rules.earns_card(g, house, material) else 0
+            ratings[state.HOUSE + index] = size + card
         elif roof_follows and index == outlook.best:
-            ratings[HOUSE + index] = worth + style.site
+            ratings[state.HOUSE + index] = worth + style.site
         else:  # Of equal places, windows take those with a door, to leave room for another.
-            spare = 0.01 if part != DOOR and house.door != NOTHING else 0.0
-            ratings[HOUSE + index] = (
+            spare = 0.01 if part != state.DOOR and house.door != NOTHING else 0.0
+            ratings[state.HOUSE + index] = (
                 _wall_gain(g, style, outlook, worth, index) + size / 100 + spare
             )
 
@@ -314,11 +292,11 @@ def rate_places(g: Record, style: Style, outlook: Record, ratings: Array) -> Non
 def rate(g: Record, style: Style, outlook: Record) -> None:
     """Fill in the outlook, with a rating for each action of this phase; higher is better."""
     look_around(g, style, outlook)
-    if g.phase == PLACE:
+    if g.phase == state.PLACE:
         rate_places(g, style, outlook, outlook.ratings)
         return
     outlook.worths[plans.TURN_WOLF] = rate_targets(g, style, outlook, outlook.ratings)
-    if g.phase != WOLF:
+    if g.phase != state.WOLF:
         appraise(g, style, outlook)
         plans.rate_dice(g, outlook.worths, outlook.ratings)
 
@@ -327,7 +305,7 @@ def rate(g: Record, style: Style, outlook: Record) -> None:
 def best_legal(g: Record, ratings: Array) -> int:
     """Of equals the last, so that it stops rolling when nothing can be gained."""
     best, highest = NOTHING, -np.inf
-    for action in range(NUM_ACTIONS):
+    for action in range(state.NUM_ACTIONS):
         if g.legal[action] and ratings[action] >= highest - 1e-4:
             best, highest = action, max(highest, ratings[action])
     return best

@@ -8,22 +8,14 @@ from itertools import combinations_with_replacement, product
 
 import numpy as np
 
-from turkeypigs_env.games.pigs.state import (
-    FACE_ODDS,
-    FACES,
-    NUM_DICE,
-    NUM_PARTS,
-    WOLF_DICE,
-    WOLF_FACE,
-    WOLVES_TO_BLOW,
-)
+from turkeypigs_env.games.pigs import state
 from turkeypigs_env.support.compiled import Array, inline, jit, vectorised
 
 
 def _face_sets(dice: int, faces: int) -> list[tuple[int, ...]]:
     """Every set of faces on up to `dice` dice, smallest first, short of turning wolf."""
     sets = (s for n in range(dice + 1) for s in combinations_with_replacement(range(faces), n))
-    return [faces for faces in sets if faces.count(WOLF_FACE) < WOLVES_TO_BLOW]
+    return [faces for faces in sets if faces.count(state.WOLF_FACE) < state.WOLVES_TO_BLOW]
 
 
 def _growth(sets: list[tuple[int, ...]], faces: int) -> Array:
@@ -32,25 +24,29 @@ def _growth(sets: list[tuple[int, ...]], faces: int) -> Array:
     return np.array([[sets.index(s) if s in sets else len(sets) for s in row] for row in grown])
 
 
-_ROWS = _face_sets(WOLF_DICE, len(FACES))
-_COLUMNS = _face_sets(NUM_DICE - WOLF_DICE, NUM_PARTS)
-_ROW_WITH, _COLUMN_WITH = _growth(_ROWS, len(FACES)), _growth(_COLUMNS, NUM_PARTS)
+_ROWS = _face_sets(state.WOLF_DICE, len(state.FACES))
+_COLUMNS = _face_sets(state.NUM_DICE - state.WOLF_DICE, state.NUM_PARTS)
+_ROW_WITH, _COLUMN_WITH = _growth(_ROWS, len(state.FACES)), _growth(_COLUMNS, state.NUM_PARTS)
 FIRST_FULL_ROW, WOLF_ROW = len(_ROW_WITH), len(_ROWS)  # WOLF_ROW: two wolves, whatever else.
 FIRST_FULL_COLUMN, NUM_COLUMNS = len(_COLUMN_WITH), len(_COLUMNS)
 WIDTH = 16  # Padded, so that a row is whole SIMD registers.
 TABLE_SHAPE = (WOLF_ROW + 1, WIDTH)
-_ROW_ODDS = FACE_ODDS[0].astype(np.float32)
-_COLUMN_ODDS = FACE_ODDS[-1].astype(np.float32)
+_ROW_ODDS = state.FACE_ODDS[0].astype(np.float32)
+_COLUMN_ODDS = state.FACE_ODDS[-1].astype(np.float32)
 
 # The counts of roofs, windows and doors that a roll can show, and each full entry's among them.
 OUTCOMES = np.array(
-    [c for c in product(range(NUM_DICE + 1), repeat=3) if NUM_DICE - WOLVES_TO_BLOW < sum(c) <= 5]
+    [
+        c
+        for c in product(range(state.NUM_DICE + 1), repeat=3)
+        if state.NUM_DICE - state.WOLVES_TO_BLOW < sum(c) <= 5
+    ]
 )
 _OUTCOME_AT = np.zeros(TABLE_SHAPE, np.int64)
 for _row, _column in product(
     range(FIRST_FULL_ROW, WOLF_ROW), range(FIRST_FULL_COLUMN, NUM_COLUMNS)
 ):
-    _counts = [(_ROWS[_row] + _COLUMNS[_column]).count(part) for part in range(NUM_PARTS)]
+    _counts = [(_ROWS[_row] + _COLUMNS[_column]).count(part) for part in range(state.NUM_PARTS)]
     _OUTCOME_AT[_row, _column] = OUTCOMES.tolist().index(_counts)
 
 
@@ -58,9 +54,9 @@ for _row, _column in product(
 def entry(dice: Array, keep: int) -> tuple[int, int]:
     """Where a table holds the dice whose bits are set in `keep`. They show at most one wolf."""
     row = column = 0
-    for die in range(WOLF_DICE):
+    for die in range(state.WOLF_DICE):
         row = _ROW_WITH[row, dice[die]] if keep >> die & 1 else row
-    for die in range(WOLF_DICE, NUM_DICE):
+    for die in range(state.WOLF_DICE, state.NUM_DICE):
         column = _COLUMN_WITH[column, dice[die]] if keep >> die & 1 else column
     return row, column
 
@@ -71,13 +67,13 @@ def average_over_a_roll(table: Array) -> None:
     for row in range(FIRST_FULL_ROW, WOLF_ROW):
         for column in range(FIRST_FULL_COLUMN - 1, -1, -1):
             mean = np.float32(0)
-            for face in range(NUM_PARTS):
+            for face in range(state.NUM_PARTS):
                 mean += _COLUMN_ODDS[face] * table[row, _COLUMN_WITH[column, face]]
             table[row, column] = mean
     for row in range(FIRST_FULL_ROW - 1, -1, -1):
         for column in range(WIDTH):
             mean = np.float32(0)
-            for face in range(NUM_PARTS + 1):
+            for face in range(state.NUM_PARTS + 1):
                 mean += _ROW_ODDS[face] * table[_ROW_WITH[row, face], column]
             table[row, column] = mean
 
@@ -86,13 +82,13 @@ def average_over_a_roll(table: Array) -> None:
 def keep_the_best(table: Array) -> None:
     """Raise each full entry to the best keep that it allows. Wolves are never given up."""
     for row in range(FIRST_FULL_ROW):
-        for face in range(NUM_PARTS):
+        for face in range(state.NUM_PARTS):
             grown = _ROW_WITH[row, face]
             for column in range(WIDTH):
                 table[grown, column] = max(table[grown, column], table[row, column])
     for row in range(FIRST_FULL_ROW, WOLF_ROW):
         for column in range(FIRST_FULL_COLUMN):
-            for face in range(NUM_PARTS):
+            for face in range(state.NUM_PARTS):
                 grown = _COLUMN_WITH[column, face]
                 table[row, grown] = max(table[row, grown], table[row, column])
 

@@ -4,32 +4,23 @@ from itertools import product
 
 import numpy as np
 
-from turkeypigs_env.games.pigs import rules
+from turkeypigs_env.games.pigs import rules, state
 from turkeypigs_env.games.pigs.houses import part_of
-from turkeypigs_env.games.pigs.state import (
-    BUY,
-    END_TURN,
-    MAX_ROLLS,
-    NUM_DICE,
-    NUM_KEEPS,
-    NUM_PARTS,
-    NUM_STACKS,
-    ROLL,
-    ROOF,
-)
 from turkeypigs_env.games.record import NOTHING
 from turkeypigs_env.players.pigs import odds
-from turkeypigs_env.support.compiled import Array, Record, inline, jit, record_dtype, workspace
+from turkeypigs_env.support.compiled import Array, Record, inline, jit, workspace
 
 # Plans 0 to 8 buy that tile. Pairs follow, doors before windows before roofs, so that the second
 # tile can join the first. Then comes buying nothing, and last, as if it were a plan, the wolf.
 _PAIRS = [
     (first, second)
-    for first, second in product(range(NUM_STACKS), repeat=2)
+    for first, second in product(range(state.NUM_STACKS), repeat=2)
     if (part_of(first), first) >= (part_of(second), second)
-    and rules.price(first) + rules.price(second) <= NUM_DICE
+    and rules.price(first) + rules.price(second) <= state.NUM_DICE
 ]
-PLAN_TILES = np.array([*((t, NOTHING) for t in range(NUM_STACKS)), *_PAIRS, (NOTHING, NOTHING)])
+PLAN_TILES = np.array(
+    [*((t, NOTHING) for t in range(state.NUM_STACKS)), *_PAIRS, (NOTHING, NOTHING)]
+)
 BUY_NOTHING, TURN_WOLF, NUM_PLANS = len(PLAN_TILES) - 1, len(PLAN_TILES), len(PLAN_TILES) + 1
 IMPOSSIBLE = -1e6
 _DICE_NEEDED = np.array(
@@ -42,7 +33,7 @@ _AFFORDED = np.argwhere((odds.OUTCOMES[:, None] >= _DICE_NEEDED).all(axis=2))  #
 _NUM_OUTCOMES = len(odds.OUTCOMES)
 
 _new_work = workspace(
-    record_dtype([("table", np.float32, odds.TABLE_SHAPE), ("values", np.float32, _NUM_OUTCOMES)])
+    ("table", np.float32, odds.TABLE_SHAPE), ("values", np.float32, _NUM_OUTCOMES)
 )
 
 
@@ -52,7 +43,9 @@ def is_possible(g: Record, plan: int, unroofed: int) -> bool:
     first, second = PLAN_TILES[plan, 0], PLAN_TILES[plan, 1]
     if first == NOTHING:
         return True
-    roofs = 1 if part_of(first) == ROOF else 0  # A first door or window makes a place for a roof.
+    roofs = (
+        1 if part_of(first) == state.ROOF else 0
+    )  # A first door or window makes a place for a roof.
     if second != NOTHING:
         if part_of(first) == part_of(second) and not g.split_dice:
             return False
@@ -65,7 +58,7 @@ def is_possible(g: Record, plan: int, unroofed: int) -> bool:
 @inline
 def is_paid_for(g: Record, plan: int) -> bool:
     paid = True
-    for part in range(NUM_PARTS):
+    for part in range(state.NUM_PARTS):
         paid &= rules.free_dice(g, part) >= _DICE_NEEDED[plan, part]
     return paid
 
@@ -82,14 +75,14 @@ def stacks_emptied(g: Record, plan: int) -> int:
 @jit
 def rate_dice(g: Record, worths: Array, ratings: Array) -> None:
     """Rate each keep, purchase and the end of the turn by the plans that it leads to."""
-    ratings[END_TURN] = worths[BUY_NOTHING]
-    for tile in range(NUM_STACKS):
-        ratings[BUY + tile] = IMPOSSIBLE
+    ratings[state.END_TURN] = worths[BUY_NOTHING]
+    for tile in range(state.NUM_STACKS):
+        ratings[state.BUY + tile] = IMPOSSIBLE
     for plan in range(BUY_NOTHING):
         if is_paid_for(g, plan):
-            action = BUY + PLAN_TILES[plan, 0]
+            action = state.BUY + PLAN_TILES[plan, 0]
             ratings[action] = max(ratings[action], worths[plan])
-    if g.phase != ROLL:
+    if g.phase != state.ROLL:
         return
     work = _new_work()
     for outcome in range(_NUM_OUTCOMES):
@@ -97,6 +90,6 @@ def rate_dice(g: Record, worths: Array, ratings: Array) -> None:
     for index in range(len(_AFFORDED)):
         outcome, plan = _AFFORDED[index, 0], _AFFORDED[index, 1]
         work.values[outcome] = max(work.values[outcome], worths[plan])
-    odds.solve(work.values, worths[TURN_WOLF], MAX_ROLLS - g.rolls, work.table)
-    for keep in range(NUM_KEEPS):
+    odds.solve(work.values, worths[TURN_WOLF], state.MAX_ROLLS - g.rolls, work.table)
+    for keep in range(state.NUM_KEEPS):
         ratings[keep] = work.table[odds.entry(g.dice, keep)]

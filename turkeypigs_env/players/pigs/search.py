@@ -8,33 +8,12 @@ meet the same shuffles, rolls and spins, turn by turn.
 import numpy as np
 
 from turkeypigs_env.games.chance import CHANCE, draw, scramble, shuffle
-from turkeypigs_env.games.pigs import GAME, rules
+from turkeypigs_env.games.pigs import GAME, rules, state
 from turkeypigs_env.games.pigs.houses import part_of
-from turkeypigs_env.games.pigs.state import (
-    BUILD,
-    BUY,
-    END_TURN,
-    NUM_ACTIONS,
-    NUM_PARTS,
-    NUM_STACKS,
-    PLACE,
-    ROLL,
-    STATE,
-    WOLF,
-)
 from turkeypigs_env.games.record import NOTHING, PLAYING, steps_to, win_share
 from turkeypigs_env.players.pigs import heuristic, plans
 from turkeypigs_env.players.pigs.heuristic import Style
-from turkeypigs_env.support.compiled import (
-    Array,
-    Record,
-    fill,
-    inline,
-    jit,
-    record_dtype,
-    total,
-    workspace,
-)
+from turkeypigs_env.support.compiled import Array, Record, fill, inline, jit, total, workspace
 
 DEFAULT_BUDGET = 1200
 HORIZON_ROUNDS = 1  # After these the position is evaluated, not played on.
@@ -47,13 +26,9 @@ WAIT_COST, LATE_WAIT_COST = 0.3, 1.5
 
 _advance, _resolve_chance = GAME.dealer.advance, GAME.dealer.resolve_chance
 _new_work = workspace(
-    record_dtype(
-        [
-            ("games", STATE, 2),
-            ("wins", np.float64, NUM_ACTIONS),  # By plan or by action.
-            ("candidates", np.int8, NUM_ACTIONS),
-        ]
-    )
+    ("games", state.STATE, 2),
+    ("wins", np.float64, state.NUM_ACTIONS),  # By plan or by action.
+    ("candidates", np.int8, state.NUM_ACTIONS),
 )
 
 
@@ -80,10 +55,10 @@ def play_turn(g: Record, style: Style) -> None:
         rules.mark_legal(g)
         if not rerolled:
             heuristic.rate(g, style, outlook)
-        elif g.phase != WOLF:
+        elif g.phase != state.WOLF:
             plans.rate_dice(g, outlook.worths, outlook.ratings)
         action = heuristic.best_legal(g, outlook.ratings)
-        rerolled = action < END_TURN
+        rerolled = action < state.END_TURN
         _advance(g, action)
 
 
@@ -91,26 +66,26 @@ def play_turn(g: Record, style: Style) -> None:
 def carry_out(g: Record, style: Style, plan: int) -> None:
     """Play a plan, as if the dice had come up for it."""
     if plan == plans.TURN_WOLF:
-        g.phase = WOLF
+        g.phase = state.WOLF
         play_turn(g, style)
         return
     turn = g.turn
-    g.phase = BUILD
-    for part in range(NUM_PARTS):
+    g.phase = state.BUILD
+    for part in range(state.NUM_PARTS):
         g.showing[part] = g.spent[part] = 0
     for tile in plans.PLAN_TILES[plan]:
         if tile != NOTHING:
             g.showing[part_of(tile)] += rules.price(tile)
     for tile in plans.PLAN_TILES[plan]:
         if tile != NOTHING and g.turn == turn and rules.can_buy(g, tile):
-            _advance(g, BUY + tile)
-            if g.phase == PLACE:
+            _advance(g, state.BUY + tile)
+            if g.phase == state.PLACE:
                 outlook = heuristic.new_outlook()
                 rules.mark_legal(g)
                 heuristic.rate(g, style, outlook)
                 _advance(g, heuristic.best_legal(g, outlook.ratings))
     if g.turn == turn:
-        _advance(g, END_TURN)
+        _advance(g, state.END_TURN)
 
 
 @jit
@@ -138,10 +113,10 @@ def _playout(g: Record, style: Style, candidate: int, by_plan: bool, luck: np.ui
 @jit
 def _trial(g: Record, style: Style, by_plan: bool, work: Record) -> None:
     work.games[0] = g
-    for tile in range(NUM_STACKS):
+    for tile in range(state.NUM_STACKS):
         shuffle(g, work.games[0].stacks[tile], g.stack_sizes[tile] - 1)
     luck = draw(g, CHANCE)
-    for candidate in range(NUM_ACTIONS):
+    for candidate in range(state.NUM_ACTIONS):
         if work.candidates[candidate]:
             work.games[1] = work.games[0]
             work.wins[candidate] += _playout(work.games[1], style, candidate, by_plan, luck)
@@ -150,7 +125,7 @@ def _trial(g: Record, style: Style, by_plan: bool, work: Record) -> None:
 @inline
 def _adds_up(g: Record, outlook: Record, plan: int) -> bool:
     """Whether a pair of tiles can be valued from the playouts of each alone."""
-    if g.phase != ROLL or not NUM_STACKS <= plan < plans.BUY_NOTHING:
+    if g.phase != state.ROLL or not state.NUM_STACKS <= plan < plans.BUY_NOTHING:
         return False
     second = plans.PLAN_TILES[plan, 1]
     may_end = plans.stacks_emptied(g, plan) > max(rules.stacks_to_go(g) - 3, 0)
@@ -160,8 +135,8 @@ def _adds_up(g: Record, outlook: Record, plan: int) -> bool:
 @inline
 def _needs_playouts(g: Record, outlook: Record, plan: int) -> bool:
     if plan == plans.TURN_WOLF:
-        return bool(g.phase == ROLL)
-    in_reach = g.phase == ROLL or plans.is_paid_for(g, plan)
+        return bool(g.phase == state.ROLL)
+    in_reach = g.phase == state.ROLL or plans.is_paid_for(g, plan)
     return bool(in_reach and outlook.worths[plan] > plans.IMPOSSIBLE) and not _adds_up(
         g, outlook, plan
     )
@@ -172,8 +147,8 @@ def search(g: Record, style: Style, budget: int, weights: Array) -> None:
     """Put all the weight on the best action found in at most `budget` playouts."""
     work, outlook = _new_work(), heuristic.new_outlook()
     heuristic.rate(g, style, outlook)
-    by_plan = g.phase in (ROLL, BUILD)
-    for candidate in range(plans.NUM_PLANS if by_plan else NUM_ACTIONS):
+    by_plan = g.phase in (state.ROLL, state.BUILD)
+    for candidate in range(plans.NUM_PLANS if by_plan else state.NUM_ACTIONS):
         wanted = _needs_playouts(g, outlook, candidate) if by_plan else g.legal[candidate] != 0
         work.candidates[candidate] = wanted
     count = total(work.candidates)
@@ -193,7 +168,7 @@ def search(g: Record, style: Style, budget: int, weights: Array) -> None:
                 outlook.worths[plan] += work.wins[plan] * points_per_win
         plans.rate_dice(g, outlook.worths, outlook.ratings)
     else:
-        for action in range(NUM_ACTIONS):
+        for action in range(state.NUM_ACTIONS):
             outlook.ratings[action] += work.wins[action] * points_per_win
     fill(weights, 0)
     weights[heuristic.best_legal(g, outlook.ratings)] = 1

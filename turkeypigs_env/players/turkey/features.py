@@ -7,21 +7,9 @@ network can weigh them all.
 import numpy as np
 
 from turkeypigs_env.games.record import MAX_SEATS, NOTHING, clockwise, steps_to
-from turkeypigs_env.games.turkey import rules
+from turkeypigs_env.games.turkey import rules, state
 from turkeypigs_env.games.turkey.observation import card_effect, next_card_gain
 from turkeypigs_env.games.turkey.rules import ending_chance
-from turkeypigs_env.games.turkey.state import (
-    CHOOSE,
-    DIET,
-    DIET_CARD,
-    NAME_DIET,
-    NUM_ACTION_CARDS,
-    NUM_ACTIONS,
-    NUM_COOPS,
-    NUM_KINDS,
-    PICK,
-    TAKE,
-)
 from turkeypigs_env.players.features import Features, advise, count_inputs, scaled, softened
 from turkeypigs_env.players.turkey import heuristic, preview
 from turkeypigs_env.players.turkey.inputs import (
@@ -31,21 +19,17 @@ from turkeypigs_env.players.turkey.inputs import (
     as_feed_move,
     as_summary,
 )
-from turkeypigs_env.support.compiled import Array, Record, jit, record_dtype, total, workspace
+from turkeypigs_env.support.compiled import Array, Record, jit, total, workspace
 
 _TYPICAL = heuristic.Style()
 
 _new_survey = workspace(
-    record_dtype(
-        [
-            ("order", np.int64, MAX_SEATS),  # The observer, then opponents from the fattest down.
-            ("gains", np.float64, (MAX_SEATS, NUM_ACTION_CARDS)),  # By place in that order.
-            ("guesses", np.float64, (MAX_SEATS, NUM_ACTION_CARDS)),  # What is typically chosen.
-            ("ratings", np.float64, NUM_ACTIONS),
-            ("best_gain", np.float64, MAX_SEATS),
-            ("risk", np.float64, NUM_COOPS),  # Chance that its next card sets off an inspection.
-        ]
-    )
+    ("order", np.int64, MAX_SEATS),  # The observer, then opponents from the fattest down.
+    ("gains", np.float64, (MAX_SEATS, state.NUM_ACTION_CARDS)),  # By place in that order.
+    ("guesses", np.float64, (MAX_SEATS, state.NUM_ACTION_CARDS)),  # What is typically chosen.
+    ("ratings", np.float64, state.NUM_ACTIONS),
+    ("best_gain", np.float64, MAX_SEATS),
+    ("risk", np.float64, state.NUM_COOPS),  # Chance that its next card sets off an inspection.
 )
 
 
@@ -59,15 +43,15 @@ def _survey(g: Record, me: int, survey: Record) -> None:
                 place += 1
         survey.order[place] = seat
     for place in range(g.num_players):
-        if g.phase == CHOOSE:
+        if g.phase == state.CHOOSE:
             heuristic.guess_card(g, survey.order[place], _TYPICAL, survey.guesses[place][:])
-        for card in range(NUM_ACTION_CARDS):
+        for card in range(state.NUM_ACTION_CARDS):
             gain = card_effect(g, survey.order[place], card)[0] * g.point_scale
             survey.gains[place, card] = gain
             survey.best_gain[place] = max(survey.best_gain[place], gain)
-    for coop in range(NUM_COOPS):
+    for coop in range(state.NUM_COOPS):
         if rules.kinds_in(g.coops[coop]) > 1:
-            for kind in range(NUM_KINDS):
+            for kind in range(state.NUM_KINDS):
                 if g.coops[coop, kind] == 0:
                     survey.risk[coop] += g.unseen[kind] / g.cards_left
 
@@ -77,12 +61,12 @@ def _write_table(g: Record, me: int, survey: Record, out: Record) -> None:
     out.phase[g.phase] = 1
     out.num_players = g.num_players - 4
     out.cards_left = g.cards_left / 32 - 1
-    out.ending_chances[0] = ending_chance(g, NUM_COOPS)
-    out.ending_chances[1] = ending_chance(g, NUM_COOPS + 2)
-    out.ending_chances[2] = ending_chance(g, 2 * NUM_COOPS + 2)
-    out.ending_chances[3] = ending_chance(g, 3 * NUM_COOPS + 3)
+    out.ending_chances[0] = ending_chance(g, state.NUM_COOPS)
+    out.ending_chances[1] = ending_chance(g, state.NUM_COOPS + 2)
+    out.ending_chances[2] = ending_chance(g, 2 * state.NUM_COOPS + 2)
+    out.ending_chances[3] = ending_chance(g, 3 * state.NUM_COOPS + 3)
     out.owed = g.owed / 2
-    for coop in range(NUM_COOPS):
+    for coop in range(state.NUM_COOPS):
         cards = total(g.coops[coop])
         out.inspection_risk += survey.risk[coop]
         out.feed_on_offer += cards / 8
@@ -108,7 +92,7 @@ def _write_seat(g: Record, me: int, place: int, survey: Record, out: Record) -> 
         if other != seat:
             fatter += 1 if rules.is_fatter(g, other, g.sizes[other], seat) else 0
             most_fat = max(most_fat, g.fat[other])
-    for kind in range(NUM_KINDS):
+    for kind in range(state.NUM_KINDS):
         held = g.hands[seat, kind]
         runner_up = max(runner_up, min(largest, held))
         largest = max(largest, held)
@@ -155,7 +139,7 @@ def _write_coop(g: Record, me: int, coop: int, survey: Record, out: Record) -> N
     out.odd_cards = cards % 2
     out.coop = (coop - 2) / 4
     out.gain_less_best = scaled(survey.gains[0, coop] - survey.best_gain[0], 8)
-    for kind in range(NUM_KINDS):
+    for kind in range(state.NUM_KINDS):
         if g.coops[coop, kind] > 0:
             out.best_next_gain = max(
                 out.best_next_gain, scaled(next_card_gain(g, me, kind) * g.point_scale, 4)
@@ -182,13 +166,13 @@ def _write_coop(g: Record, me: int, coop: int, survey: Record, out: Record) -> N
 @jit
 def _write_feed(g: Record, me: int, kind: int, survey: Record, out: Record) -> None:
     held = int(g.hands[me, kind])
-    if g.phase == PICK:
+    if g.phase == state.PICK:
         out.kind.picking = 1
         _write_effect(g, me, survey, next_card_gain(g, me, kind), 1, out.effect)
         out.in_coop = g.coops[g.revealed[me], kind] / 2
         out.can_take_all = g.coops[g.revealed[me], kind] <= g.owed
     else:
-        out.kind.diet_card, out.kind.naming = g.phase == CHOOSE, g.phase == DIET
+        out.kind.diet_card, out.kind.naming = g.phase == state.CHOOSE, g.phase == state.DIET
         _write_effect(g, me, survey, rules.points_for(g, me, kind, 0), -held, out.effect)
     out.none_held = held == 0
     out.unseen = g.unseen[kind] / 8
@@ -198,8 +182,8 @@ def _write_feed(g: Record, me: int, kind: int, survey: Record, out: Record) -> N
         rival.held = g.hands[seat, kind] / 4
         rival.none_held = g.hands[seat, kind] == 0
         rival.at_same_coop = g.hungry[seat] and g.revealed[seat] == g.revealed[me]
-        rival.diet_guess = survey.guesses[place, DIET_CARD]
-    out.own_diet_guess = survey.guesses[0, DIET_CARD]
+        rival.diet_guess = survey.guesses[place, state.DIET_CARD]
+    out.own_diet_guess = survey.guesses[0, state.DIET_CARD]
 
 
 @jit
@@ -213,15 +197,15 @@ def write(g: Record, summary: Array, moves: Array, actions: Array, advice: Array
     _write_table(g, me, survey, out.table)
     for place in range(g.num_players):
         _write_seat(g, me, place, survey, out.seats[place])
-    if g.phase == CHOOSE:
-        for card in range(NUM_ACTION_CARDS):
+    if g.phase == state.CHOOSE:
+        for card in range(state.NUM_ACTION_CARDS):
             actions[card] = card
-        for coop in range(NUM_COOPS):
+        for coop in range(state.NUM_COOPS):
             _write_coop(g, me, coop, survey, as_coop_move(moves[coop]))
-        _write_feed(g, me, g.diet, survey, as_feed_move(moves[DIET_CARD]))
+        _write_feed(g, me, g.diet, survey, as_feed_move(moves[state.DIET_CARD]))
     else:
-        for kind in range(NUM_KINDS):
-            actions[kind] = kind + (NAME_DIET if g.phase == DIET else TAKE)
+        for kind in range(state.NUM_KINDS):
+            actions[kind] = kind + (state.NAME_DIET if g.phase == state.DIET else state.TAKE)
             _write_feed(g, me, kind, survey, as_feed_move(moves[kind]))
     preview.preview(g, survey.order, survey.guesses, actions, moves)
     return 0
@@ -231,7 +215,7 @@ FEATURES = Features(
     version=0,
     summary_size=count_inputs(SUMMARY),
     move_size=count_inputs(COOP_MOVE),
-    num_actions=NUM_ACTIONS,
+    num_actions=state.NUM_ACTIONS,
     write=write,
     odds=lambda: np.zeros((1, 0, 0), np.float32),
 )

@@ -8,29 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from turkeypigs_env.games.record import NOBODY, clockwise
-from turkeypigs_env.games.turkey import rules
+from turkeypigs_env.games.turkey import rules, state
 from turkeypigs_env.games.turkey.observation import card_effect, next_card_gain
 from turkeypigs_env.games.turkey.rules import ending_chance
-from turkeypigs_env.games.turkey.state import (
-    CHOOSE,
-    DIET,
-    DIET_CARD,
-    FAILED_DIET_TOKENS,
-    NAME_DIET,
-    NUM_COOPS,
-    NUM_KINDS,
-    TAKE,
-)
 from turkeypigs_env.players.features import likely
-from turkeypigs_env.support.compiled import (
-    Array,
-    Record,
-    inline,
-    jit,
-    record_dtype,
-    total,
-    workspace,
-)
+from turkeypigs_env.support.compiled import Array, Record, inline, jit, total, workspace
 
 
 class Style(NamedTuple):
@@ -60,24 +42,20 @@ ROUGHLY = 0.3
 _NEGLIGIBLE = 12.0
 
 _new_outlook = workspace(
-    record_dtype(
-        [
-            ("rounds", np.float64),  # Expected after this one.
-            ("weighings", np.float64),
-            ("first", np.int64),  # The fattest opponent.
-            ("second", np.int64),
-            ("thinnest", np.int64),
-            ("other_fat", np.float64),  # The most tokens among the remaining opponents.
-            ("rival_points", np.float64),  # The best opponent who is likely to survive.
-        ]
-    )
+    ("rounds", np.float64),  # Expected after this one.
+    ("weighings", np.float64),
+    ("first", np.int64),  # The fattest opponent.
+    ("second", np.int64),
+    ("thinnest", np.int64),
+    ("other_fat", np.float64),  # The most tokens among the remaining opponents.
+    ("rival_points", np.float64),  # The best opponent who is likely to survive.
 )
 
 
 @jit
 def look_around(g: Record, me: int, style: Style, outlook: Record) -> None:
     outlook.rounds = max(0.0, g.cards_left / CARDS_PER_ROUND - 1) * (
-        1 - ending_chance(g, NUM_COOPS)
+        1 - ending_chance(g, state.NUM_COOPS)
     )
     outlook.weighings = 1 + style.weighings * outlook.rounds
     first, second = rules.fattest(g, me), NOBODY
@@ -129,16 +107,16 @@ def prospect(
 @inline
 def diet_prospect(g: Record, me: int, style: Style, outlook: Record, kind: int) -> float:
     held = int(g.hands[me, kind])
-    tokens = FAILED_DIET_TOKENS if held == 0 else 0
+    tokens = state.FAILED_DIET_TOKENS if held == 0 else 0
     return prospect(g, me, style, outlook, rules.points_for(g, me, kind, 0), -held, tokens)
 
 
 @jit
 def rate_cards(g: Record, me: int, style: Style, outlook: Record, ratings: Array) -> None:
     on_offer = 1
-    for coop in range(NUM_COOPS):
+    for coop in range(state.NUM_COOPS):
         on_offer += total(g.coops[coop])
-    for coop in range(NUM_COOPS):
+    for coop in range(state.NUM_COOPS):
         points, cards = card_effect(g, me, coop)
         visitors = style.crowding * (g.num_players - 1) * cards / on_offer
         shared = visitors / (1 + visitors)
@@ -148,25 +126,27 @@ def rate_cards(g: Record, me: int, style: Style, outlook: Record, ratings: Array
         alone = prospect(g, me, style, outlook, points, cards, 0)
         crowded = prospect(g, me, style, outlook, points * share / max(cards, 1), share, 0)
         ratings[coop] = (1 - shared) * alone + shared * crowded
-    ratings[DIET_CARD] = diet_prospect(g, me, style, outlook, g.diet)
+    ratings[state.DIET_CARD] = diet_prospect(g, me, style, outlook, g.diet)
 
 
 @jit
 def rate(g: Record, style: Style, ratings: Array) -> None:
     """Rate the actions of this phase; higher is better."""
     me = g.to_act
-    if g.phase not in (DIET, CHOOSE):
-        for kind in range(NUM_KINDS):
-            ratings[TAKE + kind] = next_card_gain(g, me, kind) * g.point_scale + g.unseen[kind] / 32
+    if g.phase not in (state.DIET, state.CHOOSE):
+        for kind in range(state.NUM_KINDS):
+            ratings[state.TAKE + kind] = (
+                next_card_gain(g, me, kind) * g.point_scale + g.unseen[kind] / 32
+            )
         return
     outlook = _new_outlook()
     look_around(g, me, style, outlook)
-    if g.phase == CHOOSE:
+    if g.phase == state.CHOOSE:
         rate_cards(g, me, style, outlook, ratings)
     else:  # Name the kind that is the best way out for us, and the least for the fattest rival.
-        for kind in range(NUM_KINDS):
+        for kind in range(state.NUM_KINDS):
             denied = 0.1 if g.hands[outlook.first, kind] == 0 else 0.0
-            ratings[NAME_DIET + kind] = diet_prospect(g, me, style, outlook, kind) + denied
+            ratings[state.NAME_DIET + kind] = diet_prospect(g, me, style, outlook, kind) + denied
 
 
 @inline

@@ -13,7 +13,7 @@ from turkeypigs_env.games.turkey import GAME, draws, rules
 from turkeypigs_env.games.turkey.state import CHOOSE, NUM_ACTION_CARDS, NUM_ACTIONS, STATE
 from turkeypigs_env.players.turkey import heuristic
 from turkeypigs_env.players.turkey.heuristic import Style
-from turkeypigs_env.support.compiled import Array, Record, fill, jit, record_dtype, total, workspace
+from turkeypigs_env.support.compiled import Array, Record, fill, jit, total, workspace
 
 DEFAULT_BUDGET = 240
 STAGES = 3
@@ -22,16 +22,12 @@ PRIOR_TRIALS = 40  # After this many trials the playouts count as much as that r
 
 _advance = GAME.dealer.advance
 _new_work = workspace(
-    record_dtype(
-        [
-            ("games", STATE, 2),
-            ("weights", np.float64, NUM_ACTIONS),
-            ("chances", np.float64, NUM_ACTION_CARDS),
-            ("prior", np.float64, NUM_ACTIONS),
-            ("wins", np.float64, NUM_ACTIONS),
-            ("alive", np.int8, NUM_ACTIONS),
-        ]
-    )
+    ("games", STATE, 2),
+    ("weights", np.float64, NUM_ACTIONS),
+    ("chances", np.float64, NUM_ACTION_CARDS),
+    ("prior", np.float64, NUM_ACTIONS),
+    ("wins", np.float64, NUM_ACTIONS),
+    ("alive", np.int8, NUM_ACTIONS),
 )
 
 
