@@ -12,6 +12,8 @@ from turkeypigs_env.games.setup import Setup
 SAVINGS = {
     "bom": lambda text: text.encode("utf-8-sig"),
     "utf16": lambda text: text.encode("utf-16"),
+    "utf16 without bom": lambda text: text.encode("utf-16-be"),
+    "utf32": lambda text: text.encode("utf-32"),
     "crlf": lambda text: text.replace("\n", "\r\n").encode(),
     "cr": lambda text: text.replace("\n", "\r").encode(),
     "upper": lambda text: text.upper().replace("NULL", "null").replace("FALSE", "false").encode(),
