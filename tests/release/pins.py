@@ -14,11 +14,11 @@ import gymnasium
 import numpy as np
 import pettingzoo
 from support import GAMES, IDS, MODULES, PIGS, ROOT, TABLES, TURKEY, last_legal, random_legal
-from turkeypigs_env.policies.network import describe
 
 import turkeypigs_env as library
 from turkeypigs_env.cli.main import _parser
 from turkeypigs_env.games import get_game
+from turkeypigs_env.policies.network import describe
 
 STORED = ROOT / "tests/stored/a09fc59"
 OPTIONS = {
