@@ -7,10 +7,11 @@ import pickle
 import grimp
 import numpy as np
 import pytest
-from support import PIGS, aec, decisions, run_python
+from support import PIGS, ROOT, aec, decisions, run_python
 
-from turkeypigs_env import load_policy
+from turkeypigs_env import GameBatch, load_policy
 from turkeypigs_env.aliases import ALIASES
+from turkeypigs_env.envs import live_games
 from turkeypigs_env.games import get_game
 from turkeypigs_env.players.network import compute_features
 from turkeypigs_env.players.pigs import inputs as pigs_inputs
@@ -62,6 +63,14 @@ def test_a_pickle_of_a_later_format_is_refused(game, monkeypatch):
         data = pickle.dumps(aec(game))
     with pytest.raises(ValueError, match="newer version"):
         pickle.loads(data)
+
+
+def test_a_released_batch_opens_where_a_new_one_would_be_refused(game, monkeypatch):
+    monkeypatch.setattr(live_games, "available_bytes", lambda: 10_000)
+    with pytest.raises(ValueError, match="memory"):
+        GameBatch(game, 4)
+    stored = ROOT / f"tests/stored/a09fc59/{game}/pickles/batch.pkl"
+    assert len(pickle.loads(stored.read_bytes()).state()) == 4
 
 
 @pytest.mark.parametrize("compile_", [compiled.jit, compiled.inline, compiled.kernel])

@@ -132,3 +132,9 @@ def test_sample_position_refuses_what_is_no_observation(game):
     ]:
         with pytest.raises(ValueError, match=reason):
             sample_position(game, wrong)
+
+
+@pytest.mark.parametrize("seat", [-1, 3, 7, 1.0])
+def test_sample_position_names_the_seats_of_the_observed_table(game, seat):
+    with pytest.raises(ValueError, match="seat must be an integer from 0 to 2"):
+        sample_position(game, aec(game, num_players=3).last()[0], seat=seat)

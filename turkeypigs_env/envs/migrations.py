@@ -10,10 +10,12 @@ State: TypeAlias = dict[str, Any]
 
 
 def _gather(state: State, count: int) -> LiveGames:
-    live = state["_live"] = LiveGames(state["setup"], count, "raise", None)
+    # Made for one game and then filled, as the check of free memory must not refuse a stored batch.
+    live = state["_live"] = LiveGames(state["setup"], 1, "raise", None)
     live.referee, live.renderer = state.pop("_referee"), state.pop("_renderer")
-    if (games := state.pop("_games")) is not None:
-        live.records, live.started = live.setup.adopt(games), True
+    games = state.pop("_games")
+    live.count, live.all, live.started = count, np.arange(count), games is not None
+    live.records = live.setup.adopt(games) if live.started else live.setup.blank(count)
     return live
 
 

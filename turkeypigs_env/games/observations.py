@@ -9,7 +9,6 @@ from numpy.typing import ArrayLike
 from turkeypigs_env.games import get_game, seeds
 from turkeypigs_env.games.chance import CHANCE
 from turkeypigs_env.games.game import Game
-from turkeypigs_env.games.record import MAX_SEATS
 from turkeypigs_env.games.setup import DEFAULT_PLAYERS, Setup
 from turkeypigs_env.support import checks
 from turkeypigs_env.support.compiled import Array
@@ -75,13 +74,18 @@ def determinize(setup: Setup, observation: ObservationLike, seed: int | None, se
     row = check_observations(setup.game, observation)
     if row.ndim != 1:
         raise ValueError(f"give one observation, not a batch of {len(row)}")
-    games, seat = setup.blank(1), checks.integer(seat, "seat", 0, MAX_SEATS - 1)
-    games["streams"][:, CHANCE] = seeds.one_stream(seed)
-    if not setup.game.kernels.determinize_one(games, row, seat):
-        if games[0].num_players in setup.game.player_counts:
-            checks.integer(seat, "seat", 0, games[0].num_players - 1)
-        raise ValueError(f"the observation shows no game of {setup.game.name} that is in play")
-    return games
+    stream = seeds.one_stream(seed)
+
+    def seen_from(observer: int) -> Array:
+        games = setup.blank(1)
+        games["streams"][:, CHANCE] = stream
+        if not setup.game.kernels.determinize_one(games, row, observer):
+            raise ValueError(f"the observation shows no game of {setup.game.name} that is in play")
+        return games
+
+    games = seen_from(0)  # Every table has that seat, and this tells how many it has.
+    seat = checks.integer(seat, "seat", 0, int(games[0].num_players) - 1)
+    return seen_from(seat) if seat else games
 
 
 def sample_position(
