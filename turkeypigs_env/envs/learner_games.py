@@ -120,7 +120,8 @@ class LearnerGames(LiveGames, Versioned):
         return Transition(observations, rewards, *flags, infos, ended, *final)
 
     def observe(self, illegal: Array | None = None) -> tuple[Array, Columns]:
-        self.render_if_human()
+        if self.renderer.mode == "human":
+            self.render()
         illegal = np.zeros(self.count, bool) if illegal is None else illegal
         observations, masks = self.setup.encoder.observe(self.records, self.all, self.seats)
         self._masks = masks.copy()

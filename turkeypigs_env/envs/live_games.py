@@ -106,10 +106,6 @@ class LiveGames:
     def render(self, index: int = 0) -> Any:
         return self.renderer.render(self._one(index))
 
-    def render_if_human(self) -> None:
-        if self.renderer.mode == "human":
-            self.render()
-
     def _one(self, index: int) -> Record:
         return self.games[checks.integer(index, "index", 0, self.count - 1)]
 

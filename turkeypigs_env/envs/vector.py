@@ -106,7 +106,7 @@ class GameVectorEnv(LearnerEnv, VectorEnv[Array, Array, Array]):
         self._ended = step.ended[:0] if same_step else step.ended
         infos = as_vector_infos(step.infos, np.ones(self.num_envs, bool))
         if len(step.ended):
-            infos = _final_infos(step, same_step) | infos
+            infos |= _final_infos(step, same_step)
         return step.observations, step.rewards, step.terminated, step.truncated, infos
 
     def render(self) -> Any:
@@ -121,8 +121,9 @@ class GameVectorEnv(LearnerEnv, VectorEnv[Array, Array, Array]):
 
 def _final_infos(step: Transition, same_step: bool) -> dict[str, Any]:
     done = step.terminated | step.truncated
+    if not same_step:  # The step's own infos are still those of the games that ended.
+        results = {key: rows for key, rows in step.final_infos.items() if key not in step.infos}
+        return as_vector_infos(results, done)
     infos = as_vector_infos(step.final_infos, done)
-    if not same_step:
-        return infos
     observations = np.fromiter(step.final_observations, object, len(step.ended))
     return as_vector_infos({"final_obs": observations, "final_info": infos}, done)
