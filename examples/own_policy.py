@@ -1,6 +1,6 @@
-"""Your own policy in the arena. From this folder it is also a spec for the command line:
+"""Your own policy in the arena. The file is also a spec for the command line:
 
-turkeypigs evaluate happy_turkey_day own_policy:hungry_but_wary --against random
+turkeypigs evaluate turkey examples/own_policy.py:hungry_but_wary
 """
 
 import numpy as np
@@ -11,10 +11,13 @@ GAME = "happy_turkey_day"
 
 
 def hungry_but_wary(observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
-    """Take the most points that do not make us fattest. A policy is given whole batches."""
+    """Take points, but stay thinner than the fattest rival. A policy is given whole batches."""
     seen = observation_parts(GAME, observations)
+    hand, margin = seen["hands"][..., 0, :], seen["card_margin"]
     ratings = np.zeros(masks.shape)
-    ratings[..., :6] = seen["card_gain"] - 10 * seen["card_fattest"]  # Coops and the diet card.
+    ratings[..., :6] = seen["card_gain"] - 1.5 * margin - 2 * np.maximum(margin + 1, 0)
+    ratings[..., 5] -= 15 * ((hand * seen["diet"]).sum(axis=-1) == 0)  # That diet would fail.
+    ratings[..., 6:11] = hand  # Naming the diet.
     ratings[..., 11:16] = seen["kind_gain"]  # Picking from a shared coop.
     return np.where(masks, ratings, -np.inf).argmax(axis=-1)
 

@@ -166,3 +166,22 @@ def run_python(*arguments, **variables):
     )
     assert done.returncode == 0, done.stderr
     return done.stdout
+
+
+TINY = {"num_games": 32, "rollout_steps": 1024, "width": 16, "verdict_games": 40}
+
+
+def write_files(files):
+    for name, text in files.items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_text(text)
+
+
+def files_in(folder):
+    found = (path for path in Path(folder).rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in found}
+
+
+def stop_half_way(done, total):
+    if done >= total / 2:
+        raise KeyboardInterrupt

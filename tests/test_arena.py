@@ -184,3 +184,27 @@ def test_the_benchmark_says_when_its_rules_are_not_the_standard_ones():
     result = benchmark("random", PIGS, max_turns=2)
     assert result.version == "standard-v0+custom"
     assert [match.num_players for match in result.matches] == [2, 3, 4, 5, 4, 4, 4]
+
+
+@pytest.mark.parametrize("order", "CF", ids=["a deal at a time", "a seat at a time"])
+@pytest.mark.parametrize(("deals", "players"), [(2, 4), (3, 5), (10, 2), (40, 5)])
+def test_intervals_rise_with_the_share(deals, players, order):
+    games = np.arange(deals * players).reshape((deals, players), order=order)
+    wins = np.arange(0, games.size + 0.1, 0.5)
+    assert (
+        np.diff([share_interval(np.clip(each - games, 0, 1)) for each in wins], axis=0) > 0
+    ).all()
+
+
+def test_rating_intervals_cover_a_policy_that_seldom_wins():
+    random, strengths = np.random.default_rng(0), np.array([-3.0, 1.5, 1.5])
+    winless = []
+    while len(winless) < 3:
+        lineups = random.permuted(np.tile([0, 1, 2], (20, 1)), axis=1)
+        luck = strengths[lineups][:, None] + random.gumbel(size=(20, 3, 3))
+        shares = (luck == luck.max(axis=2, keepdims=True)).astype(float)
+        if not shares.sum(axis=1)[lineups == 0].any():
+            winless.append(rate(lineups, shares, 3, seed=len(winless)))
+    for rated in winless:
+        low, high = rated.intervals[0]
+        assert low < -3 * ELO < high > rated.values[0] + 100

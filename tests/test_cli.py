@@ -5,10 +5,11 @@ from pathlib import Path
 
 import pytest
 from PIL import Image
-from support import PIGS, TURKEY, VARIANTS, advanced, aec, house, pigs_position
+from support import PIGS, TURKEY, VARIANTS, advanced, aec, house, legal, pigs_position, wander
 
 from turkeypigs_env import evaluate, load_replay
 from turkeypigs_env.cli.main import main
+from turkeypigs_env.display.pigs import text as pigs_text
 
 
 @pytest.fixture
@@ -159,3 +160,18 @@ def test_replay_prints_or_writes_a_gif(command, game):
     advanced(aec(game), 6).replay().save("game.json")
     command("replay", "game.json", "--gif=game.gif")
     assert Image.open("game.gif").n_frames > 1
+
+
+def test_a_hint_needs_a_policy(command):
+    assert "--hint needs a policy" in command("play", "pigs", "--hint=you", status=2)
+
+
+def test_every_reroll_that_the_menu_suggests_is_legal():
+    env, menus = aec(PIGS), 0
+    for _ in wander(env, steps=150):
+        g, actions = env._live.games[0], legal(env)
+        allowed = {typed for action in actions for typed in pigs_text.commands(g, action)}
+        for typed, meaning in pigs_text.menu(g, actions):
+            assert {typed, *re.findall("`(.*?)`", meaning)} <= allowed
+            menus += typed.startswith("keep")
+    assert menus > 50

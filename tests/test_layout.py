@@ -11,12 +11,11 @@ from support import PIGS, ROOT, aec, decisions, run_python
 
 from turkeypigs_env import GameBatch, load_policy
 from turkeypigs_env.aliases import ALIASES
-from turkeypigs_env.envs import live_games
 from turkeypigs_env.games import get_game
 from turkeypigs_env.players.network import compute_features
 from turkeypigs_env.players.pigs import inputs as pigs_inputs
 from turkeypigs_env.players.turkey import inputs as turkey_inputs
-from turkeypigs_env.support import compiled, pickles
+from turkeypigs_env.support import compiled, memory, pickles
 
 FEATURES = """
 import numpy as np, turkeypigs_env as library
@@ -66,7 +65,8 @@ def test_a_pickle_of_a_later_format_is_refused(game, monkeypatch):
 
 
 def test_a_released_batch_opens_where_a_new_one_would_be_refused(game, monkeypatch):
-    monkeypatch.setattr(live_games, "available_bytes", lambda: 10_000)
+    monkeypatch.setattr(memory, "available_bytes", lambda: 10_000)
+    monkeypatch.setattr(memory, "_NOT_WORTH_ASKING", 0)
     with pytest.raises(ValueError, match="memory"):
         GameBatch(game, 4)
     stored = ROOT / f"tests/stored/a09fc59/{game}/pickles/batch.pkl"

@@ -18,7 +18,7 @@ from support import (
     pigs_position,
 )
 
-from turkeypigs_env import evaluate, load_policy, one_at_a_time
+from turkeypigs_env import evaluate, load_policy, observation_parts, one_at_a_time
 from turkeypigs_env.games import get_game, seeds
 from turkeypigs_env.games.pigs.state import DIE_FACES, WOLF_FACE
 from turkeypigs_env.games.setup import Setup
@@ -255,3 +255,27 @@ def test_random_is_uniform(game):
     assert np.bincount(actions, minlength=len(mask)) / 9000 == pytest.approx(
         mask / mask.sum(), abs=0.015
     )
+
+
+@pytest.mark.parametrize("points", [30, -30])
+def test_the_heuristic_minds_most(points):
+    scoring, unaware = {"most": {"cake": points}}, load_policy("heuristic", TURKEY, seed=0)
+    assert evaluate(TURKEY, "heuristic", unaware.act, 800, scoring=scoring).interval[0] > 0.27
+
+
+@pytest.mark.parametrize(
+    "row", [[0, 10, 20, 30, 40, 50, 60], [1, 0, -2], [0, 0, 1, *[1] * 4, 1000]]
+)
+def test_observation_parts_gives_the_points_of_the_scoring(row):
+    scoring = dict.fromkeys(("sugar", "beer", "chocolate", "corn", "cake"), row)
+    seen, _ = decisions(TURKEY, 20, 60, scoring=scoring)
+    parts = observation_parts(TURKEY, seen, scoring=scoring)
+    hands = parts["hands"][:, :4].astype(int)
+    points = np.take(row, hands, mode="clip")
+    assert np.array_equal(parts["points"][:, :4], points.sum(axis=2))
+    picking = parts["phase"][:, 2] == 1
+    gains = np.take(row, hands[:, 0] + 1, mode="clip") - points[:, 0]
+    assert np.array_equal(parts["kind_gain"][picking], gains[picking])
+    assert points.max() == max(row)
+    one = observation_parts(TURKEY, seen[-1], scoring=scoring)
+    assert np.array_equal(one["points"], parts["points"][-1])

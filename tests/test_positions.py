@@ -111,6 +111,7 @@ def test_rolls_come_from_the_seed_not_the_position():
 
 
 @pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
+@pytest.mark.filterwarnings("ignore:This is a copy")
 def test_a_copy_has_the_same_future_and_its_own_life(game, duplicate):
     env = advanced(aec(game, reward="score"), 15)
     before, twin = env.snapshot(), duplicate(env)

@@ -75,7 +75,7 @@ def test_human_mode_prints_without_a_display_and_opens_a_window_with_one(game, c
     env = aec(game, render_mode="human")
     import pygame
 
-    shown = pygame.surfarray.array3d(env._live.renderer._window.get_surface()).swapaxes(0, 1)
+    shown = pygame.surfarray.array3d(pygame.display.get_surface()).swapaxes(0, 1)
     assert np.array_equal(shown, aec(game, render_mode="rgb_array").render())
     env.close()
 

@@ -11,6 +11,7 @@ from sb3_contrib.common.maskable.callbacks import MaskableEvalCallback
 from stable_baselines3 import DQN, PPO
 from stable_baselines3.common import env_util
 from stable_baselines3.common.env_checker import check_env
+from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecMonitor, VecNormalize
 from support import IDS, PIGS, TURKEY, decisions, random_legal, single
 
@@ -88,13 +89,15 @@ def test_one_seed_gives_equal_weights(game):
 def test_it_agrees_with_dummy_vec_env(name, options):
     options = {"opponents": ["random", "heuristic"], "reward": "score", **options}
     ours = make_sb3_vec_env(name, 4, seed=[5, 6, 7, 8], **options)
-    theirs = DummyVecEnv([lambda: single(name, **options)] * 4)
+    theirs = DummyVecEnv([lambda: Monitor(single(name, **options))] * 4)
     theirs.seed(5)
     assert np.array_equal(ours.reset(), theirs.reset())
     random, steps = np.random.default_rng(0), []
     for _ in range(120):
         actions = np.where(random.random(4) < 0.1, 3, random_legal(ours.action_masks(), random))
         steps.append((ours.step(actions), theirs.step(actions)))
+        for info in steps[-1][1][-1]:
+            info.get("episode", {}).pop("t", None)
         assert data_equivalence(ours.reset_infos, theirs.reset_infos, exact=True)
     # Compared only now, to show that later steps wrote to none of it.
     assert all(data_equivalence(first, second, exact=True) for first, second in steps)

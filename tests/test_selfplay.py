@@ -10,20 +10,18 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from support import PIGS, TURKEY, last_legal, python_environment
+from support import PIGS, TINY, TURKEY, last_legal, python_environment
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from turkeypigs_env import evaluate, exploit, load_policy, train, train_seeds
 from turkeypigs_env.games import seeds
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.players.network import compute_features, run_network
-from turkeypigs_env.selfplay.folder import Checkpoint
+from turkeypigs_env.selfplay.checkpoint import Checkpoint
 from turkeypigs_env.selfplay.league import League
 from turkeypigs_env.selfplay.learner import Learner
 from turkeypigs_env.selfplay.rollouts import Collector
 from turkeypigs_env.selfplay.settings import Hyperparameters
-
-TINY = {"num_games": 32, "rollout_steps": 1024, "width": 16, "verdict_games": 40}
 
 
 def weights_in(run):
@@ -133,7 +131,7 @@ def test_after_a_full_disk_it_resumes_with_its_league_and_optimiser(monkeypatch)
         if share > 0.5:
             monkeypatch.setattr(os, "fsync", no_space)
 
-    with pytest.raises(OSError, match=r"checkpoint\.npz: No space"):
+    with pytest.raises(OSError, match=r"cannot write .*run.*: No space"):
         train(TURKEY, out=Path("run").absolute(), steps=4000, progress=fill_the_disk, **TINY)
     monkeypatch.setattr(os, "fsync", lambda _descriptor: None)
     assert not list(Path("run").glob(".*.part"))

@@ -1,6 +1,7 @@
 """Happy Turkey Day and The Three Little Pigs as reinforcement-learning environments."""
 
 import importlib
+import warnings
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -73,9 +74,13 @@ if not TYPE_CHECKING:
         return getattr(importlib.import_module(f"{__name__}.{_LAZY[name]}"), name)
 
 
+class _Default(int):
+    """A number that the caller did not choose."""
+
+
 def make_sb3_vec_env(
     game: str,
-    num_envs: int = 1024,
+    num_envs: int = _Default(1024),
     seed: BatchSeed = None,
     *,
     num_players: int = DEFAULT_PLAYERS,
@@ -92,14 +97,16 @@ def make_sb3_vec_env(
 
     Args:
         game: The game's name.
-        num_envs: How many games are played side by side.
+        num_envs: How many games are played side by side. A rollout has `n_steps` for each, so
+            leaving this out gives a warning.
         seed: For the first `reset`: one integer, or a list with one for each game.
         num_players, opponents, table, seat, threads: As in `GameEnv`.
         reward, on_illegal, render_mode, options: As in `GameAECEnv`.
 
     Returns:
-        A `VecEnv` with observations of games x size, and the infos of `GameEnv`. Like
-        `GameVectorEnv`, it has `action_masks`, `set_opponents` and `state`.
+        A `VecEnv` with observations of games x size, and the infos of `GameEnv`. The last one
+        also has `episode`, for SB3's logger. Like `GameVectorEnv`, it has
+        `action_masks`, `set_opponents` and `state`.
 
     Examples:
         >>> env = make_sb3_vec_env("happy_turkey_day", num_envs=64, opponents="random")
@@ -109,6 +116,12 @@ def make_sb3_vec_env(
     extras.require("train", "make_sb3_vec_env", "stable_baselines3")
     from turkeypigs_env.envs.sb3 import GameVecEnv
 
+    if isinstance(num_envs, _Default):
+        warnings.warn(
+            f"make_sb3_vec_env plays {num_envs:,} games by default, so PPO's default n_steps=2048 "
+            "makes a rollout of two million steps. Give num_envs, and a small n_steps such as 16",
+            stacklevel=2,
+        )
     return GameVecEnv(
         game,
         num_envs,

@@ -10,12 +10,13 @@ from turkeypigs_env.display.texts import get_text
 from turkeypigs_env.games.chance import CHANCE
 from turkeypigs_env.games.record import PLAYING, events_since
 from turkeypigs_env.games.setup import Setup
-from turkeypigs_env.support import checks, extras, files
+from turkeypigs_env.support import checks, extras, files, writing
 from turkeypigs_env.support.compiled import Array, Record
 
 REPLAY_FORMAT = 0
 MAX_REPLAY_BYTES = 20_000_000  # Holds the longest game that max_turns allows.
 MAX_GIF_FRAMES = 1000
+_WORTH_COMPILING = 50_000  # Actions. Fewer are checked sooner one by one.
 _REQUIRED = ("game", "format", "options", "position", "chance", "actions")
 
 
@@ -80,25 +81,45 @@ class Replay:
 
     def save(self, path: files.PathLike) -> None:
         """Write it as JSON."""
-        files.write_json(path, self.to_data())
+        writing.write_json(path, self.to_data())
+
+    def _first_state(self) -> Array:
+        games = self.setup.restore(self.position)
+        games["streams"][0, CHANCE] = self.chance
+        return games
+
+    def _check_legal(self, g: Record, index: int) -> None:
+        if g.ending != PLAYING:
+            raise ValueError(f"actions[{index}] comes after the end of the game")
+        if not g.legal[self.actions[index]]:
+            raise ValueError(f"actions[{index}]: {self.setup.why_illegal(g, self.actions[index])}")
 
     def states(self) -> Iterator[Array]:
         """The game before each action and after the last: one array of one record, moving on."""
-        games = self.setup.restore(self.position)
-        games["streams"][0, CHANCE] = self.chance
-        rewards = np.empty(self.setup.num_players)
+        games, rewards = self._first_state(), np.empty(self.setup.num_players)
         yield games
         for index, action in enumerate(self.actions):
-            if games[0].ending != PLAYING:
-                raise ValueError(f"actions[{index}] comes after the end of the game")
-            if not games[0].legal[action]:
-                raise ValueError(f"actions[{index}]: {self.setup.why_illegal(games[0], action)}")
+            self._check_legal(games[0], index)
             self.setup.game.kernels.move_one(games, action, rewards)
             yield games
 
     def last_state(self) -> Array:
-        *_, games = self.states()
+        if len(self.actions) < _WORTH_COMPILING:
+            *_, games = self.states()
+            return games
+        actions = np.array(checks.integers(self.actions, "actions", 0, self.setup.game.wait))
+        games, played = self._after(actions)
+        if played < len(actions):
+            self._check_legal(self._after(actions[:played])[0][0], played)
         return games
+
+    def _after(self, actions: Array) -> tuple[Array, int]:
+        """Play these in one compiled call. Also return how many came before an illegal one."""
+        games, replaced = self._first_state(), np.empty(len(actions), bool)
+        no_log = np.zeros((0, 0), np.int8)
+        self.setup.game.kernels.move(games, np.zeros_like(actions), actions, replaced, no_log)
+        made = int(games[0].decisions)
+        return games, min(int(replaced.argmax()), made) if replaced.any() else made
 
     def scenes(self) -> Iterator[tuple[Record, list[list[int]]]]:
         """The start, and the state after each action that showed something, with its events."""

@@ -42,6 +42,7 @@ SETUPS = {
     for game, players in TABLES
     for label, options in OPTIONS[game].items()
 }
+ADDED_KEYS = ("episode",)  # Of infos, since the release.
 STYLES = ("balanced", "cautious", "greedy", "maverick")
 PLAYERS = ("random", *(f"heuristic({style})" for style in STYLES), "search", "pretrained")
 BATCH_FIELDS = (
@@ -55,7 +56,7 @@ def plain(value):
     if isinstance(value, np.ndarray) and value.dtype != object:
         return [value.dtype.name, value.shape, hashlib.sha256(value.tobytes()).hexdigest()]
     if isinstance(value, Mapping):
-        return {key: plain(each) for key, each in value.items()}
+        return {key: plain(each) for key, each in value.items() if key not in ADDED_KEYS}
     if isinstance(value, list | tuple | np.ndarray):
         return [type(value).__name__, *map(plain, value)]
     return [type(value).__name__, str(value)]

@@ -33,6 +33,7 @@ def test_the_networks_see_and_say_the_same(setup):
             np.testing.assert_allclose(arrays[key], expected[f"{setup}/{key}"], atol=slack)
 
 
+@pytest.mark.filterwarnings("ignore:This is a copy")
 @pytest.mark.parametrize("interface", pins.INTERFACES)
 @pytest.mark.parametrize("again", [False, True], ids=["as stored", "pickled again"])
 def test_a_pickled_game_has_the_same_future(game, interface, again):

@@ -41,6 +41,15 @@ class Outcome:
 
     ARRAYS = ("shares", "scores", "eliminated", "truncated")
 
+    def fits(self, chunk: Chunk, policies: int) -> bool:
+        by_place = (*chunk.lineups.shape, chunk.lineups.shape[1])
+        shapes = (by_place, by_place, by_place, chunk.lineups.shape, (policies, 2))
+        arrays = [getattr(self, key) for key in (*self.ARRAYS, "effort")]
+        return len(self.replays) == min(chunk.replays, chunk.lineups.size) and all(
+            array.shape == shape and array.dtype.kind in "bif"
+            for array, shape in zip(arrays, shapes, strict=True)
+        )
+
     @staticmethod
     def join(parts: Sequence["Outcome"]) -> "Outcome":
         arrays = {key: np.concatenate([getattr(p, key) for p in parts]) for key in Outcome.ARRAYS}

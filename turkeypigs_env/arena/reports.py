@@ -2,13 +2,11 @@
 
 import csv
 import io
-import warnings
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from turkeypigs_env.games import GAMES
-from turkeypigs_env.support import extras, files
+from turkeypigs_env.support import extras
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -23,35 +21,31 @@ def _as_text(value: Any) -> Any:
     return f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value
 
 
-def write_csv(path: Path, rows: Sequence[Mapping[str, Any]]) -> None:
+def as_csv(rows: Sequence[Mapping[str, Any]]) -> bytes:
     text = io.StringIO()
     writer = csv.DictWriter(text, list(dict.fromkeys(key for row in rows for key in row)))
     writer.writeheader()
     writer.writerows({key: _as_text(value) for key, value in row.items()} for row in rows)
-    files.write_atomically(path, text.getvalue().encode(errors="replace"))
+    # Spreadsheets need the mark to read UTF-8, and plain ASCII is better off without it.
+    return text.getvalue().encode("ascii" if text.getvalue().isascii() else "utf-8-sig", "replace")
 
 
 def short(name: str) -> str:
     return name if len(name) <= _LONGEST_LABEL else "…" + name[1 - _LONGEST_LABEL :]
 
 
-def save_figure(figure: "Figure", path: Path) -> None:
+def as_png(figure: "Figure") -> bytes:
     from matplotlib.text import Text
 
     for text in figure.findobj(Text):
         text.set_parse_math(False)  # A name with dollar signs is no formula.
     picture = io.BytesIO()
     figure.savefig(picture, format="png", dpi=110)
-    files.write_atomically(path, picture.getvalue())
+    return picture.getvalue()
 
 
-def plot_win_shares(path: Path, rows: Sequence[Mapping[str, Any]]) -> None:
-    try:
-        extras.require("train", "the plot", "matplotlib")
-    except extras.MissingExtraError as error:
-        path.unlink(missing_ok=True)
-        warnings.warn(f"The results are saved, but {error}", stacklevel=2)
-        return
+def plot_win_shares(rows: Sequence[Mapping[str, Any]]) -> bytes:
+    extras.require("train", "the plot", "matplotlib")
     from matplotlib.figure import Figure
 
     rows = rows[:_MOST_BARS]
@@ -74,4 +68,4 @@ def plot_win_shares(path: Path, rows: Sequence[Mapping[str, Any]]) -> None:
     axes.set_xlabel("win share of one seat, with its 95 % interval")
     axes.spines[["top", "right"]].set_visible(False)
     figure.legend(loc="outside lower right", frameon=False, markerscale=0.6)
-    save_figure(figure, path)
+    return as_png(figure)

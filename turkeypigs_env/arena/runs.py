@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib import metadata
@@ -10,12 +11,12 @@ from typing import Any, Protocol, TypeVar
 from threadpoolctl import threadpool_limits
 
 from turkeypigs_env.arena import reports
-from turkeypigs_env.arena.folder import FAILURE, PLOT, TABLE, Folder
+from turkeypigs_env.arena.folder import PLOT, TABLE, Folder
 from turkeypigs_env.arena.matches import Chunk, Outcome, cut, play_chunk
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.policies import Policy, PolicyError
 from turkeypigs_env.policies.base import hash_of
-from turkeypigs_env.support import checks, files
+from turkeypigs_env.support import checks, extras, files
 from turkeypigs_env.support.compiled import Array
 from turkeypigs_env.version import __version__
 from turkeypigs_env.workers.tasks import check_workers, run_tasks
@@ -62,32 +63,26 @@ class Run:
     def play(
         self, matches: Sequence[Match], summarize: Callable[[list[Outcome]], AnyResult]
     ) -> AnyResult:
-        folder = None if self.out is None else self._open(self.out, matches)
-        chunks = [
-            (number, chunk)
-            for number, match in enumerate(matches)
-            for chunk in cut(match.seed, match.lineups, self.replays)
-        ]
-        try:
-            done = self._play_chunks(matches, chunks, folder)
-        except PolicyError as error:
-            if folder is not None and error.position is not None:
-                files.write_json(folder.path / FAILURE, error.position)
-                error.add_note(f"The position is saved in {folder.path / FAILURE}")
-            raise
-        parts: list[list[Outcome]] = [[] for _ in matches]
-        for index, (number, _) in enumerate(chunks):
-            parts[number].append(done[index])
-        outcomes = [Outcome.join(each) for each in parts]
-        result = summarize(outcomes)
-        if folder is not None:
-            reports.write_csv(folder.path / TABLE, result.rows())
-            reports.plot_win_shares(folder.path / PLOT, result.rows())
-            replays = [replay for outcome in outcomes for replay in outcome.replays]
-            folder.finish({"versions": versions(), **result.to_data()}, replays)
+        if self.out is None:
+            return summarize(self._play_matches(matches, None))
+        with self._folder(self.out, matches) as folder:
+            try:
+                outcomes = self._play_matches(matches, folder)
+                result = summarize(outcomes)
+                replays = [replay for outcome in outcomes for replay in outcome.replays]
+                folder.finish(
+                    _reports(result.rows()), {"versions": versions(), **result.to_data()}, replays
+                )
+            except BaseException as error:
+                with contextlib.suppress(OSError):  # The first error is the one to report.
+                    folder.note_stop()
+                    if isinstance(error, PolicyError) and error.position is not None:
+                        path = folder.keep_failure(error.position)
+                        error.add_note(f"The position is saved in {path}")
+                raise
         return result
 
-    def _open(self, out: files.PathLike, matches: Sequence[Match]) -> Folder:
+    def _folder(self, out: files.PathLike, matches: Sequence[Match]) -> Folder:
         request = [
             (
                 m.setup.game.env_name,
@@ -98,22 +93,35 @@ class Run:
             )
             for m in matches
         ]
-        policies = dict.fromkeys(policy for match in matches for policy in match.policies)
-        contents = [__version__, self.replays, [policy.fingerprint() for policy in policies]]
-        return Folder(out, request, contents, self.overwrite)
+        replays = sum(min(self.replays, match.lineups.size) for match in matches)
+        edition = [__version__, self.replays]
+        return Folder(out, self.overwrite, request, edition, _policies_of(matches), replays)
+
+    def _play_matches(self, matches: Sequence[Match], folder: Folder | None) -> list[Outcome]:
+        chunks = [
+            (number, chunk)
+            for number, match in enumerate(matches)
+            for chunk in cut(match.seed, match.lineups, self.replays)
+        ]
+        done = self._play_chunks(matches, chunks, folder)
+        parts: list[list[Outcome]] = [[] for _ in matches]
+        for index, (number, _) in enumerate(chunks):
+            parts[number].append(done[index])
+        return [Outcome.join(each) for each in parts]
 
     def _play_chunks(
         self, matches: Sequence[Match], chunks: list[tuple[int, Chunk]], folder: Folder | None
     ) -> dict[int, Outcome]:
-        kept = {i: folder.finished_chunk(i) for i in range(len(chunks))} if folder else {}
-        done = {index: outcome for index, outcome in kept.items() if outcome is not None}
+        sized = [(chunk, len(matches[number].policies)) for number, chunk in chunks]
+        done = {} if folder is None else folder.finished_chunks(sized)
         tasks = {index: task for index, task in enumerate(chunks) if index not in done}
         total = sum(match.lineups.size for match in matches)
         played = sum(outcome.truncated.size for outcome in done.values())
         report = self.progress or (lambda _played, _total: None)
         report(played, total)
         work = functools.partial(_play, [(match.setup, match.policies) for match in matches])
-        with contextlib.closing(run_tasks(work, tasks, self.workers, self.ray)) as finishing:
+        bots = [policy.name for policy in _policies_of(matches) if policy.can_fail]
+        with contextlib.closing(run_tasks(work, tasks, self.workers, self.ray, bots)) as finishing:
             for index, outcome in finishing:
                 done[index] = outcome
                 if folder is not None:
@@ -121,6 +129,18 @@ class Run:
                 played += outcome.truncated.size
                 report(played, total)
         return done
+
+
+def _policies_of(matches: Sequence[Match]) -> list[Policy]:
+    return list(dict.fromkeys(policy for match in matches for policy in match.policies))
+
+
+def _reports(rows: list[dict[str, Any]]) -> dict[str, bytes]:
+    try:
+        return {TABLE: reports.as_csv(rows), PLOT: reports.plot_win_shares(rows)}
+    except extras.MissingExtraError as error:
+        warnings.warn(f"The results are saved, but {error}", stacklevel=4)
+        return {TABLE: reports.as_csv(rows)}
 
 
 def _play(tables: list[tuple[Setup, Sequence[Policy]]], task: tuple[int, Chunk]) -> Outcome:

@@ -1,5 +1,6 @@
 """Intervals and ratings. The rotations of a deal are not independent, so the unit is the deal."""
 
+import math
 from dataclasses import dataclass
 
 import choix
@@ -12,6 +13,7 @@ CONFIDENCE = 0.95
 ELO = 400 / np.log(10)
 _RESAMPLES = 500
 _PRIOR_WINS = 0.5  # Over each other policy, so that one that never wins has a finite rating.
+_SMALLEST_SPREAD = 0.6
 
 
 def share_interval(shares: Array) -> tuple[float, float]:
@@ -25,9 +27,14 @@ def share_interval(shares: Array) -> tuple[float, float]:
     mean = float(by_deal.mean())
     if deals == 1:
         return 0.0, 1.0
-    # One more deal, half a win off the mean, keeps a few equal deals from passing for certainty.
-    variance = (deals * by_deal.var() + 0.5**2) / (deals - 1) / deals
-    games = mean * (1 - mean) / variance if 0 < mean < 1 else deals
+    # Sums of squares: as they would be if each deal were one game, and as measured. One more deal,
+    # half a win off the mean, and a floor keep equal deals from passing for certainty.
+    as_one_game = deals * mean * (1 - mean)
+    measured = max(deals * float(by_deal.var()) + 0.5**2, _SMALLEST_SPREAD)
+    # With no win or no loss, a deal counts as one game. That fades as they come, rather than
+    # ending with the first, so that each further win raises both ends of the interval.
+    scant = math.exp(-as_one_game)
+    games = (deals - 1 + scant) * (as_one_game + 2 * scant) / ((1 - scant) * measured + 2 * scant)
     tail = (1 + CONFIDENCE) / 2
     games *= (stats.norm.ppf(tail) / stats.t.ppf(tail, deals - 1)) ** 2
     low, high = stats.beta.interval(CONFIDENCE, mean * games + 0.5, (1 - mean) * games + 0.5)
@@ -46,16 +53,20 @@ def rate(lineups: Array, shares: Array, policies: int, seed: int) -> Ratings:
     beats = np.maximum(shares[..., :, None] - shares[..., None, :], 0).sum(axis=1)
     pairs = lineups[:, :, None] * policies + lineups[:, None, :]
 
-    def fit(deals: Array) -> Array:
+    def fit(deals: Array, prior_wins: Array | float = _PRIOR_WINS) -> Array:
         counts = np.bincount(pairs[deals].ravel(), beats[deals].ravel(), policies**2)
-        wins = counts.reshape(policies, policies) + _PRIOR_WINS
+        wins = counts.reshape(policies, policies) + prior_wins
         np.fill_diagonal(wins, 0)
         return np.asarray(ELO * choix.ilsr_pairwise_dense(wins, max_iter=10_000, tol=1e-6))
 
+    # Resampled deals hold no win that was never seen. So in each resample, every policy has also
+    # won a random share of a game, as in the Bayesian bootstrap.
+    doubt = np.random.default_rng([seed, 1])
+    one_game = max((lineups.shape[1] - 1) / (policies - 1), _PRIOR_WINS)
     every_deal = np.arange(len(lineups))
     resampled = stats.bootstrap(
         (every_deal,),
-        fit,
+        lambda deals: fit(deals, doubt.exponential(one_game, (policies, 1))),
         n_resamples=_RESAMPLES,
         batch=1,
         vectorized=False,
@@ -65,8 +76,9 @@ def rate(lineups: Array, shares: Array, policies: int, seed: int) -> Ratings:
     tails = [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2]
     low, high = np.quantile(resampled[:, None] - resampled[None], tails, axis=2)
     unsettled = np.argwhere(np.triu((low <= 0) & (high >= 0), 1)).tolist()
+    values, (lowest, highest) = fit(every_deal), np.quantile(resampled, tails, axis=1)
     return Ratings(
-        fit(every_deal),
-        np.quantile(resampled, tails, axis=1).T,
+        values,
+        np.column_stack([np.minimum(lowest, values), np.maximum(highest, values)]),
         [(first, second) for first, second in unsettled],
     )

@@ -12,7 +12,7 @@ from turkeypigs_env.cli import arguments
 from turkeypigs_env.cli.arguments import POLICY_HELP, whole_number
 from turkeypigs_env.cli.display import duration, progress_bar, say, show_table, span
 from turkeypigs_env.games import GAMES
-from turkeypigs_env.support import files
+from turkeypigs_env.support import files, writing
 
 if TYPE_CHECKING:
     from turkeypigs_env.arena.evaluation import Evaluation
@@ -68,15 +68,15 @@ def _running(given: argparse.Namespace, game: str | None) -> Iterator[dict[str, 
                     played / total, f"{played:,} of {total:,} games"
                 )
             }
-    except KeyboardInterrupt as interrupt:
+    except (KeyboardInterrupt, ChildProcessError) as stop:
         if given.out:
-            interrupt.add_note("The same command goes on from here.")
+            stop.add_note("The same command goes on from here.")
         raise
     except turkeypigs_env.PolicyError as error:
         if given.out is None and error.position is not None:
-            path = files.unused_path("failed_position", ".json")
+            path = writing.unused_path("failed_position", ".json")
             with contextlib.suppress(OSError):
-                files.write_json(path, error.position)
+                writing.write_json(path, error.position)
                 error.add_note(f"The position is saved in {path}")
         raise
 

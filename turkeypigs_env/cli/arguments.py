@@ -3,34 +3,30 @@
 import argparse
 import json
 import os
+import re
 import shlex
+import sys
 from collections.abc import Callable
 from typing import Any
 
 import joblib
 
-from turkeypigs_env.games import GAMES
+from turkeypigs_env.games import GAMES, games_by_name, get_game
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.games.user_files import load_rules
-from turkeypigs_env.support import checks, files
+from turkeypigs_env.support import files
 
 POLICY_HELP = (
     'random, heuristic, search or pretrained, with any settings as in "search(budget=200)"; '
-    "a saved policy or SB3 model; or package.module:name"
+    "a saved policy or SB3 model; bot.py or bot.py:name; or package.module:name"
 )
 _MOST_DEFAULT_WORKERS = 8
-
-
-def _game_names() -> dict[str, str]:
-    """Each game goes by its name, and by that of its folder."""
-    short = {game.package.rpartition(".")[2]: name for name, game in GAMES.items()}
-    return short | {name: name for name in GAMES}
+_NEEDS_NO_QUOTES = re.compile(r"[\w./:+-]+")
 
 
 def game_name(typed: str) -> str:
-    names = _game_names()
     try:
-        return names[checks.one_of(typed.strip().lower().replace("-", "_"), "the game", names)]
+        return get_game(typed).name
     except ValueError as error:
         raise argparse.ArgumentTypeError(str(error)) from None
 
@@ -67,7 +63,7 @@ def add_command(
 
 
 def add_game(parser: argparse.ArgumentParser, flag: str = "game") -> None:
-    parser.add_argument(flag, type=game_name, metavar="GAME", help=", ".join(_game_names()))
+    parser.add_argument(flag, type=game_name, metavar="GAME", help=", ".join(games_by_name()))
 
 
 def add_players(parser: argparse.ArgumentParser) -> None:
@@ -116,7 +112,15 @@ def workers(given: argparse.Namespace) -> dict[str, Any]:
     return {"workers": default if given.workers is None else given.workers, "ray": given.ray}
 
 
+def quoted(word: str) -> str:
+    """A word as it must be typed in a command that we suggest. cmd.exe knows no single quotes."""
+    if _NEEDS_NO_QUOTES.fullmatch(word):
+        return word
+    if sys.platform == "win32":
+        return '"' + word.replace('"', '""').replace("%", '"^%"') + '"'
+    return shlex.quote(word) if re.search(r'[$`"!\\\n]', word) else f'"{word}"'
+
+
 def as_argument(path: files.PathLike) -> str:
-    """A path as it must be typed in a command that we suggest."""
     text = os.fspath(path)
-    return shlex.quote(f"./{text}" if text.startswith("-") else text)
+    return quoted(f"./{text}" if text.startswith("-") else text)

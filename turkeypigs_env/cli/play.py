@@ -2,12 +2,11 @@
 
 import argparse
 import contextlib
-import shlex
 from pathlib import Path
 from typing import Any
 
 from turkeypigs_env.cli import arguments
-from turkeypigs_env.cli.arguments import POLICY_HELP, as_argument, whole_number
+from turkeypigs_env.cli.arguments import POLICY_HELP, as_argument, quoted, whole_number
 from turkeypigs_env.cli.display import say
 from turkeypigs_env.cli.terminal_game import TerminalGame
 from turkeypigs_env.games import seeds
@@ -17,7 +16,7 @@ from turkeypigs_env.games.user_files import load_position, setup_for_position
 from turkeypigs_env.policies import policy_for
 from turkeypigs_env.policies.loading import runs_no_code
 from turkeypigs_env.replays import Replay, load_replay
-from turkeypigs_env.support import checks, files
+from turkeypigs_env.support import checks, writing
 
 PERSON = "you"
 _LATEST = ""
@@ -75,7 +74,7 @@ def _new_game(given: argparse.Namespace) -> tuple[Replay, Path]:
 
 def _new_path(given: argparse.Namespace) -> Path:
     if given.save is None:
-        return files.unused_path(given.game, ".json")
+        return writing.unused_path(given.game, ".json")
     if (path := Path(given.save).expanduser()).exists():
         raise FileExistsError(f"{path} exists; go on with it by --resume, or choose another name")
     return path
@@ -115,6 +114,8 @@ def _saved_game(given: argparse.Namespace) -> tuple[Replay, Path]:
 
 def _play(given: argparse.Namespace) -> None:
     replay, path = _new_game(given) if given.resume is None else _saved_game(given)
+    if given.hint == PERSON:
+        raise ValueError(f"--hint needs a policy, such as heuristic; {PERSON!r} names your seat")
     specs = replay.players or []
     loaded = {spec: policy_for(replay.setup, spec) for spec in {*specs, given.hint} - {PERSON}}
     for policy in loaded.values():
@@ -132,7 +133,7 @@ def _play(given: argparse.Namespace) -> None:
     repeated = (
         ""
         if all(map(runs_no_code, loaded)) or not given.against
-        else f" --against {shlex.join(given.against)}"
+        else f" --against {' '.join(map(quoted, given.against))}"
     )
     say(
         "",

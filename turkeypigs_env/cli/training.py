@@ -105,7 +105,7 @@ def _keywords(given: argparse.Namespace) -> dict[str, Any]:
 
 
 @contextlib.contextmanager
-def _showing_progress(resumable: bool) -> Iterator[Any]:
+def _showing_progress(given: argparse.Namespace, resumable: bool = True) -> Iterator[Any]:
     try:
         with progress_bar("starting") as update:
             yield update
@@ -113,7 +113,8 @@ def _showing_progress(resumable: bool) -> Iterator[Any]:
         if resumable and not isinstance(
             error, FileExistsError | FileNotFoundError | ConnectionError
         ):
-            error.add_note("Add --resume to go on from the last checkpoint.")
+            how = "Give --resume in place of --overwrite" if given.overwrite else "Add --resume"
+            error.add_note(f"{how} to go on from the last checkpoint.")
         raise
 
 
@@ -127,7 +128,7 @@ def _train(given: argparse.Namespace) -> None:
         return
     if given.ray or given.workers:
         raise ValueError("--ray and --workers spread several runs, so they need --seeds")
-    with _showing_progress(resumable=True) as update:
+    with _showing_progress(given) as update:
         run = turkeypigs_env.train(
             given.game, progress=_strength(update, "heuristic"), **_keywords(given)
         )
@@ -144,7 +145,7 @@ def _train(given: argparse.Namespace) -> None:
 
 
 def _train_seeds(given: argparse.Namespace) -> None:
-    with _showing_progress(resumable=True) as update:
+    with _showing_progress(given) as update:
         result = turkeypigs_env.train_seeds(
             given.game,
             given.seeds,
@@ -167,7 +168,7 @@ def _train_seeds(given: argparse.Namespace) -> None:
 
 
 def _exploit(given: argparse.Namespace) -> None:
-    with _showing_progress(resumable=given.out is not None) as update:
+    with _showing_progress(given, resumable=given.out is not None) as update:
         result = turkeypigs_env.exploit(
             given.game, given.policy, progress=_strength(update, given.policy), **_keywords(given)
         )

@@ -7,7 +7,7 @@ from PIL.Image import Dither, Quantize
 
 from turkeypigs_env.display.pictures import draw_picture
 from turkeypigs_env.games.game import Game
-from turkeypigs_env.support import files
+from turkeypigs_env.support import files, writing
 from turkeypigs_env.support.compiled import Record
 
 _LAST_FRAME_SECONDS = 4.0
@@ -19,4 +19,4 @@ def write_gif(game: Game, scenes: Iterable[Record], path: files.PathLike, second
     durations = [1000 * seconds] * len(rest) + [1000 * max(seconds, _LAST_FRAME_SECONDS)]
     gif = io.BytesIO()
     first.save(gif, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
-    files.write_atomically(path, gif.getvalue())
+    writing.write_atomically(path, gif.getvalue())

@@ -25,6 +25,7 @@ class GameAECEnv(AgentsGame, AECEnv):  # type: ignore[misc]
         reward: `"win"` or `"score"`.
         on_illegal: For an action outside the mask: `"raise"`, or `"random"` to replace it.
         render_mode: `"ansi"`, `"rgb_array"`, `"human"` or None.
+        max_cycles: Truncate an episode after this many decisions for each player, in all.
         options: The game's rule options.
 
     Examples:
@@ -44,11 +45,12 @@ class GameAECEnv(AgentsGame, AECEnv):  # type: ignore[misc]
         reward: str = "win",
         on_illegal: str = "raise",
         render_mode: str | None = None,
+        max_cycles: int | None = None,
         **options: Any,
     ) -> None:
         game = self.default_game if game is None else game
         setup = Setup.for_call(GameAECEnv, game, num_players, options, reward)
-        AgentsGame.__init__(self, setup, on_illegal, render_mode)
+        AgentsGame.__init__(self, setup, on_illegal, render_mode, max_cycles)
         self._pays_as_it_goes = reward == "score"
         self._steps = 0
 
@@ -62,7 +64,6 @@ class GameAECEnv(AgentsGame, AECEnv):  # type: ignore[misc]
         # Empty where it can be, as TorchRL takes any keys here to be all that will ever come.
         info = {} if self._live.referee.raises else {ILLEGAL_ACTION: False}
         self.infos: dict[str, dict[str, Any]] = {agent: dict(info) for agent in self.agents}
-        self._over = False
         self._steps += 1
 
     def observe(self, agent: str) -> dict[str, Array]:
@@ -73,10 +74,10 @@ class GameAECEnv(AgentsGame, AECEnv):  # type: ignore[misc]
         return seen
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        games = self._in_play()
+        self._in_play()
         agent = self.agent_selection
         return (
-            self.setup.encoder.observe_one(games, self._seats[agent]) if observe else None,
+            self.observe(agent) if observe else None,
             self._cumulative_rewards[agent],
             self.terminations[agent],
             self.truncations[agent],
@@ -97,7 +98,7 @@ class GameAECEnv(AgentsGame, AECEnv):  # type: ignore[misc]
     def step(self, action: Any) -> None:
         games = self._in_play()
         agent = self.agent_selection
-        if self._over:
+        if self.terminations[agent] or self.truncations[agent]:  # A wrapper may have set these.
             self._leave(agent, action)
             return
         if type(action) is not int or not 0 <= action < self._game.num_actions:
@@ -115,10 +116,12 @@ class GameAECEnv(AgentsGame, AECEnv):  # type: ignore[misc]
         if self._pays_as_it_goes or seat == ENDED:
             self._pay(agent)
         if seat == ENDED:
-            self._end(games)
+            self._end(truncated=bool(games[0].ending == TRUNCATED))
+        elif self.max_cycles and len(self._history) >= self.max_cycles * len(self._seats):
+            self._end(truncated=True)
         else:
             self.agent_selection = self.possible_agents[seat]
-        if self.render_mode == "human":
+        if self._live.renderer.mode == "human":
             self.render()
 
     def _in_play(self) -> Array:
@@ -133,9 +136,7 @@ class GameAECEnv(AgentsGame, AECEnv):  # type: ignore[misc]
         for agent, reward in self.rewards.items():
             self._cumulative_rewards[agent] += reward
 
-    def _end(self, games: Array) -> None:
-        truncated = bool(games[0].ending == TRUNCATED)
-        self._over = True
+    def _end(self, truncated: bool) -> None:
         self.terminations = dict.fromkeys(self.agents, not truncated)
         self.truncations = dict.fromkeys(self.agents, truncated)
         self.infos = self._with_results(self.infos)
@@ -145,12 +146,14 @@ class GameAECEnv(AgentsGame, AECEnv):  # type: ignore[misc]
         if action is not None:
             raise ValueError(f"the game is over, so {agent} must step with None, not {action!r}")
         self._steps += 1
-        self.agents = self.agents[1:]
+        self.agents = [other for other in self.agents if other != agent]
         self.rewards = dict.fromkeys(self.agents, 0.0)
         del self._cumulative_rewards[agent]
         # New mappings, as a caller may have kept those that the ending gave.
         self.terminations = {other: self.terminations[other] for other in self.agents}
-        self.truncations = {other: self.truncations[other] for other in self.agents}
+        self.truncations = {  # No game can go on with an empty seat.
+            other: self.truncations[other] or not self.terminations[other] for other in self.agents
+        }
         self.infos = {other: self.infos[other] for other in self.agents}
         if self.agents:
             self.agent_selection = self.agents[0]

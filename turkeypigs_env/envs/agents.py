@@ -8,6 +8,7 @@ from gymnasium import spaces
 
 from turkeypigs_env.envs import infos, migrations
 from turkeypigs_env.envs.live_games import LiveGames, OneGame, position_in
+from turkeypigs_env.envs.referee import check_limit
 from turkeypigs_env.envs.rendering import RENDER_FPS, RENDER_MODES
 from turkeypigs_env.games import seeds
 from turkeypigs_env.games.chance import REPLACEMENTS, draw, pick_legal
@@ -21,9 +22,12 @@ class AgentsGame(OneGame):
     default_game = ""  # Set by the classes in each game's own module.
     _migrate_format_0 = staticmethod(migrations.pettingzoo_env)
 
-    def __init__(self, setup: Setup, on_illegal: str, render_mode: str | None) -> None:
+    def __init__(
+        self, setup: Setup, on_illegal: str, render_mode: str | None, max_cycles: int | None
+    ) -> None:
+        self.max_cycles = check_limit(max_cycles, "max_cycles")
         self._live = live = LiveGames(setup, 1, on_illegal, render_mode)
-        self.setup, self._game, self.render_mode = setup, setup.game, render_mode
+        self.setup, self._game = setup, setup.game
         self.metadata = {
             "name": self._game.env_name,
             "render_modes": list(RENDER_MODES),

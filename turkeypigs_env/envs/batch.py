@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from turkeypigs_env.envs import migrations
-from turkeypigs_env.envs.live_games import LiveGames
+from turkeypigs_env.envs.live_games import LiveGames, Rendered
 from turkeypigs_env.games import seeds
 from turkeypigs_env.games.record import FINISHED, TRUNCATED
 from turkeypigs_env.games.seeds import BatchSeed
@@ -69,7 +69,7 @@ class BatchStep(Versioned):
         return self._setup.encoder.observe_all(self._ended, self._setup.num_players)
 
 
-class GameBatch(Versioned):
+class GameBatch(Rendered):
     """Many games as arrays, with every seat played by the caller. This is the fastest interface.
 
     Args:
@@ -106,7 +106,7 @@ class GameBatch(Versioned):
         self._live = live = LiveGames(self.setup, num_games, on_illegal, render_mode, "num_games")
         live.next_streams = seeds.batch_streams(seed, live.count)
         self.num_games, self.num_players = live.count, self.setup.num_players
-        self.num_actions, self.render_mode = live.game.num_actions, render_mode
+        self.num_actions = live.game.num_actions
         self.threads = check_threads(threads)
         self.observation_space, self.state_space = live.observation_space(), live.state_space()
         self._finished = np.zeros(live.count, live.records.dtype)  # Each game as it last ended.
@@ -116,19 +116,17 @@ class GameBatch(Versioned):
     ) -> BatchStep:
         """Start every game anew. `positions` has a position, or None for a deal, for each."""
         live, count = self._live, self.num_games
-        streams = None if seed is None else seeds.batch_streams(seed, count)
-        live.reset(
-            streams, None if positions is None else checks.items(positions, "positions", count)
-        )
-        seats = live.games["to_act"].copy()
-        seen = self.setup.encoder.observe(live.games, live.all, seats)
+        listed = None if positions is None else checks.items(positions, "positions", count)
+        with live.lock:
+            live.reset(seeds.asked_streams(seed, count), listed)
+            seats = live.games["to_act"].copy()
+            seen = self.setup.encoder.observe(live.games, live.all, seats)
         rewards = np.zeros((count, self.num_players), np.float32)
         return self._result(*seen, seats, rewards, np.zeros(count, np.int8), np.zeros(count, bool))
 
     def step(self, actions: ArrayLike) -> BatchStep:
         """Play an integer action, shape `(num_games,)`, for each game's seat to act."""
         live, count = self._live, self.num_games
-        checked = live.referee.many_actions(actions, live.games, live.all)
         outputs = (
             *self.setup.encoder.empty(count),
             np.empty(count, np.int64),
@@ -137,8 +135,10 @@ class GameBatch(Versioned):
             np.empty(count, bool),
         )
         kernel = live.game.kernels.step
-        spread(kernel, count, self.threads, live.records, checked, self._finished, *outputs)
-        step = self._result(*outputs)
+        with live.lock:
+            checked = live.referee.many_actions(actions, live.games, live.all)
+            spread(kernel, count, self.threads, live.records, checked, self._finished, *outputs)
+            step = self._result(*outputs)
         if not live.referee.raises and step.illegal_action.any():
             live.referee.warn_once()
         return step
@@ -161,7 +161,8 @@ class GameBatch(Versioned):
 
     def observe_all(self) -> Array:
         """What every seat sees: games x seats x size."""
-        return self.setup.encoder.observe_all(self._live.games, self.num_players)
+        with self._live.lock:
+            return self.setup.encoder.observe_all(self._live.games, self.num_players)
 
     def state(self) -> Array:
         """For each game, seat 0's observation and then all that is hidden."""

@@ -2,15 +2,15 @@
 
 import contextlib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from turkeypigs_env.envs import migrations
 from turkeypigs_env.envs.infos import Columns, decision_columns, result_columns
-from turkeypigs_env.envs.live_games import LiveGames
-from turkeypigs_env.envs.opponents import Pool, load_opponents
+from turkeypigs_env.envs.live_games import LiveGames, Rendered, locked
+from turkeypigs_env.envs.opponents import Pool, freeze_models, load_opponents
 from turkeypigs_env.games import seeds
 from turkeypigs_env.games.record import FINISHED, PLAYING, TRUNCATED
 from turkeypigs_env.games.setup import Setup, as_bytes
@@ -20,10 +20,10 @@ from turkeypigs_env.policies.loading import PolicySpec
 from turkeypigs_env.policies.tables import Tables
 from turkeypigs_env.support import checks
 from turkeypigs_env.support.compiled import Array
-from turkeypigs_env.support.pickles import Versioned
 from turkeypigs_env.support.threads import check_threads
 
 _NONE = np.zeros(0, np.int64)
+_NO_ENDS: tuple[Array, Columns, Array, Array] = (_NONE, {}, _NONE, _NONE)
 
 
 @dataclass
@@ -34,13 +34,16 @@ class Transition:
     rewards: Array
     terminated: Array
     truncated: Array
+    is_over: Array  # By the rules, and not only by a limit on steps.
     infos: Columns
     ended: Array
     final_observations: Array
     final_infos: Columns
+    final_returns: Array
+    final_lengths: Array
 
 
-class LearnerGames(LiveGames, Versioned):
+class LearnerGames(LiveGames):
     _migrate_format_0 = staticmethod(migrations.learner_games)
 
     def __init__(
@@ -60,8 +63,11 @@ class LearnerGames(LiveGames, Versioned):
         self.tables: Tables[Policy] = Tables(self.game, self.records, [], check_threads(threads))
         self.seats = np.zeros(self.count, np.int64)
         self.opponents = np.empty(self.count, object)  # Tuples of names, clockwise.
+        self.returns, self.lengths = np.zeros(self.count), np.zeros(self.count, int)  # So far.
+        self.max_episode_steps: int | None = None
         self.set_opponents(opponents, table)
 
+    @locked
     def set_opponents(self, opponents: Pool | None, table: Sequence[PolicySpec] | None) -> None:
         """Each game meets them from its next episode."""
         pool, self._weights = load_opponents(self.setup, opponents, table)
@@ -76,6 +82,7 @@ class LearnerGames(LiveGames, Versioned):
             self._only_table = np.empty(1, object)
             self._only_table[0] = tuple(self._names[i] for i in self._weights.argmax(axis=1))
 
+    @locked
     def reset(
         self, streams: Array | None, positions: list[Any] | None, indices: Array | None = None
     ) -> None:
@@ -83,13 +90,15 @@ class LearnerGames(LiveGames, Versioned):
         indices = self.all if indices is None else indices
         streams = self.next_streams if streams is None else streams
         if streams is not None and len(indices) == self.count:
+            first_seeded = int(np.ma.compressed(streams)[0])
             for index, policy in enumerate(self.tables.policies):
-                policy.reset(int(seeds.expand([int(streams[0]), index], 1)[0]) % 2**32)
+                policy.reset(int(seeds.expand([first_seeded, index], 1)[0]) % 2**32)
         with self._undone_on_failure():
             super().reset(streams, positions, indices)
             self._seat_players(indices)
             self.tables.play_on()
 
+    @locked
     def step(
         self, actions: Any, restart_first: Array = _NONE, restart_after: bool = False
     ) -> Transition:
@@ -105,10 +114,16 @@ class LearnerGames(LiveGames, Versioned):
             self.tables.play_on()
             self.game.kernels.collect(games, moving, self.seats[moving], earned)
             rewards[moving] = earned
+            self.returns += rewards
+            self.lengths += 1
+            self.lengths[restart_first] = 0
             endings = games["ending"].copy()
             endings[restart_first] = PLAYING  # An ending before the first decision waits a step.
-            ended = endings.nonzero()[0]
-            final = self._observe_ends(ended, illegal[ended]) if len(ended) else (_NONE, {})
+            terminated, truncated = endings == FINISHED, endings == TRUNCATED
+            if self.max_episode_steps is not None:
+                truncated |= self.lengths >= self.max_episode_steps
+            ended = (terminated | truncated).nonzero()[0]
+            final = self._observe_ends(ended, illegal[ended]) if len(ended) else _NO_ENDS
             if illegal.any():
                 self.referee.warn_once()
             if restart_after and len(ended):
@@ -116,9 +131,11 @@ class LearnerGames(LiveGames, Versioned):
                 self.tables.play_on()
                 illegal[ended] = False
         observations, infos = self.observe(illegal)
-        flags = endings == FINISHED, endings == TRUNCATED
-        return Transition(observations, rewards, *flags, infos, ended, *final)
+        return Transition(
+            observations, rewards, terminated, truncated, endings != PLAYING, infos, ended, *final
+        )
 
+    @locked
     def observe(self, illegal: Array | None = None) -> tuple[Array, Columns]:
         if self.renderer.mode == "human":
             self.render()
@@ -134,11 +151,12 @@ class LearnerGames(LiveGames, Versioned):
         self.check_started()
         return self._masks.copy()
 
-    def _observe_ends(self, ended: Array, illegal: Array) -> tuple[Array, Columns]:
+    def _observe_ends(self, ended: Array, illegal: Array) -> tuple[Array, Columns, Array, Array]:
         seats = self.seats[ended]
         observations, masks = self.setup.encoder.observe(self.records, ended, seats)
         infos = decision_columns(masks, seats, self.opponents[ended], illegal)
-        return observations, infos | result_columns(self.records, ended, seats)
+        infos |= result_columns(self.records, ended, seats)
+        return observations, infos, self.returns[ended], self.lengths[ended]
 
     def _restart(self, indices: Array) -> None:
         if len(indices):
@@ -147,6 +165,7 @@ class LearnerGames(LiveGames, Versioned):
 
     def _seat_players(self, indices: Array) -> None:
         tables, drawn = self.tables, np.empty((len(indices), len(self._weights)), np.int64)
+        self.returns[indices] = self.lengths[indices] = 0
         arguments = (self._seat, self._weights, self.seats, tables.owners, drawn)
         seating_kernels(self.game).seat_players(self.records, indices, *arguments)
         if self._only_table is not None:
@@ -161,7 +180,8 @@ class LearnerGames(LiveGames, Versioned):
             yield
             return
         arrays = (as_bytes(self.records), self.tables.owners, self.tables.log)
-        saved = [(array, array.copy()) for array in (*arrays, self.seats, self.opponents)]
+        by_game = (self.seats, self.opponents, self.returns, self.lengths)
+        saved = [(array, array.copy()) for array in (*arrays, *by_game)]
         episode = self.first_record, self.started, self.next_streams
         try:
             yield
@@ -172,11 +192,24 @@ class LearnerGames(LiveGames, Versioned):
             raise
 
 
-class LearnerEnv(Versioned):
+class LearnerEnv(Rendered):
     """An environment in which a learner holds one seat of each game."""
 
     _live: LearnerGames
     _migrate_format_0 = staticmethod(migrations.learner_env)
+
+    @property
+    def spec(self) -> Any:
+        """Gymnasium's record of how it was made."""
+        return vars(self).get("spec")
+
+    @spec.setter
+    def spec(self, spec: Any) -> None:
+        # A model that has trained cannot be copied, and would keep the environment from it too.
+        if spec is not None and (keys := spec.kwargs.keys() & {"opponents", "table"}):
+            frozen = {key: freeze_models(self._live.setup, spec.kwargs[key]) for key in keys}
+            spec = replace(spec, kwargs=spec.kwargs | frozen)
+        vars(self)["spec"] = spec
 
     def action_masks(self) -> Array:
         """The `int8` masks of the last observation, games x actions."""

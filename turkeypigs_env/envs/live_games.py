@@ -1,22 +1,27 @@
 """The games that an environment holds, from its making to its closing."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+import functools
+import os
+import threading
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from gymnasium import spaces
 
 from turkeypigs_env.envs.referee import Referee
-from turkeypigs_env.envs.rendering import Renderer
+from turkeypigs_env.envs.rendering import Renderer, check_render_mode
 from turkeypigs_env.games import seeds
 from turkeypigs_env.games.chance import EPISODES
 from turkeypigs_env.games.game import Game
 from turkeypigs_env.games.setup import Setup, as_bytes
 from turkeypigs_env.replays import Replay
-from turkeypigs_env.support import checks
+from turkeypigs_env.support import checks, memory
 from turkeypigs_env.support.compiled import Array, Record
-from turkeypigs_env.support.memory import available_bytes
 from turkeypigs_env.support.pickles import Versioned
+
+_Method = TypeVar("_Method", bound=Callable[..., Any])
 
 
 def position_in(options: Any) -> Any:
@@ -29,15 +34,22 @@ def _check_count(count: Any, field: str, game: Game) -> int:
     count = checks.integer(count, field, 1)
     # Twice each: a record and its copy once finished; this step's arrays and the last one's.
     each = 2 * (game.state.STATE.itemsize + 4 * game.observation.size + game.num_actions + 128)
-    if count * each > (limit := available_bytes()):
-        raise ValueError(
-            f"{field}={count:,} needs about {count * each // 10**6:,} MB of memory, but "
-            f"{limit // 10**6:,} MB is free: at most {limit // each:,} games fit"
-        )
+    memory.check_fits(count, each, field)
     return int(count)
 
 
-class LiveGames:
+def locked(method: _Method) -> _Method:
+    """Kernels release the GIL and check no bounds, so threads must take turns at one array."""
+
+    @functools.wraps(method)
+    def in_turn(self: "LiveGames", *arguments: Any, **keywords: Any) -> Any:
+        with self.lock:
+            return method(self, *arguments, **keywords)
+
+    return cast(_Method, in_turn)
+
+
+class LiveGames(Versioned):
     """Every interface keeps its games in one of these, be they one or thousands."""
 
     def __init__(
@@ -57,6 +69,15 @@ class LiveGames:
         self.started = False
         self.next_streams: Array | None = None  # From a seed that waits for the next reset.
         self.first_record = setup.blank(1)  # How the episode began, for a lone game's replay.
+        self.lock = threading.RLock()
+        self._seeded_in: int | None = os.getpid()  # A copy or a forked child has another value.
+
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"lock": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        self.lock, self._seeded_in = threading.RLock(), None
 
     @property
     def games(self) -> Array:
@@ -67,20 +88,32 @@ class LiveGames:
         if not self.started:
             raise RuntimeError("call reset() before using the environment")
 
+    @locked
     def reset(
         self, streams: Array | None, positions: list[Any] | None, indices: Array | None = None
     ) -> None:
         """Without streams, each game goes on with its own. A bad position changes nothing."""
         indices = self.all if indices is None else indices
         streams = self.next_streams if streams is None else streams
-        if streams is None:
-            own = self.records["streams"][:, EPISODES]
-            streams = own if self.started else seeds.batch_streams(None, self.count)
+        if streams is None or np.ma.is_masked(streams):  # Masked games have no seed either.
+            own = self._own_streams()
+            streams = own if streams is None else np.where(np.ma.getmask(streams), own, streams)
         dealt = self.setup.deal(streams[indices], positions)
         as_bytes(self.records)[indices] = as_bytes(dealt)
         if self.count == 1:
             self.first_record = dealt
-        self.started, self.next_streams = True, None
+        self.started, self.next_streams, self._seeded_in = True, None, os.getpid()
+
+    def _own_streams(self) -> Array:
+        if not self.started:
+            return seeds.batch_streams(None, self.count)
+        if self._seeded_in != os.getpid():
+            warnings.warn(
+                "This is a copy of a used environment, and it was reset without a seed, so it "
+                "deals the same games as every other copy. Give each copy its own seed",
+                stacklevel=6,
+            )
+        return np.asarray(self.records["streams"][:, EPISODES])
 
     def observation_space(self) -> spaces.Box:
         return spaces.Box(self.setup.encoder.layout.low, self.setup.encoder.layout.high)
@@ -91,9 +124,11 @@ class LiveGames:
     def state_space(self) -> spaces.Box:
         return spaces.Box(self.setup.encoder.state_low, self.setup.encoder.state_high)
 
+    @locked
     def global_state(self) -> Array:
         return self.setup.encoder.global_state(self.games)
 
+    @locked
     def snapshot(self, index: int) -> dict[str, Any]:
         return self.setup.snapshot(self._one(index))
 
@@ -103,6 +138,7 @@ class LiveGames:
         replay.actions = list(actions)
         return replay
 
+    @locked
     def render(self, index: int = 0) -> Any:
         return self.renderer.render(self._one(index))
 
@@ -110,10 +146,21 @@ class LiveGames:
         return self.games[checks.integer(index, "index", 0, self.count - 1)]
 
 
-class OneGame(Versioned):
-    """What the environments of one game offer beyond their libraries' interfaces."""
-
+class Rendered(Versioned):
     _live: LiveGames
+
+    @property
+    def render_mode(self) -> str | None:
+        """It may be changed at any time."""
+        return self._live.renderer.mode
+
+    @render_mode.setter
+    def render_mode(self, mode: str | None) -> None:
+        self._live.renderer.mode = check_render_mode(mode)
+
+
+class OneGame(Rendered):
+    """What the environments of one game offer beyond their libraries' interfaces."""
 
     def state(self) -> Array:
         """Seat 0's observation, then all that is hidden, in the shape of `state_space`."""

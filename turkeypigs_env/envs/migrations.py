@@ -13,7 +13,8 @@ def _gather(state: State, count: int) -> LiveGames:
     # Made for one game and then filled, as the check of free memory must not refuse a stored batch.
     live = state["_live"] = LiveGames(state["setup"], 1, "raise", None)
     live.referee, live.renderer = state.pop("_referee"), state.pop("_renderer")
-    games = state.pop("_games")
+    live._seeded_in = None
+    games, _ = state.pop("_games"), state.pop("render_mode")
     live.count, live.all, live.started = count, np.arange(count), games is not None
     live.records = live.setup.adopt(games) if live.started else live.setup.blank(count)
     return live
@@ -24,6 +25,8 @@ def pettingzoo_env(state: State) -> None:
     if live.started:
         live.first_record = live.setup.adopt(state.pop("_first"))
     del state["_sizes"]
+    state.pop("_over", None)
+    state |= {"max_cycles": None, "_cycles": 0}
 
 
 def game_batch(state: State) -> None:
@@ -42,8 +45,10 @@ def learner_games(state: State) -> None:
     state["first_record"] = setup.adopt(tables.games[:1] if first is None else first)
     del state["_pool"]
     state |= {"records": tables.games, "started": state.pop("_started"), "next_streams": None}
+    state |= {"returns": np.zeros(len(tables.games)), "lengths": np.zeros(len(tables.games), int)}
+    state["max_episode_steps"] = None
 
 
 def learner_env(state: State) -> None:
-    state["_live"] = state.pop("_engine")
+    state["_live"], _ = state.pop("_engine"), state.pop("render_mode")
     state["_live"].next_streams = state.pop("_next_streams", None)

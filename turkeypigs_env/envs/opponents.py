@@ -7,7 +7,7 @@ import numpy as np
 
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.policies import Policy, policy_for
-from turkeypigs_env.policies.loading import PolicySpec
+from turkeypigs_env.policies.loading import PolicySpec, is_sb3_model
 from turkeypigs_env.support import checks
 from turkeypigs_env.support.compiled import Array
 
@@ -43,3 +43,11 @@ def load_opponents(setup: Setup, opponents: Any, table: Any) -> tuple[list[Polic
     pool = read_pool(DEFAULT_OPPONENTS if opponents is None else opponents, "opponents")
     weights = np.tile([weight for _, weight in pool], (others, 1))
     return [policy_for(setup, spec) for spec, _ in pool], weights
+
+
+def freeze_models(setup: Setup, pool: Any) -> Any:
+    """The same pool or table, with each SB3 model in it replaced by its policy."""
+    if isinstance(pool, list | tuple):
+        entries = [freeze_models(setup, entry) for entry in pool]
+        return entries if isinstance(pool, list) else tuple(entries)
+    return policy_for(setup, pool) if is_sb3_model(pool) else pool

@@ -22,6 +22,7 @@ class GameParallelEnv(AgentsGame, ParallelEnv):  # type: ignore[misc]
     are made in one step. The action of a waiting seat is ignored, and may be left out.
 
     Args:
+        max_cycles: Truncate an episode after this many steps.
         game, num_players, reward, on_illegal, render_mode, options: As in `GameAECEnv`.
 
     Examples:
@@ -41,16 +42,17 @@ class GameParallelEnv(AgentsGame, ParallelEnv):  # type: ignore[misc]
         reward: str = "win",
         on_illegal: str = "random",
         render_mode: str | None = None,
+        max_cycles: int | None = None,
         **options: Any,
     ) -> None:
         game = self.default_game if game is None else game
         setup = Setup.for_call(GameParallelEnv, game, num_players, options, reward)
-        AgentsGame.__init__(self, setup, on_illegal, render_mode)
+        AgentsGame.__init__(self, setup, on_illegal, render_mode, max_cycles)
 
     def reset(
         self, seed: int | None = None, options: Mapping[str, Any] | None = None
     ) -> tuple[Any, Any]:
-        games = self._begin(seed, options)
+        games, self._cycles = self._begin(seed, options), 0
         # Empty, as TorchRL takes any keys here to be all that will ever come.
         return self._observe_all(games), {agent: {} for agent in self.agents}
 
@@ -58,7 +60,7 @@ class GameParallelEnv(AgentsGame, ParallelEnv):  # type: ignore[misc]
         games = self._live.games
         if not self.agents:
             raise RuntimeError("the game is over; call reset()")
-        g, agents = games[0], self.agents
+        g, agents = games[0], self.possible_agents
         chosen = self._check(games, actions)
         infos: dict[str, dict[str, Any]] = {agent: {ILLEGAL_ACTION: False} for agent in agents}
         rewards = np.zeros(len(agents))
@@ -73,7 +75,9 @@ class GameParallelEnv(AgentsGame, ParallelEnv):  # type: ignore[misc]
             self._history.append(action)
             rewards += self._earned
             seat = after
-        if seat == ENDED:
+        self._cycles += 1
+        is_cut_short = seat != ENDED and self._cycles == self.max_cycles
+        if seat == ENDED or is_cut_short:
             infos = self._with_results(infos)
             self.agents = []
         if self.render_mode == "human":
@@ -83,7 +87,7 @@ class GameParallelEnv(AgentsGame, ParallelEnv):  # type: ignore[misc]
             self._observe_all(games),
             dict(zip(agents, rewards.tolist(), strict=True)),
             dict.fromkeys(agents, ending == FINISHED),
-            dict.fromkeys(agents, ending == TRUNCATED),
+            dict.fromkeys(agents, ending == TRUNCATED or is_cut_short),
             infos,
         )
 

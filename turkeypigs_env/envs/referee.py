@@ -11,6 +11,12 @@ from turkeypigs_env.support import checks
 from turkeypigs_env.support.compiled import Array, Record
 
 
+def check_limit(limit: Any, field: str) -> int | None:
+    """An episode's length. For no limit, Gymnasium and PettingZoo also say -1."""
+    is_unlimited = limit is None or (checks.is_integer(limit) and limit == -1)
+    return None if is_unlimited else checks.integer(limit, field, 1)
+
+
 class Referee:
     """Checks actions before any is played, so that a step that raises changes nothing."""
 

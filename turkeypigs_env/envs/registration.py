@@ -3,6 +3,7 @@
 import gymnasium
 import pettingzoo
 
+from turkeypigs_env.envs.companions import let_names_through_conversions
 from turkeypigs_env.games import GAMES
 from turkeypigs_env.games.game import Game
 
@@ -24,6 +25,8 @@ def register_game(game: Game) -> None:
         order_enforce=False,
         disable_env_checker=True,
     )
+    if not hasattr(pettingzoo, "register"):  # Version 1.26 has no registry.
+        return
     name = f"turkeypigs/{game.name}-v{game.version}"
     pettingzoo.register("aec", name, "turkeypigs_env.envs.aec:GameAECEnv", kwargs=keywords)
     pettingzoo.register(
@@ -32,5 +35,6 @@ def register_game(game: Game) -> None:
 
 
 def register_all() -> None:
+    let_names_through_conversions()
     for game in GAMES.values():
         register_game(game)

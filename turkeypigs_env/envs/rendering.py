@@ -2,6 +2,7 @@
 
 import os
 import sys
+import warnings
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from turkeypigs_env.support.compiled import Array, Record
 
 RENDER_MODES = ["human", "ansi", "rgb_array"]
 RENDER_FPS = 2
+_UNSEEN = ("offscreen", "dummy", "evdev")
 
 
 def check_render_mode(mode: Any) -> str | None:
@@ -35,7 +37,8 @@ def _has_display() -> bool:
 class Renderer:
     def __init__(self, game: Game, mode: str | None) -> None:
         self._game, self.mode = game, check_render_mode(mode)
-        self._window: Any = None
+        self._can_show = True
+        self._clock: Any = None  # Set while the window is open.
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Renderer, (self._game, self.mode)
@@ -45,30 +48,38 @@ class Renderer:
             return draw(self._game, g)
         if self.mode == "ansi":
             return get_text(self._game).table(g)
-        if self.mode == "human" and not (_has_display() and self._show(draw(self._game, g))):
+        if self.mode is None:
+            modes = ", ".join(map(repr, RENDER_MODES))
+            warnings.warn(f"render() shows nothing without a render_mode: {modes}", stacklevel=5)
+            return None
+        self._can_show = self._can_show and _has_display() and self._show(draw(self._game, g))
+        if not self._can_show:
             print(get_text(self._game).table(g), end="\n\n")
         return None
 
     def _show(self, picture: Array) -> bool:
-        """Return False if no window can be had."""
+        """Return False if no window can be had. It uses only what pygame and pygame-ce share."""
         extras.require("render", "a window", "pygame")
         os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
         import pygame
 
         try:
-            if self._window is None:
-                self._window = pygame.Window(self._game.title, picture.shape[1::-1])
-                self._clock = pygame.time.Clock()
+            pygame.display.init()
+            # Where it cannot open the display, SDL quietly draws to nowhere.
+            if pygame.display.get_driver() in _UNSEEN and not os.environ.get("SDL_VIDEODRIVER"):
+                return False
+            window = pygame.display.get_surface() or pygame.display.set_mode(picture.shape[1::-1])
+            pygame.display.set_caption(self._game.title)
             pygame.event.pump()
-            surface = pygame.surfarray.make_surface(picture.swapaxes(0, 1))
-            self._window.get_surface().blit(surface, (0, 0))
+            window.blit(pygame.surfarray.make_surface(picture.swapaxes(0, 1)), (0, 0))
+            pygame.display.flip()
         except pygame.error:
             return False
-        self._window.flip()
+        self._clock = self._clock or pygame.time.Clock()
         self._clock.tick(RENDER_FPS)
         return True
 
     def close(self) -> None:
-        if self._window is not None:
-            self._window.destroy()
-            self._window = None
+        if self._clock is not None:
+            sys.modules["pygame"].display.quit()
+            self._clock = None

@@ -25,7 +25,11 @@ _TRUNCATED = "TimeLimit.truncated"
 
 def _final_infos(step: Transition) -> list[dict[str, Any]]:
     own = {_TRUNCATED: step.truncated[step.ended], "terminal_observation": step.final_observations}
-    return as_dicts(step.final_infos | own)
+    infos = as_dicts(step.final_infos | own)
+    totals = zip(infos, step.final_returns.tolist(), step.final_lengths.tolist(), strict=True)
+    for info, earned, length in totals:
+        info["episode"] = {"r": earned, "l": length}  # What SB3's logger looks for.
+    return infos
 
 
 class GameVecEnv(LearnerEnv, VecEnv):
@@ -51,17 +55,16 @@ class GameVecEnv(LearnerEnv, VecEnv):
         self._live = live = LearnerGames(
             self.setup, num_envs, opponents, table, seat, threads, on_illegal, render_mode
         )
-        self.render_mode = render_mode
         super().__init__(live.count, live.observation_space(), live.action_space())
         self.metadata: dict[str, Any] = {"render_modes": RENDER_MODES, "render_fps": RENDER_FPS}
-        live.next_streams = None if seed is None else seeds.batch_streams(seed, self.num_envs)
+        live.next_streams = seeds.asked_streams(seed, self.num_envs)
         self._next_positions: list[Any] | None = None
 
     def seed(self, seed: Any = None) -> Sequence[int | None]:
         """Takes effect at the next reset. Unlike SB3's seed + index, neighbours share no games."""
         if seed is None or checks.is_integer(seed):
             seed = seeds.expand(seeds.check_seed(seed), self.num_envs).tolist()
-        self._live.next_streams = seeds.batch_streams(seed, self.num_envs)
+        self._live.next_streams = seeds.asked_streams(seed, self.num_envs)
         return list(seed)
 
     def set_options(self, options: Any = None) -> None:
@@ -97,7 +100,7 @@ class GameVecEnv(LearnerEnv, VecEnv):
         if method_name in ("action_masks", "state"):
             return getattr(self, method_name)()[chosen]  # An array serves as the list of its rows.
         if method_name == "snapshot":
-            return [self.setup.snapshot(g) for g in self._live.games[chosen]]
+            return [self._live.snapshot(index) for index in self._live.all[chosen]]
         if method_name == "set_opponents" and indices is None:
             self.set_opponents(*args, **kwargs)
             return [None] * self.num_envs
@@ -113,16 +116,21 @@ class GameVecEnv(LearnerEnv, VecEnv):
         return hasattr(self, attr_name)
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        raise AttributeError(f"the games have no attributes of their own to set, so no {attr_name}")
+        if attr_name != "render_mode" or indices is not None:
+            raise AttributeError(
+                f"cannot set {attr_name}; set_attr takes render_mode, for all games"
+            )
+        self.render_mode = value
 
     def env_is_wrapped(self, wrapper_class: Any, indices: VecEnvIndices = None) -> list[bool]:
         return [False for _ in self._get_indices(indices)]
 
     def get_images(self) -> Sequence[Array | None]:
-        return [draw(self.setup.game, g) for g in self._live.games[:MAX_PICTURES]]
+        with self._live.lock:
+            return [draw(self.setup.game, g) for g in self._live.games[:MAX_PICTURES]]
 
     def render(self, mode: str | None = None) -> Any:
-        if self.render_mode in ("ansi", "human"):
+        if self.render_mode != "rgb_array":
             return self._live.render()
         return super().render(mode)
 

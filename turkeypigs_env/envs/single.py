@@ -6,6 +6,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 
+from turkeypigs_env.envs.companions import for_recording
 from turkeypigs_env.envs.infos import as_dicts
 from turkeypigs_env.envs.learner_games import LearnerEnv, LearnerGames
 from turkeypigs_env.envs.live_games import OneGame, position_in
@@ -62,7 +63,7 @@ class GameEnv(OneGame, LearnerEnv, gymnasium.Env[Array, Any]):
     ) -> None:
         self.setup = Setup.for_call(GameEnv, game, num_players, options, reward)
         live = LearnerGames(self.setup, 1, opponents, table, seat, threads, on_illegal, render_mode)
-        self._live, self.render_mode = live, render_mode
+        self._live = live
         self.observation_space, self.action_space = live.observation_space(), live.action_space()
         self.state_space = live.state_space()
         live.tables.keep_log(1, self.setup.max_decisions)
@@ -76,7 +77,7 @@ class GameEnv(OneGame, LearnerEnv, gymnasium.Env[Array, Any]):
         super().reset(seed=seed)
         self._over = False
         observations, infos = self._live.observe()
-        return observations[0], as_dicts(infos)[0]
+        return observations[0], for_recording(as_dicts(infos)[0])
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
         if self._over:
@@ -85,7 +86,13 @@ class GameEnv(OneGame, LearnerEnv, gymnasium.Env[Array, Any]):
         self._over = len(step.ended) > 0
         (info,) = as_dicts(step.final_infos if self._over else step.infos)
         terminated, truncated = bool(step.terminated[0]), bool(step.truncated[0])
-        return step.observations[0], float(step.rewards[0]), terminated, truncated, info
+        return (
+            step.observations[0],
+            float(step.rewards[0]),
+            terminated,
+            truncated,
+            for_recording(info),
+        )
 
     def action_masks(self) -> Array:
         """The `int8` mask of the last observation, of shape `(actions,)`."""

@@ -11,6 +11,7 @@ from turkeypigs_env.envs.infos import as_vector_infos
 from turkeypigs_env.envs.learner_games import LearnerEnv, LearnerGames, Transition
 from turkeypigs_env.envs.live_games import position_in
 from turkeypigs_env.envs.opponents import Pool
+from turkeypigs_env.envs.referee import check_limit
 from turkeypigs_env.envs.rendering import RENDER_FPS, RENDER_MODES
 from turkeypigs_env.games import seeds
 from turkeypigs_env.games.seeds import BatchSeed
@@ -33,6 +34,7 @@ class GameVectorEnv(LearnerEnv, VectorEnv[Array, Array, Array]):
     Args:
         num_envs: How many games are played side by side.
         autoreset_mode: `"next_step"`, `"same_step"` or `"disabled"`, or Gymnasium's enum.
+        max_episode_steps: Truncate an episode after this many of the learner's decisions.
         game, num_players, opponents, table, seat, threads: As in `GameEnv`.
         reward, on_illegal, render_mode, options: As in `GameAECEnv`.
 
@@ -63,6 +65,7 @@ class GameVectorEnv(LearnerEnv, VectorEnv[Array, Array, Array]):
         reward: str = "win",
         on_illegal: str = "random",
         render_mode: str | None = None,
+        max_episode_steps: int | None = None,
         **options: Any,
     ) -> None:
         if not isinstance(autoreset_mode, AutoresetMode):
@@ -73,7 +76,8 @@ class GameVectorEnv(LearnerEnv, VectorEnv[Array, Array, Array]):
         self._live = live = LearnerGames(
             self.setup, num_envs, opponents, table, seat, threads, on_illegal, render_mode
         )
-        self.num_envs, self.render_mode = live.count, render_mode
+        live.max_episode_steps = check_limit(max_episode_steps, "max_episode_steps")
+        self.num_envs = live.count
         self.single_observation_space = live.observation_space()
         self.single_action_space = live.action_space()
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
@@ -89,21 +93,23 @@ class GameVectorEnv(LearnerEnv, VectorEnv[Array, Array, Array]):
             if present.shape != (self.num_envs,) or present.dtype != bool:
                 raise ValueError(f"reset_mask must be {self.num_envs} booleans")
             self._live.check_started()
-        streams = None if seed is None else seeds.batch_streams(seed, self.num_envs)
-        self._live.reset(streams, [position] * present.sum(), present.nonzero()[0])
-        super().reset(seed=seeds.check_seed(seed) if checks.is_integer(seed) else None)
-        self._ended = self._ended[~present[self._ended]]
-        observations, infos = self._live.observe()
-        return observations, as_vector_infos(infos, np.ones(self.num_envs, bool))
+        with self._live.lock:
+            streams = seeds.asked_streams(seed, self.num_envs)
+            self._live.reset(streams, [position] * present.sum(), present.nonzero()[0])
+            super().reset(seed=seeds.check_seed(seed) if checks.is_integer(seed) else None)
+            self._ended = self._ended[~present[self._ended]]
+            observations, infos = self._live.observe()
+        return observations, as_vector_infos(infos, present)
 
     def step(self, actions: Any) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
-        if len(self._ended) and self.autoreset_mode is AutoresetMode.DISABLED:
-            raise RuntimeError(
-                f"game {self._ended[0]} is over; reset it with the option reset_mask"
-            )
         same_step = self.autoreset_mode is AutoresetMode.SAME_STEP
-        step = self._live.step(actions, self._ended, restart_after=same_step)
-        self._ended = step.ended[:0] if same_step else step.ended
+        with self._live.lock:
+            if len(self._ended) and self.autoreset_mode is AutoresetMode.DISABLED:
+                raise RuntimeError(
+                    f"game {self._ended[0]} is over; reset it with the option reset_mask"
+                )
+            step = self._live.step(actions, self._ended, restart_after=same_step)
+            self._ended = step.ended[:0] if same_step else step.ended
         infos = as_vector_infos(step.infos, np.ones(self.num_envs, bool))
         if len(step.ended):
             infos |= _final_infos(step, same_step)
@@ -120,10 +126,11 @@ class GameVectorEnv(LearnerEnv, VectorEnv[Array, Array, Array]):
 
 
 def _final_infos(step: Transition, same_step: bool) -> dict[str, Any]:
-    done = step.terminated | step.truncated
+    done, over = step.terminated | step.truncated, step.is_over[step.ended]
+    keys = [key for key in step.final_infos if key not in step.infos and over.any()]
+    results = as_vector_infos({key: step.final_infos[key][over] for key in keys}, step.is_over)
     if not same_step:  # The step's own infos are still those of the games that ended.
-        results = {key: rows for key, rows in step.final_infos.items() if key not in step.infos}
-        return as_vector_infos(results, done)
-    infos = as_vector_infos(step.final_infos, done)
+        return results
+    infos = as_vector_infos({key: step.final_infos[key] for key in step.infos}, done) | results
     observations = np.fromiter(step.final_observations, object, len(step.ended))
     return as_vector_infos({"final_obs": observations, "final_info": infos}, done)

@@ -19,6 +19,7 @@ from turkeypigs_env.support.compiled import (
     Array,
     Owner,
     Record,
+    atomic_kernel,
     fill,
     inline,
     jit,
@@ -102,12 +103,12 @@ class Kernels:
                 refresh(games[index])
                 make_ready(games[index])
 
-        @kernel
+        @atomic_kernel
         @own
         def observe_one(games: Array, seat: int, observation: Array, mask: Array) -> None:
             observe_seat(games[0], seat, observation, mask)
 
-        @kernel
+        @atomic_kernel
         @own
         def move_one(games: Array, action: int, rewards: Array) -> int:
             """Return the next seat to act, ENDED, or ILLEGAL with nothing changed."""
@@ -125,7 +126,7 @@ class Kernels:
                 prefetch(games[indices[min(row + LOOK_AHEAD, len(indices) - 1)]])
                 observe_seat(games[indices[row]], seats[row], rows[row], masks[row])
 
-        @kernel
+        @atomic_kernel
         @own
         def global_state(games: Array, rows: Array) -> None:
             for index in range(len(games)):

@@ -20,6 +20,7 @@ class Part:
     high: float = 1
     low: float = 0
     unit: float = 1
+    is_points: bool = False  # Then it is also multiplied by the record's `point_scale`.
 
 
 class Layout:

@@ -14,6 +14,7 @@ from turkeypigs_env.support import checks
 from turkeypigs_env.support.compiled import Array
 
 ObservationLike: TypeAlias = ArrayLike | Mapping[str, ArrayLike]
+_SCALE_THAT_FITS = 2.0**-10  # With it, the points of any scoring lie within the bounds.
 
 
 def check_observations(game: Game, observations: ObservationLike) -> Array:
@@ -50,12 +51,16 @@ def observation_slices(game: str) -> dict[str, slice]:
     return dict(get_game(game).observation.slices)
 
 
-def observation_parts(game: str, observation: ObservationLike) -> dict[str, Array]:
+def observation_parts(
+    game: str, observation: ObservationLike, *, num_players: int = DEFAULT_PLAYERS, **options: Any
+) -> dict[str, Array]:
     """Split observations into named parts, with their scaling undone.
 
     Args:
         game: The game's name.
         observation: Shape `(size,)` or `(batch, size)`, or PettingZoo's dict.
+        num_players, options: Those of the game. Under your own `scoring`, give it here: without
+            it, points stay scaled to the size of the default table's.
 
     Returns:
         A `float32` array for each part, in the shape on the game's page, after any batch axis.
@@ -66,7 +71,31 @@ def observation_parts(game: str, observation: ObservationLike) -> dict[str, Arra
         (8, 5, 5)
     """
     found = get_game(game)
-    return found.observation.split(check_observations(found, observation))
+    rows = check_observations(found, observation)
+    parts = found.observation.split(rows)
+    if options:
+        setup = Setup.for_call(observation_parts, game, num_players, options)
+        parts |= _true_points(setup, rows)
+    return parts
+
+
+def _true_points(setup: Setup, observations: Array) -> dict[str, Array]:
+    """The parts that hold points, in those of the setup's own scoring."""
+    layout, rows = setup.game.observation, np.atleast_2d(observations).copy()
+    names = [part.name for part in layout.parts if part.is_points]
+    if not names:
+        return {}
+    columns = np.r_[*(layout.slices[name] for name in names)]
+    games = setup.blank(1)
+    scales = np.full((len(rows), 1), games[0].point_scale, np.float32)
+    games[0].point_scale = _SCALE_THAT_FITS
+    clipped = (np.abs(rows[:, columns]) == layout.high[columns]).any(axis=1)
+    for index in clipped.nonzero()[0]:
+        if setup.game.kernels.determinize_one(games, rows[index], 0):
+            rows[index] = setup.encoder.observe_one(games, 0)["observation"]
+            scales[index] = _SCALE_THAT_FITS
+    parts = layout.split((rows / scales).reshape(observations.shape))
+    return {name: np.rint(parts[name]) for name in names}
 
 
 def determinize(setup: Setup, observation: ObservationLike, seed: int | None, seat: int) -> Array:

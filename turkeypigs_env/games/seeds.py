@@ -42,3 +42,14 @@ def batch_streams(seed: Any, count: int) -> Array:
         return streams_of(expand(check_seed(seed), count))
     seeds = checks.items(seed, "seed, unless it is one integer,", count)
     return streams_of(np.array([_as_64_bits(each) for each in seeds], np.uint64))
+
+
+def asked_streams(seed: Any, count: int) -> Array | None:
+    """Like `batch_streams`, but None where no seed is given. In a list, such games are masked."""
+    if seed is None:
+        return None
+    streams = batch_streams(seed, count)
+    unseeded = [] if checks.is_integer(seed) else [each is None for each in seed]
+    if not any(unseeded):
+        return streams
+    return None if all(unseeded) else np.ma.array(streams, mask=unseeded)

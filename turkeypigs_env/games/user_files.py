@@ -27,8 +27,8 @@ def load_rules(path: files.PathLike, game: str) -> dict[str, Any]:
     name, options = get_game(game).name, files.read_toml(path)
     try:
         checks.format_version(options.pop("format", 0), "it", RULES_FORMAT)
-        if (made_for := options.pop("game", name)) != name:
-            raise ValueError(f"it is for the game {checks.shown(made_for)}, not {name!r}")
+        if (made_for := get_game(options.pop("game", name)).name) != name:
+            raise ValueError(f"it is for the game {made_for!r}, not {name!r}")
         Setup(name, options, keywords=("game", "format"))
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None

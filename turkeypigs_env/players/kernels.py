@@ -1,5 +1,6 @@
 """A game's built-in players, and their compiled entry points."""
 
+from collections.abc import Mapping
 from typing import Any, Protocol
 
 import numpy as np
@@ -18,6 +19,9 @@ class HeuristicModule(Protocol):
     def weigh(self, g: Record, style: Any, weights: Array) -> None:
         """Compiled. Fill in a weight for each action of the seat to act."""
 
+    def revision(self, options: Mapping[str, Any]) -> int:
+        """Counts the corrections to its play under these options, which no run may mix."""
+
 
 class SearchModule(Protocol):
     DEFAULT_BUDGET: int
@@ -31,7 +35,7 @@ class Players:
         self, game: Game, heuristic: HeuristicModule, search: SearchModule, features: Features
     ) -> None:
         self.styles, self.default_budget = heuristic.STYLES, search.DEFAULT_BUDGET
-        self.game, self.features = game, features
+        self.game, self.features, self.revision = game, features, heuristic.revision
         own, wait = game.owner, game.wait
         weigh, search_one, write = heuristic.weigh, search.search, features.write
         new_work = workspace(("weights", np.float64, game.num_actions))

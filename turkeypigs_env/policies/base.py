@@ -86,7 +86,11 @@ class Policy:
         return twin
 
     def fingerprint(self) -> str:
-        """Changes when the player does, though its name stays: a resumed run must not mix two."""
+        """Tells apart players of one name, so that one's results do not pass for the other's."""
+        return ""
+
+    def contents_hash(self) -> str:
+        """Of whatever else decides its moves, as a resumed run must not mix two versions of it."""
         return ""
 
     def stop_sampling(self) -> None:
@@ -125,6 +129,12 @@ class Policy:
             raise ValueError(
                 f"action_mask must be 0s and 1s of shape {expected}, "
                 f"not {checks.shown(action_mask)} of shape {masks.shape}"
+            )
+        legal = masks.max(initial=0)  # As in an image, 255 may stand for 1.
+        if not (legal <= 255 and ((masks == 0) | (masks == legal)).all()):
+            raise ValueError(
+                "action_mask must be 1 for a legal action and 0 for the others, not "
+                f"{checks.shown(np.unique(masks).tolist())}; a mask for logits needs `mask == 0`"
             )
         masks = np.atleast_2d(masks != 0).astype(np.int8, order="C")
         if not masks.any(axis=1).all():

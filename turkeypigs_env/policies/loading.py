@@ -1,22 +1,25 @@
 """From a spec to a policy."""
 
-import ast
+import contextlib
 import importlib
+import inspect
+import operator
 import os
 import re
-import sys
 import zipfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Protocol, TypeAlias
 
 from turkeypigs_env.games.setup import DEFAULT_PLAYERS, Setup
 from turkeypigs_env.players.network import pretrained_path
+from turkeypigs_env.policies import bot_files
 from turkeypigs_env.policies.base import Policy, WrongGameError
 from turkeypigs_env.policies.scripted import HeuristicPolicy, RandomPolicy, SearchPolicy
+from turkeypigs_env.policies.spec_text import read_settings, split
 from turkeypigs_env.policies.trained import POLICY_FILE, NetworkPolicy, load_network
-from turkeypigs_env.policies.user import UserPolicy
-from turkeypigs_env.support import checks, extras
+from turkeypigs_env.policies.user import UserPolicy, is_factory
+from turkeypigs_env.support import checks, extras, user_code
 
 
 class _Acts(Protocol):
@@ -36,8 +39,7 @@ _SCRIPTED: dict[str, Any] = {
 }
 BUILT_IN = (*_SCRIPTED, "pretrained")
 _IMPORTABLE = re.compile(r"[A-Za-z_][\w.]*:[A-Za-z_][\w.]*")
-_WITH_SETTINGS = re.compile(r"(.+)\(([^()]*)\)", re.DOTALL)
-_WITH_NESTED_SETTINGS = re.compile(r"([^()]+)\((.*)\)", re.DOTALL)
+_PYTHON_FILE = re.compile(r"(?P<file>.+\.py)\s*(:\s*(?P<name>[^\W\d][\w.]*))?", re.IGNORECASE)
 _MAX_SPEC_LENGTH = 4096
 
 
@@ -55,7 +57,8 @@ def load_policy(
     Args:
         spec: `"random"`, `"heuristic"`, `"search"` or `"pretrained"`, with any settings as in
             `"search(budget=200)"`; the path of a saved policy or SB3 model; an SB3 model; an
-            object with `act`, or a function like it; or `"package.module:name"`.
+            object with `act`, or a function like it; `"bots/a.py:name"`, or just the file if it
+            has one bot; or `"package.module:name"`.
         game: The game's name.
         seed: For the policy's own chance.
         deterministic: Make a trained policy play its likeliest action.
@@ -85,15 +88,10 @@ def policy_for(setup: Setup, spec: Any) -> Policy:
 
 def runs_no_code(spec: str) -> bool:
     """Whether a spec is built in or one of our own files, and so safe to take from a stranger."""
-    head = _split(spec.strip())[0]
+    head = split(spec.strip())[0]
     found = _find_file(Path(head))
-    return head.lower() in BUILT_IN or not (found is None or _is_sb3(found) or _is_import(head))
-
-
-def _split(spec: str) -> tuple[str, str]:
-    """A spec's head, and the settings in brackets after it."""
-    match = _WITH_SETTINGS.fullmatch(spec) or _WITH_NESTED_SETTINGS.fullmatch(spec)
-    return (match[1].strip(), match[2]) if match and not os.path.exists(spec) else (spec, "")
+    is_code = found is None or _is_sb3(found) or _is_import(head) or _PYTHON_FILE.fullmatch(head)
+    return head.lower() in BUILT_IN or not is_code
 
 
 def _is_import(head: str) -> bool:
@@ -105,68 +103,64 @@ def _find_file(path: Path) -> Path | None:
     return next(filter(os.path.isfile, (given, given / POLICY_FILE, Path(f"{given}.zip"))), None)
 
 
-def _is_sb3(path: Path) -> bool:
+def _entries(path: Path) -> list[str]:
     try:
         with zipfile.ZipFile(path) as archive:
-            return "policy.pth" in archive.namelist()
-    except (OSError, zipfile.BadZipFile):
-        return False
+            return archive.namelist()
+    except Exception:  # No zip archive, or a damaged one: reading it will say which.
+        return []
+
+
+def _is_sb3(path: Path) -> bool:
+    return "policy.pth" in _entries(path)
 
 
 def _from_text(setup: Setup, spec: str) -> Policy:
     if len(spec) > _MAX_SPEC_LENGTH:
         raise ValueError(f"a policy spec has at most {_MAX_SPEC_LENGTH} characters")
-    head, written = _split(spec)
+    head, written = split(spec)
     if head.lower() in _SCRIPTED:
         kind = _SCRIPTED[head.lower()]
-        policy: Policy = kind(setup, spec, **_settings(spec, written, kind.SETTINGS))
+        policy: Policy = kind(setup, spec, **read_settings(spec, written, kind.SETTINGS))
         return policy
     if head.lower() == "pretrained":
-        settings = _settings(spec, written, NetworkPolicy.SETTINGS)
+        settings = read_settings(spec, written, NetworkPolicy.SETTINGS)
         return load_network(setup, spec, pretrained_path(setup.game), **settings)
-    settings = _settings(spec, written, None)
+    settings = read_settings(spec, written, None)
+    python = _PYTHON_FILE.fullmatch(head)
+    if python and os.path.isfile(file := os.path.expanduser(python["file"])):
+        return _from_python(setup, spec, Path(file), python["name"], settings)
     if _is_import(head):
-        return _from_object(setup, spec, _import(head), settings)
+        module, _, attribute = head.partition(":")
+        user_code.allow_imports_from(Path.cwd())  # As with `python -m`.
+        with _loading(head, f". There is no file {module}" if python else ""):
+            found = operator.attrgetter(attribute)(importlib.import_module(module))
+        return _from_object(setup, spec, found, settings)
     return _from_file(setup, spec, Path(head), settings)
 
 
-def _settings(spec: str, written: str, allowed: tuple[str, ...] | None) -> dict[str, Any]:
-    """Read "budget=200, style=greedy". Bare words are text; nothing is run."""
-
-    def value(node: ast.expr) -> Any:
-        if isinstance(node, ast.Name):
-            return {"true": True, "false": False}.get(node.id.lower(), node.id)
-        return ast.literal_eval(node)
-
+@contextlib.contextmanager
+def _loading(name: str, hint: str = "") -> Iterator[None]:
     try:
-        call: Any = ast.parse(f"settings({written})", mode="eval").body
-        unnamed = [value(node) for node in call.args]
-        named = {keyword.arg: value(keyword.value) for keyword in call.keywords}
-        settings = dict(zip((allowed or ())[: len(unnamed)], unnamed, strict=True))
-        if len(named) != len(call.keywords) or None in named or named.keys() & settings:
-            raise ValueError
-    except (SyntaxError, ValueError, TypeError, RecursionError):
-        raise ValueError(
-            f"cannot read the settings of {spec!r}; write each once, as in search(budget=200)"
-        ) from None
-    settings |= named
-    return settings if allowed is None else dict(checks.mapping(settings, spec, allowed))
+        yield
+    except user_code.FAILURES as error:
+        reason = user_code.describe(error)
+        raise ValueError(f"cannot load the policy {name}: {reason}{hint}") from error
 
 
-def _import(name: str) -> Any:
-    module, _, attribute = name.partition(":")
-    # As with `python -m`, modules in the working folder can be named, but only as a last resort.
-    if str(Path.cwd()) not in sys.path:
-        sys.path.append(str(Path.cwd()))
+def _from_python(
+    setup: Setup, name: str, path: Path, attribute: str | None, settings: Mapping[str, Any]
+) -> Policy:
+    with _loading(name):
+        module = bot_files.import_file(path)
+    if attribute is None:
+        return _from_object(setup, name, bot_files.only_bot_in(module, path), settings)
     try:
-        found = importlib.import_module(module)
-        for part in attribute.split("."):
-            found = getattr(found, part)
-    except Exception as error:
-        raise ValueError(
-            f"cannot load the policy {name}: {type(error).__name__}: {error}"
-        ) from error
-    return found
+        found = operator.attrgetter(attribute)(module)
+    except AttributeError:
+        guess = checks.suggestion(attribute, vars(module))
+        raise ValueError(f"{path} has nothing called {attribute!r}{guess}") from None
+    return _from_object(setup, name, found, settings)
 
 
 def _from_file(setup: Setup, name: str, path: Path, settings: Mapping[str, Any]) -> Policy:
@@ -174,12 +168,24 @@ def _from_file(setup: Setup, name: str, path: Path, settings: Mapping[str, Any])
     if found is None:
         raise ValueError(
             f"there is no policy or file {checks.shown(name)}{checks.suggestion(path, BUILT_IN)}; "
-            f"a policy is one of {', '.join(BUILT_IN)}, a saved file, or package.module:name"
+            f"a policy is one of {', '.join(BUILT_IN)}, a saved file, bot.py:name or "
+            "package.module:name"
         )
+    if found.suffix.lower() == ".py" and found == Path(os.path.expanduser(path)):
+        return _from_python(setup, name, found, None, settings)
+    if any(entry.endswith("/data.pkl") for entry in _entries(found)):  # From torch.save.
+        raise _only_a_network(name)
     if _is_sb3(found):
         return _from_sb3(setup, name, found, settings)
     return load_network(
         setup, name, found, **checks.mapping(settings, name, NetworkPolicy.SETTINGS)
+    )
+
+
+def _only_a_network(name: str) -> ValueError:
+    return ValueError(
+        f"{name} is only a network, which cannot tell whether its observations were normalised. "
+        "Give the SB3 model itself or the .zip from model.save, or wrap it in a bot of your own"
     )
 
 
@@ -190,21 +196,32 @@ def _from_sb3(setup: Setup, name: str, source: Any, settings: Mapping[str, Any])
     return SB3Policy(setup, name, source, **checks.mapping(settings, name, SB3Policy.SETTINGS))
 
 
+def is_sb3_model(spec: Any) -> bool:
+    spec = _owner_of_predict(spec)
+    return hasattr(spec, "policy_class") and hasattr(spec, "predict")
+
+
+def _owner_of_predict(spec: Any) -> Any:
+    """SB3's `predict` takes no mask as its second argument, so its model plays instead."""
+    is_predict = inspect.ismethod(spec) and spec.__name__ == "predict"
+    return spec.__self__ if is_predict and "episode_start" in str(inspect.signature(spec)) else spec
+
+
 def _from_object(setup: Setup, name: str | None, spec: Any, settings: Mapping[str, Any]) -> Policy:
-    if isinstance(spec, type):
+    if is_factory(spec):
         name = name or spec.__name__
-        try:
-            spec = spec(**settings)
-        except Exception as error:
-            raise ValueError(f"cannot make the policy {name}: {error!r}") from error
-        settings = {}
+        with _loading(name):
+            spec, settings = spec(**settings), {}
+    spec = _owner_of_predict(spec)
     if isinstance(spec, Policy):
         if spec.setup.game is not setup.game:
             raise WrongGameError(spec.name, spec.setup.game.env_name, setup.game.env_name)
         return spec.under(setup)
     name = name or str(getattr(spec, "__name__", type(spec).__name__))
-    if hasattr(spec, "policy_class") and hasattr(spec, "predict"):
+    if is_sb3_model(spec):
         return _from_sb3(setup, name, spec, settings)
+    if hasattr(spec, "obs_to_tensor") and not hasattr(spec, "act"):
+        raise _only_a_network(name)
     checks.mapping(settings, name, ())
     if not callable(getattr(spec, "act", spec)):
         raise ValueError(

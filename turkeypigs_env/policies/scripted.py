@@ -30,7 +30,12 @@ def find_style(setup: Setup, style: Any) -> Any:
     return styles[next(iter(styles)) if style is None else checks.one_of(style, "style", styles)]
 
 
-class HeuristicPolicy(Policy):
+class _UsesHeuristic(Policy):
+    def contents_hash(self) -> str:
+        return str(get_players(self.setup.game).revision(self.setup.options) or "")
+
+
+class HeuristicPolicy(_UsesHeuristic):
     """At tables it reads the public fields of each state, which is faster and plays the same."""
 
     SETTINGS = ("style",)
@@ -49,7 +54,7 @@ class HeuristicPolicy(Policy):
         return tables.run(get_players(self.setup.game).play_heuristic, owner, self.style)
 
 
-class SearchPolicy(Policy):
+class SearchPolicy(_UsesHeuristic):
     SETTINGS = ("budget", "style")
 
     def __init__(

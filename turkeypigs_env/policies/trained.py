@@ -18,8 +18,8 @@ from turkeypigs_env.policies.base import (
     sample_actions,
     softmax_weights,
 )
-from turkeypigs_env.support import checks, files
-from turkeypigs_env.support.archives import read_archive, write_archive
+from turkeypigs_env.support import checks, files, writing
+from turkeypigs_env.support.archives import archive_bytes, blaming, read_archive
 from turkeypigs_env.support.compiled import Array
 
 POLICY_FORMAT = 0
@@ -80,6 +80,9 @@ class NetworkPolicy(Policy):
         return sample_actions(self._weigh_at(games, chosen), draws)
 
     def save(self, path: files.PathLike, players: list[int], recipe: Mapping[str, Any]) -> None:
+        writing.write_atomically(path, self.to_bytes(players, recipe))
+
+    def to_bytes(self, players: list[int], recipe: Mapping[str, Any]) -> bytes:
         about = {
             "kind": "policy",
             "format": POLICY_FORMAT,
@@ -90,7 +93,7 @@ class NetworkPolicy(Policy):
             "temperature": self.temperature,
             "recipe": recipe,
         }
-        write_archive(path, about, self.weights)
+        return archive_bytes(about, self.weights)
 
 
 def check_weights(game: Game, weights: Mapping[str, Array], source: object) -> None:
@@ -109,8 +112,14 @@ def load_network(
 ) -> NetworkPolicy:
     about, weights = read_archive(path, "policy", POLICY_FORMAT)
     game = setup.game
-    if about.get("environment") != game.env_name:
-        raise WrongGameError(name, about.get("environment"), game.env_name)
+    with blaming(path, "a policy"):
+        checks.typed(about.get("environment"), "environment", str)
+        checks.integer(about.get("features"), "features", 0)
+        checks.typed(about.get("options", {}), "options", dict)
+        checks.integers(checks.typed(about.get("players", []), "players", list), "players", 1, 100)
+        checks.number(about.get("temperature", 1.0), "temperature", 0, MAX_TEMPERATURE)
+    if about["environment"] != game.env_name:
+        raise WrongGameError(name, about["environment"][:100], game.env_name)
     newest = get_players(game).features.version
     checks.format_version(about.get("features"), f"the input of {name}", newest)
     check_weights(game, weights, path)

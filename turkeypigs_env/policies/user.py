@@ -1,5 +1,7 @@
 """A user's own object or function as a policy."""
 
+import contextlib
+import functools
 import inspect
 from collections.abc import Callable
 from pathlib import Path
@@ -9,8 +11,10 @@ import numpy as np
 
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.policies.base import Policy, PolicyError, hash_of
+from turkeypigs_env.policies.contents import hash_contents
 from turkeypigs_env.support import checks
 from turkeypigs_env.support.compiled import Array
+from turkeypigs_env.support.user_code import FAILURES, describe
 
 _BATCH_HINT = (
     "A policy is given batches; wrap one that takes a single decision in "
@@ -18,12 +22,21 @@ _BATCH_HINT = (
 )
 
 
+def takes(function: Any, arguments: int) -> bool:
+    try:
+        inspect.signature(function).bind(*range(arguments))
+    except (TypeError, ValueError):
+        return False
+    return True
+
+
 class one_at_a_time:
-    """Make a policy of a function that takes one decision, never a batch.
+    """Make a policy of a bot that takes one decision, never a batch.
 
     Args:
-        act: Given an observation of shape `(size,)` and a mask of shape `(actions,)`, it returns
-            an action.
+        act: A function, a method, or an object or class with `act`. Given an observation of shape
+            `(size,)` and a mask of shape `(actions,)`, it returns an action. An object keeps its
+            `reset` and `probabilities`.
 
     Examples:
         >>> @one_at_a_time
@@ -33,16 +46,42 @@ class one_at_a_time:
         40
     """
 
-    def __init__(self, act: Callable[[Array, Array], Any]) -> None:
+    def __init__(self, act: Any) -> None:
         self.__wrapped__ = act
         self.__name__ = getattr(act, "__name__", type(act).__name__)
 
-    def __call__(self, observation: Any, action_mask: Any) -> Any:
-        if np.ndim(action_mask) == 1:
-            return self.__wrapped__(observation, action_mask)
-        return np.array(
-            [self.__wrapped__(*each) for each in zip(observation, action_mask, strict=True)]
-        )
+    def __call__(self, *decisions: Any, **named: Any) -> Any:
+        bot = self.__wrapped__
+        if isinstance(bot, type):
+            return one_at_a_time(bot(*decisions, **named))
+        act = bot.act if takes(getattr(bot, "act", None), 2) else bot
+        return _each(act, *decisions, **named)
+
+    def __get__(self, instance: Any, owner: type | None = None) -> "one_at_a_time":
+        is_method = instance is not None and not takes(self.__wrapped__, 2)
+        return one_at_a_time(self.__wrapped__.__get__(instance, owner)) if is_method else self
+
+    def reset(self, seed: int | None = None) -> None:
+        """Pass the seed on, if the bot has a `reset` that takes one."""
+        bot = getattr(self.__wrapped__, "__self__", self.__wrapped__)
+        if takes(getattr(bot, "reset", None), 1):
+            bot.reset(seed)
+
+    @property
+    def probabilities(self) -> Callable[..., Any]:
+        """The bot's own, if it has them, for one decision or a batch."""
+        return functools.partial(_each, self.__wrapped__.probabilities)
+
+
+def _each(decide: Callable[[Array, Array], Any], observation: Any, action_mask: Any) -> Any:
+    if np.ndim(action_mask) == 1:
+        return decide(observation, action_mask)
+    return np.array([decide(*one) for one in zip(observation, action_mask, strict=True)])
+
+
+def is_factory(spec: Any) -> bool:
+    """Whether it is called with a spec's settings, and then gives the bot."""
+    return isinstance(spec.__wrapped__ if isinstance(spec, one_at_a_time) else spec, type)
 
 
 class UserPolicy(Policy):
@@ -53,7 +92,7 @@ class UserPolicy(Policy):
         self.player = player
 
     def fingerprint(self) -> str:
-        """Of the file that defines it. Data that it loads from elsewhere cannot be seen."""
+        """Of the file that defines it."""
         defined = inspect.unwrap(self.player)
         try:
             source = inspect.getfile(defined if inspect.isroutine(defined) else type(defined))
@@ -61,13 +100,16 @@ class UserPolicy(Policy):
         except (TypeError, OSError):
             return ""
 
+    def contents_hash(self) -> str:
+        return hash_contents(self.player)
+
     def reset(self, seed: int | None = None) -> None:
         super().reset(seed)
         if hasattr(self.player, "reset"):
             try:
                 self.player.reset(seed)
-            except Exception as error:
-                message = f"the policy {self.name} raised {error!r} in reset({seed})"
+            except FAILURES as error:
+                message = f"the policy {self.name}, in reset({seed}), raised {describe(error)}"
                 raise PolicyError(message, self.name) from error
 
     def weigh(self, observations: Array, masks: Array, draws: Array) -> Array:
@@ -75,8 +117,16 @@ class UserPolicy(Policy):
             return super().weigh(observations, masks, draws)
         return np.asarray(self.player.probabilities(observations, masks), np.float64)
 
+    def _ask(self, observation: Array, mask: Array) -> Any:
+        return getattr(self.player, "act", self.player)(observation, mask)
+
     def decide(self, observations: Array, masks: Array, draws: Array) -> Array:
-        answer = getattr(self.player, "act", self.player)(observations, masks)
+        answer = self._ask(observations, masks)
+        if isinstance(answer, tuple) and len(answer) == 2 and answer[1] is None:
+            raise ValueError(
+                "the answer is a pair, like that of an SB3 model's predict; give the model itself, "
+                "or return only [0] of the pair"
+            )
         actions = np.atleast_1d(answer)
         if actions.shape != (len(masks),):
             raise ValueError(
@@ -89,11 +139,11 @@ class UserPolicy(Policy):
     def decide_at(self, games: Array, chosen: Array, draws: Array) -> Array:
         try:
             actions = super().decide_at(games, chosen, draws)
-        except Exception as error:
-            culprit = self._first_to_raise(games, chosen, draws)
-            raise self._failure(
-                f"raised {type(error).__name__}: {error}", games[culprit]
-            ) from error
+        except FAILURES as error:
+            culprit, what = self._first_to_raise(games, chosen, draws), describe(error)
+            if _BATCH_HINT not in what and self._wants_one_decision(games, culprit):
+                what += f". {_BATCH_HINT}"
+            raise self._failure(f"raised {what}", games[culprit]) from error
         row = self.setup.game.kernels.first_illegal(games, chosen, actions, True)
         if row >= 0:
             g = games[chosen[row]]
@@ -104,9 +154,16 @@ class UserPolicy(Policy):
         for row in range(len(chosen)):
             try:
                 super().decide_at(games, chosen[row : row + 1], draws[row : row + 1])
-            except Exception:
+            except FAILURES:
                 return int(chosen[row])
         return int(chosen[0])
+
+    def _wants_one_decision(self, games: Array, index: int) -> bool:
+        seen = self.setup.encoder.observe_one(games[index : index + 1], int(games[index].to_act))
+        with contextlib.suppress(*FAILURES):
+            answer = self._ask(seen["observation"], seen["action_mask"])
+            return checks.is_integer(answer) and not isinstance(self.player, one_at_a_time)
+        return False
 
     def _failure(self, what: str, g: Any) -> PolicyError:
         message = f"the policy {self.name}, in seat {g.to_act}, {what}"

@@ -2,10 +2,9 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
-from turkeypigs_env.arena.reports import save_figure, short
+from turkeypigs_env.arena.reports import as_png, short
 from turkeypigs_env.games import GAMES
 from turkeypigs_env.selfplay.recipe import main_count
 
@@ -22,9 +21,7 @@ class CurvePoint:
 Progress = Callable[[float, CurvePoint], None]  # Told the share done and the latest strength.
 
 
-def plot_curves(
-    path: Path, curves: Mapping[str, Sequence[CurvePoint]], recipe: Mapping[str, Any]
-) -> None:
+def plot_curves(curves: Mapping[str, Sequence[CurvePoint]], recipe: Mapping[str, Any]) -> bytes:
     from matplotlib.figure import Figure
 
     players, rival = main_count(recipe["num_players"]), recipe["rival"]
@@ -40,4 +37,4 @@ def plot_curves(
     axes.set(title=f"{GAMES[recipe['game']].title}, {players} players", xlim=0, ylim=0)
     axes.spines[["top", "right"]].set_visible(False)
     axes.legend(loc="lower right", frameon=False)
-    save_figure(figure, path)
+    return as_png(figure)

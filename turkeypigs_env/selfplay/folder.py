@@ -1,93 +1,86 @@
-"""The folder of a training run, and its checkpoint."""
+"""The folder of a training run."""
 
 import contextlib
-import shutil
+import warnings
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass, field
-from pathlib import Path
-from typing import Any
 
-import filelock
+from turkeypigs_env.outputs import OutputFolder
+from turkeypigs_env.policies.trained import POLICY_FILE, POLICY_FORMAT
+from turkeypigs_env.selfplay.checkpoint import CHECKPOINT, CHECKPOINT_FORMAT
+from turkeypigs_env.support import files
+from turkeypigs_env.support.archives import read_archive
 
-from turkeypigs_env.policies.trained import POLICY_FILE
-from turkeypigs_env.selfplay.curves import CurvePoint
-from turkeypigs_env.support.archives import read_archive, write_archive
-from turkeypigs_env.support.compiled import Array
-
-CHECKPOINT_FORMAT = 0
-CHECKPOINT, SUMMARY, TENSORBOARD = "checkpoint.npz", "training.json", "tensorboard"
+SUMMARY, TENSORBOARD = "training.json", "tensorboard"
 CURVE_TABLE, CURVE_PLOT = "curve.csv", "curve.png"
 RUN_FILES = (POLICY_FILE, SUMMARY, CURVE_TABLE, CURVE_PLOT, CHECKPOINT)
-_PLAIN_FIELDS = ("recipe", "start_recipe", "steps", "seconds", "sittings")
+LOG_SUFFIX = ".turkeypigs"
+_LOG = rf"{TENSORBOARD}/events\.out\.tfevents\.[^/\\]*"
 
 
-@dataclass
-class Checkpoint:
-    recipe: dict[str, Any]
-    weights: Mapping[str, Array]
-    start_recipe: dict[str, Any] | None = None  # How the policy that it began from was made.
-    optimizer: Mapping[str, Array] = field(default_factory=dict)
-    past_selves: list[Mapping[str, Array]] = field(default_factory=list)
-    steps: int = 0
-    seconds: float = 0.0
-    sittings: int = 0  # How often it has been started. Each start gets deals of its own.
-    curve: list[CurvePoint] = field(default_factory=list)
+class TrainingFolder(OutputFolder):
+    KIND, SUBFOLDERS = "training", (TENSORBOARD,)
+    LISTED = "|".join([*(name.replace(".", r"\.") for name in RUN_FILES), _LOG])
+    MARKED = _LOG + LOG_SUFFIX.replace(".", r"\.")
 
-    def save(self, folder: Path) -> None:
-        groups = {"weights": self.weights, "optimizer": self.optimizer}
-        groups |= {f"past_{index}": weights for index, weights in enumerate(self.past_selves)}
-        about = {
-            "kind": "checkpoint",
-            "format": CHECKPOINT_FORMAT,
-            **{key: getattr(self, key) for key in _PLAIN_FIELDS},
-            "curve": [asdict(point) for point in self.curve],
-        }
-        arrays = {f"{g}/{name}": a for g, group in groups.items() for name, a in group.items()}
-        write_archive(folder / CHECKPOINT, about, arrays)
+    def __init__(self, path: files.PathLike, resume: bool, overwrite: bool) -> None:
+        if resume and overwrite:
+            raise ValueError("give resume or overwrite, not both")
+        super().__init__(path, overwrite)
+        self.resume, self._has_saved = resume, False
+        self.new_notes: dict[str, str] = {}  # They replace the old run's with the first save.
 
-    @classmethod
-    def load(cls, folder: Path) -> "Checkpoint":
-        about, arrays = read_archive(folder / CHECKPOINT, "checkpoint", CHECKPOINT_FORMAT)
-        groups: dict[str, dict[str, Array]] = {}
-        for key, array in arrays.items():
-            group, name = key.split("/")
-            groups.setdefault(group, {})[name] = array
-        return cls(
-            weights=groups.pop("weights"),
-            optimizer=groups.pop("optimizer", {}),
-            past_selves=list(groups.values()),
-            curve=[CurvePoint(**point) for point in about["curve"]],
-            **{key: about[key] for key in _PLAIN_FIELDS},
-        )
+    def files_without_manifest(self) -> Iterator[str]:
+        with contextlib.suppress(ValueError):
+            read_archive(self.path / POLICY_FILE, "policy", POLICY_FORMAT)
+            yield POLICY_FILE
+        with contextlib.suppress(ValueError):
+            read_archive(self.path / CHECKPOINT, "checkpoint", CHECKPOINT_FORMAT)
+            yield from (CHECKPOINT, *self.find(_LOG))
+        with contextlib.suppress(ValueError):
+            if files.read_json(self.path / SUMMARY).keys() >= {"format", "recipe", "verdict"}:
+                yield from (SUMMARY, CURVE_TABLE, CURVE_PLOT)
 
+    def is_as_written(self, name: str) -> bool:
+        # A checkpoint that is resumed from is not lost, whoever has put it there.
+        return (self.resume and name == CHECKPOINT) or super().is_as_written(name)
 
-def check_use(folder: Path, resume: bool, overwrite: bool) -> None:
-    if resume and overwrite:
-        raise ValueError("give resume or overwrite, not both")
-    if resume and not (folder / CHECKPOINT).exists():
-        raise FileNotFoundError(f"{folder} holds no checkpoint to resume from")
-    if not (resume or overwrite) and any((folder / name).exists() for name in RUN_FILES):
-        raise FileExistsError(
-            f"{folder} already holds a run: resume it (--resume), replace it (--overwrite), "
-            "or choose another folder (--out)"
-        )
+    def has_written(self, name: str) -> bool:
+        return (self.resume and name == CHECKPOINT) or super().has_written(name)
 
+    def holds_a_run(self) -> bool:
+        return any(map(self.has_written, RUN_FILES))
 
-def clear(folder: Path) -> None:
-    """Remove a run's own files, and no others."""
-    for name in RUN_FILES:
-        (folder / name).unlink(missing_ok=True)
-    shutil.rmtree(folder / TENSORBOARD, ignore_errors=True)
+    def check(self) -> None:
+        if self.resume and not (self.path / CHECKPOINT).exists():
+            raise FileNotFoundError(f"{self.path} holds no checkpoint to resume from")
+        if self.holds_a_run() and not (self.resume or self.overwrite):
+            raise FileExistsError(
+                f"{self.path} already holds a run: resume it (--resume), replace it (--overwrite), "
+                "or choose another folder (--out)"
+            )
+        self.check_can_write([*RUN_FILES, f"{TENSORBOARD}/any{LOG_SUFFIX}"])
 
+    def note_opponents(self, hashes: Mapping[str, str]) -> None:
+        """By name. What was learnt from one that has changed cannot be undone, so this warns."""
+        for name, now in hashes.items():
+            key = f"opponent {name}"
+            if self.resume and self.notes.get(key, now) != now:
+                warnings.warn(
+                    f"{name} may have changed since the run in {self.path} last met it, so its "
+                    "training and its curve mix two versions",
+                    stacklevel=4,
+                )
+            self.new_notes[key] = now
 
-@contextlib.contextmanager
-def locked(folder: Path) -> Iterator[None]:
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = filelock.FileLock(folder / ".lock").acquire(timeout=0)
-    except filelock.Timeout:
-        raise FileExistsError(f"another process is training in {folder}") from None
-    with lock:
-        for draft in folder.glob(".*.part"):  # Left by a process that was killed in mid-write.
-            draft.unlink()
-        yield
+    def save(self, contents: Mapping[str, bytes]) -> None:
+        """A new run's first save is the moment at which it replaces the old one."""
+        replaces = not (self.resume or self._has_saved)
+        self.notes = self.new_notes
+        self.write(contents, drop_others=replaces)
+        if replaces:
+            self.remove(set(self.find(self.MARKED)) - contents.keys())
+        self._has_saved = True
+
+    def contents(self) -> dict[str, bytes]:
+        names = (*self.find(self.MARKED), *RUN_FILES)
+        return {name: (self.path / name).read_bytes() for name in names}

@@ -1,5 +1,6 @@
 """MaskablePPO's update, applied to the network of `players.network`."""
 
+import os
 from collections.abc import Iterator, Mapping
 from typing import Any, cast
 
@@ -21,6 +22,8 @@ _OUTPUT_LAYERS = ("choice", "goals", "trust", "value")
 _FINAL_RATE = 0.05
 _ILLEGAL = -1e4
 _ROWS_PADDED_TO = 64  # torch builds a new bfloat16 kernel for each shape that it meets.
+# It keeps 1,024 of those, of about 1 MB each, and minibatches come in ever new sizes.
+_KERNELS_KEPT = {"ONEDNN_PRIMITIVE_CACHE_CAPACITY": "128", "LRU_CACHE_CAPACITY": "128"}
 
 
 def hidden_type() -> torch.dtype:
@@ -104,6 +107,8 @@ class _Minibatches:
 class Learner:
     def __init__(self, game: Game, settings: Hyperparameters, seed: int) -> None:
         self._settings = settings
+        for variable, kept in _KERNELS_KEPT.items():  # Read when torch builds the first.
+            os.environ.setdefault(variable, kept)
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(seed)
             self.network = TorchNetwork(game, settings.width)

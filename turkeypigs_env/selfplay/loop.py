@@ -2,7 +2,6 @@
 
 import contextlib
 import time
-from pathlib import Path
 
 import numpy as np
 import torch
@@ -12,9 +11,10 @@ from torch.utils.tensorboard import SummaryWriter
 from turkeypigs_env.arena.matches import Chunk, one_against_a_table, play_chunk
 from turkeypigs_env.arena.statistics import share_interval
 from turkeypigs_env.games import seeds
-from turkeypigs_env.policies.trained import POLICY_FILE, NetworkPolicy, check_weights
+from turkeypigs_env.policies.trained import POLICY_FILE, NetworkPolicy
+from turkeypigs_env.selfplay.checkpoint import CHECKPOINT, Checkpoint
 from turkeypigs_env.selfplay.curves import CurvePoint, Progress
-from turkeypigs_env.selfplay.folder import TENSORBOARD, Checkpoint
+from turkeypigs_env.selfplay.folder import LOG_SUFFIX, TENSORBOARD, TrainingFolder
 from turkeypigs_env.selfplay.league import League
 from turkeypigs_env.selfplay.learner import Learner
 from turkeypigs_env.selfplay.recipe import Recipe, main_count
@@ -27,8 +27,11 @@ _CURVE_SEED = [1, 1]  # No integer seed gives these deals, so reports never reus
 
 
 class Trainer:
-    def __init__(self, recipe: Recipe, checkpoint: Checkpoint, folder: Path) -> None:
-        self.recipe, self.state, self.folder = recipe, checkpoint, folder
+    def __init__(
+        self, recipe: Recipe, checkpoint: Checkpoint, folder: TrainingFolder, name: str
+    ) -> None:
+        """`name` is what results call the learner."""
+        self.recipe, self.state, self.folder, self._name = recipe, checkpoint, folder, name
         self.setup = recipe.setups()[recipe.num_players.index(main_count(recipe.num_players))]
         settings = recipe.settings
         checkpoint.recipe = recipe.to_data()
@@ -36,7 +39,6 @@ class Trainer:
         self._random = np.random.default_rng([recipe.seed, checkpoint.sittings])
         self.learner = Learner(self.setup.game, settings, recipe.seed)
         if checkpoint.weights:
-            check_weights(self.setup.game, checkpoint.weights, folder)
             self.learner.load_weights(checkpoint.weights)
             self.learner.load_optimizer(checkpoint.optimizer)
         checkpoint.past_selves = checkpoint.past_selves or [self.learner.frozen_weights()]
@@ -45,28 +47,32 @@ class Trainer:
         for member in self.league.members:
             member.reset(int(self._random.integers(2**32)))
         self.collector = Collector(recipe.setups(), self.league, settings, self._random)
+        self._board: SummaryWriter | None = None
+        self._steps_before = checkpoint.steps
 
     def policy(self) -> NetworkPolicy:
-        name, weights = str(self.folder / POLICY_FILE), self.learner.frozen_weights()
-        return NetworkPolicy(self.setup, name, weights, self.recipe.settings.temperature)
+        weights = self.learner.frozen_weights()
+        return NetworkPolicy(self.setup, self._name, weights, self.recipe.settings.temperature)
 
     def run(self, threads: int, report: Progress) -> None:
         threads_before = torch.get_num_threads()
-        self._save()
-        board = SummaryWriter(str(self.folder / TENSORBOARD), purge_step=self.state.steps + 1)
+        # An old run stays until the new one has shown that it works, at its first regular save.
+        if not (self.folder.overwrite and self.folder.holds_a_run()):
+            self._save()
         try:
             torch.set_num_threads(threads)
             with threadpool_limits(1, "blas"):
-                self._train(board, report)
+                self._train(report)
         except KeyboardInterrupt:
             self._save()
             raise
         finally:
             torch.set_num_threads(threads_before)
             with contextlib.suppress(OSError):  # A full disk has already been reported.
-                board.close()  # type: ignore[no-untyped-call]
+                if self._board is not None:
+                    self._board.close()  # type: ignore[no-untyped-call]
 
-    def _train(self, board: SummaryWriter, report: Progress) -> None:
+    def _train(self, report: Progress) -> None:
         state, recipe = self.state, self.recipe
         if not state.curve:
             state.curve.append(self._measure())
@@ -90,9 +96,15 @@ class Trainer:
                 self._save()
                 statistics["arena/win_share"] = state.curve[-1].win_share
                 statistics["time/steps_per_second"] = state.steps / state.seconds
-                for key, value in statistics.items():
-                    board.add_scalar(key, value, state.steps)  # type: ignore[no-untyped-call]
+                self._log(statistics)
         report(progress, state.curve[-1])
+
+    def _log(self, statistics: dict[str, float]) -> None:
+        if self._board is None:
+            logs, first_step = str(self.folder.path / TENSORBOARD), self._steps_before + 1
+            self._board = SummaryWriter(logs, purge_step=first_step, filename_suffix=LOG_SUFFIX)
+        for key, value in statistics.items():
+            self._board.add_scalar(key, value, self.state.steps)  # type: ignore[no-untyped-call]
 
     def _measure(self) -> CurvePoint:
         lineups = one_against_a_table(_CURVE_DEALS, self.setup.num_players)
@@ -107,6 +119,6 @@ class Trainer:
         state.weights, state.optimizer = self.learner.weights, self.learner.optimizer_arrays()
         if not all(np.isfinite(array).all() for array in state.weights.values()):
             raise ValueError("training diverged; the last checkpoint is kept. Lower learning_rate")
-        state.save(self.folder)
         recipe = {**state.recipe, "steps_trained": state.steps, "start_recipe": state.start_recipe}
-        self.policy().save(self.folder / POLICY_FILE, sorted(set(self.recipe.num_players)), recipe)
+        policy = self.policy().to_bytes(sorted(set(self.recipe.num_players)), recipe)
+        self.folder.save({POLICY_FILE: policy, CHECKPOINT: state.to_bytes()})

@@ -1,25 +1,33 @@
 """`train_seeds`: independent runs of one recipe, here or on Ray."""
 
+import contextlib
 import functools
+import shutil
 import statistics
+import tempfile
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 from turkeypigs_env.envs.opponents import Pool
 from turkeypigs_env.policies.loading import PolicySpec
+from turkeypigs_env.selfplay.checkpoint import CHECKPOINT, Checkpoint
 from turkeypigs_env.selfplay.curves import plot_curves
+from turkeypigs_env.selfplay.folder import TrainingFolder
 from turkeypigs_env.selfplay.recipe import RUN_KEYWORDS, Recipe
+from turkeypigs_env.selfplay.seeds_folder import SeedsFolder
 from turkeypigs_env.selfplay.training import (
     SUMMARY_FORMAT,
     VERDICT_GAMES,
     Training,
+    check_run,
     default_folder,
     given_keywords,
-    train,
+    new_run,
+    train_in,
 )
-from turkeypigs_env.support import checks, extras, files
+from turkeypigs_env.support import checks, files, writing
 from turkeypigs_env.workers.tasks import check_workers, run_tasks
 
 MAX_SEEDS = 1000
@@ -50,6 +58,13 @@ class SeedRuns:
     folder: Path
     runs: tuple[Training, ...]
     spreads: tuple[Spread, ...]
+
+
+@dataclass(frozen=True)
+class _Task:
+    seed: int
+    folder: TrainingFolder
+    checkpoint: bytes | None  # For a node that may not share our disk.
 
 
 def train_seeds(
@@ -106,60 +121,89 @@ def train_seeds(
         >>> [run.folder.name for run in result.runs]
         ['seed_0', 'seed_1']
     """
-    given = given_keywords(
-        locals(), "seeds", "seed", "workers", "ray", "out", "resume", "overwrite", "progress"
-    )
-    extras.require("train", "training")
-    from turkeypigs_env.selfplay import folder
-
+    given = given_keywords(locals(), "seeds", "seed", "workers", "ray", *RUN_KEYWORDS)
+    check_run(threads, verdict_games)
     check_workers(workers, ray)
-    first, count = checks.integer(seed, "seed", 0), checks.integer(seeds, "seeds", 1, MAX_SEEDS)
-    root = (default_folder(game) if out is None else Path(out).expanduser()).absolute()
-    paths = {each: root / f"seed_{each}" for each in range(first, first + count)}
-    Recipe.from_keywords(game, {k: v for k, v in given.items() if k not in RUN_KEYWORDS})
-    if resume:
-        started = [path for path in paths.values() if (path / folder.CHECKPOINT).exists()]
-        folder.check_use(started[0] if started else paths[first], resume, overwrite)
-        saved = folder.Checkpoint.load(started[0]).recipe
-        given = Recipe.continued_keywords(saved, given)
-    for path in () if resume else paths.values():
-        folder.check_use(path, resume, overwrite)
-        folder.clear(path)
+    count = checks.integer(seeds, "seeds", 1, MAX_SEEDS)
+    first = checks.integer(seed, "seed", 0, 2**63 - count)
+    path = default_folder(game) if out is None else out
+    folder = SeedsFolder(path, range(first, first + count), resume, overwrite)
+    recipe = None if resume else new_run(game, given)[0]
+    with folder:
+        if recipe is None:
+            given, recipe = _continued(game, given, folder)
+        folder.begin()
+        shared = (folder.path, folder.launch, game, given, threads, verdict_games)
+        work = functools.partial(_train_one, *shared)
+        runs = _train_all(work, folder, workers, ray, recipe.bots(), progress)
+        spreads = tuple(map(_spread, zip(*(run.verdict for run in runs.values()), strict=True)))
+        summary = {"seeds": list(runs), "spreads": list(map(asdict, spreads))}
+        curves = {f"seed {each}": run.curve for each, run in runs.items()}
+        folder.finish({"format": SUMMARY_FORMAT} | summary, plot_curves(curves, runs[first].recipe))
+    return SeedRuns(folder.path, tuple(runs.values()), spreads)
 
+
+def _continued(
+    game: str, given: dict[str, Any], folder: SeedsFolder
+) -> tuple[dict[str, Any], Recipe]:
+    """The keywords of the runs that have begun. Each of them is checked against those."""
+    saved = {s: Checkpoint.load(run.path).recipe for s, run in folder.runs.items() if run.resume}
+    given = Recipe.continued_keywords(next(iter(saved.values())), given)
+    recipes = [Recipe.resumed(game, each, given | {"seed": seed}) for seed, each in saved.items()]
+    return given, recipes[0]
+
+
+def _train_all(
+    work: Callable[[_Task], tuple[Training, dict[str, bytes]]],
+    folder: SeedsFolder,
+    workers: int,
+    ray: str | None,
+    bots: list[str],
+    progress: Callable[[int, int], None] | None,
+) -> dict[int, Training]:
+    tasks = {
+        seed: _Task(seed, run, (run.path / CHECKPOINT).read_bytes() if ray and run.resume else None)
+        for seed, run in folder.runs.items()
+    }
     runs: dict[int, Training] = {}
     report = progress or (lambda _done, _total: None)
-    report(0, count)
-    work = functools.partial(_train_one, game, given)
-    for each, (run, contents) in run_tasks(
-        work, {s: (s, p) for s, p in paths.items()}, workers, ray
-    ):
-        for name, data in contents.items():  # A cluster's nodes need not share our disk.
-            files.write_atomically(paths[each] / name, data)
-        runs[each] = replace(run, folder=paths[each])
-        report(len(runs), count)
-    ordered = tuple(runs[each] for each in paths)
-    spreads = tuple(map(_spread, zip(*(run.verdict for run in ordered), strict=True)))
-    summary = {
-        "format": SUMMARY_FORMAT,
-        "seeds": list(paths),
-        "spreads": list(map(asdict, spreads)),
-    }
-    files.write_json(root / "seeds.json", summary)
-    recipe = ordered[0].recipe
-    named = {f"seed {each}": runs[each].curve for each in paths}
-    plot_curves(root / "curves.png", named, recipe)
-    return SeedRuns(root, ordered, spreads)
+    report(0, len(tasks))
+    with contextlib.closing(run_tasks(work, tasks, workers, ray, bots)) as finishing:
+        for seed, (run, contents) in finishing:
+            runs[seed] = run
+            if contents:
+                with folder.runs[seed] as home:
+                    home.save(contents)
+            report(len(runs), len(tasks))
+    return {seed: runs[seed] for seed in tasks}
 
 
 def _train_one(
-    game: str, keywords: dict[str, Any], task: tuple[int, Path]
+    root: Path,
+    launch: str,
+    game: str,
+    given: dict[str, Any],
+    threads: int,
+    verdict_games: int,
+    task: _Task,
 ) -> tuple[Training, dict[str, bytes]]:
-    from turkeypigs_env.selfplay.folder import CHECKPOINT, RUN_FILES
-
-    seed, path = task
-    # A task that is tried again goes on from its own checkpoint.
-    run = train(game, **{**keywords, "seed": seed}, out=path, resume=(path / CHECKPOINT).exists())
-    return run, {name: (path / name).read_bytes() for name in RUN_FILES}
+    """Return the run's files too, if this node does not share the command's disk."""
+    home, is_shared = task.folder, SeedsFolder.is_launched(root, launch)
+    # What a node's own disk has under the same name is some other run.
+    scratch = Path(tempfile.gettempdir(), f"turkeypigs-{launch}-{task.seed}")
+    folder = TrainingFolder(home.path if is_shared else scratch, home.resume, home.overwrite)
+    folder.read_manifest()
+    if folder.notes.get("launch") == launch and folder.has_written(CHECKPOINT):
+        folder.resume, folder.overwrite = True, False  # A task that is tried again goes on.
+    elif task.checkpoint is not None and not is_shared:
+        writing.write_atomically(scratch / CHECKPOINT, task.checkpoint)
+    folder.new_notes["launch"] = launch
+    run = train_in(folder, home.path, game, given | {"seed": task.seed}, threads, verdict_games)
+    if is_shared:
+        return run, {}
+    contents = folder.contents()
+    shutil.rmtree(scratch)
+    return run, contents
 
 
 def _spread(evaluations: tuple[Any, ...]) -> Spread:

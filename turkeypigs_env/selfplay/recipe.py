@@ -52,7 +52,7 @@ class Recipe:
         names = [name_of(spec) for spec, _ in league]
         rival = given.get("rival", "heuristic")
         return cls(
-            game=game,
+            game=setups[0].game.name,
             num_players=[setup.num_players for setup in setups],
             options=setups[0].options,
             **_length(given),
@@ -69,7 +69,7 @@ class Recipe:
     @classmethod
     def resumed(cls, game: str, saved: dict[str, Any], given: dict[str, Any]) -> "Recipe":
         """The saved recipe. Only its length may change."""
-        if saved["game"] != game:
+        if saved["game"] != get_game(game).name:
             raise ValueError(f"that run is of {saved['game']}, not {game}")
         keywords = cls.continued_keywords(saved, given)
         keywords.pop("start", None)  # It is in the checkpoint by now, and its file may be gone.
@@ -81,6 +81,14 @@ class Recipe:
                     f"it to {checks.shown(value)}; start a new run from its policy instead"
                 )
         return recipe
+
+    @staticmethod
+    def check_saved(saved: Any) -> None:
+        """The rest is checked as `train`'s keywords are."""
+        defaults = get_game(checks.typed(saved, "its recipe", dict)["game"]).options.DEFAULTS
+        known = ("game", *_OWN_KEYWORDS, *HYPERPARAMETERS, *defaults)
+        checks.mapping(saved, "its recipe", known, (*_OWN_KEYWORDS, "width"))
+        checks.typed(saved["start"] or "", "start", str)
 
     @staticmethod
     def continued_keywords(saved: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
@@ -97,6 +105,13 @@ class Recipe:
 
     def policy(self, name: str) -> Policy:
         return self._loaded[name]
+
+    def opponent_hashes(self) -> dict[str, str]:
+        opponents = {name: self.policy(name) for name in (*dict(self.league), self.rival)}
+        return {name: each.fingerprint() + each.contents_hash() for name, each in opponents.items()}
+
+    def bots(self) -> list[str]:
+        return [name for name, policy in self._loaded.items() if policy.can_fail]
 
     def progress(self, steps: int, seconds: float) -> float:
         by_steps = 0.0 if self.steps is None else steps / self.steps

@@ -15,6 +15,7 @@ from turkeypigs_env.policies.base import sample_actions, softmax_weights
 from turkeypigs_env.policies.tables import Tables
 from turkeypigs_env.selfplay.league import League
 from turkeypigs_env.selfplay.settings import Hyperparameters
+from turkeypigs_env.support import memory
 from turkeypigs_env.support.compiled import Array
 
 _UNKNOWN, _GAME_OVER = -1, -2
@@ -69,6 +70,7 @@ class Collector:
         self._seat(np.arange(settings.num_games))
         room = settings.rollout_steps + settings.num_games
         size = get_players(self._game).features.layout.size
+        memory.check_fits(settings.rollout_steps, 4 * size, "rollout_steps")
         self._features = np.empty((room, size), np.float32)
 
     def _seat(self, indices: Array) -> None:

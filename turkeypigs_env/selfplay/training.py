@@ -12,9 +12,11 @@ from turkeypigs_env.envs.opponents import Pool
 from turkeypigs_env.games import get_game, seeds
 from turkeypigs_env.policies.loading import PolicySpec
 from turkeypigs_env.policies.trained import POLICY_FILE, NetworkPolicy
+from turkeypigs_env.selfplay.checkpoint import Checkpoint
 from turkeypigs_env.selfplay.curves import CurvePoint, Progress, plot_curves
+from turkeypigs_env.selfplay.folder import CURVE_PLOT, CURVE_TABLE, SUMMARY, TrainingFolder
 from turkeypigs_env.selfplay.recipe import RUN_KEYWORDS, Recipe
-from turkeypigs_env.support import checks, extras, files
+from turkeypigs_env.support import checks, extras, files, writing
 from turkeypigs_env.support.threads import check_threads
 
 SUMMARY_FORMAT = 0
@@ -123,53 +125,70 @@ def train(
         8
     """
     given = given_keywords(locals(), *RUN_KEYWORDS)
+    check_run(threads, verdict_games)
+    folder = TrainingFolder(default_folder(game) if out is None else out, resume, overwrite)
+    return train_in(folder, folder.path, game, given, threads, verdict_games, progress)
+
+
+def check_run(threads: int, verdict_games: int) -> None:
     extras.require("train", "training")
-    from turkeypigs_env.selfplay import folder
+    check_threads(threads)
+    checks.integer(verdict_games, "verdict_games", 1, MAX_GAMES)
+
+
+def train_in(
+    folder: TrainingFolder,
+    home: Path,
+    game: str,
+    given: dict[str, Any],
+    threads: int,
+    verdict_games: int,
+    progress: Progress | None = None,
+) -> Training:
+    """`home` is where the files will be in the end, which on a cluster may not be `folder`."""
     from turkeypigs_env.selfplay.loop import Trainer
 
-    path = default_folder(game) if out is None else Path(out).expanduser()
-    threads = check_threads(threads)
-    checks.integer(verdict_games, "verdict_games", 1, MAX_GAMES)
-    folder.check_use(path, resume, overwrite)
-    if not resume:
-        recipe, parent = _new_recipe(game, given)
-    with folder.locked(path):
-        if resume:
-            checkpoint = folder.Checkpoint.load(path)
+    if progress is not None and not callable(progress):
+        raise ValueError("progress must be a function of (share done, latest point of the curve)")
+    if not folder.resume:
+        recipe, checkpoint = new_run(game, given)
+    with folder:
+        if folder.resume:
+            checkpoint = Checkpoint.load(folder.path)
             recipe = Recipe.resumed(game, checkpoint.recipe, given)
-        elif parent is None:
-            checkpoint = folder.Checkpoint({}, {})
-        else:
-            checkpoint = folder.Checkpoint({}, parent.weights, parent.about.get("recipe"))
-        trainer = Trainer(recipe, checkpoint, path)
-        if overwrite:
-            folder.clear(path)
+        folder.note_opponents(recipe.opponent_hashes())
+        trainer = Trainer(recipe, checkpoint, folder, str(home / POLICY_FILE))
         trainer.run(threads, progress or (lambda _share, _point: None))
         curve = tuple(checkpoint.curve)
         verdict = _final_evaluations(recipe, trainer.policy(), verdict_games)
         result = Training(
-            path, checkpoint.recipe, checkpoint.steps, checkpoint.seconds, curve, verdict
+            home, checkpoint.recipe, checkpoint.steps, checkpoint.seconds, curve, verdict
         )
-        reports.write_csv(path / folder.CURVE_TABLE, [asdict(point) for point in curve])
-        plot_curves(path / folder.CURVE_PLOT, {"learner": curve}, result.recipe)
-        summary = {key: value for key, value in asdict(result).items() if key != "folder"}
-        about = {"format": SUMMARY_FORMAT, "versions": versions()}
-        files.write_json(path / folder.SUMMARY, about | summary)
+        folder.save(_reports(result))
     return result
 
 
-def _new_recipe(game: str, given: dict[str, Any]) -> tuple[Recipe, NetworkPolicy | None]:
-    """The recipe, and the policy that it starts from."""
+def _reports(result: Training) -> dict[str, bytes]:
+    summary = {key: value for key, value in asdict(result).items() if key != "folder"}
+    return {
+        CURVE_TABLE: reports.as_csv([asdict(point) for point in result.curve]),
+        CURVE_PLOT: plot_curves({"learner": result.curve}, result.recipe),
+        SUMMARY: writing.json_bytes({"format": SUMMARY_FORMAT, "versions": versions()} | summary),
+    }
+
+
+def new_run(game: str, given: dict[str, Any]) -> tuple[Recipe, Checkpoint]:
     recipe = Recipe.from_keywords(game, given)
     if recipe.start is None:
-        return recipe, None
+        return recipe, Checkpoint({}, {})
     start = recipe.policy(recipe.start)
     if not isinstance(start, NetworkPolicy):
         raise ValueError(f"start must be pretrained or a policy from train, not {start.name}")
     width = len(start.weights["trunk.bias"])
     if given.get("width", width) != width:
         raise ValueError(f"{start.name} has width {width}, not {given['width']}")
-    return replace(recipe, settings=replace(recipe.settings, width=width)), start
+    recipe = replace(recipe, settings=replace(recipe.settings, width=width))
+    return recipe, Checkpoint({}, start.weights, start.about.get("recipe"))
 
 
 def _final_evaluations(recipe: Recipe, policy: NetworkPolicy, games: int) -> tuple[Evaluation, ...]:

@@ -1,44 +1,89 @@
 """Arrays with a JSON description in one .npz file: the form of saved policies and checkpoints."""
 
+import contextlib
 import io
 import json
+import struct
 import zipfile
-import zlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
-from turkeypigs_env.support import checks, files
+from turkeypigs_env.support import checks, files, writing
 from turkeypigs_env.support.compiled import Array
 
-MAX_BYTES = 500_000_000
+MAX_BYTES = 500_000_000  # The largest checkpoint that `train` can write has a third of that.
+MAX_DESCRIPTION_BYTES = 50_000_000
+MAX_ENTRIES = 2000
+MAX_PACKING, _ALWAYS_UNPACKED = 20, 20_000_000  # Weights hardly pack at all.
+_BOUNDED_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)  # Others ignore the stated size.
 _ABOUT = "about"
+_ZIP_END = b"PK\x05\x06"
+_ENTRY_COUNT = struct.Struct("<10xH")
+
+
+def archive_bytes(about: Mapping[str, Any], arrays: Mapping[str, Array]) -> bytes:
+    buffer = io.BytesIO()
+    description = np.frombuffer(json.dumps(about).encode(), np.uint8)
+    contents: dict[str, Any] = {_ABOUT: description, **arrays}
+    np.savez(buffer, **contents)
+    return buffer.getvalue()
 
 
 def write_archive(
     path: files.PathLike, about: Mapping[str, Any], arrays: Mapping[str, Array]
 ) -> None:
-    buffer = io.BytesIO()
-    description = np.frombuffer(json.dumps(about).encode(), np.uint8)
-    contents: dict[str, Any] = {_ABOUT: description, **arrays}
-    np.savez(buffer, **contents)
-    files.write_atomically(path, buffer.getvalue())
+    writing.write_atomically(path, archive_bytes(about, arrays))
+
+
+@contextlib.contextmanager
+def blaming(path: object, kind: str) -> Iterator[None]:
+    """Readers of archives meet damage with a dozen kinds of error. This makes them one."""
+    try:
+        yield
+    except Exception as error:
+        reason = error if isinstance(error, ValueError) else f"{type(error).__name__}: {error}"
+        raise ValueError(f"{path} is damaged, or is not {kind} file: {reason}") from None
+
+
+def checked_zip(data: bytes, limit: int) -> zipfile.ZipFile:
+    """NumPy and torch skip the checksum of an entry that they do not read to its end."""
+    if (end := data.rfind(_ZIP_END)) < 0:
+        raise ValueError("it is no zip archive, or it is cut short")
+    (entries,) = _ENTRY_COUNT.unpack_from(data, end)
+    if entries > MAX_ENTRIES:
+        raise ValueError(f"it has more than the limit of {MAX_ENTRIES:,} entries")
+    archive = zipfile.ZipFile(io.BytesIO(data))
+    if len(archive.infolist()) != entries:  # One wrong length in the list hides all that follow.
+        raise ValueError(f"it lists {len(archive.infolist())} of its {entries} entries")
+    if any(entry.compress_type not in _BOUNDED_METHODS for entry in archive.infolist()):
+        raise ValueError("it is packed by another method than deflate")
+    limit = min(limit, _ALWAYS_UNPACKED + MAX_PACKING * len(data))
+    if sum(entry.file_size for entry in archive.infolist()) > limit:
+        raise ValueError(f"it unpacks to more than the limit of {limit:,} bytes")
+    if (damaged := archive.testzip()) is not None:
+        raise ValueError(f"its entry {checks.shown(damaged)} fails its checksum")
+    return archive
 
 
 def read_archive(
     path: files.PathLike, kind: str, newest_format: int
 ) -> tuple[dict[str, Any], dict[str, Array]]:
-    data = io.BytesIO(files.read_bytes(path, MAX_BYTES))
-    try:
-        if sum(entry.file_size for entry in zipfile.ZipFile(data).infolist()) > MAX_BYTES:
-            raise ValueError(f"it unpacks to more than {MAX_BYTES:,} bytes")
-        data.seek(0)
-        arrays = dict(np.load(data, allow_pickle=False))
-        about = dict(json.loads(arrays.pop(_ABOUT).tobytes()))
-    except (ValueError, TypeError, KeyError, EOFError, zipfile.BadZipFile, zlib.error) as error:
-        raise ValueError(f"{path} is damaged, or is not a {kind} file: {error}") from None
-    if about.get("kind") != kind:
-        raise ValueError(f"{path} is a {about.get('kind')} file, not a {kind} file")
-    checks.format_version(about.get("format"), str(path), newest_format)
+    data = files.read_bytes(path, MAX_BYTES)
+    with blaming(path, f"a {kind}"):
+        archive = checked_zip(data, MAX_BYTES)
+        if archive.getinfo(f"{_ABOUT}.npy").file_size > MAX_DESCRIPTION_BYTES:
+            raise ValueError(f"its description is over {MAX_DESCRIPTION_BYTES:,} bytes")
+        arrays = {
+            name.removesuffix(".npy"): np.lib.format.read_array(archive.open(name))
+            for name in archive.namelist()
+        }
+        about = files.parse_json(arrays.pop(_ABOUT).tobytes().decode())
+        made_as = checks.typed(about, "its description", dict).get("kind")
+        made_as = checks.typed(made_as, "kind", str)
+        checks.integer(about.get("format"), "format", 0)
+    if made_as != kind:
+        raise ValueError(f"{path} is a {made_as[:40]} file, not a {kind} file")
+    checks.format_version(about["format"], str(path), newest_format)
     return about, arrays

@@ -20,7 +20,7 @@ import platformdirs
 from numba.core import caching, compiler, serialize
 from numba.core.runtime import rtsys
 
-from turkeypigs_env.support import files
+from turkeypigs_env.support import writing
 
 _PACKAGE = Path(__file__).parents[1]
 _COMPILED_PACKAGES = ("support", "games", "players")
@@ -87,5 +87,5 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
         payload = serialize.dumps(cres._reduce())
         for folder in _folders():
             with contextlib.suppress(OSError):
-                files.write_atomically(folder / name, self._seal(payload) + payload)
+                writing.write_atomically(folder / name, self._seal(payload) + payload)
                 return

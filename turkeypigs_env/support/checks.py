@@ -5,11 +5,12 @@ import inspect
 import reprlib
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 shown = reprlib.repr
+_Kind = TypeVar("_Kind")
 
 
 def is_integer(value: Any) -> bool:
@@ -75,7 +76,18 @@ def per_seat(value: Any, field: str, num_players: int) -> list[Any]:
 
 
 def integers(values: list[Any], field: str, low: int, high: int) -> list[int]:
-    return [integer(value, f"{field}[{i}]", low, high) for i, value in enumerate(values)]
+    return [  # The first test is for speed: a replay may hold millions.
+        value
+        if type(value) is int and low <= value <= high
+        else integer(value, f"{field}[{index}]", low, high)
+        for index, value in enumerate(values)
+    ]
+
+
+def typed(value: Any, field: str, kind: type[_Kind]) -> _Kind:
+    if not isinstance(value, kind):
+        raise ValueError(f"{field} must be a {kind.__name__}, not {shown(value)}")
+    return value
 
 
 def mapping(

@@ -64,10 +64,19 @@ def vectorised(function: Function) -> Function:
 
 def kernel(function: Function) -> Function:
     """Compile an entry point on its first call, cached on disk and free of the GIL."""
+    return _entry_point(function, nogil=True)
+
+
+def atomic_kernel(function: Function) -> Function:
+    """Like `kernel`, for brief work. It keeps the GIL, so that its callers need no lock."""
+    return _entry_point(function, nogil=False)
+
+
+def _entry_point(function: Function, nogil: bool) -> Function:
     check_is_hashed(function)
     if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
         return function
-    dispatcher: Any = numba.njit(nogil=True, **_KERNEL_OPTIONS)(function)  # type: ignore[call-overload]
+    dispatcher: Any = numba.njit(nogil=nogil, **_KERNEL_OPTIONS)(function)  # type: ignore[call-overload]
     dispatcher._cache = KernelCache(function.__qualname__, vars(function).get("sources", b""))
     return cast(Function, dispatcher)
 

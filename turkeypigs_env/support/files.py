@@ -1,12 +1,11 @@
-"""Reading files as people save them, and writing them so that no crash leaves half of one."""
+"""Reading files as people save them, within limits that keep a refusal quick."""
 
-import itertools
 import json
 import os
+import re
 import tomllib
 import unicodedata
-import uuid
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -14,16 +13,20 @@ from turkeypigs_env.support import checks
 
 PathLike: TypeAlias = str | os.PathLike[str]
 MAX_TEXT_BYTES = 1_000_000
-_INVISIBLE = str.maketrans({"\u00a0": " ", "\u200b": None, "\ufeff": None, "\r": "\n"})
+MAX_JSON_MARKS = 500_000  # Opening brackets and quotes. Each can cost a hundred bytes to hold.
+MAX_TOML_CHARACTERS, MAX_TOML_DOTS = 50_000, 1000  # A dotted key costs the square of its length.
+_TOML_COMMENT = re.compile(r"""^([^"'#\n]*)#.*""", re.MULTILINE)
+_INVISIBLE = {"\r\n": "\n", "\r": "\n", "\u00a0": " ", "\u200b": "", "\ufeff": ""}
 
 
 def read_bytes(path: PathLike, limit: int) -> bytes:
     try:
         with Path(path).expanduser().open("rb") as file:
-            data = file.read(limit + 1)
+            size = os.fstat(file.fileno()).st_size  # 0 for a pipe, which is read up to the limit.
+            data = b"" if size > limit else file.read(size or limit + 1)
     except OSError as error:
         raise ValueError(f"cannot read {path}: {error.strerror}") from None
-    if len(data) > limit:
+    if max(size, len(data)) > limit:
         raise ValueError(f"{path} is larger than the limit of {limit:,} bytes")
     return data
 
@@ -34,7 +37,9 @@ def read_text(path: PathLike, limit: int = MAX_TEXT_BYTES) -> str:
     text = data.decode(json.detect_encoding(data), errors="replace")
     if "\0" in text:
         raise ValueError(f"{path} is not plain text; save it as UTF-8")
-    return text.replace("\r\n", "\n").translate(_INVISIBLE)
+    for invisible, plain in _INVISIBLE.items():
+        text = text.replace(invisible, plain)
+    return text
 
 
 def _without_repeats(pairs: Iterable[tuple[Any, Any]]) -> dict[Any, Any]:
@@ -53,8 +58,8 @@ def tidy(data: Any, keep: Iterable[str] = ()) -> Any:
     if isinstance(data, float) and data.is_integer():
         return int(data)
     if isinstance(data, list):
-        return [tidy(item, keep) for item in data]
-    if isinstance(data, Mapping):
+        return [item if type(item) is int else tidy(item, keep) for item in data]
+    if isinstance(data, dict):
         pairs = ((tidy(key), value) for key, value in data.items())
         return _without_repeats((k, v if k in keep else tidy(v, keep)) for k, v in pairs)
     return data
@@ -76,46 +81,27 @@ def _parse(
     return data
 
 
+def parse_json(text: str) -> Any:
+    if sum(map(text.count, '[{"')) > MAX_JSON_MARKS:
+        raise ValueError(f"it has more than the limit of {MAX_JSON_MARKS:,} brackets and quotes")
+    return json.loads(text, object_pairs_hook=_without_repeats)
+
+
+def _parse_toml(text: str) -> Any:
+    meant = "".join(_TOML_COMMENT.sub(r"\1", text).split())
+    if len(meant) > MAX_TOML_CHARACTERS or meant.count(".") > MAX_TOML_DOTS:
+        raise ValueError(
+            f"apart from comments and spaces, the limit is {MAX_TOML_CHARACTERS:,} characters "
+            f"and {MAX_TOML_DOTS:,} dots"
+        )
+    return tomllib.loads(text.lower())  # So that True and FALSE are read too.
+
+
 def read_json(
     path: PathLike, limit: int = MAX_TEXT_BYTES, keep: Iterable[str] = ()
 ) -> dict[str, Any]:
-    def parse(text: str) -> Any:
-        return json.loads(text, object_pairs_hook=_without_repeats)
-
-    return _parse(path, "JSON", parse, limit, keep)
+    return _parse(path, "JSON", parse_json, limit, keep)
 
 
 def read_toml(path: PathLike) -> dict[str, Any]:
-    def parse(text: str) -> Any:
-        return tomllib.loads(text.lower())  # So that True and FALSE are read too.
-
-    return _parse(path, "TOML", parse, MAX_TEXT_BYTES, ())
-
-
-def unused_path(stem: str, suffix: str) -> Path:
-    """A name in the working folder that replaces nothing."""
-    names = (f"{stem}{f'_{n}' if n > 1 else ''}{suffix}" for n in itertools.count(1))
-    return next(path for path in map(Path, names) if not path.exists())
-
-
-def write_atomically(path: PathLike, data: bytes) -> None:
-    target = Path(path).expanduser()
-    draft = target.with_name(f".{target.name}.{uuid.uuid4().hex[:8]}.part")
-    try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with draft.open("wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
-    except OSError as error:
-        raise OSError(error.errno, f"cannot write {target}: {error.strerror}") from None
-    finally:
-        if draft.exists():
-            draft.unlink()
-
-
-def write_json(path: PathLike, data: Mapping[str, Any]) -> None:
-    """One line for each top-level key: short, and still readable in a diff."""
-    lines = [f" {json.dumps(key)}: {json.dumps(value)}" for key, value in data.items()]
-    write_atomically(path, ("{\n" + ",\n".join(lines) + "\n}\n").encode())
+    return _parse(path, "TOML", _parse_toml, MAX_TEXT_BYTES, ())

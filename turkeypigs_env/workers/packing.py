@@ -1,49 +1,59 @@
 """Work as bytes, for other processes and machines."""
 
 import contextlib
-import site
+import functools
+import io
 import sys
-import sysconfig
+import warnings
 from collections.abc import Callable
-from types import ModuleType
 from typing import Any
 
 import cloudpickle
 
+from turkeypigs_env.support.user_code import is_users_module
+
+_CACHED: Any = type(functools.cache(len))
+
+
+class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    def reducer_override(self, value: Any) -> Any:
+        # Left to itself, a cached function goes by name, and so would be read from its file.
+        if isinstance(value, _CACHED) and is_users_module(sys.modules.get(value.__module__)):
+            return _cached, (value.__wrapped__, value.cache_parameters())
+        return super().reducer_override(value)
+
+
+def _cached(function: Callable[..., Any], settings: dict[str, Any]) -> Any:
+    return functools.lru_cache(**settings)(function)
+
+
+def _with_users_code(work: Callable[[Any], Any]) -> bytes:
+    registered, packed = cloudpickle.list_registry_pickle_by_value(), io.BytesIO()
+    with contextlib.ExitStack() as stack:
+        for name, module in list(sys.modules.items()):
+            if is_users_module(module) and name == module.__name__ and name not in registered:
+                cloudpickle.register_pickle_by_value(module)
+                stack.callback(cloudpickle.unregister_pickle_by_value, module)
+        _Pickler(packed).dump(work)
+    return packed.getvalue()
+
 
 def pack(work: Callable[[Any], Any]) -> bytes:
+    """With the user's code as it is in memory, since its files may say otherwise or be absent."""
     try:
-        return bytes(cloudpickle.dumps(work))
+        return _with_users_code(work)
+    except Exception as error:
+        obstacle = error
+    try:
+        packed = bytes(cloudpickle.dumps(work))
     except Exception as error:
         raise ValueError(
             f"a policy cannot be sent to other processes ({error}); use one worker, or let the "
             "policy open such resources on first use"
         ) from error
-
-
-def _own_modules() -> list[ModuleType]:
-    """The user's modules: those that were not installed, and which a node may therefore lack."""
-    installed = (
-        *sysconfig.get_paths().values(),
-        *site.getsitepackages(),
-        site.getusersitepackages(),
+    warnings.warn(
+        f"A policy's module cannot be sent to other processes ({obstacle}), so they import it "
+        "from its file, and miss any change that was made to it in memory",
+        stacklevel=2,
     )
-    installed = tuple(path for path in installed if path != sysconfig.get_path("data"))
-    return [
-        module
-        for name, module in list(sys.modules.items())
-        if isinstance(module, ModuleType)
-        and name == vars(module).get("__name__")
-        and name.partition(".")[0] != "turkeypigs_env"
-        and str(vars(module).get("__file__")).endswith(".py")
-        and not str(module.__file__).startswith(installed)
-    ]
-
-
-def pack_with_code(work: Callable[[Any], Any]) -> bytes:
-    with contextlib.ExitStack() as stack, contextlib.suppress(ValueError):
-        for module in _own_modules():
-            cloudpickle.register_pickle_by_value(module)
-            stack.callback(cloudpickle.unregister_pickle_by_value, module)
-        return pack(work)
-    return pack(work)  # By name alone, which works where the nodes can import the module.
+    return packed

@@ -7,7 +7,7 @@ from typing import Any
 import ray
 
 from turkeypigs_env.version import __version__
-from turkeypigs_env.workers.packing import pack_with_code
+from turkeypigs_env.workers.packing import pack
 from turkeypigs_env.workers.ray_cluster import connected
 
 MAX_RETRIES = 5
@@ -24,7 +24,7 @@ def _run(packed: bytes, version: str, task: Any) -> Any:
 def run_tasks(
     work: Callable[[Any], Any], tasks: Mapping[int, Any], address: str, cpus: int | None
 ) -> Iterator[tuple[int, Any]]:
-    packed = pack_with_code(work)
+    packed = pack(work)
     with connected(address, cpus):
         remote, shared = ray.remote(max_retries=MAX_RETRIES)(_run), ray.put(packed)
         keys = {remote.remote(shared, __version__, task): key for key, task in tasks.items()}

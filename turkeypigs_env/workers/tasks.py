@@ -1,14 +1,10 @@
 """Running independent tasks: here, on local processes, or on Ray."""
 
-import pickle
-import sys
-from collections.abc import Callable, Generator, Mapping
+from collections.abc import Callable, Generator, Mapping, Sequence
 from typing import Any
 
-import joblib
-
 from turkeypigs_env.support import checks, extras
-from turkeypigs_env.workers.packing import pack
+from turkeypigs_env.workers import processes
 
 MAX_WORKERS = 1024
 
@@ -22,9 +18,16 @@ def check_workers(workers: Any, ray: Any) -> None:
 
 
 def run_tasks(
-    work: Callable[[Any], Any], tasks: Mapping[int, Any], workers: int, ray: str | None
+    work: Callable[[Any], Any],
+    tasks: Mapping[int, Any],
+    workers: int,
+    ray: str | None,
+    bots: Sequence[str] = (),
 ) -> Generator[tuple[int, Any], None, None]:
-    """Yield each task's key with `work(task)`, in the order they finish."""
+    """Yield each task's key with `work(task)`, in the order they finish.
+
+    `bots` names the users' own policies that the work runs.
+    """
     if ray is not None:
         from turkeypigs_env.workers import ray_tasks
 
@@ -32,14 +35,4 @@ def run_tasks(
     elif workers == 1 or len(tasks) <= 1:
         yield from ((key, work(task)) for key, task in tasks.items())
     else:
-        packed = pack(work)
-        pool = joblib.Parallel(
-            min(workers, len(tasks)), return_as="generator_unordered", batch_size=1
-        )
-        yield from pool(joblib.delayed(_run)(packed, sys.path, *each) for each in tasks.items())
-
-
-def _run(packed: bytes, import_path: list[str], key: int, task: Any) -> tuple[int, Any]:
-    # Workers are reused, and may have started before a policy's folder was on the path.
-    sys.path.extend(folder for folder in import_path if folder not in sys.path)
-    return key, pickle.loads(packed)(task)
+        yield from processes.run_tasks(work, tasks, min(workers, len(tasks)), bots)

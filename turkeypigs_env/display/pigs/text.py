@@ -119,14 +119,25 @@ def commands(g: Record, action: int) -> list[str]:
     return [target, f"blow {target}"]
 
 
-def menu(g: Record, legal: Sequence[int], names: Names = None) -> list[tuple[str, str]]:
-    rerolls = [
-        ("reroll 4 5", "reroll those dice, or `reroll all`; wolves stay"),
-        ("keep door door", "keep such faces and reroll the rest, or `keep doors`"),
+def _reroll_examples(g: Record) -> list[tuple[str, str]]:
+    """Both ways to type a reroll, with examples that these dice allow."""
+    free = [die for die in range(NUM_DICE) if g.dice[die] != WOLF_FACE]
+    face = max(g.dice[free], key=lambda face: g.showing[face])
+    kept = [FACES[face]] * min(g.showing[face], len(free) - 1, 2)
+    for_all = f", or `keep {FACES[face]}s`" if g.showing[face] < len(free) else ""
+    return [
+        (
+            f"reroll {free[-2] + 1} {free[-1] + 1}",
+            "reroll those dice, or `reroll all`; wolves stay",
+        ),
+        (f"keep {' '.join(kept)}", f"keep such faces and reroll the rest{for_all}"),
     ]
+
+
+def menu(g: Record, legal: Sequence[int], names: Names = None) -> list[tuple[str, str]]:
     names = seat_names(g, names)
     others = [(commands(g, a)[0], action_name(a, g, names)) for a in legal if a >= NUM_KEEPS]
-    return (rerolls if g.phase == ROLL else []) + others
+    return (_reroll_examples(g) if g.phase == ROLL else []) + others
 
 
 def _sentence(event: list[int], names: Sequence[str]) -> str:

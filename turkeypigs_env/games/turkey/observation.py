@@ -1,5 +1,7 @@
 """What a seat sees in Happy Turkey Day, and the way back from that to a state."""
 
+from typing import Any
+
 import numpy as np
 
 from turkeypigs_env.games.chance import CHANCE, below, draw
@@ -28,9 +30,9 @@ from turkeypigs_env.support.compiled import Array, Record, clip, inline, jit, na
 CARDS, TOKENS, DECK, POINTS, GAIN = 4, 8, 64, 32, 8
 LEAD_LIMIT, POINTS_LIMIT = 16, 128
 _SEATS, _KINDS, _CARDS = (MAX_SEATS,), (NUM_KINDS,), (NUM_ACTION_CARDS,)
-_COUNT = {"high": CARDS_PER_KIND, "unit": CARDS}
-_LEAD = {"low": -LEAD_LIMIT, "high": LEAD_LIMIT, "unit": CARDS}
-_POINTS = {"low": -POINTS_LIMIT, "high": POINTS_LIMIT}
+_COUNT: dict[str, Any] = {"high": CARDS_PER_KIND, "unit": CARDS}
+_LEAD: dict[str, Any] = {"low": -LEAD_LIMIT, "high": LEAD_LIMIT, "unit": CARDS}
+_POINTS: dict[str, Any] = {"low": -POINTS_LIMIT, "high": POINTS_LIMIT, "is_points": True}
 
 OBSERVATION = Layout(
     [

@@ -3,7 +3,8 @@
 It reads only public fields of the state.
 """
 
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -60,6 +61,10 @@ new_outlook = workspace(
     ("worths", np.float64, plans.NUM_PLANS),
     ("ratings", np.float64, state.NUM_ACTIONS),
 )
+
+
+def revision(options: Mapping[str, Any]) -> int:
+    return 0
 
 
 @inline

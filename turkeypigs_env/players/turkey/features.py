@@ -22,6 +22,7 @@ from turkeypigs_env.players.turkey.inputs import (
 from turkeypigs_env.support.compiled import Array, Record, jit, total, workspace
 
 _TYPICAL = heuristic.Style()
+_MINDS_MOST = False  # Saved networks have learnt from advice that leaves it out.
 
 _new_survey = workspace(
     ("order", np.int64, MAX_SEATS),  # The observer, then opponents from the fattest down.
@@ -44,7 +45,9 @@ def _survey(g: Record, me: int, survey: Record) -> None:
         survey.order[place] = seat
     for place in range(g.num_players):
         if g.phase == state.CHOOSE:
-            heuristic.guess_card(g, survey.order[place], _TYPICAL, survey.guesses[place][:])
+            heuristic.guess_card(
+                g, survey.order[place], _TYPICAL, survey.guesses[place][:], _MINDS_MOST
+            )
         for card in range(state.NUM_ACTION_CARDS):
             gain = card_effect(g, survey.order[place], card)[0] * g.point_scale
             survey.gains[place, card] = gain
@@ -191,7 +194,7 @@ def write(g: Record, summary: Array, moves: Array, actions: Array, advice: Array
     me = g.to_act
     survey = _new_survey()
     _survey(g, me, survey)
-    heuristic.rate(g, _TYPICAL, survey.ratings)
+    heuristic.rate(g, _TYPICAL, survey.ratings, _MINDS_MOST)
     advise(g, survey.ratings, 0.3, advice)
     out = as_summary(summary)
     _write_table(g, me, survey, out.table)

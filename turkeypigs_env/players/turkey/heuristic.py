@@ -3,7 +3,8 @@
 It reads only public fields of the state.
 """
 
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -40,6 +41,8 @@ STYLES = {
 CARDS_PER_ROUND = 6
 ROUGHLY = 0.3
 _NEGLIGIBLE = 12.0
+# Doubt about a lead in cards of one kind, and how it grows with those still in the deck.
+_MOST_DOUBT, _MOST_DOUBT_PER_CARD = 0.4, 0.7
 
 _new_outlook = workspace(
     ("rounds", np.float64),  # Expected after this one.
@@ -49,7 +52,32 @@ _new_outlook = workspace(
     ("thinnest", np.int64),
     ("other_fat", np.float64),  # The most tokens among the remaining opponents.
     ("rival_points", np.float64),  # The best opponent who is likely to survive.
+    ("minds_most", np.bool_),
 )
+
+
+def revision(options: Mapping[str, Any]) -> int:
+    return int(any(options["scoring"]["most"].values()))
+
+
+@inline
+def scores_most(g: Record) -> bool:
+    any_points = 0
+    for kind in range(state.NUM_KINDS):
+        any_points |= int(g.most_points[kind])
+    return any_points != 0
+
+
+@jit
+def most_gain(g: Record, me: int, kind: int, cards: int) -> float:
+    """The expected change in the points for the most of a kind, from so many more cards of it."""
+    rival = 0
+    for seat in range(g.num_players):
+        if seat != me:
+            rival = max(rival, int(g.hands[seat, kind]))
+    lead = g.hands[me, kind] - rival - 0.5
+    doubt = _MOST_DOUBT + _MOST_DOUBT_PER_CARD * g.unseen[kind]
+    return float(g.most_points[kind] * (likely((lead + cards) / doubt) - likely(lead / doubt)))
 
 
 @jit
@@ -108,7 +136,10 @@ def prospect(
 def diet_prospect(g: Record, me: int, style: Style, outlook: Record, kind: int) -> float:
     held = int(g.hands[me, kind])
     tokens = state.FAILED_DIET_TOKENS if held == 0 else 0
-    return prospect(g, me, style, outlook, rules.points_for(g, me, kind, 0), -held, tokens)
+    points = float(rules.points_for(g, me, kind, 0))
+    if outlook.minds_most:
+        points += most_gain(g, me, kind, -held)
+    return prospect(g, me, style, outlook, points, -held, tokens)
 
 
 @jit
@@ -117,7 +148,10 @@ def rate_cards(g: Record, me: int, style: Style, outlook: Record, ratings: Array
     for coop in range(state.NUM_COOPS):
         on_offer += total(g.coops[coop])
     for coop in range(state.NUM_COOPS):
-        points, cards = card_effect(g, me, coop)
+        sure_points, cards = card_effect(g, me, coop)
+        points = float(sure_points)
+        for kind in range(state.NUM_KINDS if outlook.minds_most else 0):
+            points += most_gain(g, me, kind, int(g.coops[coop, kind]))
         visitors = style.crowding * (g.num_players - 1) * cards / on_offer
         shared = visitors / (1 + visitors)
         share = rules.half_rounded_up(cards)
@@ -130,16 +164,16 @@ def rate_cards(g: Record, me: int, style: Style, outlook: Record, ratings: Array
 
 
 @jit
-def rate(g: Record, style: Style, ratings: Array) -> None:
+def rate(g: Record, style: Style, ratings: Array, minds_most: bool) -> None:
     """Rate the actions of this phase; higher is better."""
     me = g.to_act
     if g.phase not in (state.DIET, state.CHOOSE):
         for kind in range(state.NUM_KINDS):
-            ratings[state.TAKE + kind] = (
-                next_card_gain(g, me, kind) * g.point_scale + g.unseen[kind] / 32
-            )
+            gain = next_card_gain(g, me, kind) + (most_gain(g, me, kind, 1) if minds_most else 0.0)
+            ratings[state.TAKE + kind] = gain * g.point_scale + g.unseen[kind] / 32
         return
     outlook = _new_outlook()
+    outlook.minds_most = minds_most
     look_around(g, me, style, outlook)
     if g.phase == state.CHOOSE:
         rate_cards(g, me, style, outlook, ratings)
@@ -164,9 +198,10 @@ def _soften(ratings: Array, sharpness: float) -> None:
 
 
 @jit
-def guess_card(g: Record, seat: int, style: Style, chances: Array) -> None:
+def guess_card(g: Record, seat: int, style: Style, chances: Array, minds_most: bool) -> None:
     """The chance of each action card, for a seat that plays only roughly in this style."""
     outlook = _new_outlook()
+    outlook.minds_most = minds_most
     look_around(g, seat, style, outlook)
     rate_cards(g, seat, style, outlook, chances)
     _soften(chances, style.sharpness * ROUGHLY)
@@ -174,7 +209,7 @@ def guess_card(g: Record, seat: int, style: Style, chances: Array) -> None:
 
 @jit
 def weigh(g: Record, style: Style, weights: Array) -> None:
-    rate(g, style, weights)
+    rate(g, style, weights, scores_most(g))
     for action in range(len(weights)):
         weights[action] = weights[action] if g.legal[action] else -np.inf
     _soften(weights, style.sharpness)

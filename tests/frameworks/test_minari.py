@@ -1,0 +1,19 @@
+import pytest
+from support import single
+
+pytestmark = pytest.mark.frameworks
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_minari_records_infos_and_programs_still_see_the_end_in_them(game, tmp_path, monkeypatch):
+    import minari
+
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
+    env = minari.DataCollector(single(game, opponents="random"), record_infos=True)
+    for seed in range(2):
+        infos = [env.reset(seed=seed)[1]]
+        while "won" not in infos[-1]:
+            infos.append(env.step(int(infos[-1]["action_mask"].argmax()))[-1])
+    recorded = env.create_dataset("games-v0")[1].infos
+    assert recorded["action_mask"].tolist() == [info["action_mask"].tolist() for info in infos]
+    assert recorded["score"].tolist() == [0] * (len(infos) - 1) + [infos[-1]["score"]]

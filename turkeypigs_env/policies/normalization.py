@@ -1,0 +1,86 @@
+"""SB3's `VecNormalize`. A model's file holds none of its statistics, only clues that it had any."""
+
+import pickle
+import warnings
+from collections.abc import Mapping
+from typing import Any
+
+import cloudpickle
+import numpy as np
+from stable_baselines3.common.vec_env import VecNormalize
+
+from turkeypigs_env.support import checks, files
+from turkeypigs_env.support.archives import MAX_BYTES, blaming
+
+_ADVICE = (
+    "save its statistics with env.save('stats.pkl'), and use the spec "
+    "\"model.zip(normalize='stats.pkl')\""
+)
+
+
+class Normalizer:
+    """Keeps its pickle, as an unpickled VecNormalize cannot be pickled or copied again."""
+
+    def __init__(self, pickled: bytes) -> None:
+        self._pickled = pickled
+        self.wrapper = checks.typed(pickle.loads(pickled), "it", VecNormalize)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Normalizer, (self._pickled,)
+
+    def moments(self) -> list[Any]:
+        return list(_by_key(self.wrapper.obs_rms).values()) if self.wrapper.norm_obs else []
+
+    def statistics(self) -> Any:
+        return self.moments(), self.wrapper.clip_obs, self.wrapper.epsilon
+
+
+def _by_key(value: Any) -> Mapping[str, Any]:
+    return value if isinstance(value, Mapping) else {"observation": value}
+
+
+def _shapes(space: Any) -> dict[str, Any]:
+    return {key: each.shape for key, each in _by_key(space).items()}
+
+
+def find_normalizer(name: str, model: Mapping[str, Any], given: Any) -> Normalizer | None:
+    """`model` holds an SB3 model's attributes, and `given` is the setting `normalize`."""
+    if given is False:
+        return None
+    if given is not None:
+        pickled = files.read_bytes(str(given), MAX_BYTES)
+        with blaming(given, "a VecNormalize"):
+            normalizer = Normalizer(pickled)
+    elif (live := model.get("_vec_normalize_env")) is not None:
+        normalizer = Normalizer(cloudpickle.dumps(live))
+    else:
+        _check_needs_none(name, model)
+        return None
+    if _shapes(normalizer.wrapper.observation_space) != _shapes(model["observation_space"]):
+        raise ValueError(f"{given} holds VecNormalize statistics of other observations than {name}")
+    for each in normalizer.moments():
+        if not np.isfinite([each.mean, each.var]).all():
+            raise ValueError(f"the VecNormalize statistics of {name} are not finite")
+        if each.count < 1 and model.get("num_timesteps"):
+            raise ValueError(f"{name} is trained, but its VecNormalize is new and empty; {_ADVICE}")
+    return normalizer
+
+
+def _check_needs_none(name: str, model: Mapping[str, Any]) -> None:
+    # SB3 keeps an original observation under VecNormalize, and always for a replay buffer.
+    original, last = model.get("_last_original_obs"), model.get("_last_obs")
+    if original is None:
+        return
+    if last is None:  # Giving a model an environment drops this clue.
+        if "buffer_size" not in model:
+            warnings.warn(
+                f"{name} was trained under VecNormalize, and now plays without it. If that "
+                f"normalised observations, {_ADVICE}; if not, add the setting normalize=False",
+                stacklevel=2,
+            )
+        return
+    for key, space in _by_key(model["observation_space"]).items():
+        seen, raw = _by_key(last)[key], _by_key(original)[key]
+        has_lost_its_ones = (raw == 1).any() and not (seen == 1).any()
+        if has_lost_its_ones or (seen < getattr(space, "low", 0)).any():
+            raise ValueError(f"{name} was trained under VecNormalize, so it needs that: {_ADVICE}")

@@ -1,0 +1,84 @@
+"""Writing files so that no crash or full disk leaves half of one, or half of a set."""
+
+import contextlib
+import itertools
+import json
+import os
+import re
+import time
+import uuid
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from turkeypigs_env.support.files import PathLike
+
+DRAFT = re.compile(r"\.(?P<of>.+)\.[0-9a-f]{8}\.part")
+_PAUSES = (0.01, 0.03, 0.1, 0.3, 0.6, 1.0)
+
+
+def unused_path(stem: str, suffix: str, folder: Path = Path()) -> Path:
+    """A name that replaces nothing."""
+    names = (f"{stem}{f'_{n}' if n > 1 else ''}{suffix}" for n in itertools.count(1))
+    return next(folder / name for name in names if not os.path.lexists(folder / name))
+
+
+def json_bytes(data: Mapping[str, Any]) -> bytes:
+    """One line for each top-level key: short, and still readable in a diff."""
+    lines = [f" {json.dumps(key)}: {json.dumps(value)}" for key, value in data.items()]
+    return ("{\n" + ",\n".join(lines) + "\n}\n").encode()
+
+
+def write_json(path: PathLike, data: Mapping[str, Any]) -> None:
+    write_atomically(path, json_bytes(data))
+
+
+def write_atomically(path: PathLike, data: bytes) -> None:
+    write_together({Path(path).expanduser(): data})
+
+
+def write_together(contents: Mapping[Path, bytes]) -> None:
+    """Write all of these files, in this order, or after an error none of them."""
+    drafts = {path: path.parent / f".{path.name}.{uuid.uuid4().hex[:8]}.part" for path in contents}
+    replaced: dict[Path, bytes | None] = {}
+    try:
+        for path, draft in drafts.items():
+            with _naming(path):
+                path.parent.mkdir(parents=True, exist_ok=True)
+                with draft.open("wb") as file:
+                    file.write(contents[path])
+                    file.flush()
+                    os.fsync(file.fileno())
+        for count, (path, draft) in enumerate(drafts.items(), 1):
+            with _naming(path):
+                before = path.read_bytes() if count < len(drafts) and path.exists() else None
+                _replace(draft, path)
+            replaced[path] = before
+    except BaseException:
+        for path, before in replaced.items() if len(replaced) < len(drafts) else ():
+            path.unlink() if before is None else write_together({path: before})
+        raise
+    finally:
+        for draft in filter(os.path.exists, drafts.values()):
+            draft.unlink()
+
+
+def _replace(draft: Path, path: Path) -> None:
+    """Windows refuses while any program has the file open, as virus scanners briefly do."""
+    for pause in _PAUSES:
+        with contextlib.suppress(PermissionError):
+            return os.replace(draft, path)
+        time.sleep(pause)
+    try:
+        os.replace(draft, path)
+    except PermissionError as error:
+        reason = f"{error.strerror}. If it is open in another program, close it and try again"
+        raise PermissionError(error.errno, reason) from None
+
+
+@contextlib.contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise OSError(error.errno, f"cannot write {path}: {error.strerror or error}") from None

@@ -1,0 +1,61 @@
+"""Tasks on local processes."""
+
+import os
+import pickle
+import sys
+import threading
+import time
+import uuid
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import BrokenExecutor
+from typing import Any
+
+import joblib
+import psutil
+
+from turkeypigs_env.workers.packing import pack
+
+_SECONDS_BETWEEN_LOOKS = 0.25
+
+
+def run_tasks(
+    work: Callable[[Any], Any], tasks: Mapping[int, Any], workers: int, bots: Sequence[str]
+) -> Iterator[tuple[int, Any]]:
+    packed = pack(work)
+    # joblib reuses its workers while `initargs` stay equal. Users' code gets new ones, as the old
+    # may hold earlier versions of what it imports or reads.
+    surroundings = uuid.uuid4() if bots else (os.getcwd(), *sys.path)
+    pool = joblib.Parallel(
+        workers,
+        backend="loky",
+        return_as="generator_unordered",
+        batch_size=1,
+        initializer=_start_worker,
+        initargs=(os.getpid(), surroundings),
+    )
+    try:
+        yield from pool(joblib.delayed(_run)(packed, *each) for each in tasks.items())
+    except BrokenExecutor as error:
+        suspects = f", or the policy {' or '.join(bots)} may have ended it" if bots else ""
+        raise ChildProcessError(
+            f"a worker process died. It may have been killed, as for lack of memory{suspects}"
+        ) from error
+
+
+def _start_worker(parent: int, _surroundings: object) -> None:
+    threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
+
+
+def _end_with(parent: int) -> None:
+    """A killed command cannot stop its workers, and they would keep its folders locked."""
+    try:
+        process = psutil.Process(parent)
+        while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(_SECONDS_BETWEEN_LOOKS)
+    except psutil.NoSuchProcess:
+        pass
+    os._exit(1)
+
+
+def _run(packed: bytes, key: int, task: Any) -> tuple[int, Any]:
+    return key, pickle.loads(packed)(task)
