@@ -109,10 +109,10 @@ def test_rules_past_a_limit_are_not_parsed_but_comments_are_free(text):
     assert load_rules("rules.toml", PIGS) == {"split_dice": True}
 
 
-@pytest.mark.parametrize("item", ["[]", "{}", '""'])
+@pytest.mark.parametrize("item", ["[]", "{}", '""', "0,0,0,0,0,0,0"])
 def test_a_replay_past_the_limit_is_not_parsed(item):
     Path("replay.json").write_text('{"actions": [' + f"{item}," * 500_000 + "0]}")
-    with pytest.raises(ValueError, match="limit of 500,000 brackets"):
+    with pytest.raises(ValueError, match="more than the limit"):
         load_replay("replay.json")
 
 

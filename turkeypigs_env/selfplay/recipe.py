@@ -89,6 +89,7 @@ class Recipe:
         known = ("game", *_OWN_KEYWORDS, *HYPERPARAMETERS, *defaults)
         checks.mapping(saved, "its recipe", known, (*_OWN_KEYWORDS, "width"))
         checks.typed(saved["start"] or "", "start", str)
+        checks.typed(saved["rival"], "rival", str)
 
     @staticmethod
     def continued_keywords(saved: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:

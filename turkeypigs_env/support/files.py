@@ -14,6 +14,7 @@ from turkeypigs_env.support import checks
 PathLike: TypeAlias = str | os.PathLike[str]
 MAX_TEXT_BYTES = 1_000_000
 MAX_JSON_MARKS = 500_000  # Opening brackets and quotes. Each can cost a hundred bytes to hold.
+MAX_JSON_ITEMS = 3_100_000  # The longest game has 3 million actions.
 MAX_TOML_CHARACTERS, MAX_TOML_DOTS = 50_000, 1000  # A dotted key costs the square of its length.
 _TOML_COMMENT = re.compile(r"""^([^"'#\n]*)#.*""", re.MULTILINE)
 _INVISIBLE = {"\r\n": "\n", "\r": "\n", "\u00a0": " ", "\u200b": "", "\ufeff": ""}
@@ -84,6 +85,8 @@ def _parse(
 def parse_json(text: str) -> Any:
     if sum(map(text.count, '[{"')) > MAX_JSON_MARKS:
         raise ValueError(f"it has more than the limit of {MAX_JSON_MARKS:,} brackets and quotes")
+    if text.count(",") > MAX_JSON_ITEMS:
+        raise ValueError(f"it has more than the limit of {MAX_JSON_ITEMS:,} items")
     return json.loads(text, object_pairs_hook=_without_repeats)
 
 
