@@ -6,10 +6,11 @@ import os
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 from support import PIGS, ROOT, TINY, TURKEY, files_in, last_legal, stop_half_way, write_files
 
-from turkeypigs_env import PolicyError, evaluate, train, train_seeds
+from turkeypigs_env import Policy, PolicyError, evaluate, load_policy, train, train_seeds
 from turkeypigs_env.selfplay import many_seeds
 from turkeypigs_env.support import writing
 
@@ -232,6 +233,19 @@ def test_a_changed_bot_plays_all_its_games_again(changed):
     interrupt(cell())
     with pytest.warns(UserWarning, match="played again"):
         assert resumed(changed()) == 0
+
+
+def test_a_changed_subclass_of_policy_plays_again_too():
+    class Biased(Policy):
+        def weigh(self, _observations, masks, _draws):
+            return masks * self.bias ** np.arange(masks.shape[1])
+
+    bot = Biased(load_policy("random", PIGS).setup, "biased")
+    bot.bias = 2.0
+    interrupt(bot)
+    bot.bias = 0.5
+    with pytest.warns(UserWarning, match="played again"):
+        assert resumed(bot) == 0
 
 
 @pytest.mark.parametrize("same_object", [False, True])

@@ -23,7 +23,7 @@ from turkeypigs_env.support.compiled import Array
 from turkeypigs_env.support.threads import check_threads
 
 _NONE = np.zeros(0, np.int64)
-_NO_ENDS: tuple[Array, Columns, Array, Array] = (_NONE, {}, _NONE, _NONE)
+_NO_ENDS: tuple[Array, Columns, Array] = (_NONE, {}, _NONE)
 
 
 @dataclass
@@ -34,12 +34,11 @@ class Transition:
     rewards: Array
     terminated: Array
     truncated: Array
-    is_over: Array  # By the rules, and not only by a limit on steps.
+    endings: Array  # As the rules have them, which know no limit on steps.
     infos: Columns
     ended: Array
     final_observations: Array
     final_infos: Columns
-    final_returns: Array
     final_lengths: Array
 
 
@@ -63,7 +62,7 @@ class LearnerGames(LiveGames):
         self.tables: Tables[Policy] = Tables(self.game, self.records, [], check_threads(threads))
         self.seats = np.zeros(self.count, np.int64)
         self.opponents = np.empty(self.count, object)  # Tuples of names, clockwise.
-        self.returns, self.lengths = np.zeros(self.count), np.zeros(self.count, int)  # So far.
+        self.steps, self.began = 0, np.zeros(self.count, int)  # The step at each episode's start.
         self.max_episode_steps: int | None = None
         self.set_opponents(opponents, table)
 
@@ -109,20 +108,19 @@ class LearnerGames(LiveGames):
         illegal, rewards = np.zeros(self.count, bool), np.zeros(self.count)
         earned = np.empty(len(moving))
         with self._undone_on_failure():
+            self.steps += 1
             illegal[moving] = self.tables.move(moving, checked)
             self._restart(restart_first)
             self.tables.play_on()
             self.game.kernels.collect(games, moving, self.seats[moving], earned)
             rewards[moving] = earned
-            self.returns += rewards
-            self.lengths += 1
-            self.lengths[restart_first] = 0
             endings = games["ending"].copy()
             endings[restart_first] = PLAYING  # An ending before the first decision waits a step.
             terminated, truncated = endings == FINISHED, endings == TRUNCATED
+            ended = endings.nonzero()[0]
             if self.max_episode_steps is not None:
-                truncated |= self.lengths >= self.max_episode_steps
-            ended = (terminated | truncated).nonzero()[0]
+                truncated |= self.steps - self.began >= self.max_episode_steps
+                ended = (terminated | truncated).nonzero()[0]
             final = self._observe_ends(ended, illegal[ended]) if len(ended) else _NO_ENDS
             if illegal.any():
                 self.referee.warn_once()
@@ -130,16 +128,18 @@ class LearnerGames(LiveGames):
                 self._restart(ended)
                 self.tables.play_on()
                 illegal[ended] = False
-        observations, infos = self.observe(illegal)
+        observations, infos = self._observe(illegal)
         return Transition(
-            observations, rewards, terminated, truncated, endings != PLAYING, infos, ended, *final
+            observations, rewards, terminated, truncated, endings, infos, ended, *final
         )
 
     @locked
-    def observe(self, illegal: Array | None = None) -> tuple[Array, Columns]:
+    def observe(self) -> tuple[Array, Columns]:
+        return self._observe(np.zeros(self.count, bool))
+
+    def _observe(self, illegal: Array) -> tuple[Array, Columns]:
         if self.renderer.mode == "human":
             self.render()
-        illegal = np.zeros(self.count, bool) if illegal is None else illegal
         observations, masks = self.setup.encoder.observe(self.records, self.all, self.seats)
         self._masks = masks.copy()
         return observations, decision_columns(
@@ -151,12 +151,12 @@ class LearnerGames(LiveGames):
         self.check_started()
         return self._masks.copy()
 
-    def _observe_ends(self, ended: Array, illegal: Array) -> tuple[Array, Columns, Array, Array]:
+    def _observe_ends(self, ended: Array, illegal: Array) -> tuple[Array, Columns, Array]:
         seats = self.seats[ended]
         observations, masks = self.setup.encoder.observe(self.records, ended, seats)
         infos = decision_columns(masks, seats, self.opponents[ended], illegal)
         infos |= result_columns(self.records, ended, seats)
-        return observations, infos, self.returns[ended], self.lengths[ended]
+        return observations, infos, self.steps - self.began[ended]
 
     def _restart(self, indices: Array) -> None:
         if len(indices):
@@ -165,7 +165,7 @@ class LearnerGames(LiveGames):
 
     def _seat_players(self, indices: Array) -> None:
         tables, drawn = self.tables, np.empty((len(indices), len(self._weights)), np.int64)
-        self.returns[indices] = self.lengths[indices] = 0
+        self.began[indices] = self.steps
         arguments = (self._seat, self._weights, self.seats, tables.owners, drawn)
         seating_kernels(self.game).seat_players(self.records, indices, *arguments)
         if self._only_table is not None:
@@ -180,15 +180,15 @@ class LearnerGames(LiveGames):
             yield
             return
         arrays = (as_bytes(self.records), self.tables.owners, self.tables.log)
-        by_game = (self.seats, self.opponents, self.returns, self.lengths)
+        by_game = (self.seats, self.opponents, self.began)
         saved = [(array, array.copy()) for array in (*arrays, *by_game)]
-        episode = self.first_record, self.started, self.next_streams
+        episode = self.first_record, self.started, self.next_streams, self.steps
         try:
             yield
         except BaseException:
             for array, before in saved:
                 array[:] = before
-            self.first_record, self.started, self.next_streams = episode
+            self.first_record, self.started, self.next_streams, self.steps = episode
             raise
 
 

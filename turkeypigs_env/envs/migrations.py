@@ -45,10 +45,11 @@ def learner_games(state: State) -> None:
     state["first_record"] = setup.adopt(tables.games[:1] if first is None else first)
     del state["_pool"]
     state |= {"records": tables.games, "started": state.pop("_started"), "next_streams": None}
-    state |= {"returns": np.zeros(len(tables.games)), "lengths": np.zeros(len(tables.games), int)}
-    state["max_episode_steps"] = None
+    state |= {"steps": 0, "began": np.zeros(len(tables.games), int), "max_episode_steps": None}
 
 
 def learner_env(state: State) -> None:
     state["_live"], _ = state.pop("_engine"), state.pop("render_mode")
     state["_live"].next_streams = state.pop("_next_streams", None)
+    if "reset_infos" in state:  # SB3's.
+        state["_returns"] = np.zeros(state["num_envs"])

@@ -23,10 +23,10 @@ MAX_PICTURES = 16  # `render` tiles the first games only.
 _TRUNCATED = "TimeLimit.truncated"
 
 
-def _final_infos(step: Transition) -> list[dict[str, Any]]:
+def _final_infos(step: Transition, returns: Array) -> list[dict[str, Any]]:
     own = {_TRUNCATED: step.truncated[step.ended], "terminal_observation": step.final_observations}
     infos = as_dicts(step.final_infos | own)
-    totals = zip(infos, step.final_returns.tolist(), step.final_lengths.tolist(), strict=True)
+    totals = zip(infos, returns.tolist(), step.final_lengths.tolist(), strict=True)
     for info, earned, length in totals:
         info["episode"] = {"r": earned, "l": length}  # What SB3's logger looks for.
     return infos
@@ -59,6 +59,7 @@ class GameVecEnv(LearnerEnv, VecEnv):
         self.metadata: dict[str, Any] = {"render_modes": RENDER_MODES, "render_fps": RENDER_FPS}
         live.next_streams = seeds.asked_streams(seed, self.num_envs)
         self._next_positions: list[Any] | None = None
+        self._returns = np.zeros(self.num_envs)
 
     def seed(self, seed: Any = None) -> Sequence[int | None]:
         """Takes effect at the next reset. Unlike SB3's seed + index, neighbours share no games."""
@@ -77,6 +78,7 @@ class GameVecEnv(LearnerEnv, VecEnv):
     def reset(self) -> Array:
         positions, self._next_positions = self._next_positions, None
         self._live.reset(None, positions)
+        self._returns[:] = 0
         observations, infos = self._live.observe()
         self.reset_infos = as_dicts(infos)
         return observations
@@ -87,7 +89,10 @@ class GameVecEnv(LearnerEnv, VecEnv):
     def step_wait(self) -> tuple[Array, Array, Array, list[dict[str, Any]]]:
         step = self._live.step(self._actions, restart_after=True)
         infos = as_dicts(step.infos | {_TRUNCATED: step.truncated})
-        for index, final in zip(step.ended.tolist(), _final_infos(step), strict=True):
+        self._returns += step.rewards
+        finals = _final_infos(step, self._returns[step.ended])
+        self._returns[step.ended] = 0
+        for index, final in zip(step.ended.tolist(), finals, strict=True):
             self.reset_infos[index], infos[index] = infos[index], final
             del self.reset_infos[index][_TRUNCATED]
         dones = step.terminated | step.truncated

@@ -14,6 +14,7 @@ from turkeypigs_env.envs.opponents import Pool
 from turkeypigs_env.envs.referee import check_limit
 from turkeypigs_env.envs.rendering import RENDER_FPS, RENDER_MODES
 from turkeypigs_env.games import seeds
+from turkeypigs_env.games.record import PLAYING
 from turkeypigs_env.games.seeds import BatchSeed
 from turkeypigs_env.games.setup import DEFAULT_PLAYERS, Setup
 from turkeypigs_env.policies.loading import PolicySpec
@@ -126,9 +127,10 @@ class GameVectorEnv(LearnerEnv, VectorEnv[Array, Array, Array]):
 
 
 def _final_infos(step: Transition, same_step: bool) -> dict[str, Any]:
-    done, over = step.terminated | step.truncated, step.is_over[step.ended]
+    done, is_over = step.terminated | step.truncated, step.endings != PLAYING
+    over = is_over[step.ended]
     keys = [key for key in step.final_infos if key not in step.infos and over.any()]
-    results = as_vector_infos({key: step.final_infos[key][over] for key in keys}, step.is_over)
+    results = as_vector_infos({key: step.final_infos[key][over] for key in keys}, is_over)
     if not same_step:  # The step's own infos are still those of the games that ended.
         return results
     infos = as_vector_infos({key: step.final_infos[key] for key in step.infos}, done) | results

@@ -13,9 +13,11 @@ from turkeypigs_env.games.kernels import ALL_DETERMINIZED
 from turkeypigs_env.games.observations import ObservationLike, check_observations
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.players.seating import pick_each
+from turkeypigs_env.policies.contents import hash_contents
 from turkeypigs_env.policies.tables import Tables
 from turkeypigs_env.support import checks
 from turkeypigs_env.support.compiled import Array
+from turkeypigs_env.support.user_code import is_users_class
 
 
 class PolicyError(RuntimeError):
@@ -91,7 +93,7 @@ class Policy:
 
     def contents_hash(self) -> str:
         """Of whatever else decides its moves, as a resumed run must not mix two versions of it."""
-        return ""
+        return hash_contents(self) if is_users_class(type(self)) else ""
 
     def stop_sampling(self) -> None:
         raise ValueError(f"deterministic applies to trained policies, not to {self.name}")

@@ -23,7 +23,7 @@ from typing import Any
 
 import numpy as np
 
-from turkeypigs_env.support.user_code import is_users_file, is_users_module
+from turkeypigs_env.support.user_code import is_users_class, is_users_file, is_users_module
 
 _GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
 _FILE_NAME = re.compile(r"[^\0\n]{1,1000}\.[A-Za-z]\w{0,11}")
@@ -68,7 +68,7 @@ def _describe(value: Any) -> Any:
     if isinstance(value, ModuleType):
         return _members(value) if is_users_module(value) else value.__name__
     if isinstance(value, type):
-        is_users = _is_users_class(value)
+        is_users = is_users_class(value)
         return value.__qualname__, (_members(value), value.__bases__) if is_users else None
     return type(value), _describe_object(value)
 
@@ -83,18 +83,13 @@ def _describe_object(value: Any) -> Any:
     if isinstance(value, MappingProxyType):
         return dict(value)
     if hasattr(type(value), "__get__") and hasattr(value, "__wrapped__"):  # A decorated function.
-        return value.__wrapped__, vars(value) if _is_users_class(type(value)) else None
+        return value.__wrapped__, vars(value) if is_users_class(type(value)) else None
     try:
         reduce = copyreg.dispatch_table.get(type(value), lambda it: it.__reduce_ex__(4))
         parts = reduce(value)
     except Exception:  # Such as a lock or an open file.
         return getattr(value, "__dict__", None)
     return parts if isinstance(parts, str) else [*parts[:3], *(list(p or ()) for p in parts[3:5])]
-
-
-def _is_users_class(kind: type) -> bool:
-    module = sys.modules.get(kind.__module__)
-    return module is None or kind.__module__ == "__main__" or is_users_module(module)
 
 
 def _members(owner: Any) -> dict[str, Any]:

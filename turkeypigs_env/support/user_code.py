@@ -31,6 +31,11 @@ def is_users_module(module: Any) -> bool:
     return isinstance(file, str) and file.endswith(".py") and is_users_file(file)
 
 
+def is_users_class(kind: type) -> bool:
+    module = sys.modules.get(kind.__module__)
+    return module is None or kind.__module__ == "__main__" or is_users_module(module)
+
+
 def allow_imports_from(folder: Path) -> None:
     """As a last resort, so that no file there hides a library."""
     if str(folder) not in sys.path:
