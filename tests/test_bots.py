@@ -47,7 +47,7 @@ def test_a_file_with_one_bot_is_a_spec(source):
     write_files({"my bots/a-1.py": source})
     assert plays_first("my bots/a-1.py")
     assert plays_first(Path("my bots/a-1.py"))
-    assert not runs_no_code("my bots/a-1.py")
+    assert not any(runs_no_code(f"my bots/a-1.py{end}") for end in ("", ":play", "/.", "()"))
 
 
 @pytest.mark.parametrize(
@@ -69,7 +69,9 @@ def test_a_bad_file_says_why(source, spec, reason):
         load_policy(spec, TURKEY)
 
 
-def test_files_of_one_name_keep_their_own_helpers_and_an_edit_is_seen():
+def test_files_of_one_name_keep_their_own_helpers_and_an_edit_is_seen(monkeypatch):
+    write_files({"their_helpers.py": "raise ImportError"})
+    monkeypatch.syspath_prepend(Path.cwd())
     bot = "from their_helpers import play as pick\ndef play(s, m):\n    return pick(s, m)"
     last = FIRST.replace("masks.argmax", "masks.cumsum(axis=-1).argmax")
     write_files({"a/bot.py": bot, "a/their_helpers.py": FIRST})

@@ -49,14 +49,14 @@ def _importing_from(folder: Path) -> Iterator[None]:
         top = name.partition(".")[0]
         if top in beside and _neighbours.get(top, folder) != folder:
             del sys.modules[name]
-    unseen, others = beside - sys.modules.keys(), set(map(str, _neighbours.values()))
-    sys.path[:] = [each for each in sys.path if each not in others]
-    user_code.allow_imports_from(folder)
+    unseen, before = beside - sys.modules.keys(), list(sys.path)
+    libraries = [each for each in before if not user_code.is_users_file(each + os.sep)]
+    sys.path[:0] = [*libraries, str(folder)]
     importlib.invalidate_caches()
     try:
         yield
     finally:
-        sys.path.extend(others - set(sys.path))
+        sys.path[:] = dict.fromkeys(before + sys.path)  # The folder stays, as a last resort.
         for name in unseen & sys.modules.keys():
             file = getattr(sys.modules[name], "__file__", None)
             if file and Path(file).is_relative_to(folder):

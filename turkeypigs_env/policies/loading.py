@@ -90,8 +90,9 @@ def runs_no_code(spec: str) -> bool:
     """Whether a spec is built in or one of our own files, and so safe to take from a stranger."""
     head = split(spec.strip())[0]
     found = _find_file(Path(head))
-    is_code = found is None or _is_sb3(found) or _is_import(head) or _PYTHON_FILE.fullmatch(head)
-    return head.lower() in BUILT_IN or not is_code
+    names_code = _is_import(head) or _PYTHON_FILE.fullmatch(head)
+    is_data = found is not None and not (_is_sb3(found) or _is_python(found))
+    return head.lower() in BUILT_IN or (is_data and not names_code)
 
 
 def _is_import(head: str) -> bool:
@@ -113,6 +114,10 @@ def _entries(path: Path) -> list[str]:
 
 def _is_sb3(path: Path) -> bool:
     return "policy.pth" in _entries(path)
+
+
+def _is_python(path: Path) -> bool:
+    return path.suffix.lower() == ".py"
 
 
 def _from_text(setup: Setup, spec: str) -> Policy:
@@ -171,7 +176,7 @@ def _from_file(setup: Setup, name: str, path: Path, settings: Mapping[str, Any])
             f"a policy is one of {', '.join(BUILT_IN)}, a saved file, bot.py:name or "
             "package.module:name"
         )
-    if found.suffix.lower() == ".py" and found == Path(os.path.expanduser(path)):
+    if _is_python(found):
         return _from_python(setup, name, found, None, settings)
     if any(entry.endswith("/data.pkl") for entry in _entries(found)):  # From torch.save.
         raise _only_a_network(name)
