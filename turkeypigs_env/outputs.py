@@ -70,8 +70,9 @@ class OutputFolder:
             raise OSError(error.errno, reason) from None
 
     def check_unlocked(self) -> None:
-        with self._lock() if self._lock_file.exists() else contextlib.nullcontext():
-            pass
+        if self._lock_file.exists():
+            with self._lock():
+                pass
 
     def inspect(self) -> None:
         self.read_manifest()

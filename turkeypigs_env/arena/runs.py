@@ -136,11 +136,12 @@ def _policies_of(matches: Sequence[Match]) -> list[Policy]:
 
 
 def _reports(rows: list[dict[str, Any]]) -> dict[str, bytes]:
+    made = {TABLE: reports.as_csv(rows)}
     try:
-        return {TABLE: reports.as_csv(rows), PLOT: reports.plot_win_shares(rows)}
+        made[PLOT] = reports.plot_win_shares(rows)
     except extras.MissingExtraError as error:
         warnings.warn(f"The results are saved, but {error}", stacklevel=4)
-        return {TABLE: reports.as_csv(rows)}
+    return made
 
 
 def _play(tables: list[tuple[Setup, Sequence[Policy]]], task: tuple[int, Chunk]) -> Outcome:

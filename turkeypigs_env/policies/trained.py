@@ -96,11 +96,16 @@ class NetworkPolicy(Policy):
         return archive_bytes(about, self.weights)
 
 
-def check_weights(game: Game, weights: Mapping[str, Array], source: object) -> None:
-    width = np.size(weights.get("trunk.bias", ()))
-    expected: dict[str, tuple[int, ...]] = {}
+def weight_shapes(game: Game, width: int) -> dict[str, tuple[int, ...]]:
+    """By name, in the order of the network's parameters."""
+    shapes: dict[str, tuple[int, ...]] = {}
     for name, (inputs, outputs) in layer_sizes(game, width).items():
-        expected |= {f"{name}.weight": (outputs, inputs), f"{name}.bias": (outputs,)}
+        shapes |= {f"{name}.weight": (outputs, inputs), f"{name}.bias": (outputs,)}
+    return shapes
+
+
+def check_weights(game: Game, weights: Mapping[str, Array], source: object) -> None:
+    expected = weight_shapes(game, np.size(weights.get("trunk.bias", ())))
     if {name: array.shape for name, array in weights.items()} != expected:
         raise ValueError(f"{source} does not hold the layers of a network for {game.env_name}")
     if not all(a.dtype == np.float32 and np.isfinite(a).all() for a in weights.values()):

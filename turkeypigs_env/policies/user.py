@@ -54,11 +54,18 @@ class one_at_a_time:
         bot = self.__wrapped__
         if isinstance(bot, type):
             return one_at_a_time(bot(*decisions, **named))
-        act = bot.act if takes(getattr(bot, "act", None), 2) else bot
-        return _each(act, *decisions, **named)
+        return _each(bot.act if self._has_act else bot, *decisions, **named)
+
+    @functools.cached_property
+    def _has_act(self) -> bool:
+        return takes(getattr(self.__wrapped__, "act", None), 2)
+
+    @functools.cached_property
+    def _needs_self(self) -> bool:
+        return not takes(self.__wrapped__, 2)
 
     def __get__(self, instance: Any, owner: type | None = None) -> "one_at_a_time":
-        is_method = instance is not None and not takes(self.__wrapped__, 2)
+        is_method = instance is not None and self._needs_self
         return one_at_a_time(self.__wrapped__.__get__(instance, owner)) if is_method else self
 
     def reset(self, seed: int | None = None) -> None:

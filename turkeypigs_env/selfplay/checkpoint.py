@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 
 from turkeypigs_env.games import get_game
-from turkeypigs_env.players.network import layer_sizes
-from turkeypigs_env.policies.trained import check_weights
+from turkeypigs_env.policies.trained import check_weights, weight_shapes
 from turkeypigs_env.selfplay.curves import CurvePoint
 from turkeypigs_env.selfplay.league import MAX_PAST_SELVES
 from turkeypigs_env.selfplay.recipe import Recipe
@@ -71,26 +70,20 @@ class Checkpoint:
         checks.integer(self.sittings, "sittings", 0, _LARGEST)
         checks.number(self.seconds, "seconds", 0, _LARGEST)
         checks.items(self.past_selves, "past selves", 0, MAX_PAST_SELVES)
+        game, width = get_game(self.recipe["game"]), self.recipe["width"]
         for weights in (self.weights, *self.past_selves):
-            check_weights(get_game(self.recipe["game"]), weights, "it")
-            if len(weights["trunk.bias"]) != self.recipe["width"]:
+            check_weights(game, weights, "it")
+            if len(weights["trunk.bias"]) != width:
                 raise ValueError("its network does not have the width that its recipe gives")
-        # Fused Adam checks no shapes, and would write past an array.
-        layers = layer_sizes(get_game(self.recipe["game"]), self.recipe["width"])
-        names = [f"{layer}.{part}" for layer in layers for part in ("weight", "bias")]
-        expected = {
-            f"{index}.{moment}": () if moment == "step" else self.weights[name].shape
-            for index, name in enumerate(names)
-            for moment in ("step", "exp_avg", "exp_avg_sq")
-        }
+        # Fused Adam checks no shapes, and would write past an array. A parameter has all or none.
+        expected: dict[str, tuple[int, ...]] = {}
+        for index, shape in enumerate(weight_shapes(game, width).values()):
+            state = {f"{index}.step": (), f"{index}.exp_avg": shape, f"{index}.exp_avg_sq": shape}
+            if state.keys() <= self.optimizer.keys():
+                expected |= state
         for name, array in self.optimizer.items():
-            siblings = {key for key in expected if key.split(".")[0] == name.split(".")[0]}
             is_sound = array.dtype == np.float32 and np.isfinite(array).all()
-            if (
-                expected.get(name) != array.shape
-                or not is_sound
-                or siblings - self.optimizer.keys()
-            ):
+            if expected.get(name) != array.shape or not is_sound:
                 raise ValueError(f"its optimiser's {checks.shown(name)} does not fit the network")
 
 

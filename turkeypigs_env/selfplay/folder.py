@@ -1,6 +1,7 @@
 """The folder of a training run."""
 
 import contextlib
+import re
 import warnings
 from collections.abc import Iterator, Mapping
 
@@ -19,8 +20,8 @@ _LOG = rf"{TENSORBOARD}/events\.out\.tfevents\.[^/\\]*"
 
 class TrainingFolder(OutputFolder):
     KIND, SUBFOLDERS = "training", (TENSORBOARD,)
-    LISTED = "|".join([*(name.replace(".", r"\.") for name in RUN_FILES), _LOG])
-    MARKED = _LOG + LOG_SUFFIX.replace(".", r"\.")
+    LISTED = "|".join([*map(re.escape, RUN_FILES), _LOG])
+    MARKED = _LOG + re.escape(LOG_SUFFIX)
 
     def __init__(self, path: files.PathLike, resume: bool, overwrite: bool) -> None:
         if resume and overwrite:

@@ -158,7 +158,7 @@ def train_in(
             recipe = Recipe.resumed(game, checkpoint.recipe, given)
         folder.note_opponents(recipe.opponent_hashes())
         trainer = Trainer(recipe, checkpoint, folder, str(home / POLICY_FILE))
-        trainer.run(threads, progress or (lambda _share, _point: None))
+        trainer.run(int(threads), progress or (lambda _share, _point: None))
         curve = tuple(checkpoint.curve)
         verdict = _final_evaluations(recipe, trainer.policy(), verdict_games)
         result = Training(
