@@ -20,11 +20,11 @@ from support import (
 
 from turkeypigs_env import evaluate, load_policy, observation_parts, one_at_a_time
 from turkeypigs_env.games import get_game, seeds
+from turkeypigs_env.games.pigs import odds
 from turkeypigs_env.games.pigs.state import DIE_FACES, WOLF_FACE
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.players import get_players
 from turkeypigs_env.players.network import pretrained_path
-from turkeypigs_env.players.pigs import odds
 from turkeypigs_env.policies import policy_for
 from turkeypigs_env.policies.tables import Tables
 from turkeypigs_env.support.archives import read_archive, write_archive

@@ -10,7 +10,12 @@ from turkeypigs_env.display.texts import action_name
 from turkeypigs_env.envs.batch import BatchStep, GameBatch
 from turkeypigs_env.envs.opponents import Pool
 from turkeypigs_env.envs.registration import register_all
-from turkeypigs_env.games.observations import observation_parts, observation_slices, sample_position
+from turkeypigs_env.games.observations import (
+    convert_observation,
+    observation_parts,
+    observation_slices,
+    sample_position,
+)
 from turkeypigs_env.games.seeds import BatchSeed
 from turkeypigs_env.games.setup import DEFAULT_PLAYERS
 from turkeypigs_env.games.user_files import load_position, load_rules
@@ -38,6 +43,7 @@ __all__ = [
     "__version__",
     "action_name",
     "benchmark",
+    "convert_observation",
     "evaluate",
     "exploit",
     "happy_turkey_day_v0",
@@ -88,6 +94,7 @@ def make_sb3_vec_env(
     table: Sequence[PolicySpec] | None = None,
     seat: int | None = None,
     threads: int = 1,
+    observation: str = "flat",
     reward: str = "win",
     on_illegal: str = "random",
     render_mode: str | None = None,
@@ -101,7 +108,7 @@ def make_sb3_vec_env(
             leaving this out gives a warning.
         seed: For the first `reset`: one integer, or a list with one for each game.
         num_players, opponents, table, seat, threads: As in `GameEnv`.
-        reward, on_illegal, render_mode, options: As in `GameAECEnv`.
+        observation, reward, on_illegal, render_mode, options: As in `GameAECEnv`.
 
     Returns:
         A `VecEnv` with observations of games x size, and the infos of `GameEnv`. The last one
@@ -131,6 +138,7 @@ def make_sb3_vec_env(
         table=table,
         seat=seat,
         threads=threads,
+        observation=observation,
         reward=reward,
         on_illegal=on_illegal,
         render_mode=render_mode,

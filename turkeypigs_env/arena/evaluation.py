@@ -4,9 +4,7 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
-import numpy as np
-
-from turkeypigs_env.arena.matches import Outcome, one_against_a_table
+from turkeypigs_env.arena.matches import Outcome, draw_opponents, one_against_a_table
 from turkeypigs_env.arena.runs import Match, Run, deals_for
 from turkeypigs_env.arena.statistics import share_interval
 from turkeypigs_env.envs.opponents import Pool, read_pool
@@ -141,7 +139,6 @@ def evaluate(
     policies = [policy_for(setup, spec) for spec in (policy, *specs)]
     match = duel(setup, policies[0], policies[1], games, seed)
     if len(specs) > 1:
-        random, chances = np.random.default_rng(match.seed), np.divide(weights, sum(weights))
-        drawn = 1 + random.choice(len(specs), match.lineups.shape, p=chances)
-        match = replace(match, policies=policies, lineups=match.lineups * drawn)
+        lineups = draw_opponents(match.lineups, weights, match.seed)
+        match = replace(match, policies=policies, lineups=lineups)
     return run.play([match], lambda outcomes: summarize_duel(match, outcomes[0]))

@@ -113,3 +113,10 @@ def play_chunk(setup: Setup, policies: Sequence[Policy], chunk: Chunk) -> Outcom
 def one_against_a_table(deals: int, players: int) -> Array:
     """Lineups of policy 0 against a table of policy 1."""
     return np.tile(np.minimum(np.arange(players), 1), (deals, 1))
+
+
+def draw_opponents(lineups: Array, weights: Sequence[float], seed: int | Sequence[int]) -> Array:
+    """Fill each place of policy 1 from a pool, whose members are numbered from 1."""
+    chances = np.divide(weights, sum(weights))
+    drawn = np.random.default_rng(seed).choice(len(weights), lineups.shape, p=chances)
+    return np.asarray(lineups * (1 + drawn))

@@ -22,6 +22,7 @@ class GameAECEnv(AgentsGame, AECEnv):  # type: ignore[misc]
     Args:
         game: The game's name. Leave it out in a game's own module.
         num_players: 3 to 5 turkeys, or 2 to 5 pigs.
+        observation: The mode: `"flat"`, or `"moves"` for what each move would do.
         reward: `"win"` or `"score"`.
         on_illegal: For an action outside the mask: `"raise"`, or `"random"` to replace it.
         render_mode: `"ansi"`, `"rgb_array"`, `"human"` or None.
@@ -42,6 +43,7 @@ class GameAECEnv(AgentsGame, AECEnv):  # type: ignore[misc]
         game: str | None = None,
         *,
         num_players: int = DEFAULT_PLAYERS,
+        observation: str = "flat",
         reward: str = "win",
         on_illegal: str = "raise",
         render_mode: str | None = None,
@@ -49,7 +51,7 @@ class GameAECEnv(AgentsGame, AECEnv):  # type: ignore[misc]
         **options: Any,
     ) -> None:
         game = self.default_game if game is None else game
-        setup = Setup.for_call(GameAECEnv, game, num_players, options, reward)
+        setup = Setup.for_call(GameAECEnv, game, num_players, options, reward, observation)
         AgentsGame.__init__(self, setup, on_illegal, render_mode, max_cycles)
         self._pays_as_it_goes = reward == "score"
         self._steps = 0

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from turkeypigs_env.envs import migrations
 from turkeypigs_env.envs.live_games import LiveGames, Rendered
 from turkeypigs_env.games import seeds
+from turkeypigs_env.games.encoder import FLAT
 from turkeypigs_env.games.record import FINISHED, TRUNCATED
 from turkeypigs_env.games.seeds import BatchSeed
 from turkeypigs_env.games.setup import DEFAULT_PLAYERS, Setup, as_bytes
@@ -77,7 +78,7 @@ class GameBatch(Rendered):
         num_games: How many are played side by side.
         seed: For the first `reset`: one integer, or a list with one for each game.
         threads: How many share a step. They change no result.
-        num_players, reward, on_illegal, render_mode, options: As in `GameAECEnv`.
+        num_players, observation, reward, on_illegal, render_mode, options: As in `GameAECEnv`.
 
     Examples:
         >>> batch = GameBatch("three_little_pigs", num_games=256, seed=0)
@@ -97,12 +98,13 @@ class GameBatch(Rendered):
         seed: BatchSeed = None,
         threads: int = 1,
         num_players: int = DEFAULT_PLAYERS,
+        observation: str = "flat",
         reward: str = "win",
         on_illegal: str = "raise",
         render_mode: str | None = None,
         **options: Any,
     ) -> None:
-        self.setup = Setup.for_call(GameBatch, game, num_players, options, reward)
+        self.setup = Setup.for_call(GameBatch, game, num_players, options, reward, observation)
         self._live = live = LiveGames(self.setup, num_games, on_illegal, render_mode, "num_games")
         live.next_streams = seeds.batch_streams(seed, live.count)
         self.num_games, self.num_players = live.count, self.setup.num_players
@@ -126,10 +128,11 @@ class GameBatch(Rendered):
 
     def step(self, actions: ArrayLike) -> BatchStep:
         """Play an integer action, shape `(num_games,)`, for each game's seat to act."""
-        live, count = self._live, self.num_games
+        live, count, encoder = self._live, self.num_games, self.setup.encoder
+        is_fused = encoder.mode == FLAT  # Then the step itself observes each game.
+        seen, seats = encoder.empty(count if is_fused else 0), np.empty(count, np.int64)
         outputs = (
-            *self.setup.encoder.empty(count),
-            np.empty(count, np.int64),
+            seats,
             np.empty((count, self.num_players), np.float32),
             np.empty(count, np.int8),
             np.empty(count, bool),
@@ -137,8 +140,11 @@ class GameBatch(Rendered):
         kernel = live.game.kernels.step
         with live.lock:
             checked = live.referee.many_actions(actions, live.games, live.all)
-            spread(kernel, count, self.threads, live.records, checked, self._finished, *outputs)
-            step = self._result(*outputs)
+            arguments = (live.records, checked, self._finished, *seen, *outputs)
+            spread(kernel, count, self.threads, *arguments)
+            if not is_fused:
+                seen = encoder.observe(live.records, live.all, seats)
+            step = self._result(*seen, *outputs)
         if not live.referee.raises and step.illegal_action.any():
             live.referee.warn_once()
         return step
@@ -165,7 +171,7 @@ class GameBatch(Rendered):
             return self.setup.encoder.observe_all(self._live.games, self.num_players)
 
     def state(self) -> Array:
-        """For each game, seat 0's observation and then all that is hidden."""
+        """For each game, seat 0's flat observation and then all that is hidden."""
         return self._live.global_state()
 
     def snapshot(self, index: int) -> dict[str, Any]:

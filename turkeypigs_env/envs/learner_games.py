@@ -44,6 +44,7 @@ class Transition:
 
 class LearnerGames(LiveGames):
     _migrate_format_0 = staticmethod(migrations.learner_games)
+    _has_default_opponents = False
 
     def __init__(
         self,
@@ -75,11 +76,16 @@ class LearnerGames(LiveGames):
         tables.policies = [*pool, *(tables.policies[owner] for owner in still_playing)]
         renumbered = len(pool) + np.searchsorted(still_playing, tables.owners)
         tables.owners = np.where(tables.owners == CALLER, CALLER, renumbered)
+        self._has_default_opponents = opponents is None and table is None
         self._names = [policy.name for policy in pool]
         self._only_table = None
         if (np.count_nonzero(self._weights, axis=1) == 1).all():
             self._only_table = np.empty(1, object)
             self._only_table[0] = tuple(self._names[i] for i in self._weights.argmax(axis=1))
+
+    def chosen_opponents(self) -> list[tuple[Policy, float]]:
+        pool = zip(self.tables.policies, self._weights.mean(axis=0).tolist(), strict=False)
+        return [] if self._has_default_opponents else list(pool)
 
     @locked
     def reset(
@@ -211,6 +217,11 @@ class LearnerEnv(Rendered):
             spec = replace(spec, kwargs=spec.kwargs | frozen)
         vars(self)["spec"] = spec
 
+    @property
+    def chosen_opponents(self) -> list[tuple[Policy, float]]:
+        """The loaded opponents and their weights, or nothing if they were left to the default."""
+        return self._live.chosen_opponents()
+
     def action_masks(self) -> Array:
         """The `int8` masks of the last observation, games x actions."""
         return self._live.action_masks()
@@ -222,5 +233,5 @@ class LearnerEnv(Rendered):
         self._live.set_opponents(opponents, table)
 
     def state(self) -> Array:
-        """For each game, seat 0's observation and then all that is hidden."""
+        """For each game, seat 0's flat observation and then all that is hidden."""
         return self._live.global_state()

@@ -14,7 +14,6 @@ from turkeypigs_env.envs.referee import Referee
 from turkeypigs_env.envs.rendering import Renderer, check_render_mode
 from turkeypigs_env.games import seeds
 from turkeypigs_env.games.chance import EPISODES
-from turkeypigs_env.games.game import Game
 from turkeypigs_env.games.setup import Setup, as_bytes
 from turkeypigs_env.replays import Replay
 from turkeypigs_env.support import checks, memory
@@ -30,10 +29,11 @@ def position_in(options: Any) -> Any:
     return options.get("position") if options else None
 
 
-def _check_count(count: Any, field: str, game: Game) -> int:
+def _check_count(count: Any, field: str, setup: Setup) -> int:
     count = checks.integer(count, field, 1)
     # Twice each: a record and its copy once finished; this step's arrays and the last one's.
-    each = 2 * (game.state.STATE.itemsize + 4 * game.observation.size + game.num_actions + 128)
+    game, observation_bytes = setup.game, setup.encoder.layout.low.nbytes
+    each = 2 * (game.state.STATE.itemsize + observation_bytes + game.num_actions + 128)
     memory.check_fits(count, each, field)
     return int(count)
 
@@ -61,7 +61,7 @@ class LiveGames(Versioned):
         count_name: str = "num_envs",
     ) -> None:
         self.setup, self.game = setup, setup.game
-        self.count = _check_count(count, count_name, setup.game)
+        self.count = _check_count(count, count_name, setup)
         self.referee = Referee(setup, on_illegal)
         self.renderer = Renderer(setup.game, render_mode)
         self.all = np.arange(self.count)
@@ -163,7 +163,7 @@ class OneGame(Rendered):
     """What the environments of one game offer beyond their libraries' interfaces."""
 
     def state(self) -> Array:
-        """Seat 0's observation, then all that is hidden, in the shape of `state_space`."""
+        """Seat 0's flat observation, then all that is hidden, in the shape of `state_space`."""
         return np.asarray(self._live.global_state()[0])
 
     def snapshot(self) -> dict[str, Any]:

@@ -23,7 +23,8 @@ class GameParallelEnv(AgentsGame, ParallelEnv):  # type: ignore[misc]
 
     Args:
         max_cycles: Truncate an episode after this many steps.
-        game, num_players, reward, on_illegal, render_mode, options: As in `GameAECEnv`.
+        game, num_players, observation, reward, on_illegal, render_mode, options: As in
+            `GameAECEnv`.
 
     Examples:
         >>> env = three_little_pigs_v0.parallel_env(num_players=2)
@@ -39,6 +40,7 @@ class GameParallelEnv(AgentsGame, ParallelEnv):  # type: ignore[misc]
         game: str | None = None,
         *,
         num_players: int = DEFAULT_PLAYERS,
+        observation: str = "flat",
         reward: str = "win",
         on_illegal: str = "random",
         render_mode: str | None = None,
@@ -46,7 +48,7 @@ class GameParallelEnv(AgentsGame, ParallelEnv):  # type: ignore[misc]
         **options: Any,
     ) -> None:
         game = self.default_game if game is None else game
-        setup = Setup.for_call(GameParallelEnv, game, num_players, options, reward)
+        setup = Setup.for_call(GameParallelEnv, game, num_players, options, reward, observation)
         AgentsGame.__init__(self, setup, on_illegal, render_mode, max_cycles)
 
     def reset(

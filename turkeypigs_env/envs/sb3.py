@@ -46,12 +46,13 @@ class GameVecEnv(LearnerEnv, VecEnv):
         table: Sequence[PolicySpec] | None = None,
         seat: int | None = None,
         threads: int = 1,
+        observation: str = "flat",
         reward: str = "win",
         on_illegal: str = "random",
         render_mode: str | None = None,
         **options: Any,
     ) -> None:
-        self.setup = Setup.for_call(GameVecEnv, game, num_players, options, reward)
+        self.setup = Setup.for_call(GameVecEnv, game, num_players, options, reward, observation)
         self._live = live = LearnerGames(
             self.setup, num_envs, opponents, table, seat, threads, on_illegal, render_mode
         )

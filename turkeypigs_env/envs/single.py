@@ -33,7 +33,7 @@ class GameEnv(OneGame, LearnerEnv, gymnasium.Env[Array, Any]):
         table: In place of `opponents`, a spec for each other seat, clockwise from the learner.
         seat: The learner's seat. By default it is drawn for each episode.
         threads: How many play the opponents' moves. They change no result.
-        num_players, reward, on_illegal, render_mode, options: As in `GameAECEnv`.
+        num_players, observation, reward, on_illegal, render_mode, options: As in `GameAECEnv`.
 
     Examples:
         >>> env = gymnasium.make("turkeypigs/HappyTurkeyDay-v0", opponents="random", seat=1)
@@ -56,12 +56,13 @@ class GameEnv(OneGame, LearnerEnv, gymnasium.Env[Array, Any]):
         table: Sequence[PolicySpec] | None = None,
         seat: int | None = None,
         threads: int = 1,
+        observation: str = "flat",
         reward: str = "win",
         on_illegal: str = "random",
         render_mode: str | None = None,
         **options: Any,
     ) -> None:
-        self.setup = Setup.for_call(GameEnv, game, num_players, options, reward)
+        self.setup = Setup.for_call(GameEnv, game, num_players, options, reward, observation)
         live = LearnerGames(self.setup, 1, opponents, table, seat, threads, on_illegal, render_mode)
         self._live = live
         self.observation_space, self.action_space = live.observation_space(), live.action_space()

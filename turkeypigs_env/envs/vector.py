@@ -37,7 +37,7 @@ class GameVectorEnv(LearnerEnv, VectorEnv[Array, Array, Array]):
         autoreset_mode: `"next_step"`, `"same_step"` or `"disabled"`, or Gymnasium's enum.
         max_episode_steps: Truncate an episode after this many of the learner's decisions.
         game, num_players, opponents, table, seat, threads: As in `GameEnv`.
-        reward, on_illegal, render_mode, options: As in `GameAECEnv`.
+        observation, reward, on_illegal, render_mode, options: As in `GameAECEnv`.
 
     Examples:
         >>> envs = gymnasium.make_vec("turkeypigs/ThreeLittlePigs-v0", num_envs=64)
@@ -63,6 +63,7 @@ class GameVectorEnv(LearnerEnv, VectorEnv[Array, Array, Array]):
         table: Sequence[PolicySpec] | None = None,
         seat: int | None = None,
         threads: int = 1,
+        observation: str = "flat",
         reward: str = "win",
         on_illegal: str = "random",
         render_mode: str | None = None,
@@ -73,7 +74,7 @@ class GameVectorEnv(LearnerEnv, VectorEnv[Array, Array, Array]):
             autoreset_mode = _MODES[checks.one_of(autoreset_mode, "autoreset_mode", _MODES)]
         self.autoreset_mode = autoreset_mode
         self.metadata = {**self.metadata, "autoreset_mode": autoreset_mode}
-        self.setup = Setup.for_call(GameVectorEnv, game, num_players, options, reward)
+        self.setup = Setup.for_call(GameVectorEnv, game, num_players, options, reward, observation)
         self._live = live = LearnerGames(
             self.setup, num_envs, opponents, table, seat, threads, on_illegal, render_mode
         )

@@ -13,6 +13,7 @@ from turkeypigs_env.games.dealer import Dealer
 from turkeypigs_env.games.kernels import Kernels
 from turkeypigs_env.games.protocols import (
     DrawsModule,
+    MovesModule,
     ObservationModule,
     OptionsModule,
     PositionModule,
@@ -47,6 +48,7 @@ class Game:
     position: PositionModule
     options: OptionsModule = field(default_factory=_NoOptions)
     draws: DrawsModule | None = None
+    moves: MovesModule | None = None
 
     def __post_init__(self) -> None:
         folder = Path(inspect.getfile(sys.modules[self.package])).parent

@@ -80,14 +80,19 @@ class Kernels:
 
         @inline
         @own
-        def observe_seat(g: Record, seat: int, observation: Array, mask: Array) -> None:
-            write_observation(g, seat, observation)
+        def write_mask(g: Record, seat: int, mask: Array) -> None:
             if is_deciding(g, seat):
                 for action in range(wait + 1):
                     mask[action] = g.legal[action]
             else:
                 fill(mask, 0)
                 mask[wait] = 1
+
+        @inline
+        @own
+        def observe_seat(g: Record, seat: int, observation: Array, mask: Array) -> None:
+            write_observation(g, seat, observation)
+            write_mask(g, seat, mask)
 
         @kernel
         @own
@@ -185,7 +190,8 @@ class Kernels:
                     finished[index] = g
                     new_episode(g)
                 seats[index] = g.to_act
-                observe_seat(g, g.to_act, rows[index], masks[index])
+                if len(rows):  # The other modes are observed afterwards.
+                    observe_seat(g, g.to_act, rows[index], masks[index])
 
         @kernel
         @own
@@ -216,7 +222,7 @@ class Kernels:
                     return row
             return ALL_DETERMINIZED
 
-        self.play = play  # For other kernels; the rest are called from Python.
+        self.play, self.write_mask = play, write_mask  # For other kernels; the rest are for Python.
         self.deal, self.prepare, self.step, self.collect = deal, prepare, step, collect
         self.observe_one, self.observe, self.global_state = observe_one, observe, global_state
         self.move_one, self.move, self.first_illegal = move_one, move, first_illegal

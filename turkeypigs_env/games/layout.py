@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -23,6 +24,16 @@ class Part:
     is_points: bool = False  # Then it is also multiplied by the record's `point_scale`.
 
 
+def up_to(high: float, unit: float) -> dict[str, Any]:
+    """A `Part`'s range, for a count."""
+    return {"high": high, "unit": unit}
+
+
+def lead(limit: float, unit: float) -> dict[str, Any]:
+    """A `Part`'s range, for a difference."""
+    return {"low": -limit, "high": limit, "unit": unit}
+
+
 class Layout:
     def __init__(self, parts: Sequence[Part]) -> None:
         self.parts = tuple(parts)
@@ -32,10 +43,15 @@ class Layout:
             self.slices[part.name] = slice(self.size, self.size + math.prod(part.shape))
             self.size = self.slices[part.name].stop
         sizes = [math.prod(part.shape) for part in parts]
-        self.low = np.repeat([part.low / part.unit for part in parts], sizes).astype(np.float32)
-        self.high = np.repeat([part.high / part.unit for part in parts], sizes).astype(np.float32)
+        self.units = np.repeat([part.unit for part in parts], sizes).astype(np.float32)
+        self.low = np.repeat([part.low for part in parts], sizes).astype(np.float32) / self.units
+        self.high = np.repeat([part.high for part in parts], sizes).astype(np.float32) / self.units
         fields = record_dtype([(part.name, np.float32, part.shape) for part in parts])
         self.view, self.blank = record_view(fields), record_view(fields, zeroed=True)
+
+    def span(self, parts: Sequence[Part]) -> slice:
+        """Where a run of neighbouring parts lies."""
+        return slice(self.slices[parts[0].name].start, self.slices[parts[-1].name].stop)
 
     def split(self, vectors: Array) -> dict[str, Array]:
         """Each part of one vector or a batch, in its own shape and with its unit undone."""

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from turkeypigs_env.games import get_game, seeds
 from turkeypigs_env.games.chance import CHANCE
+from turkeypigs_env.games.encoder import FLAT, encoders_of, get_encoder
 from turkeypigs_env.games.game import Game
 from turkeypigs_env.games.setup import DEFAULT_PLAYERS, Setup
 from turkeypigs_env.support import checks
@@ -17,29 +18,33 @@ ObservationLike: TypeAlias = ArrayLike | Mapping[str, ArrayLike]
 _SCALE_THAT_FITS = 2.0**-10  # With it, the points of any scoring lie within the bounds.
 
 
-def check_observations(game: Game, observations: ObservationLike) -> Array:
+def check_observations(game: Game, observations: ObservationLike, mode: str = FLAT) -> Array:
     """One observation or a batch as contiguous float32, safe for compiled code."""
     if isinstance(observations, Mapping) and "observation" in observations:
         observations = observations["observation"]
-    layout = game.observation
+    layout = get_encoder(game, mode, "mode").layout
     try:
         rows = np.require(observations, np.float32, ["C", "A", "W"])
     except (TypeError, ValueError):
         raise ValueError(f"observation must be numbers, not {checks.shown(observations)}") from None
     if rows.ndim not in (1, 2) or rows.shape[-1] != layout.size:
+        modes = {(each.layout.size,): name for name, each in encoders_of(game).items()}
+        given = modes.get(rows.shape[-1:]) if rows.ndim in (1, 2) else None
         raise ValueError(
             f"an observation of {game.env_name} has {layout.size} numbers, not shape {rows.shape}"
+            + (f"; that is the mode {given!r}, and this takes {mode!r}" if given else "")
         )
     if not ((rows >= layout.low) & (rows <= layout.high)).all():
         raise ValueError(f"the observation is outside the space of {game.env_name}; was it scaled?")
     return rows
 
 
-def observation_slices(game: str) -> dict[str, slice]:
-    """Tell where each named part lies in the flat observation.
+def observation_slices(game: str, mode: str = FLAT) -> dict[str, slice]:
+    """Tell where each named part lies in an observation.
 
     Args:
         game: The game's name.
+        mode: `"flat"` or `"moves"`.
 
     Returns:
         A slice for each part, in order. The game's page says what the parts mean.
@@ -48,17 +53,23 @@ def observation_slices(game: str) -> dict[str, slice]:
         >>> observation_slices("happy_turkey_day")["hands"]
         slice(14, 39, None)
     """
-    return dict(get_game(game).observation.slices)
+    return dict(get_encoder(get_game(game), mode, "mode").layout.slices)
 
 
 def observation_parts(
-    game: str, observation: ObservationLike, *, num_players: int = DEFAULT_PLAYERS, **options: Any
+    game: str,
+    observation: ObservationLike,
+    mode: str = FLAT,
+    *,
+    num_players: int = DEFAULT_PLAYERS,
+    **options: Any,
 ) -> dict[str, Array]:
     """Split observations into named parts, with their scaling undone.
 
     Args:
         game: The game's name.
         observation: Shape `(size,)` or `(batch, size)`, or PettingZoo's dict.
+        mode: That of the observation: `"flat"` or `"moves"`.
         num_players, options: Those of the game. Under your own `scoring`, give it here: without
             it, points stay scaled to the size of the default table's.
 
@@ -71,22 +82,25 @@ def observation_parts(
         (8, 5, 5)
     """
     found = get_game(game)
-    rows = check_observations(found, observation)
-    parts = found.observation.split(rows)
+    rows = check_observations(found, observation, mode)
+    parts = get_encoder(found, mode).layout.split(rows)
     if options:
-        setup = Setup.for_call(observation_parts, game, num_players, options)
+        setup = Setup.for_call(observation_parts, game, num_players, options, observation=mode)
         parts |= _true_points(setup, rows)
     return parts
 
 
 def _true_points(setup: Setup, observations: Array) -> dict[str, Array]:
     """The parts that hold points, in those of the setup's own scoring."""
-    layout, rows = setup.game.observation, np.atleast_2d(observations).copy()
+    layout, rows = setup.encoder.layout, np.atleast_2d(observations).copy()
     names = [part.name for part in layout.parts if part.is_points]
     if not names:
         return {}
-    columns = np.r_[*(layout.slices[name] for name in names)]
     games = setup.blank(1)
+    if setup.encoder.mode != FLAT:  # It cannot be determinized, so its caps stay.
+        parts = layout.split(observations / np.float32(games[0].point_scale))
+        return {name: parts[name].round(3) for name in names}
+    columns = np.r_[*(layout.slices[name] for name in names)]
     scales = np.full((len(rows), 1), games[0].point_scale, np.float32)
     games[0].point_scale = _SCALE_THAT_FITS
     clipped = (np.abs(rows[:, columns]) == layout.high[columns]).any(axis=1)
@@ -96,6 +110,38 @@ def _true_points(setup: Setup, observations: Array) -> dict[str, Array]:
             scales[index] = _SCALE_THAT_FITS
     parts = layout.split((rows / scales).reshape(observations.shape))
     return {name: np.rint(parts[name]) for name in names}
+
+
+def convert_observation(
+    game: str,
+    observation: ObservationLike,
+    to: str,
+    *,
+    num_players: int = DEFAULT_PLAYERS,
+    **options: Any,
+) -> Array:
+    """Turn flat observations into those that an environment in another mode would have given.
+
+    Args:
+        game: The game's name.
+        observation: Shape `(size,)` or `(batch, size)`, or PettingZoo's dict.
+        to: The mode: `"moves"`, or `"flat"` for a copy.
+        num_players, options: Those of the game. Only `scoring` matters, as an observation shows
+            the others.
+
+    Returns:
+        A new array, of one observation or a batch.
+
+    Examples:
+        >>> flat = GameBatch("happy_turkey_day", 8).reset().observations
+        >>> moves = convert_observation("happy_turkey_day", flat, "moves")
+        >>> observation_parts("happy_turkey_day", moves, "moves")["card_points"].shape
+        (8, 6)
+    """
+    setup = Setup.for_call(convert_observation, game, num_players, options)
+    encoder, flat = get_encoder(setup.game, to, "to"), check_observations(setup.game, observation)
+    converted = encoder.convert(setup.blank(1), np.array(flat, ndmin=2))
+    return converted.reshape(*flat.shape[:-1], encoder.layout.size)
 
 
 def determinize(setup: Setup, observation: ObservationLike, seed: int | None, seat: int) -> Array:

@@ -65,6 +65,18 @@ class ObservationModule(Protocol):
         """Make `g` look like `row` from seat `me`, drawing what is hidden. False if none can."""
 
 
+class MovesModule(Protocol):
+    """The observation mode "moves"."""
+
+    MOVES: Layout
+
+    def odds(self) -> Array:
+        """A table for `describe`, which is made on first use."""
+
+    def describe(self, g: Record, me: int, odds: Array, row: Array) -> None:
+        """Compiled. Write public facts, uncapped and not yet divided by their units."""
+
+
 class PositionModule(Protocol):
     BY_SEAT: str  # A field with one entry for each seat.
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from turkeypigs_env.games import get_game
 from turkeypigs_env.games.chance import EPISODES
-from turkeypigs_env.games.encoder import Encoder
+from turkeypigs_env.games.encoder import FLAT, get_encoder
 from turkeypigs_env.games.game import Game
 from turkeypigs_env.support import checks
 from turkeypigs_env.support.compiled import Array, Record
@@ -29,6 +29,7 @@ class Setup:
         options: Mapping[str, Any],
         reward: str = "win",
         keywords: Iterable[str] = (),
+        observation: str = FLAT,
     ) -> None:
         """`options` may hold num_players. `keywords` are the caller's others, for its errors."""
         self.game = get_game(game) if not isinstance(game, Game) else game
@@ -46,7 +47,7 @@ class Setup:
         g.num_players, g.rewards_score = self.num_players, self.reward == "score"
         self.game.options.store_options(g, self.options)
         self.max_decisions = self.game.rules.max_decisions(g)
-        self.encoder = Encoder(self.game)
+        self.encoder = get_encoder(self.game, observation)
 
     @classmethod
     def for_call(
@@ -56,13 +57,14 @@ class Setup:
         num_players: int,
         options: Mapping[str, Any],
         reward: str = "win",
+        observation: str = FLAT,
     ) -> "Setup":
         """From the arguments of a public function, whose `**options` catch any misspelt keyword."""
         keywords = checks.keywords_of(function)
-        return cls(game, {"num_players": num_players, **options}, reward, keywords)
+        return cls(game, {"num_players": num_players, **options}, reward, keywords, observation)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Setup, (self.game, self.keywords, self.reward)
+        return Setup, (self.game, self.keywords, self.reward, (), self.encoder.mode)
 
     @property
     def keywords(self) -> dict[str, Any]:

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from turkeypigs_env.games import seeds
+from turkeypigs_env.games.encoder import FLAT, Encoder, get_encoder
 from turkeypigs_env.games.kernels import ALL_DETERMINIZED
 from turkeypigs_env.games.observations import ObservationLike, check_observations
 from turkeypigs_env.games.setup import Setup
@@ -54,8 +55,9 @@ class WrongGameError(ValueError):
 class Policy:
     """A player, as `load_policy` gives it.
 
-    Its methods take one decision or a batch: `observation` of shape `(size,)` or `(batch, size)`,
-    and `action_mask` of shape `(actions,)` or `(batch, actions)`.
+    Its methods take one decision or a batch: a flat `observation` of shape `(size,)` or
+    `(batch, size)`, and `action_mask` of shape `(actions,)` or `(batch, actions)`. It converts the
+    observations for a player that wants another mode.
 
     Args:
         setup: The game, player count and options that it plays under, as `load_policy` makes it.
@@ -69,6 +71,7 @@ class Policy:
     """
 
     can_fail = False  # Whether its users must be ready for a PolicyError.
+    observation_mode = FLAT  # What `weigh` and `decide` are given.
 
     def __init__(self, setup: Setup, name: str) -> None:
         self.setup, self.name = setup, name
@@ -104,7 +107,7 @@ class Policy:
         actions = np.full(len(rows), self.setup.game.wait)
         if deciding.any():
             draws = self._draws(deciding)
-            actions[deciding] = self.decide(rows[deciding], masks[deciding], draws)
+            actions[deciding] = self.decide(self._convert(rows[deciding]), masks[deciding], draws)
         return actions if is_batch else int(actions[0])
 
     def probabilities(self, observation: ObservationLike, action_mask: ArrayLike) -> Array:
@@ -116,9 +119,17 @@ class Policy:
         rows, masks, deciding, is_batch = self._checked(observation, action_mask)
         weights = masks.astype(np.float64)
         if deciding.any():
-            weights[deciding] = self.weigh(rows[deciding], masks[deciding], self._draws(deciding))
+            seen = self._convert(rows[deciding])
+            weights[deciding] = self.weigh(seen, masks[deciding], self._draws(deciding))
         weights /= weights.sum(axis=1, keepdims=True)
         return weights if is_batch else np.asarray(weights[0])
+
+    @property
+    def _encoder(self) -> Encoder:
+        return get_encoder(self.setup.game, self.observation_mode, "observation_mode")
+
+    def _convert(self, flat: Array) -> Array:
+        return self._encoder.convert(self.setup.blank(1), flat)
 
     def _draws(self, deciding: Array) -> Array:
         return self._random.integers(2**64, size=int(deciding.sum()), dtype=np.uint64)
@@ -171,9 +182,7 @@ class Policy:
         return len(chosen)
 
     def decide_at(self, games: Array, chosen: Array, draws: Array) -> Array:
-        return self.decide(
-            *self.setup.encoder.observe(games, chosen, games["to_act"][chosen]), draws
-        )
+        return self.decide(*self._encoder.observe(games, chosen, games["to_act"][chosen]), draws)
 
 
 def hash_of(parts: Iterable[Any]) -> str:

@@ -1,4 +1,4 @@
-"""SB3's `VecNormalize`. A model's file holds none of its statistics, only clues that it had any."""
+"""SB3's `VecNormalize`. `model.save` keeps none of its statistics, only clues that it had any."""
 
 import pickle
 import warnings
@@ -12,6 +12,7 @@ from stable_baselines3.common.vec_env import VecNormalize
 from turkeypigs_env.support import checks, files
 from turkeypigs_env.support.archives import MAX_BYTES, blaming
 
+SAVED_STATISTICS = "vec_normalize.pkl"  # In the model files that we write.
 _ADVICE = (
     "save its statistics with env.save('stats.pkl'), and use the spec "
     "\"model.zip(normalize='stats.pkl')\""
@@ -53,6 +54,9 @@ def find_normalizer(name: str, model: Mapping[str, Any], given: Any) -> Normaliz
             normalizer = Normalizer(pickled)
     elif (live := model.get("_vec_normalize_env")) is not None:
         normalizer = Normalizer(cloudpickle.dumps(live))
+    elif SAVED_STATISTICS in model:
+        with blaming(name, "an SB3 model's"):
+            normalizer = Normalizer(model[SAVED_STATISTICS])
     else:
         _check_needs_none(name, model)
         return None

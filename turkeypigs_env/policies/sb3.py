@@ -1,7 +1,5 @@
 """Stable-Baselines3 models as policies, frozen at the moment they are loaded."""
 
-import io
-import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -9,21 +7,17 @@ from typing import Any
 import torch
 from gymnasium import spaces
 from sb3_contrib.ars.policies import ARSPolicy
-from stable_baselines3.common.save_util import json_to_data
 
 from turkeypigs_env.games import GAMES
+from turkeypigs_env.games.encoder import encoders_of
 from turkeypigs_env.games.game import Game
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.policies.base import Policy, WrongGameError, hash_of, softmax_weights
 from turkeypigs_env.policies.contents import hash_contents
 from turkeypigs_env.policies.normalization import find_normalizer
-from turkeypigs_env.support import checks, files, user_code
-from turkeypigs_env.support.archives import blaming, checked_zip
+from turkeypigs_env.policies.sb3_files import read_model
+from turkeypigs_env.support import checks, user_code
 from turkeypigs_env.support.compiled import Array
-
-MAX_MODEL_BYTES = 2_000_000_000
-_NEEDED = ("policy_class", "policy_kwargs", "observation_space", "action_space")
-_CLUES = ("_last_obs", "_last_original_obs", "num_timesteps", "buffer_size")  # To VecNormalize.
 
 
 class SB3Policy(Policy):
@@ -42,12 +36,12 @@ class SB3Policy(Policy):
         super().__init__(setup, name)
         self.deterministic = checks.boolean(deterministic, "deterministic")
         if isinstance(source, Path):
-            data, weights = _read_model(source)
+            data, weights = read_model(source)
         else:
             data, weights = vars(source), source.policy.state_dict()
         # torch.compile puts its own name before those of the layers.
         weights = {key.replace("_orig_mod.", ""): tensor for key, tensor in weights.items()}
-        _check_made_for(setup.game, name, data)
+        self.observation_mode = _mode_made_for(setup.game, name, data)
         if "lstm_actor.weight_ih_l0" in weights:
             raise ValueError(
                 f"{name} is recurrent, and policies keep no state between decisions. "
@@ -111,55 +105,31 @@ def _rebuilt(name: str, data: Mapping[str, Any], weights: Mapping[str, Any]) -> 
     return network.requires_grad_(False).eval()
 
 
-def _read_model(path: Path) -> tuple[Mapping[str, Any], Any]:
-    """Only what play needs, so that a schedule from a module that is absent does no harm."""
-    user_code.allow_imports_from(Path.cwd())
-    contents = files.read_bytes(path, MAX_MODEL_BYTES)
-    with blaming(path, "an SB3 model's"):
-        archive = checked_zip(contents, MAX_MODEL_BYTES)
-        saved = files.parse_json(archive.read("data").decode())
-        wanted = {key: saved[key] for key in (*_NEEDED, *saved.keys() & _CLUES)}
-        weights = torch.load(io.BytesIO(archive.read("policy.pth")), "cpu", weights_only=True)
-        for key, tensor in weights.items():
-            checks.typed(tensor, key, torch.Tensor)
-    try:
-        data = json_to_data(json.dumps(wanted))
-        if missing := [key for key in _NEEDED if key not in data]:  # SB3 has warned, and gone on.
-            raise ImportError(f"its {missing[0]} names something that is gone")
-    except user_code.FAILURES as error:
-        raise ValueError(
-            f"{path} needs code that cannot be loaded: {user_code.describe(error)}. If that is "
-            "your own module, work in its folder or add that to PYTHONPATH"
-        ) from error
-    with blaming(path, "an SB3 model's"):
-        for key in ("observation_space", "action_space"):
-            checks.typed(data[key], key, spaces.Space)
-    return data, weights
-
-
 def _observations(data: Mapping[str, Any]) -> Any:
     seen = data["observation_space"]
     is_masked = isinstance(seen, spaces.Dict) and set(seen) == {"observation", "action_mask"}
     return seen["observation"] if is_masked else seen
 
 
-def _fits(game: Game, data: Mapping[str, Any]) -> bool:
-    return bool(
-        _observations(data) == spaces.Box(game.observation.low, game.observation.high)
-        and data["action_space"] == spaces.Discrete(game.num_actions)
-    )
+def mode_of(game: Game, observation_space: Any, action_space: Any) -> str | None:
+    """The game's observation mode that has these spaces, if any has."""
+    for mode, encoder in encoders_of(game).items():
+        box = spaces.Box(encoder.layout.low, encoder.layout.high)
+        if observation_space == box and action_space == spaces.Discrete(game.num_actions):
+            return mode
+    return None
 
 
-def _check_made_for(game: Game, name: str, data: Mapping[str, Any]) -> None:
-    if _fits(game, data):
-        return
-    shapes = f"observations {_observations(data).shape}, actions {data['action_space']}"
-    made_for = f"another game or observation version ({shapes})"
-    if data["action_space"] == spaces.Discrete(game.num_actions):
+def _mode_made_for(game: Game, name: str, data: Mapping[str, Any]) -> str:
+    seen, actions = _observations(data), data["action_space"]
+    if mode := mode_of(game, seen, actions):
+        return mode
+    made_for = f"another game or observation version (observations {seen.shape}, actions {actions})"
+    if actions == spaces.Discrete(game.num_actions):
         raise ValueError(
             f"{name} was made for {made_for}, perhaps under a wrapper that stacks or changes "
             "observations. Train without that, as an observation holds all that a seat knows, or "
             "wrap the model in a bot that makes the same change"
         )
-    made_for = next((other.env_name for other in GAMES.values() if _fits(other, data)), made_for)
-    raise WrongGameError(name, made_for, game.env_name)
+    others = (other.env_name for other in GAMES.values() if mode_of(other, seen, actions))
+    raise WrongGameError(name, next(others, made_for), game.env_name)

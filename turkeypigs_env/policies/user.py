@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from turkeypigs_env.games.encoder import FLAT, get_encoder
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.policies.base import Policy, PolicyError, hash_of
 from turkeypigs_env.policies.contents import hash_contents
@@ -91,12 +92,23 @@ def is_factory(spec: Any) -> bool:
     return isinstance(spec.__wrapped__ if isinstance(spec, one_at_a_time) else spec, type)
 
 
+def _mode_of(bot: Any) -> Any:
+    """A bot's `observation_mode`, which may be on its `act`, or on the object that it is one of."""
+    for holder in (bot, getattr(bot, "act", None)):
+        for layer in (holder, inner := inspect.unwrap(holder), getattr(inner, "__self__", None)):
+            if hasattr(layer, "observation_mode"):
+                return layer.observation_mode
+    return FLAT
+
+
 class UserPolicy(Policy):
     can_fail = True
 
     def __init__(self, setup: Setup, name: str, player: Any) -> None:
         super().__init__(setup, name)
         self.player = player
+        field = f"the observation_mode of {name}"
+        self.observation_mode = get_encoder(setup.game, _mode_of(player), field).mode
 
     def fingerprint(self) -> str:
         """Of the file that defines it."""
@@ -166,7 +178,7 @@ class UserPolicy(Policy):
         return int(chosen[0])
 
     def _wants_one_decision(self, games: Array, index: int) -> bool:
-        seen = self.setup.encoder.observe_one(games[index : index + 1], int(games[index].to_act))
+        seen = self._encoder.observe_one(games[index : index + 1], int(games[index].to_act))
         with contextlib.suppress(*FAILURES):
             answer = self._ask(seen["observation"], seen["action_mask"])
             return checks.is_integer(answer) and not isinstance(self.player, one_at_a_time)

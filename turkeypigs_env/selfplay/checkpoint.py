@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from turkeypigs_env.arena.curves import CurvePoint
 from turkeypigs_env.games import get_game
+from turkeypigs_env.policies.league import MAX_PAST_SELVES
 from turkeypigs_env.policies.trained import check_weights, weight_shapes
-from turkeypigs_env.selfplay.curves import CurvePoint
-from turkeypigs_env.selfplay.league import MAX_PAST_SELVES
 from turkeypigs_env.selfplay.recipe import Recipe
 from turkeypigs_env.support import checks
 from turkeypigs_env.support.archives import archive_bytes, blaming, read_archive

@@ -1,22 +1,12 @@
-"""Learning curves."""
+"""The picture of `train`'s learning curves."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
+from turkeypigs_env.arena.curves import CurvePoint
 from turkeypigs_env.arena.reports import as_png, short
 from turkeypigs_env.games import GAMES
 from turkeypigs_env.selfplay.recipe import main_count
-
-
-@dataclass(frozen=True)
-class CurvePoint:
-    steps: int
-    seconds: float
-    win_share: float
-    low: float
-    high: float
-
 
 Progress = Callable[[float, CurvePoint], None]  # Told the share done and the latest strength.
 

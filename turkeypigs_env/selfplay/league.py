@@ -7,33 +7,12 @@ import numpy as np
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.players.seating import CALLER
 from turkeypigs_env.policies import Policy
-from turkeypigs_env.policies.scripted import HeuristicPolicy
+from turkeypigs_env.policies.league import change_strangers
 from turkeypigs_env.policies.trained import NetworkPolicy
 from turkeypigs_env.selfplay.settings import Hyperparameters
 from turkeypigs_env.support.compiled import Array
 
-# The style "maverick" and `search` stay out, so that they can test what was learnt.
-STRANGER = "stranger"  # The default style with all its numbers disturbed, anew for each rollout.
-DEFAULT_LEAGUE = (
-    ("heuristic", 4.0),
-    ("heuristic(cautious)", 1.0),
-    ("heuristic(greedy)", 1.0),
-    (STRANGER, 2.0),
-    ("random", 2.0),
-)
-MAX_PAST_SELVES = 16
-_STRANGENESS = 0.5
 _TABLES_OF_ONE_KIND = 0.6  # Seat by seat they would be rare, and they play differently.
-
-
-class Stranger(HeuristicPolicy):
-    def __init__(self, setup: Setup) -> None:
-        super().__init__(setup, STRANGER)
-        self._usual = self.style
-
-    def change(self, random: np.random.Generator) -> None:
-        factors = random.lognormal(0, _STRANGENESS, len(self._usual))
-        self.style = self._usual._make((factors * self._usual).tolist())
 
 
 class League:
@@ -58,14 +37,7 @@ class League:
         owners = CALLER + np.searchsorted(self._bounds[:-1], random.random(shape), side="right")
         return np.where(random.random((shape[0], 1)) < _TABLES_OF_ONE_KIND, owners[:, :1], owners)
 
-    def remember(self, weights: Mapping[str, Array], random: np.random.Generator) -> None:
-        if len(self.past_selves) == MAX_PAST_SELVES:
-            del self.past_selves[random.integers(MAX_PAST_SELVES)]
-        self.past_selves.append(weights)
-
     def rotate(self, random: np.random.Generator) -> None:
         """One past self plays at a time, which keeps its batches large."""
         self._past_self.weights = self.past_selves[random.integers(len(self.past_selves))]
-        for member in self.members:
-            if isinstance(member, Stranger):
-                member.change(random)
+        change_strangers(self.members, random)

@@ -8,12 +8,11 @@ import torch
 from threadpoolctl import threadpool_limits
 from torch.utils.tensorboard import SummaryWriter
 
-from turkeypigs_env.arena.matches import Chunk, one_against_a_table, play_chunk
-from turkeypigs_env.arena.statistics import share_interval
-from turkeypigs_env.games import seeds
+from turkeypigs_env.arena.curves import CurvePoint, measure
+from turkeypigs_env.policies.league import remember
 from turkeypigs_env.policies.trained import POLICY_FILE, NetworkPolicy
 from turkeypigs_env.selfplay.checkpoint import CHECKPOINT, Checkpoint
-from turkeypigs_env.selfplay.curves import CurvePoint, Progress
+from turkeypigs_env.selfplay.curves import Progress
 from turkeypigs_env.selfplay.folder import LOG_SUFFIX, TENSORBOARD, TrainingFolder
 from turkeypigs_env.selfplay.league import League
 from turkeypigs_env.selfplay.learner import Learner
@@ -23,7 +22,6 @@ from turkeypigs_env.selfplay.rollouts import Collector
 _STEPS_BETWEEN_SAVES = 750_000
 _SHARE_BETWEEN_SAVES = 0.1  # In short runs.
 _CURVE_DEALS = 500
-_CURVE_SEED = [1, 1]  # No integer seed gives these deals, so reports never reuse them.
 
 
 class Trainer:
@@ -91,7 +89,7 @@ class Trainer:
                 or state.steps - last.steps >= _STEPS_BETWEEN_SAVES
                 or progress - recipe.progress(last.steps, last.seconds) >= _SHARE_BETWEEN_SAVES
             ):
-                self.league.remember(self.learner.frozen_weights(), self._random)
+                remember(state.past_selves, self.learner.frozen_weights(), self._random)
                 state.curve.append(self._measure())
                 self._save()
                 statistics["arena/win_share"] = state.curve[-1].win_share
@@ -107,12 +105,9 @@ class Trainer:
             self._board.add_scalar(key, value, self.state.steps)  # type: ignore[no-untyped-call]
 
     def _measure(self) -> CurvePoint:
-        lineups = one_against_a_table(_CURVE_DEALS, self.setup.num_players)
-        chunk = Chunk(seeds.expand(_CURVE_SEED, _CURVE_DEALS), lineups)
-        policies = [self.policy(), self.recipe.policy(self.recipe.rival)]
-        shares = play_chunk(self.setup, policies, chunk).shares[:, :, 0]
-        steps, seconds = self.state.steps, self.state.seconds
-        return CurvePoint(steps, seconds, float(shares.mean()), *share_interval(shares))
+        rival = [(self.recipe.policy(self.recipe.rival), 1)]
+        strength = measure(self.setup, self.policy(), rival, _CURVE_DEALS)
+        return CurvePoint(self.state.steps, self.state.seconds, *strength)
 
     def _save(self) -> None:
         state = self.state

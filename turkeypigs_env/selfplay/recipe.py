@@ -7,7 +7,7 @@ from turkeypigs_env.envs.opponents import read_pool
 from turkeypigs_env.games import get_game
 from turkeypigs_env.games.setup import DEFAULT_PLAYERS, Setup
 from turkeypigs_env.policies import Policy, policy_for
-from turkeypigs_env.selfplay.league import DEFAULT_LEAGUE, STRANGER, Stranger
+from turkeypigs_env.policies.league import DEFAULT_LEAGUE, league_member
 from turkeypigs_env.selfplay.settings import DEFAULT_STEPS, HYPERPARAMETERS, Hyperparameters
 from turkeypigs_env.support import checks
 
@@ -43,7 +43,7 @@ class Recipe:
         loaded: dict[str, Policy] = {}
 
         def name_of(spec: Any) -> str:
-            policy = Stranger(setups[0]) if spec == STRANGER else policy_for(setups[0], spec)
+            policy = league_member(setups[0], spec)
             if not isinstance(spec, str) and policy.name in loaded:
                 policy.name = f"{policy.name} #{len(loaded)}"
             return loaded.setdefault(policy.name, policy).name

@@ -1,7 +1,7 @@
 """The Three Little Pigs."""
 
 from turkeypigs_env.games.game import Game
-from turkeypigs_env.games.pigs import draws, observation, options, position, rules, state
+from turkeypigs_env.games.pigs import draws, moves, observation, options, position, rules, state
 
 GAME = Game(
     name="three_little_pigs",
@@ -14,4 +14,5 @@ GAME = Game(
     position=position,
     options=options,
     draws=draws,
+    moves=moves,
 )

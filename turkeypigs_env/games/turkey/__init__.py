@@ -1,7 +1,7 @@
 """Happy Turkey Day."""
 
 from turkeypigs_env.games.game import Game
-from turkeypigs_env.games.turkey import draws, observation, options, position, rules, state
+from turkeypigs_env.games.turkey import draws, moves, observation, options, position, rules, state
 
 GAME = Game(
     name="happy_turkey_day",
@@ -14,4 +14,5 @@ GAME = Game(
     position=position,
     options=options,
     draws=draws,
+    moves=moves,
 )

@@ -15,6 +15,7 @@ from turkeypigs_env.games.turkey.state import (
     DECK_SIZE,
     DIET,
     DIET_CARD,
+    INSPECTION_KINDS,
     MAX_FAT,
     MIN_SEATS,
     NUM_ACTION_CARDS,
@@ -95,6 +96,17 @@ def card_effect(g: Record, seat: int, card: int) -> tuple[int, int]:
 @inline
 def next_card_gain(g: Record, seat: int, kind: int) -> int:
     return rules.points_for(g, seat, kind, min(g.hands[seat, kind] + 1, CARDS_PER_KIND))
+
+
+@inline
+def inspection_risk(g: Record, coop: int) -> float:
+    """The share of the deck that would set off an inspection at this coop."""
+    risk = 0.0
+    if rules.kinds_in(g.coops[coop]) >= INSPECTION_KINDS - 1:
+        for kind in range(NUM_KINDS):
+            if g.coops[coop, kind] == 0:
+                risk += g.unseen[kind] / g.cards_left
+    return risk
 
 
 @jit

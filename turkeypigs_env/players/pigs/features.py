@@ -7,8 +7,18 @@ what it wants. Any other move is described by what it would do.
 import numpy as np
 
 from turkeypigs_env.games.pigs import houses, rules, state
+from turkeypigs_env.games.pigs.goals import odds_row
 from turkeypigs_env.games.pigs.houses import material_of, part_of
-from turkeypigs_env.games.record import MAX_SEATS, NOBODY, NOTHING, clockwise, steps_to
+from turkeypigs_env.games.pigs.survey import (
+    also_paid_for,
+    ending_after,
+    fits_best,
+    lead_after,
+    new_survey,
+    take_survey,
+    tiles_to_go,
+)
+from turkeypigs_env.games.record import NOTHING, clockwise, steps_to
 from turkeypigs_env.players.features import (
     MOVE_SLOTS,
     Features,
@@ -26,69 +36,12 @@ from turkeypigs_env.players.pigs.inputs import (
     as_summary,
     as_wolf_target,
 )
-from turkeypigs_env.players.pigs.keep_odds import keep_odds, odds_row
+from turkeypigs_env.players.pigs.keep_odds import keep_odds
 from turkeypigs_env.support.compiled import Array, Record, inline, jit, workspace
 
 _TYPICAL = heuristic.Style()
 
-new_survey = workspace(
-    ("points", np.float64, MAX_SEATS),  # If the game ended now; houses break ties.
-    ("rival_points", np.float64),
-    ("unroofed", np.int64, MAX_SEATS),
-    ("best_house", np.int64, MAX_SEATS),  # Of the unroofed ones.
-    ("best", np.float64, MAX_SEATS),  # Its points, once roofed.
-    ("next_best", np.float64, MAX_SEATS),
-    ("at_stake", np.float64, (MAX_SEATS, 2, state.NUM_MATERIALS)),  # Roofed, then unroofed.
-    ("interest", np.float64, state.NUM_ACTIONS),  # Decides which moves get the slots.
-)
-
-
-@jit
-def take_survey(g: Record, survey: Record) -> None:
-    for seat in range(g.num_players):
-        survey.best_house[seat] = NOTHING
-        for index in range(g.house_counts[seat]):
-            house = g.houses[seat, index]
-            for material in range(state.NUM_MATERIALS):
-                stake = houses.points_at_stake(g, house, material)
-                survey.at_stake[seat, 0 if houses.is_roofed(house) else 1, material] += stake
-            if not houses.is_roofed(house):
-                points = houses.points_if_roofed(g, house)
-                survey.unroofed[seat] += 1
-                survey.next_best[seat] = max(survey.next_best[seat], min(survey.best[seat], points))
-                if points > survey.best[seat]:
-                    survey.best[seat], survey.best_house[seat] = points, index
-        survey.points[seat] = g.points[seat] + (g.house_counts[seat] - survey.unroofed[seat]) / 32
-    for card in rules.MOST_CARDS:
-        holder = rules.card_holder(g, card)
-        if holder != NOBODY:
-            survey.points[holder] += state.MOST_CARD_POINTS
-    for step in range(1, g.num_players):
-        survey.rival_points = max(survey.rival_points, survey.points[clockwise(g, g.to_act, step)])
-
-
-@inline
-def fits_best(g: Record, seat: int, survey: Record, part: int) -> bool:
-    index = survey.best_house[seat]
-    return bool(index != NOTHING and houses.fits(g.houses[seat, index], part))
-
-
-@inline
-def _lead_after(g: Record, survey: Record, tile: int) -> float:
-    me = g.to_act
-    lead = float(survey.points[me] - survey.rival_points)
-    if part_of(tile) == state.ROOF and survey.unroofed[me]:
-        lead += survey.best[me] + 1 / 32
-        lead += houses.tile_points(g, material_of(tile), 1, g.top_pots[tile])
-    return lead
-
-
-@inline
-def _ending(g: Record, survey: Record, tile: int) -> float:
-    """1 if buying the tile ends the game with a win, -1 if with a loss, else 0."""
-    if g.stack_sizes[tile] == 0 or rules.stacks_to_go(g) > (1 if g.stack_sizes[tile] == 1 else 0):
-        return 0.0
-    return float(np.sign(_lead_after(g, survey, tile)))
+_new_ranking = workspace(("interest", np.float64, state.NUM_ACTIONS))
 
 
 @jit
@@ -105,11 +58,7 @@ def _write_table(g: Record, survey: Record, summary: Record) -> None:
     )
     out.stacks_to_go, out.one_stack_to_go, out.two_stacks_to_go = to_go / 2, to_go <= 1, to_go <= 2
     out.lead, out.soft_lead, out.lead_sign = scaled(lead, 8), softened(lead / 2), np.sign(lead)
-    for size in range(1, 5):  # The fewest tiles that could end the game.
-        for tile in range(state.NUM_STACKS):
-            if to_go > 0 and g.stack_sizes[tile] == size:
-                out.tiles_to_go += size / 8
-                to_go -= 1
+    out.tiles_to_go = tiles_to_go(g) / 8
     out.end_nearness = 1 / (1 + 4 * out.tiles_to_go)
     for part in range(state.NUM_PARTS):
         out.free_dice[part] = rules.free_dice(g, part) / 2
@@ -119,7 +68,7 @@ def _write_table(g: Record, survey: Record, summary: Record) -> None:
         stack.tiles_left = g.stack_sizes[tile] / 2 - 1
         stack.is_empty, stack.is_last = g.stack_sizes[tile] == 0, g.stack_sizes[tile] == 1
         stack.pots = g.top_pots[tile]
-        stack.ending = _ending(g, survey, tile)
+        stack.ending = ending_after(g, survey, tile)
 
 
 @jit
@@ -161,14 +110,13 @@ def _write_purchase(g: Record, tile: int, survey: Record, out: Record) -> None:
     out.kind.buy = 1
     _write_tile(tile, g.top_pots[tile], out.tile)
     out.tiles_left, out.is_last = g.stack_sizes[tile] / 2 - 1, g.stack_sizes[tile] == 1
-    out.ending = _ending(g, survey, tile)
-    out.lead_after = softened(_lead_after(g, survey, tile) / 4)
+    out.ending = ending_after(g, survey, tile)
+    out.lead_after = softened(lead_after(g, survey, tile) / 4)
     out.fits_best = fits_best(g, me, survey, part)
     out.points_roofed = scaled(survey.best[me], 8) if part == state.ROOF else 0.0
     out.spare_dice = rules.free_dice(g, part) - rules.price(tile)
-    for other in range(state.NUM_STACKS):  # What else these dice pay for.
-        paid = rules.free_dice(g, part_of(other)) >= rules.price(other)
-        if part_of(other) != part and paid and g.stack_sizes[other]:
+    for other in range(state.NUM_STACKS):
+        if also_paid_for(g, tile, other):
             out.other_purchases[part_of(other)] = 1 + material_of(other) / 2
 
 
@@ -215,22 +163,23 @@ def _write_target(g: Record, action: int, survey: Record, out: Record) -> None:
 
 
 @jit
-def _choose_moves(g: Record, survey: Record, actions: Array) -> None:
+def _choose_moves(g: Record, actions: Array) -> None:
     """Give each legal move but the keeps a slot. Of too many houses, the smallest get none."""
+    ranking = _new_ranking()
     for action in range(state.END_TURN, state.NUM_ACTIONS):
-        survey.interest[action] = 1000 * int(g.legal[action])
+        ranking.interest[action] = 1000 * int(g.legal[action])
         if g.legal[action] and state.HOUSE <= action < state.HOUSE + len(g.houses[0]):
             seat, index = rules.wolf_target(g, action)
             house = g.houses[seat, index]
             roofed = 2 if houses.is_roofed(house) else 1
-            survey.interest[action] = houses.points_if_roofed(g, house) * roofed + 1
+            ranking.interest[action] = houses.points_if_roofed(g, house) * roofed + 1
     for slot in range(MOVE_SLOTS):
         chosen = state.END_TURN
         for action in range(state.END_TURN, state.NUM_ACTIONS):
-            chosen = action if survey.interest[action] > survey.interest[chosen] else chosen
-        if survey.interest[chosen] == 0:
+            chosen = action if ranking.interest[action] > ranking.interest[chosen] else chosen
+        if ranking.interest[chosen] == 0:
             return
-        actions[slot], survey.interest[chosen] = chosen, 0
+        actions[slot], ranking.interest[chosen] = chosen, 0
 
 
 @jit
@@ -250,7 +199,7 @@ def write(g: Record, summary: Array, moves: Array, actions: Array, advice: Array
             place += (survey.points[other], -other_step) > (survey.points[seat], -step)
         _write_seat(g, seat, survey, out.seats[place])
         out.seats[place].expected_lead = scaled(outlook.standings[seat] - outlook.standings[me], 8)
-    _choose_moves(g, survey, actions)
+    _choose_moves(g, actions)
     for slot in range(MOVE_SLOTS):
         action = int(actions[slot]) + 0
         if action == state.END_TURN:

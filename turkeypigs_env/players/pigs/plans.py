@@ -4,10 +4,9 @@ from itertools import product
 
 import numpy as np
 
-from turkeypigs_env.games.pigs import rules, state
+from turkeypigs_env.games.pigs import odds, rules, state
 from turkeypigs_env.games.pigs.houses import part_of
 from turkeypigs_env.games.record import NOTHING
-from turkeypigs_env.players.pigs import odds
 from turkeypigs_env.support.compiled import Array, Record, inline, jit, workspace
 
 # Plans 0 to 8 buy that tile. Pairs follow, doors before windows before roofs, so that the second

@@ -8,7 +8,7 @@ import numpy as np
 
 from turkeypigs_env.games.record import MAX_SEATS, NOTHING, clockwise, steps_to
 from turkeypigs_env.games.turkey import rules, state
-from turkeypigs_env.games.turkey.observation import card_effect, next_card_gain
+from turkeypigs_env.games.turkey.observation import card_effect, inspection_risk, next_card_gain
 from turkeypigs_env.games.turkey.rules import ending_chance
 from turkeypigs_env.players.features import Features, advise, count_inputs, scaled, softened
 from turkeypigs_env.players.turkey import heuristic, preview
@@ -53,10 +53,7 @@ def _survey(g: Record, me: int, survey: Record) -> None:
             survey.gains[place, card] = gain
             survey.best_gain[place] = max(survey.best_gain[place], gain)
     for coop in range(state.NUM_COOPS):
-        if rules.kinds_in(g.coops[coop]) > 1:
-            for kind in range(state.NUM_KINDS):
-                if g.coops[coop, kind] == 0:
-                    survey.risk[coop] += g.unseen[kind] / g.cards_left
+        survey.risk[coop] = inspection_risk(g, coop)
 
 
 @jit
