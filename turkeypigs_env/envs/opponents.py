@@ -38,11 +38,26 @@ def load_opponents(setup: Setup, opponents: Any, table: Any) -> tuple[list[Polic
     if table is not None and opponents is not None:
         raise ValueError("give opponents or table, not both")
     if table is not None:
-        specs = checks.items(table, "table, with a policy for each other seat,", others)
-        return [policy_for(setup, spec) for spec in specs], np.eye(others)
+        seats = checks.items(table, "table, with a policy for each other seat,", others)
+        return _load_table(setup, seats)
     pool = read_pool(DEFAULT_OPPONENTS if opponents is None else opponents, "opponents")
     weights = np.tile([weight for _, weight in pool], (others, 1))
     return [policy_for(setup, spec) for spec, _ in pool], weights
+
+
+def _load_table(setup: Setup, seats: list[Any]) -> tuple[list[Policy], Array]:
+    """A spec that is in the pools of several seats is loaded once, and so gets larger batches."""
+    members: dict[Any, tuple[Policy, Array]] = {}
+    for seat, entry in enumerate(seats):
+        pool = read_pool(entry, f"table[{seat}]")
+        total = sum(weight for _, weight in pool)
+        for spec, weight in pool:
+            key = (seat, "alone") if spec is entry else id(spec)
+            if key not in members:
+                members[key] = policy_for(setup, spec), np.zeros(len(seats))
+            members[key][1][seat] += weight / total
+    policies, columns = zip(*members.values(), strict=True)
+    return list(policies), np.column_stack(columns)
 
 
 def freeze_models(setup: Setup, pool: Any) -> Any:

@@ -61,6 +61,7 @@ class SB3Policy(Policy):
     def stop_sampling(self) -> None:
         self.deterministic = True
 
+    @torch.inference_mode()
     def weigh(self, observations: Array, masks: Array, draws: Array) -> Array:
         given: Any = observations
         if isinstance(self._network.observation_space, spaces.Dict):
@@ -70,7 +71,8 @@ class SB3Policy(Policy):
         network, greedy = self._network, True
         inputs = network.obs_to_tensor(given)[0]
         if hasattr(network, "get_distribution"):
-            logits = network.get_distribution(inputs).distribution.logits
+            actions = network.get_distribution(inputs)
+            logits = (actions if hasattr(actions, "logits") else actions.distribution).logits
             greedy = self.deterministic
         elif hasattr(network, "quantile_net"):
             logits = network.quantile_net(inputs).mean(dim=1)

@@ -13,6 +13,7 @@ from turkeypigs_env.games.turkey.state import (
     CARDS_PER_KIND,
     DECK_SIZE,
     DIET,
+    DIET_CARD,
     NUM_ACTION_CARDS,
     NUM_COOPS,
     NUM_KINDS,
@@ -166,14 +167,14 @@ def _describe_seat(g: Record, me: int, place: int, o: Record) -> None:
 
 @jit
 def _describe_cards(g: Record, me: int, o: Record) -> None:
-    effects, odds = _new_effects(), new_weighing()
+    effects = _new_effects()
     for place in range(g.num_players):
         for card in range(NUM_ACTION_CARDS):
             points, effects.cards[place, card] = card_effect(g, clockwise(g, me, place), card)
             effects.points[place, card] = points
             effects.best[place] = max(effects.best[place], points) if card else points
         o.seat_best_gain[place] = effects.best[place] * g.point_scale
-    weighing.prepare(g, me, effects.cards, odds)
+    _describe_weighing(g, me, effects, o)
     fattest, thinnest = g.sizes[rules.fattest(g, me)], g.sizes[rules.thinnest(g, me)]
     for card in range(NUM_ACTION_CARDS):
         points, cards = effects.points[0, card], effects.cards[0, card]
@@ -182,7 +183,6 @@ def _describe_cards(g: Record, me: int, o: Record) -> None:
         o.card_tokens[card] = diet_tokens(g, me, card)
         o.card_size_margin[card] = g.sizes[me] + cards - fattest
         o.card_thin_margin[card] = g.sizes[me] + cards - thinnest
-        _describe_weighing(g, me, card, points, odds, o)
         _describe_rivals(g, me, card, effects, o)
     for coop in range(NUM_COOPS):
         _describe_sharing(g, me, coop, effects.share, o)
@@ -201,36 +201,43 @@ def _describe_rivals(g: Record, me: int, card: int, effects: Record, o: Record) 
 
 @inline
 def _describe_sharing(g: Record, me: int, coop: int, share: Array, o: Record) -> None:
-    cards, best = total(g.coops[coop]), -np.inf
+    cards = total(g.coops[coop])
+    best = -np.inf if cards else 0.0
     for first in range(NUM_KINDS):
+        if g.coops[coop, first] == 0:
+            continue
         o.card_unseen[coop] += g.coops[coop, first] * g.unseen[first]
         owed = rules.half_rounded_up(cards)
         for step in range(NUM_KINDS):
             kind = (first + step) % NUM_KINDS
             share[kind] = min(g.coops[coop, kind], owed)
             owed -= int(share[kind])
-        best = max(best, rules.points_with(g, me, share, 1))
-    o.card_share_points[coop] = (best - g.points[me]) * g.point_scale
+        best = max(best, rules.points_with(g, me, share, 1) - g.points[me])
+    o.card_share_points[coop] = best * g.point_scale
     o.card_left_over[coop] = cards - rules.half_rounded_up(cards)
 
 
 @jit
-def _describe_weighing(g: Record, me: int, card: int, gain: int, odds: Record, o: Record) -> None:
-    weighing.weigh(g, card, odds)
-    thinnest, tokens = 1.0, diet_tokens(g, me, card)
-    for place in range(1, g.num_players):
-        o.card_fattest[card] += odds.pairs[0, place]
-        o.card_runner_up[card] += odds.pairs[place, 0]
-        thinnest *= 1 - odds.lighter[0, card, place]
-    o.card_thinnest[card] = thinnest
+def _describe_weighing(g: Record, me: int, effects: Record, o: Record) -> None:
+    odds, failed_diet = new_weighing(), diet_tokens(g, me, DIET_CARD)
+    weighing.weigh(g, me, effects.cards, odds)
     for first in range(g.num_players):
         for second in range(g.num_players):
-            chance = odds.pairs[first, second]
-            if chance > 0:
-                is_dinner, rival = weighing.last_weighing(g, me, tokens, first, second)
-                ahead = clip((g.points[me] + gain - rival) * g.point_scale, _FINAL_LEAD)
+            if first == second:
+                continue
+            is_dinner, rival = weighing.last_weighing(g, me, 0, first, second)
+            for card in range(NUM_ACTION_CARDS):
+                if card == DIET_CARD and failed_diet:
+                    is_dinner, rival = weighing.last_weighing(g, me, failed_diet, first, second)
+                chance = odds.pairs[first, second, card]
+                ahead = (g.points[me] + effects.points[0, card] - rival) * g.point_scale
+                final_lead = -_FINAL_LEAD if is_dinner else clip(ahead, _FINAL_LEAD)
+                o.card_fattest[card] += chance * (first == 0)
+                o.card_runner_up[card] += chance * (second == 0)
                 o.card_dinner[card] += chance * is_dinner
-                o.card_final_lead[card] += chance * (-_FINAL_LEAD if is_dinner else ahead)
+                o.card_final_lead[card] += chance * final_lead
+    for card in range(NUM_ACTION_CARDS):
+        o.card_thinnest[card] = odds.thinnest[card]
 
 
 @jit

@@ -17,13 +17,14 @@ from turkeypigs_env.games.turkey.state import (
 )
 from turkeypigs_env.support.compiled import Array, Record, inline, jit, workspace
 
-_BY_CARD = (MAX_SEATS, NUM_ACTION_CARDS)
+_BY_CARD, _OWN_CARDS = (MAX_SEATS, NUM_ACTION_CARDS), (NUM_ACTION_CARDS,)
 
 new_weighing = workspace(
-    ("claims", np.int64, _BY_CARD),  # To be the fattest, after that card.
-    ("chances", np.float64, _BY_CARD),  # That it is played.
-    ("lighter", np.float64, (*_BY_CARD, MAX_SEATS)),  # The chance that each rival ends below it.
-    ("pairs", np.float64, (MAX_SEATS, MAX_SEATS)),  # The chance of each fattest and runner-up.
+    ("claims", np.int32, _BY_CARD),  # To be the fattest, after that card.
+    ("chances", np.float32, _BY_CARD),  # That it is played.
+    ("lighter", np.float32, (MAX_SEATS,)),  # The chance that each rival ends below some claim.
+    ("thinnest", np.float32, _OWN_CARDS),  # The chance of that, by the observer's card.
+    ("pairs", np.float32, (MAX_SEATS, MAX_SEATS, *_OWN_CARDS)),  # Each fattest and runner-up's.
 )
 
 
@@ -44,55 +45,53 @@ def tokens_if_weighed(g: Record, seat: int, size: int) -> int:
 
 
 @jit
-def prepare(g: Record, me: int, cards: Array, weighing: Record) -> None:
-    """`cards` is what each action card adds to each seat's size."""
+def weigh(g: Record, me: int, cards: Array, odds: Record) -> None:
+    """Fill in a new weighing. `cards` is what each action card adds to each seat's size."""
     for place in range(g.num_players):
         seat = clockwise(g, me, place)
         playable = NUM_ACTION_CARDS if cards[place, DIET_CARD] else DIET_CARD
-        for card in range(playable):
-            weighing.chances[place, card] = 1 / playable
         for card in range(NUM_ACTION_CARDS):
-            weighing.claims[place, card] = rules.claim(g, seat, g.sizes[seat] + cards[place, card])
-    for place in range(g.num_players):
-        for card in range(NUM_ACTION_CARDS):
-            for rival in range(1, g.num_players):
-                chance = 0.0
-                for played in range(NUM_ACTION_CARDS):
-                    is_lighter = weighing.claims[rival, played] < weighing.claims[place, card]
-                    chance += weighing.chances[rival, played] * is_lighter
-                weighing.lighter[place, card, rival] = chance
-
-
-@jit
-def weigh(g: Record, own_card: int, weighing: Record) -> None:
-    """Fill in `pairs`, for this card of the observer's."""
+            odds.chances[place, card] = (card < playable) / playable
+            odds.claims[place, card] = rules.claim(g, seat, g.sizes[seat] + cards[place, card])
     for second in range(g.num_players):
-        for first in range(g.num_players):
-            weighing.pairs[first, second] = 0
         for card in range(NUM_ACTION_CARDS):
-            played = weighing.chances[second, card] if second else 1.0 * (card == own_card)
-            if played == 0:
-                continue
-            lighter = weighing.lighter[second, card]
-            lighter[0] = weighing.claims[0, own_card] < weighing.claims[second, card]
-            for first in range(g.num_players):
-                chance = played * (1 - lighter[first]) * (first != second)
-                for other in range(g.num_players):
-                    chance *= 1.0 if (other == first) | (other == second) else lighter[other]
-                weighing.pairs[first, second] += chance
+            _add_runner_up(g.num_players, second, card, odds)
+
+
+@inline
+def _add_runner_up(players: int, second: int, card: int, odds: Record) -> None:
+    """Count the cases in which `second` plays this card, and exactly one seat ends above it."""
+    claim, all_lighter, all_heavier = odds.claims[second, card], 1.0, 1.0
+    for rival in range(1, players):
+        lighter = np.float32(0)
+        for played in range(NUM_ACTION_CARDS):
+            lighter += odds.chances[rival, played] * (odds.claims[rival, played] < claim)
+        odds.lighter[rival] = 1 if rival == second else lighter
+        all_lighter *= odds.lighter[rival]
+        all_heavier *= 1 - lighter
+    for first in range(players):
+        chance = 1 - odds.lighter[first] if first else all_lighter
+        for other in range(1, players if first else 0):
+            chance *= 1 if other == first else odds.lighter[other]
+        if second == 0:
+            odds.pairs[first, 0, card] = chance if first else 0
+            odds.thinnest[card] = all_heavier
+        elif chance > 0:
+            for own in range(NUM_ACTION_CARDS):
+                fits = (odds.claims[0, own] > claim) == (first == 0)
+                odds.pairs[first, second, own] += odds.chances[second, card] * chance * fits
 
 
 @inline
 def last_weighing(g: Record, me: int, own_tokens: int, first: int, second: int) -> tuple[bool, int]:
     """Were it the last: whether the observer is dinner, and the best surviving rival's points."""
-    most = _fat_after(g, me, 0, first, second) + own_tokens
-    own = most
+    most = own = _fat_after(g, me, 0, first, second) + own_tokens
     for place in range(1, g.num_players):
         most = max(most, _fat_after(g, me, place, first, second))
     best = 0
     for place in range(1, g.num_players):
-        if _fat_after(g, me, place, first, second) < most:
-            best = max(best, int(g.points[clockwise(g, me, place)]))
+        survives = _fat_after(g, me, place, first, second) < most
+        best = max(best, int(g.points[clockwise(g, me, place)]) * survives)
     return own == most, best
 
 

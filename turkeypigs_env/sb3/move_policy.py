@@ -1,0 +1,84 @@
+"""A policy class for MaskablePPO that scores each move with shared weights."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from gymnasium import spaces
+from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+from stable_baselines3.common.type_aliases import Schedule
+from torch import Tensor, nn
+
+from turkeypigs_env.games import get_game
+from turkeypigs_env.games.encoder import MOVES
+from turkeypigs_env.policies.sb3 import mode_of
+from turkeypigs_env.sb3.distribution import LazyDistribution
+from turkeypigs_env.sb3.pigs_network import PigsNetwork
+from turkeypigs_env.sb3.turkey_network import TurkeyNetwork
+from turkeypigs_env.support import checks
+
+_NETWORKS = {"happy_turkey_day": TurkeyNetwork, "three_little_pigs": PigsNetwork}
+
+
+class MovePolicy(MaskableActorCriticPolicy):
+    """A policy for `MaskablePPO` on `observation="moves"`.
+
+    One small network scores all moves of a sort from their facts, and another reads all rivals.
+    What it learns of one coop, tile or seat thus holds for the others. The network is its
+    `mlp_extractor`, which gives the logits and the value.
+
+    Args:
+        observation_space, action_space, lr_schedule: As the model gives them.
+        net_arch: The widths of the layers that sum up the table, for the actor and the critic.
+        activation_fn: Of all hidden layers.
+        options: The other keywords of `MaskableActorCriticPolicy`, such as `optimizer_class`. A
+            features extractor must keep the observation's layout, and `ortho_init` has no effect.
+
+    Examples:
+        >>> from sb3_contrib import MaskablePPO
+        >>> env = make_sb3_vec_env("happy_turkey_day", num_envs=8, observation="moves")
+        >>> model = MaskablePPO(MovePolicy, env, n_steps=8, policy_kwargs={"net_arch": [32]})
+        >>> model.predict(env.reset(), action_masks=env.action_masks())[0].shape
+        (8,)
+    """
+
+    def __init__(
+        self,
+        observation_space: spaces.Space[Any],
+        action_space: spaces.Space[Any],
+        lr_schedule: Schedule,
+        net_arch: Sequence[int] = (64, 64),
+        activation_fn: type[nn.Module] = nn.ReLU,
+        **options: Any,
+    ) -> None:
+        widths = checks.items(net_arch, "net_arch, which the actor and the critic share,", 0, 100)
+        widths = [checks.integer(width, "a width in net_arch", 1) for width in widths]
+        super().__init__(
+            observation_space, action_space, lr_schedule, widths, activation_fn, **options
+        )
+
+    def _build_mlp_extractor(self) -> None:
+        found = [
+            network
+            for game, network in _NETWORKS.items()
+            if mode_of(get_game(game), self.observation_space, self.action_space) == MOVES
+        ]
+        if not found:
+            raise ValueError(
+                'MovePolicy needs an environment with observation="moves", and no wrapper that '
+                f"reshapes it; this one's observations have shape {self.observation_space.shape}"
+            )
+        if (self.features_dim,) != self.observation_space.shape:
+            raise ValueError(
+                "MovePolicy reads the observation's parts by their places, so a features "
+                f"extractor must keep its shape {self.observation_space.shape}"
+            )
+        self.mlp_extractor = found[0](self.net_arch, self.activation_fn)  # type: ignore[assignment, arg-type]
+
+    def _build(self, lr_schedule: Schedule) -> None:
+        self._build_mlp_extractor()
+        self.action_net, self.value_net = nn.Identity(), nn.Identity()  # type: ignore[assignment]
+        settings = {"lr": lr_schedule(1), **self.optimizer_kwargs}
+        self.optimizer = self.optimizer_class(self.parameters(), **settings)
+
+    def _get_action_dist_from_latent(self, latent_pi: Tensor) -> LazyDistribution:
+        return LazyDistribution(self.action_net(latent_pi))
