@@ -3,12 +3,19 @@ PYTHON ?= python3
 BIN := .venv/bin
 PEERS := .venv-benchmark/bin
 FRAMEWORKS := .venv-frameworks/bin
-GAMES := happy_turkey_day three_little_pigs
+DEMO := $(BIN)/python training/train_maskable_ppo.py
 
-.PHONY: demo test test-core test-frameworks lint benchmark
+.PHONY: demo demo-turkey demo-pigs test test-core test-frameworks lint benchmark
 
+# One game on each core.
 demo: .venv/ready
-	for game in $(GAMES); do $(BIN)/python training/train_maskable_ppo.py $$game || exit 1; done
+	$(MAKE) --no-print-directory -j2 demo-turkey demo-pigs
+
+demo-turkey:
+	$(DEMO) happy_turkey_day --quiet
+
+demo-pigs:
+	$(DEMO) three_little_pigs
 
 test: lint test-core test-frameworks
 

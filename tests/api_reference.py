@@ -8,6 +8,7 @@ from dataclasses import fields
 import docstring_parser
 
 import turkeypigs_env as library
+from turkeypigs_env import sb3
 from turkeypigs_env.arena.benchmarks import Benchmark
 from turkeypigs_env.arena.evaluation import Evaluation
 from turkeypigs_env.arena.tournaments import Tournament
@@ -31,7 +32,11 @@ SECTIONS = {
         *named("make_sb3_vec_env", "GameBatch", "BatchStep"),
     ],
     "Observations and actions": named(
-        "observation_parts", "observation_slices", "action_name", "sample_position"
+        "observation_parts",
+        "observation_slices",
+        "convert_observation",
+        "action_name",
+        "sample_position",
     ),
     "Policies": named("load_policy", "Policy", "one_at_a_time", "PolicyError"),
     "The arena": [
@@ -42,6 +47,7 @@ SECTIONS = {
         library.benchmark,
         Benchmark,
     ],
+    "Stable-Baselines3": [sb3.MovePolicy, sb3.ppo_settings, sb3.SelfPlay, sb3.ArenaCallback],
     "Self-play": [
         *(library.train, Hyperparameters, Training),
         *(library.train_seeds, SeedRuns, library.exploit, Exploitation),
@@ -71,7 +77,12 @@ def parsed(thing):
 
 def is_result(thing):
     """Users are given these, and never call them."""
-    return thing is Hyperparameters or any(p.args[0] == "attribute" for p in parsed(thing).params)
+    return thing is Hyperparameters or {p.args[0] for p in parsed(thing).params} == {"attribute"}
+
+
+def arguments(thing):
+    """For a result, its attributes."""
+    return [p for p in parsed(thing).params if is_result(thing) or p.args[0] != "attribute"]
 
 
 def call_of(function):
@@ -79,9 +90,8 @@ def call_of(function):
     bare = [
         p.replace(annotation=p.empty) for p in signature.parameters.values() if p.name != "self"
     ]
-    return function.__name__ + str(
-        signature.replace(parameters=bare, return_annotation=signature.empty)
-    )
+    call = str(signature.replace(parameters=bare, return_annotation=signature.empty))
+    return function.__name__ + re.sub(r"<class '[\w.]*\.(\w+)'>", r"\1", call)
 
 
 def one_line(text):
@@ -104,7 +114,7 @@ def entry(thing):
         call = textwrap.fill(call_of(thing), 96, subsequent_indent="    ")
         blocks.append(f"```text\n{call}\n```")
     blocks += filter(None, [doc.short_description, doc.long_description])
-    rows = [(re.sub(r"(\w+)", r"`\1`", p.arg_name), p.description) for p in doc.params]
+    rows = [(re.sub(r"(\w+)", r"`\1`", p.arg_name), p.description) for p in arguments(thing)]
     if thing is Hyperparameters:
         rows = [(f"`{f.name}={f.default}`", f.metadata["meaning"]) for f in fields(thing)]
     members = []
@@ -114,6 +124,10 @@ def entry(thing):
         row = (f"`{call_of(member) if is_method else name}`", inspect.getdoc(member))
         (members if is_method else rows).append(row)
     blocks += table("attribute" if is_result(thing) else "argument", rows)
+    kept = [p for p in doc.params if p.args[0] == "attribute" and not is_result(thing)]
+    blocks += table(
+        "attribute", [(re.sub(r"(\w+)", r"`\1`", p.arg_name), p.description) for p in kept]
+    )
     if doc.returns:
         blocks.append(f"**Returns.** {one_line(doc.returns.description)}")
     blocks += table("method", members)

@@ -8,15 +8,16 @@ from pathlib import Path
 
 import gymnasium
 import pytest
-from api_reference import DOCUMENTED, is_result, parsed
+from api_reference import DOCUMENTED, arguments, is_result
 from support import MODULES, ROOT, TURKEY
 
 import turkeypigs_env as library
+from turkeypigs_env import sb3
 from turkeypigs_env.envs.single import GameEnv
 from turkeypigs_env.envs.vector import GameVectorEnv
 from turkeypigs_env.selfplay.settings import HYPERPARAMETERS, Hyperparameters
 
-EXPORTED = {name: getattr(library, name) for name in library.__all__}
+EXPORTED = {name: getattr(module, name) for module in (library, sb3) for name in module.__all__}
 CALLED = [thing for thing in DOCUMENTED if not is_result(thing)]
 RESULTS = [thing for thing in DOCUMENTED if is_result(thing) and thing is not Hyperparameters]
 
@@ -26,7 +27,7 @@ def by_name(thing):
 
 
 def documented_names(thing):
-    return sorted(name for each in parsed(thing).params for name in each.arg_name.split(", "))
+    return sorted(name for each in arguments(thing) for name in each.arg_name.split(", "))
 
 
 def test_the_reference_has_all_that_is_exported():

@@ -162,6 +162,18 @@ def test_replay_prints_or_writes_a_gif(command, game):
     assert Image.open("game.gif").n_frames > 1
 
 
+def test_a_model_of_the_mode_moves_plays_and_gives_hints(command):
+    from sb3_contrib import MaskablePPO
+
+    from turkeypigs_env import make_sb3_vec_env
+    from turkeypigs_env.sb3 import MovePolicy
+
+    env = make_sb3_vec_env(TURKEY, 8, observation="moves")
+    MaskablePPO(MovePolicy, env, n_steps=8).save("model.zip")
+    flags = ["--seed=3", "--against=model.zip", "--hint=model.zip"]
+    assert "Watch it again" in command("play", TURKEY, *flags, typed=["hint", None] * 200)
+
+
 def test_a_hint_needs_a_policy(command):
     assert "--hint needs a policy" in command("play", "pigs", "--hint=you", status=2)
 

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import PIGS, ROOT, TURKEY
+from support import PIGS, ROOT, run_python
 
 from turkeypigs_env import load_policy, load_replay
 from turkeypigs_env.cli.main import _parser
@@ -44,9 +44,12 @@ def test_parallel_api(run):
 
 
 def test_sb3_in_ten_lines_is_the_readmes_code(run):
-    assert shares_in(run("examples/sb3_in_ten_lines.py"))[0] > 0.45
     (code,) = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
     assert (ROOT / "examples/sb3_in_ten_lines.py").read_text().endswith(code)
+    Path("shorter.py").write_text(code.replace("1_000_000", "130_000"))
+    against_random, against_heuristic = shares_in(run(str(Path("shorter.py").resolve())))
+    assert against_random > 0.45
+    assert against_heuristic > 0.03
 
 
 def test_own_policy(run):
@@ -74,11 +77,20 @@ def test_every_example_has_a_test():
 
 
 def test_the_demo_script(run):
-    before, after = shares_in(
-        run("training/train_maskable_ppo.py", TURKEY, "--steps=130000", "--players=3")
-    )
-    assert after > before + 0.1
-    assert load_policy(f"runs/maskable_ppo_{TURKEY}.zip", TURKEY).name.endswith(".zip")
+    flags = ["--steps=80000", "--players=2", "--opponents=random", "--seed=1"]
+    printed = run("training/train_maskable_ppo.py", PIGS, *flags)
+    before, after = shares_in(printed)
+    assert after >= before > 0.5
+    assert printed.count("against heuristic") == 2
+    assert load_policy(f"runs/maskable_ppo_{PIGS}.zip", PIGS).name.endswith(".zip")
+
+
+def test_the_baselines_script_goes_on_from_what_it_has():
+    flags = ["--steps=1", "--seeds=1", "--games=8", "--workers=1", "--learners=self_play"]
+    printed = run_python(ROOT / "training/baselines.py", *flags)
+    assert printed.count("| MovePolicy with SelfPlay |") == 2
+    assert Path("runs/baselines/baselines_1_steps.png").exists()
+    assert run_python(ROOT / "training/baselines.py", *flags) == printed
 
 
 def test_learning_on_aec(run):

@@ -7,6 +7,7 @@ import torch
 from sb3_contrib import MaskablePPO
 
 from turkeypigs_env import evaluate, make_sb3_vec_env
+from turkeypigs_env.sb3 import MovePolicy, SelfPlay, ppo_settings
 
 GAMES = ("happy_turkey_day", "three_little_pigs")
 
@@ -14,41 +15,31 @@ parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("game", choices=GAMES)
 parser.add_argument("--players", type=int, default=4)
 parser.add_argument("--steps", type=int, default=1_000_000)
-parser.add_argument("--opponents", default="random", help="any policy spec, such as heuristic")
+parser.add_argument("--opponents", help="a policy spec to train against, in place of the league")
 parser.add_argument("--seed", type=int, default=0)
 parser.add_argument("--out", help="default runs/maskable_ppo_GAME.zip")
+parser.add_argument("--quiet", action="store_true", help="show no progress bar")
 args = parser.parse_args()
 
 torch.set_num_threads(1)  # A network this small gains nothing from more.
-env = make_sb3_vec_env(args.game, 1024, num_players=args.players, opponents=args.opponents)
-model = MaskablePPO(
-    "MlpPolicy",
-    env,
-    n_steps=16,
-    batch_size=512,
-    n_epochs=2,
-    gamma=1.0,  # The only reward comes at the end, and is worth the same however late.
-    gae_lambda=0.85,
-    learning_rate=lambda remaining: 2e-3 * max(remaining, 0.1),
-    ent_coef=0.005,
-    policy_kwargs={"net_arch": [128, 128], "activation_fn": torch.nn.ReLU},
-    seed=args.seed,
-    device="cpu",
+env = make_sb3_vec_env(
+    args.game, 1024, num_players=args.players, opponents=args.opponents, observation="moves"
 )
+model = MaskablePPO(MovePolicy, env, seed=args.seed, **ppo_settings(env))
 
 
-def report(when: str) -> None:
-    result = evaluate(args.game, model, args.opponents, games=2000, num_players=args.players)
-    low, high = result.interval
-    print(
-        f"{args.game}, {when} training: win share {result.win_share:.3f} ({low:.3f} to {high:.3f})"
-        f" against {args.opponents}; par is {result.par:.3f}"
-    )
+def report(when: str, games: int) -> None:
+    shares = []
+    for opponents in dict.fromkeys([args.opponents or "random", "random", "heuristic"]):
+        result = evaluate(args.game, model, opponents, games, num_players=args.players)
+        low, high = result.interval
+        shares.append(f"{result.win_share:.3f} ({low:.3f} to {high:.3f}) against {opponents}")
+    print(f"{args.game}, {when} training: win share {', '.join(shares)}; par is {result.par:.3f}")
 
 
-report("before")
-model.learn(args.steps, progress_bar=True)
-report("after")
+report("before", games=400)
+model.learn(args.steps, callback=SelfPlay(), progress_bar=not args.quiet)
+report("after", games=2000)
 path = Path(args.out or f"runs/maskable_ppo_{args.game}.zip")
 path.parent.mkdir(parents=True, exist_ok=True)
 model.save(path)

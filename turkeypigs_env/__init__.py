@@ -20,7 +20,6 @@ from turkeypigs_env.games.seeds import BatchSeed
 from turkeypigs_env.games.setup import DEFAULT_PLAYERS
 from turkeypigs_env.games.user_files import load_position, load_rules
 from turkeypigs_env.policies import Policy, PolicyError, load_policy, one_at_a_time
-from turkeypigs_env.policies.loading import PolicySpec
 from turkeypigs_env.replays import Replay, load_replay
 from turkeypigs_env.support import extras
 from turkeypigs_env.version import __version__
@@ -91,7 +90,7 @@ def make_sb3_vec_env(
     *,
     num_players: int = DEFAULT_PLAYERS,
     opponents: Pool | None = None,
-    table: Sequence[PolicySpec] | None = None,
+    table: Sequence[Pool] | None = None,
     seat: int | None = None,
     threads: int = 1,
     observation: str = "flat",

@@ -16,7 +16,6 @@ from turkeypigs_env.games.record import FINISHED, PLAYING, TRUNCATED
 from turkeypigs_env.games.setup import Setup, as_bytes
 from turkeypigs_env.players.seating import ANY_SEAT, CALLER, seating_kernels
 from turkeypigs_env.policies.base import Policy
-from turkeypigs_env.policies.loading import PolicySpec
 from turkeypigs_env.policies.tables import Tables
 from turkeypigs_env.support import checks
 from turkeypigs_env.support.compiled import Array
@@ -51,7 +50,7 @@ class LearnerGames(LiveGames):
         setup: Setup,
         count: int,
         opponents: Pool | None,
-        table: Sequence[PolicySpec] | None,
+        table: Sequence[Pool] | None,
         seat: int | None,
         threads: int,
         on_illegal: str,
@@ -68,7 +67,7 @@ class LearnerGames(LiveGames):
         self.set_opponents(opponents, table)
 
     @locked
-    def set_opponents(self, opponents: Pool | None, table: Sequence[PolicySpec] | None) -> None:
+    def set_opponents(self, opponents: Pool | None, table: Sequence[Pool] | None) -> None:
         """Each game meets them from its next episode."""
         pool, self._weights = load_opponents(self.setup, opponents, table)
         tables = self.tables
@@ -227,7 +226,7 @@ class LearnerEnv(Rendered):
         return self._live.action_masks()
 
     def set_opponents(
-        self, opponents: Pool | None = None, *, table: Sequence[PolicySpec] | None = None
+        self, opponents: Pool | None = None, *, table: Sequence[Pool] | None = None
     ) -> None:
         """Change the opponents from each game's next episode."""
         self._live.set_opponents(opponents, table)

@@ -15,7 +15,6 @@ from turkeypigs_env.envs.rendering import RENDER_FPS, RENDER_MODES, draw
 from turkeypigs_env.games import seeds
 from turkeypigs_env.games.seeds import BatchSeed
 from turkeypigs_env.games.setup import DEFAULT_PLAYERS, Setup
-from turkeypigs_env.policies.loading import PolicySpec
 from turkeypigs_env.support import checks
 from turkeypigs_env.support.compiled import Array
 
@@ -43,7 +42,7 @@ class GameVecEnv(LearnerEnv, VecEnv):
         *,
         num_players: int = DEFAULT_PLAYERS,
         opponents: Pool | None = None,
-        table: Sequence[PolicySpec] | None = None,
+        table: Sequence[Pool] | None = None,
         seat: int | None = None,
         threads: int = 1,
         observation: str = "flat",

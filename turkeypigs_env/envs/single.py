@@ -14,7 +14,6 @@ from turkeypigs_env.envs.opponents import Pool
 from turkeypigs_env.envs.rendering import RENDER_FPS, RENDER_MODES
 from turkeypigs_env.games import seeds
 from turkeypigs_env.games.setup import DEFAULT_PLAYERS, Setup
-from turkeypigs_env.policies.loading import PolicySpec
 from turkeypigs_env.replays import Replay
 from turkeypigs_env.support.compiled import Array
 
@@ -30,7 +29,8 @@ class GameEnv(OneGame, LearnerEnv, gymnasium.Env[Array, Any]):
         game: The game's name, which the id supplies.
         opponents: A policy spec, by default `"heuristic"`. Or a pool from which each other seat is
             drawn: a list of specs, or of `(spec, weight)` pairs.
-        table: In place of `opponents`, a spec for each other seat, clockwise from the learner.
+        table: In place of `opponents`, a spec or a pool for each other seat, clockwise from the
+            learner.
         seat: The learner's seat. By default it is drawn for each episode.
         threads: How many play the opponents' moves. They change no result.
         num_players, observation, reward, on_illegal, render_mode, options: As in `GameAECEnv`.
@@ -53,7 +53,7 @@ class GameEnv(OneGame, LearnerEnv, gymnasium.Env[Array, Any]):
         *,
         num_players: int = DEFAULT_PLAYERS,
         opponents: Pool | None = None,
-        table: Sequence[PolicySpec] | None = None,
+        table: Sequence[Pool] | None = None,
         seat: int | None = None,
         threads: int = 1,
         observation: str = "flat",

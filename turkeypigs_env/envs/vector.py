@@ -17,7 +17,6 @@ from turkeypigs_env.games import seeds
 from turkeypigs_env.games.record import PLAYING
 from turkeypigs_env.games.seeds import BatchSeed
 from turkeypigs_env.games.setup import DEFAULT_PLAYERS, Setup
-from turkeypigs_env.policies.loading import PolicySpec
 from turkeypigs_env.support import checks
 from turkeypigs_env.support.compiled import Array
 
@@ -60,7 +59,7 @@ class GameVectorEnv(LearnerEnv, VectorEnv[Array, Array, Array]):
         *,
         num_players: int = DEFAULT_PLAYERS,
         opponents: Pool | None = None,
-        table: Sequence[PolicySpec] | None = None,
+        table: Sequence[Pool] | None = None,
         seat: int | None = None,
         threads: int = 1,
         observation: str = "flat",

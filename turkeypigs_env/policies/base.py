@@ -71,6 +71,7 @@ class Policy:
     """
 
     can_fail = False  # Whether its users must be ready for a PolicyError.
+    is_sb3 = False
     observation_mode = FLAT  # What `weigh` and `decide` are given.
 
     def __init__(self, setup: Setup, name: str) -> None:

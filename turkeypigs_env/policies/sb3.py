@@ -24,6 +24,7 @@ class SB3Policy(Policy):
     """Built from a model's parts, because `load` would reseed the global generators."""
 
     SETTINGS = ("deterministic", "normalize")
+    is_sb3 = True
 
     def __init__(
         self,

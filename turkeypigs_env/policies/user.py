@@ -94,8 +94,9 @@ def is_factory(spec: Any) -> bool:
 
 def _mode_of(bot: Any) -> Any:
     """A bot's `observation_mode`, which may be on its `act`, or on the object that it is one of."""
-    for holder in (bot, getattr(bot, "act", None)):
-        for layer in (holder, inner := inspect.unwrap(holder), getattr(inner, "__self__", None)):
+    for holder in (bot, getattr(bot, "act", bot)):
+        inner = inspect.unwrap(holder)
+        for layer in (holder, inner, getattr(inner, "__self__", inner)):
             if hasattr(layer, "observation_mode"):
                 return layer.observation_mode
     return FLAT

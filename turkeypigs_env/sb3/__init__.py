@@ -1,5 +1,6 @@
 """Pieces for your own Stable-Baselines3 loop. They need the extra `train`."""
 
+# ruff: noqa: E402
 from turkeypigs_env.support import extras
 
 extras.require("train", "turkeypigs_env.sb3", "stable_baselines3", "sb3_contrib")

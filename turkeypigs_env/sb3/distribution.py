@@ -10,7 +10,7 @@ from sb3_contrib.common.maskable.distributions import (
 )
 from torch import Tensor
 
-_NEVER = -1e8  # An illegal action's logit, as SB3 has it.
+NEVER = -1e8  # An illegal action's logit, as SB3 has it.
 
 
 class LazyDistribution(MaskableCategoricalDistribution):
@@ -25,7 +25,7 @@ class LazyDistribution(MaskableCategoricalDistribution):
             masks = torch.as_tensor(masks, dtype=torch.bool, device=self._logits.device)
             masks = masks.reshape(self._logits.shape)
         self._masks = masks
-        self.logits = self._logits if masks is None else self._logits.where(masks, _NEVER)
+        self.logits = self._logits if masks is None else self._logits.where(masks, NEVER)
         for stale in ("distribution", "_log_probabilities"):
             vars(self).pop(stale, None)
 

@@ -1,7 +1,7 @@
 """What both games' networks are made of.
 
 Tensors have their features first and the batch last. All seats, or all moves, then pass through a
-layer in one product of matrices, which halves the time on a CPU.
+layer in one product of matrices.
 """
 
 from collections.abc import Sequence
@@ -11,11 +11,15 @@ from torch import Tensor, nn
 
 from turkeypigs_env.games.layout import Layout, Part
 
-import os
-ROW_WIDTH = int(os.environ.get('RW',32))  # Hidden units for each seat and each move.
+ROW_WIDTH = 24  # Hidden units for each seat and each move.
 
 
 class Dense(nn.Linear):
+    def reset_parameters(self) -> None:
+        widening = max(self.out_features / self.in_features, 1)
+        nn.init.orthogonal_(self.weight, (2 * widening) ** 0.5)  # Signals keep their size.
+        nn.init.zeros_(self.bias)
+
     def forward(self, input: Tensor) -> Tensor:
         outputs = torch.addmm(self.bias[:, None], self.weight, input.flatten(1))
         return outputs.view(self.out_features, *input.shape[1:])
@@ -25,54 +29,44 @@ def output_layer(inputs: int, outputs: int) -> Dense:
     """It starts small, so that a new policy tries every move."""
     layer = Dense(inputs, outputs)
     nn.init.normal_(layer.weight, std=0.01)
-    nn.init.zeros_(layer.bias)
     return layer
 
 
 def facts(columns: Tensor, layout: Layout, parts: Sequence[Part]) -> Tensor:
     """Neighbouring parts of one shape, as parts x that shape x batch."""
-    return columns[layout.span(parts)].unflatten(0, (len(parts), *parts[0].shape))
+    return torch.unflatten(columns[layout.span(parts)], 0, (len(parts), *parts[0].shape))
 
 
 class TableReader(nn.Module):
     """Sums up the table. Rivals share their weights, so their order and number do not matter."""
 
     def __init__(
-        self,
-        layout: Layout,
-        table: Sequence[Part],
-        seat: Sequence[Part],
-        widths: Sequence[int],
-        activation: type[nn.Module],
+        self, table_facts: int, seat_facts: int, widths: Sequence[int], activation: type[nn.Module]
     ) -> None:
         super().__init__()
-        self._table, self._seats, self._seat_facts = (
-            layout.span(table),
-            layout.span(seat),
-            len(seat),
-        )
-        self.seat = nn.Sequential(Dense(len(seat), ROW_WIDTH), activation())
-        self.trunk, self.width = nn.Sequential(), self._table.stop + len(seat) + 2 * ROW_WIDTH
+        self.seat = nn.Sequential(Dense(seat_facts, ROW_WIDTH), activation())
+        self.trunk, self.width = nn.Sequential(), table_facts + seat_facts + 2 * ROW_WIDTH
         for width in widths:
             self.trunk.extend([Dense(self.width, width), activation()])
             self.width = width
 
-    def forward(self, columns: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    def forward(self, table: Tensor, seats: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """The summary, each rival's hidden units, and which rivals are in play."""
-        seats = columns[self._seats].unflatten(0, (self._seat_facts, -1))
-        # Compared with the observer's own, as VecNormalize turns a constant 1 into 0.
-        in_play = (seats[0, 1:] > seats[0, 0] - 0.5).to(columns.dtype)
+        # `seat_taken` is compared with the observer's, as VecNormalize turns a constant 1 into 0.
+        in_play = (seats[0, 1:] > seats[0, 0] - 0.5).to(seats.dtype)
         rivals = self.seat(seats[:, 1:]) * in_play
         pooled = rivals.sum(1) / in_play.sum(0).clamp(min=1), rivals.max(1).values
-        return self.trunk(torch.cat([columns[self._table], seats[:, 0], *pooled])), rivals, in_play
+        return self.trunk(torch.cat([table, seats[:, 0], *pooled])), rivals, in_play
 
 
 class MoveReader(nn.Module):
     """Hidden units for each move of one sort, from its facts and the summary of the table."""
 
+    identity: Tensor  # Which move each is, one-hot.
+
     def __init__(self, facts: int, moves: int, summary: int, activation: type[nn.Module]) -> None:
         super().__init__()
-        self.register_buffer('identity', torch.eye(moves)[:, :, None], persistent=False)
+        self.register_buffer("identity", torch.eye(moves)[:, :, None], persistent=False)
         self.own, self.table = Dense(facts + moves, ROW_WIDTH), Dense(summary, ROW_WIDTH)
         self.activation = activation()
 
@@ -80,23 +74,6 @@ class MoveReader(nn.Module):
         facts = torch.cat([facts, self.identity.expand(-1, -1, facts.shape[2])])
         hidden: Tensor = self.activation(self.own(facts) + self.table(summary)[:, None])
         return hidden
-
-
-class WinChance(nn.Module):
-    """A critic that rates every seat with the same weights, and so learns from all of them."""
-
-    def __init__(self, seat_facts: int, summary: int, activation: type[nn.Module]) -> None:
-        super().__init__()
-        self.seat = nn.Sequential(Dense(seat_facts, ROW_WIDTH), activation())
-        self.weights = output_layer(summary, ROW_WIDTH + seat_facts)
-        self.rest = output_layer(summary, 1)
-
-    def forward(self, seats: Tensor, in_play: Tensor, summary: Tensor, edge: Tensor) -> Tensor:
-        ratings = (torch.cat([self.seat(seats), seats]) * self.weights(summary)[:, None]).sum(0)
-        own, rivals = ratings[:1] + edge, ratings[1:] - 100 * (1 - in_play)
-        chance = torch.cat([own, rivals]).softmax(0)[:1]
-        others = in_play.sum(0).clamp(min=1)
-        return (((others + 1) * chance - 1) / others + float(os.environ.get("REST",.1)) * self.rest(summary)).t()
 
 
 class MoveNetwork(nn.Module):

@@ -29,7 +29,7 @@ class MovePolicy(MaskableActorCriticPolicy):
     Args:
         observation_space, action_space, lr_schedule: As the model gives them.
         net_arch: The widths of the layers that sum up the table, for the actor and the critic.
-        activation_fn: Of all hidden layers.
+        activation_fn: Of all hidden layers. With ReLU, half of so few units die.
         options: The other keywords of `MaskableActorCriticPolicy`, such as `optimizer_class`. A
             features extractor must keep the observation's layout, and `ortho_init` has no effect.
 
@@ -47,7 +47,7 @@ class MovePolicy(MaskableActorCriticPolicy):
         action_space: spaces.Space[Any],
         lr_schedule: Schedule,
         net_arch: Sequence[int] = (64, 64),
-        activation_fn: type[nn.Module] = nn.ReLU,
+        activation_fn: type[nn.Module] = nn.ELU,
         **options: Any,
     ) -> None:
         widths = checks.items(net_arch, "net_arch, which the actor and the critic share,", 0, 100)

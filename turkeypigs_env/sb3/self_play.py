@@ -63,7 +63,7 @@ class SelfPlay(PeriodicCallback):
         self,
         opponents: Pool | None = None,
         *,
-        self_share: float = 0.3,
+        self_share: float = 0.2,
         every: int | None = None,
         max_snapshots: int = MAX_PAST_SELVES,
         folder: files.PathLike | None = None,

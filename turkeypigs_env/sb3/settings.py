@@ -10,11 +10,14 @@ from torch import nn
 from turkeypigs_env.games.encoder import MOVES
 from turkeypigs_env.sb3.periodic import setup_of
 
-_ROLLOUT, _MINIBATCHES, _LEAST_STEPS = 32_768, 16, 16
-_BY_GAME = {
-    "happy_turkey_day": {"gae_lambda": 0.6, "ent_coef": 0.005},
-    "three_little_pigs": {"gae_lambda": 0.5, "ent_coef": 0.001},
+_ROLLOUT, _MINIBATCHES, _LEAST_STEPS = 16_384, 16, 16
+_LAST_RATE = 0.02  # Of the first.
+# In the Pigs, the policy's gradient is mostly noise, so the critic must shape the shared layers.
+_FOR_MOVES = {
+    "happy_turkey_day": {"gae_lambda": 0.6, "ent_coef": 0.005, "vf_coef": 2.0},
+    "three_little_pigs": {"gae_lambda": 0.5, "ent_coef": 0.0, "vf_coef": 100.0},
 }
+_FOR_FLAT = {"gae_lambda": 0.6, "ent_coef": 0.005, "vf_coef": 2.0}
 
 
 def ppo_settings(env: VecEnv | gymnasium.Env[Any, Any]) -> dict[str, Any]:
@@ -32,19 +35,23 @@ def ppo_settings(env: VecEnv | gymnasium.Env[Any, Any]) -> dict[str, Any]:
         >>> env = make_sb3_vec_env("happy_turkey_day", num_envs=1024, observation="moves")
         >>> settings = ppo_settings(env) | {"ent_coef": 0.1}
         >>> settings["n_steps"], settings["gamma"]
-        (32, 1.0)
+        (16, 1.0)
     """
     setup, games = setup_of(env, "ppo_settings"), getattr(env, "num_envs", 1)
     # A multiple of the number of minibatches, so that they come out even.
     n_steps = max(round(_ROLLOUT / games / _MINIBATCHES) * _MINIBATCHES, _LEAST_STEPS)
-    width = 64 if setup.encoder.mode == MOVES else 128
+    has_moves = setup.encoder.mode == MOVES
+    rate, width = (3e-3, 64) if has_moves else (2e-3, 128)
     return {
         "n_steps": n_steps,
         "batch_size": n_steps * games // _MINIBATCHES,
         "n_epochs": 1,  # New games are cheap.
         "gamma": 1.0,  # A win is worth the same however late it comes.
-        "learning_rate": LinearSchedule(2e-3, 4e-5, 1.0),
-        "vf_coef": 2.0,
-        **_BY_GAME[setup.game.name],
-        "policy_kwargs": {"net_arch": [width, width], "activation_fn": nn.ReLU},
+        "learning_rate": LinearSchedule(rate, rate * _LAST_RATE, 1.0),
+        **(_FOR_MOVES[setup.game.name] if has_moves else _FOR_FLAT),
+        "policy_kwargs": {
+            "net_arch": [width, width],
+            "activation_fn": nn.ELU if has_moves else nn.ReLU,
+            "optimizer_kwargs": {"eps": 1e-6, "fused": True},
+        },
     }

@@ -17,14 +17,14 @@ from turkeypigs_env.sb3.layers import (
     output_layer,
 )
 
-_EATS_FIRST = MOVES.slices["seat_eats_first"]
+_TABLE, _EATS_FIRST = MOVES.span(TABLE), MOVES.slices["seat_eats_first"]
 _GUESSES = 3
 
 
 class TurkeyNetwork(MoveNetwork):
     def __init__(self, widths: Sequence[int], activation: type[nn.Module]) -> None:
         super().__init__()
-        self.table = TableReader(MOVES, TABLE, SEAT, widths, activation)
+        self.table = TableReader(_TABLE.stop, len(SEAT), widths, activation)
         summary = self.table.width
         self.rival_tastes = Dense(ROW_WIDTH, len(RIVAL))
         self.cards = MoveReader(len(CARD) + _GUESSES, NUM_ACTION_CARDS, summary, activation)
@@ -35,9 +35,11 @@ class TurkeyNetwork(MoveNetwork):
             Dense(summary + 2 * ROW_WIDTH, ROW_WIDTH), activation(), output_layer(ROW_WIDTH, 1)
         )
 
-    def forward(self, observations: Tensor, with_value: bool = True) -> tuple[Tensor, Tensor | None]:
+    def forward(
+        self, observations: Tensor, with_value: bool = True
+    ) -> tuple[Tensor, Tensor | None]:
         columns = observations.t().contiguous()
-        summary, rivals, in_play = self.table(columns)
+        summary, rivals, in_play = self.table(columns[_TABLE], facts(columns, MOVES, SEAT))
         card_facts = facts(columns, MOVES, CARD)
         guesses = self._guess_company(columns, card_facts[0], rivals, in_play)
         cards = self.cards(torch.cat([card_facts, guesses]), summary)
@@ -53,7 +55,7 @@ class TurkeyNetwork(MoveNetwork):
     def _guess_company(
         self, columns: Tensor, points: Tensor, rivals: Tensor, in_play: Tensor
     ) -> Tensor:
-        """For each card, learnt chances of eating alone and of eating first, and points if alone."""
+        """For each card, learnt chances to eat alone and to eat first, and points if alone."""
         appeal = (facts(columns, MOVES, RIVAL) * self.rival_tastes(rivals)[:, :, None]).sum(0)
         plays = appeal.softmax(1) * in_play[:, None]
         eats_first = columns[_EATS_FIRST][1:, None] > 0

@@ -6,7 +6,7 @@ from typing import Any
 from turkeypigs_env.envs.opponents import read_pool
 from turkeypigs_env.games import get_game
 from turkeypigs_env.games.setup import DEFAULT_PLAYERS, Setup
-from turkeypigs_env.policies import Policy, policy_for
+from turkeypigs_env.policies import Policy
 from turkeypigs_env.policies.league import DEFAULT_LEAGUE, league_member
 from turkeypigs_env.selfplay.settings import DEFAULT_STEPS, HYPERPARAMETERS, Hyperparameters
 from turkeypigs_env.support import checks

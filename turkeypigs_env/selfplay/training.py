@@ -11,7 +11,7 @@ from turkeypigs_env.arena.evaluation import Evaluation, evaluate
 from turkeypigs_env.arena.runs import MAX_GAMES, versions
 from turkeypigs_env.envs.opponents import Pool
 from turkeypigs_env.games import get_game, seeds
-from turkeypigs_env.policies.loading import PolicySpec
+from turkeypigs_env.policies.loading import PolicySpec, is_sb3_model
 from turkeypigs_env.policies.trained import POLICY_FILE, NetworkPolicy
 from turkeypigs_env.selfplay.checkpoint import Checkpoint
 from turkeypigs_env.selfplay.curves import Progress, plot_curves
@@ -22,6 +22,11 @@ from turkeypigs_env.support.threads import check_threads
 
 SUMMARY_FORMAT = 0
 VERDICT_GAMES = 10_000
+_FOR_SB3_MODELS = (
+    "train teaches only our own network. To train an SB3 model, call "
+    "model.learn(steps, callback=SelfPlay()), with SelfPlay, ArenaCallback, MovePolicy and "
+    "ppo_settings from turkeypigs_env.sb3"
+)
 
 
 @dataclass(frozen=True)
@@ -126,6 +131,8 @@ def train(
         8
     """
     given = given_keywords(locals(), *RUN_KEYWORDS)
+    if is_sb3_model(game):
+        raise ValueError(_FOR_SB3_MODELS)
     check_run(threads, verdict_games)
     folder = TrainingFolder(default_folder(game) if out is None else out, resume, overwrite)
     return train_in(folder, folder.path, game, given, threads, verdict_games, progress)
@@ -184,7 +191,8 @@ def new_run(game: str, given: dict[str, Any]) -> tuple[Recipe, Checkpoint]:
         return recipe, Checkpoint({}, {})
     start = recipe.policy(recipe.start)
     if not isinstance(start, NetworkPolicy):
-        raise ValueError(f"start must be pretrained or a policy from train, not {start.name}")
+        hint = f": {_FOR_SB3_MODELS}" if start.is_sb3 else ""
+        raise ValueError(f"start must be pretrained or a policy from train, not {start.name}{hint}")
     width = len(start.weights["trunk.bias"])
     if given.get("width", width) != width:
         raise ValueError(f"{start.name} has width {width}, not {given['width']}")

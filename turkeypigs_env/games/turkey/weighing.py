@@ -68,7 +68,7 @@ def _add_runner_up(players: int, second: int, card: int, odds: Record) -> None:
             lighter += odds.chances[rival, played] * (odds.claims[rival, played] < claim)
         odds.lighter[rival] = 1 if rival == second else lighter
         all_lighter *= odds.lighter[rival]
-        all_heavier *= 1 - lighter
+        all_heavier *= 1 - odds.lighter[rival]
     for first in range(players):
         chance = 1 - odds.lighter[first] if first else all_lighter
         for other in range(1, players if first else 0):
