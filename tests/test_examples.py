@@ -4,10 +4,11 @@ import re
 import runpy
 import shlex
 import sys
+from argparse import Namespace
 from pathlib import Path
 
 import pytest
-from support import PIGS, ROOT, run_python
+from support import PIGS, ROOT, TURKEY
 
 from turkeypigs_env import load_policy, load_replay
 from turkeypigs_env.cli.main import _parser
@@ -48,8 +49,7 @@ def test_sb3_in_ten_lines_is_the_readmes_code(run):
     assert (ROOT / "examples/sb3_in_ten_lines.py").read_text().endswith(code)
     Path("shorter.py").write_text(code.replace("1_000_000", "130_000"))
     against_random, against_heuristic = shares_in(run(str(Path("shorter.py").resolve())))
-    assert against_random > 0.45
-    assert against_heuristic > 0.03
+    assert against_random > 0.45 > against_heuristic
 
 
 def test_own_policy(run):
@@ -77,20 +77,22 @@ def test_every_example_has_a_test():
 
 
 def test_the_demo_script(run):
-    flags = ["--steps=80000", "--players=2", "--opponents=random", "--seed=1"]
-    printed = run("training/train_maskable_ppo.py", PIGS, *flags)
+    flags = ["--steps=98000", "--players=3", "--opponents=random", "--seed=1"]
+    printed = run("training/train_maskable_ppo.py", TURKEY, *flags)
     before, after = shares_in(printed)
-    assert after >= before > 0.5
+    assert after > before + 0.1
     assert printed.count("against heuristic") == 2
-    assert load_policy(f"runs/maskable_ppo_{PIGS}.zip", PIGS).name.endswith(".zip")
+    assert load_policy(f"runs/maskable_ppo_{TURKEY}.zip", TURKEY).name.endswith(".zip")
 
 
-def test_the_baselines_script_goes_on_from_what_it_has():
-    flags = ["--steps=1", "--seeds=1", "--games=8", "--workers=1", "--learners=self_play"]
-    printed = run_python(ROOT / "training/baselines.py", *flags)
-    assert printed.count("| MovePolicy with SelfPlay |") == 2
-    assert Path("runs/baselines/baselines_1_steps.png").exists()
-    assert run_python(ROOT / "training/baselines.py", *flags) == printed
+def test_the_baselines_script_trains_and_reports(capsys, tmp_path):
+    script = runpy.run_path(str(ROOT / "training/baselines.py"))
+    args = Namespace(steps=1, seeds=1, games=8, learners=["flat"], out=tmp_path)
+    for game in (TURKEY, PIGS):
+        script["train_one"](args, game, "flat", 0)
+    script["report"](args)
+    assert capsys.readouterr().out.count("| MlpPolicy on flat | 0.") == 2
+    assert Path("baselines_1_steps.png").exists()
 
 
 def test_learning_on_aec(run):

@@ -204,7 +204,7 @@ def test_all_of_it_under_vec_normalize_with_tensorboard_and_other_callbacks(game
     league, checkpoints = SelfPlay(folder="pool"), CheckpointCallback(32, "checkpoints")
     model = small(VecNormalize(moves_env(game)), tensorboard_log="board", device="auto")
     model.learn(4 * ROLLOUT, callback=[league, arena, checkpoints])
-    board = EventAccumulator("board/PPO_1").Reload()
+    board = EventAccumulator("board/MaskablePPO_1").Reload()
     for key, field in (("", "win_share"), ("_low", "low"), ("_high", "high")):
         logged = [(event.step, event.value) for event in board.Scalars(f"arena/win_share{key}")]
         assert logged == [(p.steps, pytest.approx(getattr(p, field))) for p in arena.curve]
@@ -248,4 +248,4 @@ def test_a_model_plays_everywhere_with_no_extra_word():
     assert live.mean_score == saved.mean_score
     env = single(TURKEY, table=[model, "model.zip", [("random", 1), ("model.zip", 0)]])
     assert env.reset(seed=0)[1]["opponents"] == ("MaskablePPO", "model.zip", "random")
-    assert exploit(TURKEY, model, steps=1, out="attack", **TINY).games == 40
+    assert exploit(TURKEY, model, steps=1, out="attack", **TINY).evaluation.games == 40

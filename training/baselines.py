@@ -86,10 +86,10 @@ def report(args: argparse.Namespace) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--steps", type=int, default=2_000_000)
+    parser.add_argument("--steps", type=int, default=1_000_000)
     parser.add_argument("--learners", nargs="+", choices=LEARNERS, default=list(LEARNERS))
     parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("--games", type=int, default=5000, help="for each final evaluation")
+    parser.add_argument("--games", type=int, default=4000, help="for each final evaluation")
     parser.add_argument("--workers", type=int, default=2)
     parser.add_argument("--out", type=Path, default=Path("runs/baselines"))
     args = parser.parse_args()

@@ -32,9 +32,9 @@ _AVAILABLE, _STOCK, _POINTS, _DICE, _REROLLS = (
 _ROLES = 2  # The actor and the critic.
 _OTHER_GOALS = NUM_GOALS - state.NUM_STACKS
 # Good moves differ by little in value, and must differ by much in their logits.
-_ACTOR_GAIN, _CRITIC_GAIN = 24.0, 0.2
-_FIRST_WORTH = 0.3  # Before any learning, a tile's worth is this times its `tile_points`.
-_BONUS = 0.3  # Buying at once may score otherwise than aiming for the tile, but learns that slowly.
+_ACTOR_GAIN, _CRITIC_GAIN = 12.0, 0.1
+_FIRST_WORTH = 0.6  # Before any learning, a tile's worth is this times its `tile_points`.
+_DAMPING = 0.2  # For scores that shift many moves at once, where Adam's steps would be too large.
 _ONE_GOAL = 0.6  # The odds of two rerolls are for one goal each, so their sum is too hopeful.
 
 
@@ -71,10 +71,10 @@ class PigsNetwork(MoveNetwork):
         tiles = self.tiles(facts(columns, MOVES, TILE), summary)
         worth, bonus = self.tile_scores(tiles).unflatten(0, (2, _ROLES))
         worth = worth + _FIRST_WORTH * columns[_POINTS]
-        others = self.other_scores(summary).unflatten(0, (_ROLES, -1))
+        others = (_DAMPING * self.other_scores(summary)).unflatten(0, (_ROLES, -1))
         end_turn, any_purchase, other_goals = others.split([1, 1, _OTHER_GOALS], 1)
         gains = _gain_from_each_die(worth * (columns[_AVAILABLE] > 0))
-        buy = worth + _BONUS * bonus + any_purchase + self._worth_of_other_dice(columns, gains)
+        buy = worth + _DAMPING * bonus + any_purchase + self._worth_of_other_dice(columns, gains)
         in_order_of_action = [
             self._score_keeps(observations, torch.cat([gains.flatten(1, 2), other_goals], 1)),
             torch.cat([end_turn, buy], 1).permute(2, 0, 1),
