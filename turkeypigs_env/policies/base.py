@@ -130,6 +130,8 @@ class Policy:
         return get_encoder(self.setup.game, self.observation_mode, "observation_mode")
 
     def _convert(self, flat: Array) -> Array:
+        if self.observation_mode == FLAT:  # Spares each call of `act` a blank game.
+            return flat
         return self._encoder.convert(self.setup.blank(1), flat)
 
     def _draws(self, deciding: Array) -> Array:
