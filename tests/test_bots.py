@@ -17,9 +17,9 @@ from turkeypigs_env import (
     load_rules,
     one_at_a_time,
 )
-from turkeypigs_env.cli.arguments import quoted
 from turkeypigs_env.policies.loading import runs_no_code
 from turkeypigs_env.policies.spec_text import read_settings
+from turkeypigs_env.support.shell import quoted
 
 FIRST = "def play(seen, masks):\n    return masks.argmax(axis=-1)\n"
 CLASS = "class Bot:\n    def act(self, seen, masks):\n        return masks.argmax(axis=-1)\n"

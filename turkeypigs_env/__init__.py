@@ -20,12 +20,14 @@ from turkeypigs_env.games.seeds import BatchSeed
 from turkeypigs_env.games.setup import DEFAULT_PLAYERS
 from turkeypigs_env.games.user_files import load_position, load_rules
 from turkeypigs_env.policies import Policy, PolicyError, load_policy, one_at_a_time
+from turkeypigs_env.policies.per_game import per_game
 from turkeypigs_env.replays import Replay, load_replay
 from turkeypigs_env.support import extras
 from turkeypigs_env.version import __version__
 
 if TYPE_CHECKING:
     from turkeypigs_env.arena.benchmarks import benchmark
+    from turkeypigs_env.arena.comparisons import compare
     from turkeypigs_env.arena.evaluation import evaluate
     from turkeypigs_env.arena.tournaments import tournament
     from turkeypigs_env.envs.sb3 import GameVecEnv
@@ -42,6 +44,7 @@ __all__ = [
     "__version__",
     "action_name",
     "benchmark",
+    "compare",
     "convert_observation",
     "evaluate",
     "exploit",
@@ -54,6 +57,7 @@ __all__ = [
     "observation_parts",
     "observation_slices",
     "one_at_a_time",
+    "per_game",
     "sample_position",
     "three_little_pigs_v0",
     "tournament",
@@ -64,6 +68,7 @@ __all__ = [
 # Imported on first use, so that playing a game loads no statistics library.
 _LAZY = {
     "benchmark": "arena.benchmarks",
+    "compare": "arena.comparisons",
     "evaluate": "arena.evaluation",
     "tournament": "arena.tournaments",
     "exploit": "selfplay.exploiting",

@@ -1,17 +1,21 @@
 """The standard benchmark. Its opponents, seeds and sizes never change under one version name."""
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from turkeypigs_env.arena.entries import Entries
 from turkeypigs_env.arena.evaluation import Evaluation, duel, summarize_duel
-from turkeypigs_env.arena.matches import Outcome
-from turkeypigs_env.arena.runs import Match, Run
+from turkeypigs_env.arena.forfeits import Failure, merged
+from turkeypigs_env.arena.guard import Guard
+from turkeypigs_env.arena.matches import Match, Outcome
+from turkeypigs_env.arena.repeating import command_for
+from turkeypigs_env.arena.runs import Run
 from turkeypigs_env.games import GAMES, get_game
 from turkeypigs_env.games.game import Game
 from turkeypigs_env.games.setup import DEFAULT_PLAYERS, Setup
 from turkeypigs_env.players import NoPlayersError
-from turkeypigs_env.policies import policy_for
+from turkeypigs_env.policies import Policy, policy_for
 from turkeypigs_env.policies.base import WrongGameError
 from turkeypigs_env.policies.loading import PolicySpec
 from turkeypigs_env.support import checks, files
@@ -32,6 +36,7 @@ class Benchmark:
         policy, seed: What was played.
         matches: An `Evaluation` for each table.
         skipped: For each game that was left out, why.
+        failures: A `Failure` for each policy and reason for which it forfeited.
     """
 
     version: str
@@ -39,6 +44,12 @@ class Benchmark:
     seed: int
     matches: tuple[Evaluation, ...]
     skipped: tuple[str, ...]
+    failures: tuple[Failure, ...] = field(default=(), repr=False)
+
+    @property
+    def forfeits(self) -> int:
+        """The games that the policy forfeited."""
+        return sum(match.forfeits for match in self.matches)
 
     def to_data(self) -> dict[str, Any]:
         return asdict(self)
@@ -47,13 +58,16 @@ class Benchmark:
         return [{"benchmark": self.version} | match.rows()[0] for match in self.matches]
 
 
-def _matches(game: Game, spec: Any, options: dict[str, Any]) -> list[Match]:
+def _matches(game: Game, spec: Any, options: dict[str, Any], guard: Guard) -> list[Match]:
     tables = [(count, _AT_EVERY_COUNT) for count in game.player_counts]
     tables += [(DEFAULT_PLAYERS, opponents) for opponents in _AT_FOUR]
-    policy, matches = None, []
+    policy: Policy | None = None
+    matches = []
     for count, opponents in tables:
         setup = Setup(game, {**options, "num_players": count})
-        policy = policy_for(setup, spec if policy is None else policy)
+        policy = (
+            Entries(setup, [spec], guard).policies[0] if policy is None else policy.under(setup)
+        )
         matches.append(duel(setup, policy, policy_for(setup, opponents), GAMES_EACH, SEED))
     return matches
 
@@ -62,6 +76,8 @@ def benchmark(
     policy: PolicySpec,
     game: str | None = None,
     *,
+    move_time: float | None = None,
+    on_failure: str = "raise",
     workers: int = 1,
     ray: str | None = None,
     out: files.PathLike | None = None,
@@ -75,7 +91,7 @@ def benchmark(
     Args:
         policy: A spec, as for `load_policy`.
         game: The game's name. By default, each game that the policy was made for.
-        workers, ray, out, overwrite, replays, progress: As in `evaluate`.
+        move_time, on_failure, workers, ray, out, overwrite, replays, progress: As in `evaluate`.
         options: With `game`, its rule options.
 
     Examples:
@@ -83,13 +99,14 @@ def benchmark(
         >>> result.version, len(result.matches)
         ('standard-v0+custom', 7)
     """
-    run = Run(workers, ray, out, overwrite, replays, progress)
+    guard = Guard.checked(move_time, on_failure)
+    run = Run(workers, ray, out, overwrite, replays, progress, guard)
     defaults = () if game is None else get_game(game).options.DEFAULTS
     checks.mapping(options, "benchmark", (*checks.keywords_of(benchmark), *defaults))
     matches, skipped = [], []
     for each in GAMES.values() if game is None else [get_game(game)]:
         try:
-            matches += _matches(each, policy, options)
+            matches += _matches(each, policy, options, guard)
         except (WrongGameError, NoPlayersError) as error:
             skipped.append(str(error))
     if not matches:
@@ -99,6 +116,8 @@ def benchmark(
     def summarize(outcomes: list[Outcome]) -> Benchmark:
         results = tuple(map(summarize_duel, matches, outcomes))
         version = VERSION if standard else f"{VERSION}+custom"
-        return Benchmark(version, results[0].policy, SEED, results, tuple(skipped))
+        failures = merged([failure for result in results for failure in result.failures])
+        return Benchmark(version, results[0].policy, SEED, results, tuple(skipped), failures)
 
-    return run.play(matches, summarize)
+    rules = None if game is None else Setup(game, options)
+    return run.play(matches, summarize, command_for("benchmark", rules, [policy], guard.keywords))

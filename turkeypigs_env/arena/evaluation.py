@@ -1,15 +1,19 @@
 """One policy against a table of another."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
-from turkeypigs_env.arena.matches import Outcome, draw_opponents, one_against_a_table
-from turkeypigs_env.arena.runs import Match, Run, deals_for
+from turkeypigs_env.arena.entries import Entries
+from turkeypigs_env.arena.forfeits import Failure
+from turkeypigs_env.arena.guard import Guard
+from turkeypigs_env.arena.matches import Match, Outcome, draw_opponents, one_against_a_table
+from turkeypigs_env.arena.repeating import command_for
+from turkeypigs_env.arena.runs import Run, deals_for
 from turkeypigs_env.arena.statistics import share_interval
 from turkeypigs_env.envs.opponents import Pool, read_pool
 from turkeypigs_env.games.setup import DEFAULT_PLAYERS, Setup
-from turkeypigs_env.policies import Policy, policy_for
+from turkeypigs_env.policies import Policy
 from turkeypigs_env.policies.loading import PolicySpec
 from turkeypigs_env.support import checks, files
 
@@ -29,6 +33,8 @@ class Evaluation:
         eliminations: The games in which the policy was eliminated.
         truncations: The games that reached `max_turns`.
         seconds_per_decision: The policy's mean time.
+        forfeits: The games that it forfeited. Its share and its score in those are 0.
+        failures: A `Failure` for each reason for which it, or an opponent, forfeited.
     """
 
     game: str
@@ -47,6 +53,8 @@ class Evaluation:
     eliminations: int
     truncations: int
     seconds_per_decision: float = field(compare=False)
+    forfeits: int = 0
+    failures: tuple[Failure, ...] = field(default=(), repr=False)
 
     @property
     def par(self) -> float:
@@ -64,7 +72,8 @@ class Evaluation:
         row["low"], row["high"] = self.interval
         for key in ("mean_score", "eliminations", "truncations", "seconds_per_decision"):
             row[key] = getattr(self, key)
-        return [row | {f"seat_{seat}": share for seat, share in enumerate(self.by_seat)}]
+        row |= {f"seat_{seat}": share for seat, share in enumerate(self.by_seat)}
+        return [row | {"forfeits": self.forfeits}]
 
 
 def duel(setup: Setup, policy: Policy, opponents: Policy, games: int, seed: int) -> Match:
@@ -72,9 +81,25 @@ def duel(setup: Setup, policy: Policy, opponents: Policy, games: int, seed: int)
     return Match(setup, (policy, opponents), lineups, checks.integer(seed, "seed", 0))
 
 
+def duel_with_pool(
+    setup: Setup,
+    policy: Policy,
+    pool: Sequence[Policy],
+    weights: Sequence[float],
+    games: int,
+    seed: int,
+) -> Match:
+    match = duel(setup, policy, pool[0], games, seed)
+    if len(pool) == 1:
+        return match
+    lineups = draw_opponents(match.lineups, weights, match.seed)
+    return replace(match, policies=[policy, *pool], lineups=lineups)
+
+
 def summarize_duel(match: Match, outcome: Outcome) -> Evaluation:
     setup, shares = match.setup, outcome.shares[:, :, 0]
     decisions, seconds = outcome.effort[0]
+    failures = [outcome.failures_of(owner, match) for owner in range(len(match.policies))]
     return Evaluation(
         game=setup.game.name,
         environment=setup.game.env_name,
@@ -92,6 +117,8 @@ def summarize_duel(match: Match, outcome: Outcome) -> Evaluation:
         eliminations=int(outcome.eliminated[:, :, 0].sum()),
         truncations=int(outcome.truncated.sum()),
         seconds_per_decision=float(seconds / max(decisions, 1)),
+        forfeits=sum(failure.games for failure in failures[0]),
+        failures=tuple(failure for own in failures for failure in own),
     )
 
 
@@ -103,6 +130,8 @@ def evaluate(
     seed: int = 0,
     *,
     num_players: int = DEFAULT_PLAYERS,
+    move_time: float | None = None,
+    on_failure: str = "raise",
     workers: int = 1,
     ray: str | None = None,
     out: files.PathLike | None = None,
@@ -120,6 +149,9 @@ def evaluate(
         games: At most 10 million. It is rounded up to a multiple of the player count.
         seed: Fixes the result, whoever plays the games.
         num_players: The seats at each table.
+        move_time: The most seconds that a bot of yours may take for one decision.
+        on_failure: `"raise"` or `"forfeit"`, for a bot that raises, moves illegally, runs out of
+            time or dies. This guards against accidents, and is no sandbox.
         workers: How many processes play.
         ray: Play on Ray: `"HOST:PORT"`, `"auto"` or `"local"`.
         out: A folder for the results. An interrupted run goes on from there.
@@ -133,12 +165,12 @@ def evaluate(
         >>> result.interval[0] > result.par
         True
     """
-    run = Run(workers, ray, out, overwrite, replays, progress)
+    guard = Guard.checked(move_time, on_failure)
+    run = Run(workers, ray, out, overwrite, replays, progress, guard)
     setup = Setup.for_call(evaluate, game, num_players, options)
     specs, weights = zip(*read_pool(opponents, "opponents"), strict=True)
-    policies = [policy_for(setup, spec) for spec in (policy, *specs)]
-    match = duel(setup, policies[0], policies[1], games, seed)
-    if len(specs) > 1:
-        lineups = draw_opponents(match.lineups, weights, match.seed)
-        match = replace(match, policies=policies, lineups=lineups)
-    return run.play([match], lambda outcomes: summarize_duel(match, outcomes[0]))
+    first, *pool = Entries(setup, [policy, *specs], guard).policies
+    match = duel_with_pool(setup, first, pool, weights, games, seed)
+    keywords = {"opponents": opponents, "games": games, "seed": seed, **guard.keywords}
+    command = command_for("evaluate", setup, [policy], keywords)
+    return run.play([match], lambda outcomes: summarize_duel(match, outcomes[0]), command)

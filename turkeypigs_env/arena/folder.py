@@ -3,6 +3,7 @@
 import hashlib
 import itertools
 import json
+import os
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -16,6 +17,7 @@ from turkeypigs_env.support.archives import read_archive, write_archive
 
 RESULTS_FORMAT = 0
 RESULTS, TABLE, PLOT, FAILURE = "results.json", "results.csv", "results.png", "failed_position.json"
+PAGE = "report.html"
 _REPLAY = r"replays/game_\d{4,}\.json"
 
 
@@ -41,7 +43,7 @@ def _replay_names(count: int) -> list[str]:
 
 class Folder(OutputFolder):
     KIND, SUBFOLDERS = "arena", ("unfinished", "replays")
-    LISTED = rf"results\.(json|csv|png)|failed_position\.json|{_REPLAY}"
+    LISTED = rf"results\.(json|csv|png)|report(_\d+)?\.html|failed_position\.json|{_REPLAY}"
     MARKED = r"unfinished/[0-9a-f]{16}-[0-9a-f]{16}-\d+\.npz"
 
     def __init__(
@@ -88,8 +90,13 @@ class Folder(OutputFolder):
                 f"{self.path} holds another run; choose another folder, or overwrite it "
                 "(--overwrite, overwrite=True)"
             )
-        reports = [RESULTS, TABLE, PLOT, *_replay_names(self._replays)]
+        reports = [RESULTS, TABLE, PLOT, self.page_name(), *_replay_names(self._replays)]
         self.check_can_write([*reports, f"{self._prefix}any.npz"])
+
+    def page_name(self) -> str:
+        """The first runs wrote no page, so their folders may hold a user's own of that name."""
+        names = (PAGE.replace(".", f"_{n}." if n > 1 else ".") for n in itertools.count(1))
+        return next(n for n in names if self.has_written(n) or not os.path.lexists(self.path / n))
 
     def finished_chunks(self, chunks: Sequence[tuple[Chunk, int]]) -> dict[int, Outcome]:
         """Those that an earlier start kept. Each chunk comes with its number of policies."""
@@ -112,7 +119,9 @@ class Folder(OutputFolder):
     def _read_chunk(self, index: int, chunk: Chunk, policies: int) -> Outcome | None:
         try:
             about, arrays = read_archive(self._chunk_path(index), "chunk", RESULTS_FORMAT)
-            outcome = Outcome(**arrays, replays=checks.typed(about.get("replays"), "replays", list))
+            replays = checks.typed(about.get("replays"), "replays", list)
+            failures = checks.typed(about.get("failures", []), "failures", list)
+            outcome = Outcome(**arrays, replays=replays, failures=failures)
         except (ValueError, TypeError):  # Missing or damaged: it can be played again.
             return None
         return outcome if outcome.fits(chunk, policies) else None
@@ -131,6 +140,8 @@ class Folder(OutputFolder):
             self._begin([self._contents])
         about = {"kind": "chunk", "format": RESULTS_FORMAT, "replays": outcome.replays}
         arrays = {key: getattr(outcome, key) for key in (*Outcome.ARRAYS, "effort")}
+        if outcome.reasons is not None:
+            about["failures"], arrays["reasons"] = outcome.failures, outcome.reasons
         write_archive(self._chunk_path(index), about, arrays)
 
     def note_stop(self) -> None:

@@ -1,6 +1,5 @@
 """Playing deals. A run is cut into chunks that do not depend on who plays them, or when."""
 
-import copy
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from turkeypigs_env.arena.forfeits import REASONS, Failure
+from turkeypigs_env.arena.guarded_games import guarded_among, play_guarded
 from turkeypigs_env.games import seeds
 from turkeypigs_env.games.record import TRUNCATED
 from turkeypigs_env.games.setup import Setup
@@ -17,6 +18,15 @@ from turkeypigs_env.replays import Replay
 from turkeypigs_env.support.compiled import Array
 
 _CHUNKS_WANTED, _LEAST_DEALS, _MOST_DEALS = 32, 16, 256
+_GROWTH_AFTER = 8  # A growing chunk adds one deal for so many before it.
+
+
+@dataclass(frozen=True)
+class Match:
+    setup: Setup
+    policies: Sequence[Policy]
+    lineups: Array  # By deal: indices into `policies`, clockwise.
+    seed: int
 
 
 @dataclass(frozen=True)
@@ -26,6 +36,7 @@ class Chunk:
     seeds: Array
     lineups: Array
     replays: int = 0  # How many of its first games to record.
+    stalls: Sequence[int] = ()  # By policy: in how many games running it has just hung or died.
 
 
 @dataclass(frozen=True)
@@ -38,6 +49,8 @@ class Outcome:
     truncated: Array  # By deal and rotation.
     effort: Array  # By policy: its decisions, and its seconds.
     replays: Sequence[dict[str, Any]] = ()
+    reasons: Array | None = None  # For forfeits, as places in REASONS. None if there are none.
+    failures: Sequence[dict[str, Any]] = ()  # The first of each policy and reason.
 
     ARRAYS = ("shares", "scores", "eliminated", "truncated")
 
@@ -45,26 +58,53 @@ class Outcome:
         by_place = (*chunk.lineups.shape, chunk.lineups.shape[1])
         shapes = (by_place, by_place, by_place, chunk.lineups.shape, (policies, 2))
         arrays = [getattr(self, key) for key in (*self.ARRAYS, "effort")]
-        return len(self.replays) == min(chunk.replays, chunk.lineups.size) and all(
-            array.shape == shape and array.dtype.kind in "bif"
-            for array, shape in zip(arrays, shapes, strict=True)
+        return (
+            len(self.replays) == min(chunk.replays, chunk.lineups.size)
+            and (self.reasons is None or self.reasons.shape == by_place)
+            and all(
+                array.shape == shape and array.dtype.kind in "bif"
+                for array, shape in zip(arrays, shapes, strict=True)
+            )
         )
+
+    def _all_reasons(self) -> Array:
+        return np.zeros(self.shares.shape, np.int8) if self.reasons is None else self.reasons
+
+    def reasons_of(self, owner: int, lineups: Array) -> Array:
+        """For each game in which that policy sat, in order."""
+        is_own = lineups[: len(self.shares)] == owner
+        by_game = (self._all_reasons() * is_own[:, None]).max(axis=2)
+        return np.asarray(by_game[is_own.any(axis=1)].ravel())
+
+    def failures_of(self, owner: int, match: Match) -> list[Failure]:
+        firsts: dict[str, Failure] = {}
+        for each in self.failures:
+            if each["owner"] == owner and (reason := each["reason"]) not in firsts:
+                games = int((self.reasons_of(owner, match.lineups) == REASONS.index(reason)).sum())
+                details = each["message"], each["traceback"], each["position"]
+                firsts[reason] = Failure(match.policies[owner].name, reason, games, *details)
+        return list(firsts.values())
 
     @staticmethod
     def join(parts: Sequence["Outcome"]) -> "Outcome":
         arrays = {key: np.concatenate([getattr(p, key) for p in parts]) for key in Outcome.ARRAYS}
         effort = np.sum([part.effort for part in parts], axis=0)
-        return Outcome(**arrays, effort=effort, replays=[r for part in parts for r in part.replays])
+        replays = [replay for part in parts for replay in part.replays]
+        failures = [failure for part in parts for failure in part.failures]
+        reasons = np.concatenate([part._all_reasons() for part in parts]) if failures else None
+        return Outcome(**arrays, effort=effort, replays=replays, reasons=reasons, failures=failures)
 
 
-def cut(seed: int, lineups: Array, replays: int = 0) -> list[Chunk]:
+def cut(seed: int, lineups: Array, replays: int = 0, growing: bool = False) -> list[Chunk]:
+    """`growing` chunks do not depend on the number of deals, and let a run stop early."""
     deals, players = lineups.shape
-    size = min(max(math.ceil(deals / _CHUNKS_WANTED), _LEAST_DEALS), _MOST_DEALS)
-    deal_seeds = seeds.expand(seed, deals)
-    return [
-        Chunk(deal_seeds[at : at + size], lineups[at : at + size], max(replays - at * players, 0))
-        for at in range(0, deals, size)
-    ]
+    deal_seeds, chunks, at = seeds.expand(seed, deals), [], 0
+    while at < deals:
+        wanted = at // _GROWTH_AFTER if growing else math.ceil(deals / _CHUNKS_WANTED)
+        part = slice(at, at + min(max(wanted, _LEAST_DEALS), _MOST_DEALS))
+        chunks.append(Chunk(deal_seeds[part], lineups[part], max(replays - at * players, 0)))
+        at = part.stop
+    return chunks
 
 
 def _warm_up(setup: Setup, policy: Policy) -> None:
@@ -78,7 +118,7 @@ def _warm_up(setup: Setup, policy: Policy) -> None:
 def play_chunk(setup: Setup, policies: Sequence[Policy], chunk: Chunk) -> Outcome:
     deals, players = chunk.lineups.shape
     players_seeds = np.random.SeedSequence(int(chunk.seeds[0])).generate_state(len(policies))
-    policies = [copy.copy(policy) for policy in policies]
+    policies = [policy.under(policy.setup) for policy in policies]
     for policy, seed in zip(policies, players_seeds, strict=True):
         _warm_up(setup, policy)
         policy.reset(int(seed))
@@ -90,7 +130,13 @@ def play_chunk(setup: Setup, policies: Sequence[Policy], chunk: Chunk) -> Outcom
     replays = [Replay.starting_at(setup, games[i]) for i in range(min(chunk.replays, len(games)))]
     tables.keep_log(len(replays), setup.max_decisions)
 
-    effort = tables.play_on()
+    if guarded_among(policies):
+        effort, by_policy, failures = play_guarded(tables, chunk.stalls)
+        owners = np.repeat(chunk.lineups, players, axis=0)
+        reasons = np.take_along_axis(by_policy, owners, axis=1).reshape(deals, players, players)
+    else:
+        tables.begin(np.arange(len(games)))
+        effort, reasons, failures = tables.play_on(), None, []
 
     def by_place(field: str) -> Array:
         by_seat = games[field][:, :players].reshape(deals, players, players)
@@ -98,15 +144,20 @@ def play_chunk(setup: Setup, policies: Sequence[Policy], chunk: Chunk) -> Outcom
 
     for index, replay in enumerate(replays):
         replay.actions = tables.logged_actions(index)
-        replay.players = [policies[owner].name for owner in tables.owners[index, :players]]
-    won = by_place("won")
+        replay.players = [
+            policies[owner].name + (" (forfeited)" if failures and by_policy[index, owner] else "")
+            for owner in tables.owners[index, :players]
+        ]
+    won, stands = by_place("won"), True if reasons is None else reasons == 0
     return Outcome(
-        shares=won / np.maximum(won.sum(axis=2, keepdims=True), 1),
-        scores=by_place("points"),
-        eliminated=by_place("eliminated") != 0,
+        shares=stands * won / np.maximum(won.sum(axis=2, keepdims=True), 1),
+        scores=stands * by_place("points"),
+        eliminated=stands & (by_place("eliminated") != 0),
         truncated=(games["ending"] == TRUNCATED).reshape(deals, players),
         effort=effort,
         replays=[replay.to_data() for replay in replays],
+        reasons=reasons if failures else None,
+        failures=failures,
     )
 
 

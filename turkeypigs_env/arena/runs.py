@@ -1,36 +1,28 @@
 """A run: matches played chunk by chunk by any workers, resumed from a folder and written to it."""
 
 import contextlib
-import functools
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from importlib import metadata
 from typing import Any, Protocol, TypeVar
 
-from threadpoolctl import threadpool_limits
-
 from turkeypigs_env.arena import reports
+from turkeypigs_env.arena.entries import Entries
 from turkeypigs_env.arena.folder import PLOT, TABLE, Folder
-from turkeypigs_env.arena.matches import Chunk, Outcome, cut, play_chunk
+from turkeypigs_env.arena.guard import Guard, end_processes
+from turkeypigs_env.arena.matches import Match, Outcome, cut
+from turkeypigs_env.arena.page import report_page
+from turkeypigs_env.arena.schedule import Plan, Schedule
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.policies import Policy, PolicyError
 from turkeypigs_env.policies.base import hash_of
 from turkeypigs_env.support import checks, extras, files
-from turkeypigs_env.support.compiled import Array
 from turkeypigs_env.version import __version__
-from turkeypigs_env.workers.tasks import check_workers, run_tasks
+from turkeypigs_env.workers.tasks import check_workers
 
 MAX_GAMES = 10_000_000
 MAX_REPLAYS = 1000
-
-
-@dataclass(frozen=True)
-class Match:
-    setup: Setup
-    policies: Sequence[Policy]
-    lineups: Array  # By deal: indices into `policies`, clockwise.
-    seed: int
 
 
 class Result(Protocol):
@@ -44,7 +36,7 @@ AnyResult = TypeVar("AnyResult", bound=Result)
 
 @dataclass(frozen=True)
 class Run:
-    """The keywords that `evaluate`, `tournament` and `benchmark` share."""
+    """The keywords that the arena's functions share."""
 
     workers: int
     ray: str | None
@@ -52,6 +44,7 @@ class Run:
     overwrite: bool
     replays: int
     progress: Callable[[int, int], None] | None
+    guard: Guard
 
     def __post_init__(self) -> None:
         check_workers(self.workers, self.ray)
@@ -61,26 +54,52 @@ class Run:
             raise ValueError("progress must be a function of (games played, games in all)")
 
     def play(
-        self, matches: Sequence[Match], summarize: Callable[[list[Outcome]], AnyResult]
+        self,
+        matches: Sequence[Match],
+        summarize: Callable[[list[Outcome]], AnyResult],
+        command: str,
+        entries: Entries | None = None,
+        plan: Plan | None = None,
+        is_clear: Callable[[list[list[Outcome]]], bool] = lambda _parts: False,
     ) -> AnyResult:
-        if self.out is None:
-            return summarize(self._play_matches(matches, None))
-        with self._folder(self.out, matches) as folder:
-            try:
-                outcomes = self._play_matches(matches, folder)
-                result = summarize(outcomes)
+        """`is_clear` sees each match's chunks so far, after each of the plan's, and may stop it."""
+        if plan is None:
+            cuts = (cut(match.seed, match.lineups, self.replays) for match in matches)
+            plan = [(number, chunk) for number, chunks in enumerate(cuts) for chunk in chunks]
+        with contextlib.ExitStack() as stack:
+            stack.callback(end_processes, self.guard)
+            folder = None
+            if self.out is not None:
+                folder = stack.enter_context(self._folder(self.out, matches))
+                stack.enter_context(_noting_a_stop(folder))
+            if entries is not None:
+                entries.raise_failures()
+            outcomes = self._play_until(is_clear, Schedule(matches, plan, folder, self.progress))
+            result = summarize(outcomes)
+            if folder is not None:
+                data = {"versions": versions(), **self.guard.keywords, **result.to_data()}
                 replays = [replay for outcome in outcomes for replay in outcome.replays]
-                folder.finish(
-                    _reports(result.rows()), {"versions": versions(), **result.to_data()}, replays
-                )
-            except BaseException as error:
-                with contextlib.suppress(OSError):  # The first error is the one to report.
-                    folder.note_stop()
-                    if isinstance(error, PolicyError) and error.position is not None:
-                        path = folder.keep_failure(error.position)
-                        error.add_note(f"The position is saved in {path}")
-                raise
+                made = _reports(self._rows(result)) | {
+                    folder.page_name(): report_page(data, command)
+                }
+                folder.finish(made, data, replays)
         return result
+
+    def _rows(self, result: Result) -> list[dict[str, Any]]:
+        """Only a run that allows forfeits has a column for them."""
+        unwanted = () if self.guard.forfeits else ("forfeits",)
+        return [{key: row[key] for key in row if key not in unwanted} for row in result.rows()]
+
+    def _play_until(
+        self, is_clear: Callable[[list[list[Outcome]]], bool], schedule: Schedule
+    ) -> list[Outcome]:
+        parts: list[list[Outcome]] = [[] for _ in schedule.matches]
+        with contextlib.closing(schedule.outcomes(self.workers, self.ray)) as outcomes:
+            for number, outcome in outcomes:
+                parts[number].append(outcome)
+                if is_clear(parts):
+                    break
+        return [Outcome.join(each) for each in parts]
 
     def _folder(self, out: files.PathLike, matches: Sequence[Match]) -> Folder:
         request = [
@@ -90,6 +109,7 @@ class Run:
                 [p.name for p in m.policies],
                 m.seed,
                 hash_of([m.lineups]),
+                *self.guard.keywords.items(),
             )
             for m in matches
         ]
@@ -97,38 +117,18 @@ class Run:
         edition = [__version__, self.replays]
         return Folder(out, self.overwrite, request, edition, _policies_of(matches), replays)
 
-    def _play_matches(self, matches: Sequence[Match], folder: Folder | None) -> list[Outcome]:
-        chunks = [
-            (number, chunk)
-            for number, match in enumerate(matches)
-            for chunk in cut(match.seed, match.lineups, self.replays)
-        ]
-        done = self._play_chunks(matches, chunks, folder)
-        parts: list[list[Outcome]] = [[] for _ in matches]
-        for index, (number, _) in enumerate(chunks):
-            parts[number].append(done[index])
-        return [Outcome.join(each) for each in parts]
 
-    def _play_chunks(
-        self, matches: Sequence[Match], chunks: list[tuple[int, Chunk]], folder: Folder | None
-    ) -> dict[int, Outcome]:
-        sized = [(chunk, len(matches[number].policies)) for number, chunk in chunks]
-        done = {} if folder is None else folder.finished_chunks(sized)
-        tasks = {index: task for index, task in enumerate(chunks) if index not in done}
-        total = sum(match.lineups.size for match in matches)
-        played = sum(outcome.truncated.size for outcome in done.values())
-        report = self.progress or (lambda _played, _total: None)
-        report(played, total)
-        work = functools.partial(_play, [(match.setup, match.policies) for match in matches])
-        bots = [policy.name for policy in _policies_of(matches) if policy.can_fail]
-        with contextlib.closing(run_tasks(work, tasks, self.workers, self.ray, bots)) as finishing:
-            for index, outcome in finishing:
-                done[index] = outcome
-                if folder is not None:
-                    folder.keep_chunk(index, outcome)
-                played += outcome.truncated.size
-                report(played, total)
-        return done
+@contextlib.contextmanager
+def _noting_a_stop(folder: Folder) -> Iterator[None]:
+    try:
+        yield
+    except BaseException as error:
+        with contextlib.suppress(OSError):  # The first error is the one to report.
+            folder.note_stop()
+            if isinstance(error, PolicyError) and error.position is not None:
+                path = folder.keep_failure(error.position)
+                error.add_note(f"The position is saved in {path}")
+        raise
 
 
 def _policies_of(matches: Sequence[Match]) -> list[Policy]:
@@ -142,12 +142,6 @@ def _reports(rows: list[dict[str, Any]]) -> dict[str, bytes]:
     except extras.MissingExtraError as error:
         warnings.warn(f"The results are saved, but {error}", stacklevel=4)
     return made
-
-
-def _play(tables: list[tuple[Setup, Sequence[Policy]]], task: tuple[int, Chunk]) -> Outcome:
-    number, chunk = task
-    with threadpool_limits(1):  # Sums in another order could tip a close choice.
-        return play_chunk(*tables[number], chunk)
 
 
 def deals_for(games: Any, setup: Setup) -> int:

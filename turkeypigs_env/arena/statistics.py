@@ -41,6 +41,37 @@ def share_interval(shares: Array) -> tuple[float, float]:
     return min(float(low), mean), max(float(high), mean)
 
 
+class ConfidenceSequence:
+    """Intervals for the mean of values from -1 to 1, which with 95 % all hold at once.
+
+    It is the predictable plug-in empirical Bernstein sequence of Waudby-Smith and Ramdas,
+    "Estimating means of bounded random variables by betting" (2024), theorem 2.
+    """
+
+    _RISK = math.log(2 / (1 - CONFIDENCE))
+    _LARGEST_BET = 0.5
+
+    def __init__(self) -> None:
+        self._count, self._mean, self._squares = 0, 0.5, 0.25  # With one made-up value.
+        self._bets = self._weighted = self._penalty = 0.0
+
+    def extend(self, values: Array) -> None:
+        for value in ((values + 1) / 2).tolist():
+            self._count += 1
+            variance, time = self._squares / self._count, self._count * math.log1p(self._count)
+            bet = min(math.sqrt(2 * self._RISK / (variance * time)), self._LARGEST_BET)
+            self._bets += bet
+            self._weighted += bet * value
+            self._penalty += (value - self._mean) ** 2 * (-math.log1p(-bet) - bet)
+            self._mean += (value - self._mean) / (self._count + 1)
+            self._squares += (value - self._mean) ** 2
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        centre, reach = self._weighted / self._bets, (self._RISK + self._penalty) / self._bets
+        return max(2 * (centre - reach) - 1, -1.0), min(2 * (centre + reach) - 1, 1.0)
+
+
 @dataclass(frozen=True)
 class Ratings:
     values: Array  # Elo points about a mean of 0.

@@ -1,19 +1,21 @@
 """Several policies: each against a table of each other, and all at mixed tables for ratings."""
 
-from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
 from itertools import permutations
 from typing import Any
 
 import numpy as np
 
-from turkeypigs_env.arena import statistics
+from turkeypigs_env.arena import disagreements, statistics
+from turkeypigs_env.arena.entries import Entries, as_list, named_apart
 from turkeypigs_env.arena.evaluation import DEFAULT_GAMES, Evaluation, duel, summarize_duel
-from turkeypigs_env.arena.matches import Outcome
-from turkeypigs_env.arena.runs import MAX_GAMES, Match, Run, deals_for
+from turkeypigs_env.arena.forfeits import Failure, merged
+from turkeypigs_env.arena.guard import Guard
+from turkeypigs_env.arena.matches import Match, Outcome
+from turkeypigs_env.arena.repeating import command_for
+from turkeypigs_env.arena.runs import MAX_GAMES, Run, deals_for
 from turkeypigs_env.games.setup import DEFAULT_PLAYERS, Setup
-from turkeypigs_env.policies import Policy, policy_for
 from turkeypigs_env.policies.loading import PolicySpec
 from turkeypigs_env.support import checks, files
 from turkeypigs_env.support.compiled import Array
@@ -28,6 +30,8 @@ class Rating:
     rating: float
     interval: tuple[float, float]
     win_share: float
+    forfeits: int = 0
+    seconds_per_decision: float = field(default=0.0, compare=False)
 
 
 @dataclass(frozen=True)
@@ -39,8 +43,10 @@ class Tournament:
         matches: An `Evaluation` for each cell of the cross-table.
         mixed_games: The games behind the ratings.
         ratings: Best first. Each has `policy`, `rating` (Elo points about a mean of 0), its
-            `interval`, and the `win_share` of each of its seats at the mixed tables.
+            `interval`, the `win_share` of each of its seats at the mixed tables, and over all its
+            games its `forfeits` and `seconds_per_decision`.
         unsettled: The pairs whose order those games cannot tell.
+        failures: A `Failure` for each policy and reason for which it forfeited.
     """
 
     game: str
@@ -52,6 +58,7 @@ class Tournament:
     mixed_games: int
     ratings: tuple[Rating, ...]
     unsettled: tuple[tuple[str, str], ...]
+    failures: tuple[Failure, ...] = field(default=(), repr=False)
 
     @property
     def cross_table(self) -> dict[str, dict[str, float]]:
@@ -61,21 +68,25 @@ class Tournament:
             for name in self.policies
         }
 
+    @property
+    def forfeits(self) -> dict[str, int]:
+        """The games that each policy forfeited, by name."""
+        counts = {each.policy: each.forfeits for each in self.ratings}
+        return {name: counts[name] for name in self.policies}
+
+    @property
+    def disagreements(self) -> tuple[str, ...]:
+        """In words, the pairs that the cross-table and the ratings order differently, and why."""
+        ranked = [each.policy for each in self.ratings]
+        return disagreements.explain(ranked, self.matches, self.unsettled)
+
     def to_data(self) -> dict[str, Any]:
-        return {**asdict(self), "cross_table": self.cross_table}
+        derived = ("cross_table", "forfeits", "disagreements")
+        return asdict(self) | {key: getattr(self, key) for key in derived}
 
     def rows(self) -> list[dict[str, Any]]:
         ratings = {each.policy: each.rating for each in self.ratings}
         return [match.rows()[0] | {"rating": ratings[match.policy]} for match in self.matches]
-
-
-def _named_apart(policies: list[Policy]) -> list[Policy]:
-    seen: Counter[str] = Counter()
-    for policy in policies:
-        seen[policy.name] += 1
-        if seen[policy.name] > 1:
-            policy.name = f"{policy.name} #{seen[policy.name]}"
-    return policies
 
 
 def _mixed_lineups(deals: int, players: int, policies: int, seed: int) -> Array:
@@ -85,13 +96,27 @@ def _mixed_lineups(deals: int, players: int, policies: int, seed: int) -> Array:
     return random.permuted(orders[:, np.arange(players) % policies], axis=1)
 
 
+def _failures_and_times(
+    matches: Sequence[Match], outcomes: Sequence[Outcome]
+) -> tuple[tuple[Failure, ...], dict[str, float]]:
+    """Over all matches. The times are each policy's seconds for a decision."""
+    failures, efforts = [], {policy.name: np.zeros(2) for policy in matches[-1].policies}
+    for match, outcome in zip(matches, outcomes, strict=True):
+        for owner, policy in enumerate(match.policies):
+            failures += outcome.failures_of(owner, match)
+            efforts[policy.name] += outcome.effort[owner]
+    return merged(failures), {name: float(s / max(n, 1)) for name, (n, s) in efforts.items()}
+
+
 def tournament(
     game: str,
-    policies: Sequence[PolicySpec],
+    policies: Sequence[PolicySpec] | Mapping[str, PolicySpec],
     games: int = DEFAULT_GAMES,
     seed: int = 0,
     *,
     num_players: int = DEFAULT_PLAYERS,
+    move_time: float | None = None,
+    on_failure: str = "raise",
     workers: int = 1,
     ray: str | None = None,
     out: files.PathLike | None = None,
@@ -103,9 +128,9 @@ def tournament(
     """Play each policy against a table of each other, and rate them all at mixed tables.
 
     Args:
-        policies: 2 to 32 specs.
+        policies: 2 to 32 specs, as a list or by the names that results give them.
         games: For each cell of the cross-table, and for each policy at the mixed tables.
-        game, seed, num_players, options: As in `evaluate`.
+        game, seed, num_players, move_time, on_failure, options: As in `evaluate`.
         workers, ray, out, overwrite, replays, progress: As in `evaluate`.
 
     Examples:
@@ -113,24 +138,30 @@ def tournament(
         >>> [each.policy for each in result.ratings]
         ['heuristic', 'random']
     """
-    run = Run(workers, ray, out, overwrite, replays, progress)
+    guard = Guard.checked(move_time, on_failure)
+    run = Run(workers, ray, out, overwrite, replays, progress, guard)
     setup = Setup.for_call(tournament, game, num_players, options)
-    specs = checks.items(policies, "policies", 2, MAX_POLICIES)
+    specs = checks.items(as_list(policies), "policies", 2, MAX_POLICIES)
     checks.integer(games, f"games, with {len(specs)} policies,", 1, MAX_GAMES // len(specs) ** 2)
-    players = _named_apart([policy_for(setup, spec) for spec in specs])
+    entries = Entries(setup, specs, guard, trial=True)
+    players = named_apart(entries.policies)
     duels = [duel(setup, *pair, games, seed) for pair in permutations(players, 2)]
     deals = max(deals_for(games, setup), _LEAST_MIXED_DEALS) * len(players)
     lineups = _mixed_lineups(deals, setup.num_players, len(players), seed)
+    matches = [*duels, Match(setup, players, lineups, duels[0].seed)]
 
     def summarize(outcomes: list[Outcome]) -> Tournament:
         names, shares = [player.name for player in players], outcomes[-1].shares
         rated = statistics.rate(lineups, shares, len(names), seed)
+        failures, seconds = _failures_and_times(matches, outcomes)
         ratings = [
             Rating(
                 names[index],
                 float(rated.values[index]),
                 tuple(rated.intervals[index].tolist()),
                 float(shares.mean(axis=1)[lineups == index].mean()),
+                sum(each.games for each in failures if each.policy == names[index]),
+                seconds[names[index]],
             )
             for index in np.argsort(-rated.values)
         ]
@@ -144,6 +175,8 @@ def tournament(
             mixed_games=lineups.size,
             ratings=tuple(ratings),
             unsettled=tuple((names[first], names[second]) for first, second in rated.unsettled),
+            failures=tuple(sorted(failures, key=lambda each: names.index(each.policy))),
         )
 
-    return run.play([*duels, Match(setup, players, lineups, duels[0].seed)], summarize)
+    keywords = {"games": games, "seed": seed, **guard.keywords}
+    return run.play(matches, summarize, command_for("tournament", setup, specs, keywords), entries)

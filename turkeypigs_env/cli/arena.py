@@ -1,4 +1,4 @@
-"""The commands evaluate, tournament and benchmark."""
+"""The commands evaluate, compare, tournament and benchmark."""
 
 from __future__ import annotations
 
@@ -11,37 +11,64 @@ import turkeypigs_env
 from turkeypigs_env.cli import arguments
 from turkeypigs_env.cli.arguments import POLICY_HELP, whole_number
 from turkeypigs_env.cli.display import duration, progress_bar, say, show_table, span
+from turkeypigs_env.cli.entries import read_entries, read_entry
 from turkeypigs_env.games import GAMES
 from turkeypigs_env.support import files, writing
 
 if TYPE_CHECKING:
     from turkeypigs_env.arena.evaluation import Evaluation
+    from turkeypigs_env.arena.forfeits import Failure
+
+_ENTRY_HELP = f"{POLICY_HELP}. NAME=POLICY gives it a name"
 
 
 def add_commands(commands: Any) -> None:
     add = arguments.add_command
     evaluate = add(commands, "evaluate", "play one policy against a table of another", _evaluate)
-    tournament = add(commands, "tournament", "compare and rate several policies", _tournament)
+    compare = add(commands, "compare", "tell which of two policies wins more", _compare)
+    tournament = add(commands, "tournament", "rank and rate several policies", _tournament)
     benchmark = add(commands, "benchmark", "run the standard benchmark", _benchmark)
-    for parser in (evaluate, tournament):
+    for parser in (evaluate, compare, tournament):
         arguments.add_game(parser)
     for parser in (evaluate, benchmark):
-        parser.add_argument("policy", metavar="POLICY", help=POLICY_HELP)
-    tournament.add_argument("policies", metavar="POLICY", nargs="+", help=POLICY_HELP)
-    evaluate.add_argument(
-        "--against", metavar="POLICY", default="heuristic", help="default heuristic"
-    )
+        parser.add_argument("policy", metavar="POLICY", help=_ENTRY_HELP)
+    compare.add_argument("policies", metavar="POLICY", nargs=2, help=_ENTRY_HELP)
+    tournament.add_argument("policies", metavar="POLICY", nargs="+", help=_ENTRY_HELP)
+    for parser in (evaluate, compare):
+        parser.add_argument(
+            "--against", metavar="POLICY", default="heuristic", help="default heuristic"
+        )
     arguments.add_game(benchmark, "--game")
-    for parser, scope in ((evaluate, "in all"), (tournament, "for each pairing")):
+    for parser, scope, games in (
+        (evaluate, "in all", 2000),
+        (compare, "the most for each", 20_000),
+        (tournament, "for each pairing", 2000),
+    ):
         arguments.add_players(parser)
         parser.add_argument(
-            "--games", type=whole_number, default=2000, metavar="N", help=f"{scope}; default 2000"
+            "--games",
+            type=whole_number,
+            default=games,
+            metavar="N",
+            help=f"{scope}; default {games}",
         )
         parser.add_argument("--seed", type=whole_number, default=0, metavar="N", help="default 0")
-    for parser in (evaluate, tournament, benchmark):
+    for parser in (evaluate, compare, tournament, benchmark):
+        parser.add_argument(
+            "--move-time", type=float, metavar="SECONDS", help="the most for a bot's decision"
+        )
+        parser.add_argument(
+            "--on-failure",
+            choices=("raise", "forfeit"),
+            default="raise",
+            help="for a bot that raises, moves illegally, runs out of time or dies; default raise. "
+            "This guards against accidents, and is no sandbox",
+        )
         arguments.add_workers(parser)
         parser.add_argument(
-            "--out", metavar="DIR", help="write JSON, CSV and a plot; an interrupted run resumes"
+            "--out",
+            metavar="DIR",
+            help="write a web page, JSON, CSV and a plot; a stopped run resumes",
         )
         parser.add_argument("--overwrite", action="store_true", help="replace another run in --out")
         # Accepted for those who expect it from `train`; the arena always resumes.
@@ -61,8 +88,9 @@ def _running(given: argparse.Namespace, game: str | None) -> Iterator[dict[str, 
     """Yields the keywords for the arena."""
     keywords = arguments.rule_options(given, game) | arguments.workers(given)
     keywords |= {"out": given.out, "overwrite": given.overwrite, "replays": given.replays}
+    keywords |= {"move_time": given.move_time, "on_failure": given.on_failure}
     try:
-        with progress_bar("starting") as update:
+        with progress_bar("checking the policies") as update:
             yield keywords | {
                 "progress": lambda played, total: update(
                     played / total, f"{played:,} of {total:,} games"
@@ -81,7 +109,12 @@ def _running(given: argparse.Namespace, game: str | None) -> Iterator[dict[str, 
         raise
 
 
-def _say_saved(given: argparse.Namespace) -> None:
+def _sign_off(given: argparse.Namespace, failures: Sequence[Failure]) -> None:
+    if failures:
+        say("", "Forfeits")
+        rows = [(each.policy, each.reason, f"{each.games:,}") for each in failures]
+        show_table(("policy", "reason", "games"), rows, labels=2)
+        say(*(f"First {each.reason}: {each.message}" for each in failures))
     if given.out:
         say(f"The results are in {given.out}")
 
@@ -108,7 +141,12 @@ def show_matches(matches: Sequence[Evaluation]) -> None:
 def _evaluate(given: argparse.Namespace) -> None:
     with _running(given, given.game) as keywords:
         result = turkeypigs_env.evaluate(
-            given.game, given.policy, given.against, given.games, given.seed, **keywords
+            given.game,
+            read_entry(given.policy),
+            read_entry(given.against),
+            given.games,
+            given.seed,
+            **keywords,
         )
     say(
         f"{_heading(result)}, {result.games:,} games",
@@ -128,13 +166,27 @@ def _evaluate(given: argparse.Namespace) -> None:
         f"Mean score {result.mean_score:.1f}, {result.eliminations:,} eliminations, "
         f"{result.truncations:,} truncations, {duration(result.seconds_per_decision)} a decision.",
     )
-    _say_saved(given)
+    _sign_off(given, result.failures)
+
+
+def _compare(given: argparse.Namespace) -> None:
+    a, b, opponents = map(read_entry, (*given.policies, given.against))
+    with _running(given, given.game) as keywords:
+        result = turkeypigs_env.compare(
+            given.game, a, b, opponents, given.games, given.seed, **keywords
+        )
+    say(f"{_heading(result.matches[0])}, against a table of {result.matches[0].opponents}", "")
+    rows = [(match.policy, f"{match.win_share:.3f}", "") for match in result.matches]
+    rows.append(("difference", f"{result.difference:+.3f}", span(result.interval, "+.3f")))
+    show_table(("", "win share", "95 % interval"), rows)
+    say(result.answer, *["A larger --games may tell."] * (result.better is None))
+    _sign_off(given, result.failures)
 
 
 def _tournament(given: argparse.Namespace) -> None:
     with _running(given, given.game) as keywords:
         result = turkeypigs_env.tournament(
-            given.game, given.policies, given.games, given.seed, **keywords
+            given.game, read_entries(given.policies), given.games, given.seed, **keywords
         )
     say(
         _heading(result.matches[0]),
@@ -155,7 +207,9 @@ def _tournament(given: argparse.Namespace) -> None:
     show_table(("policy", "rating", "95 % interval", "win share"), ratings)
     unsettled = [f"These games cannot settle {a} against {b}." for a, b in result.unsettled]
     say(*unsettled or ["These games settle every difference in rating."])
-    _say_saved(given)
+    for sentence in result.disagreements:
+        say(sentence)
+    _sign_off(given, result.failures)
 
 
 def _benchmark(given: argparse.Namespace) -> None:
@@ -166,11 +220,11 @@ def _benchmark(given: argparse.Namespace) -> None:
             raise ValueError(f"{given.rules} names no game, so give --game too")
     with _running(given, game) as keywords:
         keywords.pop("num_players", None)  # The benchmark plays every count.
-        result = turkeypigs_env.benchmark(given.policy, game, **keywords)
+        result = turkeypigs_env.benchmark(read_entry(given.policy), game, **keywords)
     for name, each in GAMES.items():
         if matches := [match for match in result.matches if match.game == name]:
             say(f"Benchmark {result.version}: {result.policy} at {each.title}")
             show_matches(matches)
     for reason in result.skipped:
         say(f"Left out: {reason}.")
-    _say_saved(given)
+    _sign_off(given, result.failures)

@@ -2,10 +2,6 @@
 
 import argparse
 import json
-import os
-import re
-import shlex
-import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -21,7 +17,6 @@ POLICY_HELP = (
     "a saved policy or SB3 model; bot.py or bot.py:name; or package.module:name"
 )
 _MOST_DEFAULT_WORKERS = 8
-_NEEDS_NO_QUOTES = re.compile(r"[\w./:+-]+")
 
 
 def game_name(typed: str) -> str:
@@ -110,17 +105,3 @@ def add_workers(parser: argparse.ArgumentParser) -> None:
 def workers(given: argparse.Namespace) -> dict[str, Any]:
     default = min(joblib.cpu_count(), _MOST_DEFAULT_WORKERS)
     return {"workers": default if given.workers is None else given.workers, "ray": given.ray}
-
-
-def quoted(word: str) -> str:
-    """A word as it must be typed in a command that we suggest. cmd.exe knows no single quotes."""
-    if _NEEDS_NO_QUOTES.fullmatch(word):
-        return word
-    if sys.platform == "win32":
-        return '"' + word.replace('"', '""').replace("%", '"^%"') + '"'
-    return shlex.quote(word) if re.search(r'[$`"!\\\n]', word) else f'"{word}"'
-
-
-def as_argument(path: files.PathLike) -> str:
-    text = os.fspath(path)
-    return quoted(f"./{text}" if text.startswith("-") else text)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from turkeypigs_env.cli import arguments
-from turkeypigs_env.cli.arguments import POLICY_HELP, as_argument, quoted, whole_number
+from turkeypigs_env.cli.arguments import POLICY_HELP, whole_number
 from turkeypigs_env.cli.display import say
 from turkeypigs_env.cli.terminal_game import TerminalGame
 from turkeypigs_env.games import seeds
@@ -17,6 +17,7 @@ from turkeypigs_env.policies import policy_for
 from turkeypigs_env.policies.loading import runs_no_code
 from turkeypigs_env.replays import Replay, load_replay
 from turkeypigs_env.support import checks, writing
+from turkeypigs_env.support.shell import as_argument, quoted
 
 PERSON = "you"
 _LATEST = ""

@@ -13,6 +13,7 @@ from turkeypigs_env.games.record import PLAYING, events_since
 from turkeypigs_env.policies import Policy
 from turkeypigs_env.replays import Replay
 from turkeypigs_env.support import checks
+from turkeypigs_env.support.compiled import Array
 
 _HELP = "Type a move, or: hint, table, help, quit (the game is saved)."
 
@@ -28,9 +29,20 @@ class TerminalGame:
     ) -> None:
         """The person sits where `players` has None."""
         self.replay, self.players, self.adviser, self.path = replay, players, adviser, path
-        self.games = replay.last_state()
+        self._remembering = [p for p in dict.fromkeys([*players, adviser]) if p and p.has_memory]
+        self.games = self._catch_up() if self._remembering else replay.last_state()
         self.g, self.text = self.games[0], get_text(replay.setup.game)
         self.names = [f"Player {s}{'' if p else ' (you)'}" for s, p in enumerate(players)]
+
+    def _catch_up(self) -> Array:
+        """Seat the policies with memory, and show them the game so far."""
+        for played, games in enumerate(self.replay.states()):
+            for policy in self._remembering:
+                if not played:
+                    held = [(each or self.adviser) is policy for each in self.players]
+                    policy.begin_games(games, np.zeros(1, np.int64), np.array([held]))
+                policy.watch(games)
+        return games
 
     def play(self) -> bool:
         """Return whether the game was finished. It is saved after every move."""
@@ -49,6 +61,9 @@ class TerminalGame:
             self.replay.save(self.path)
             for sentence in self.text.narrate(self.g, events_since(self.g, told), self.names):
                 say(sentence)
+            for policy in self._remembering:
+                policy.watch(self.games)
+                policy.end_games(self.games)
         self._show_table()
         return True
 

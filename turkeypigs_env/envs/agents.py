@@ -12,6 +12,7 @@ from turkeypigs_env.envs.referee import check_limit
 from turkeypigs_env.envs.rendering import RENDER_FPS, RENDER_MODES
 from turkeypigs_env.games import seeds
 from turkeypigs_env.games.chance import REPLACEMENTS, draw, pick_legal
+from turkeypigs_env.games.events import Event
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.replays import Replay
 from turkeypigs_env.support import checks
@@ -52,6 +53,10 @@ class AgentsGame(OneGame):
     def replay(self) -> Replay:
         """The episode so far."""
         return self._live.replay(self._history)
+
+    def events(self) -> list[Event]:
+        """The public events of the episode so far, as JSON data."""
+        return self._live.events(self._history)
 
     def _masked_space(self) -> spaces.Dict:
         mask = spaces.Box(0, 1, (self._game.num_actions,), np.int8)

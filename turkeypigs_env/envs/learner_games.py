@@ -178,6 +178,7 @@ class LearnerGames(LiveGames):
         else:
             named = (tuple(self._names[owner] for owner in row) for row in drawn.tolist())
             self.opponents[indices] = np.fromiter(named, object, len(indices))
+        tables.begin(indices)
 
     @contextlib.contextmanager
     def _undone_on_failure(self) -> Iterator[None]:
@@ -194,6 +195,8 @@ class LearnerGames(LiveGames):
             for array, before in saved:
                 array[:] = before
             self.first_record, self.started, self.next_streams, self.steps = episode
+            for policy in self.tables.policies:  # A bot's memory cannot be put back.
+                policy.forget_games()
             raise
 
 

@@ -14,6 +14,7 @@ from turkeypigs_env.envs.referee import Referee
 from turkeypigs_env.envs.rendering import Renderer, check_render_mode
 from turkeypigs_env.games import seeds
 from turkeypigs_env.games.chance import EPISODES
+from turkeypigs_env.games.events import Chronicle, Event
 from turkeypigs_env.games.setup import Setup, as_bytes
 from turkeypigs_env.replays import Replay
 from turkeypigs_env.support import checks, memory
@@ -52,6 +53,8 @@ def locked(method: _Method) -> _Method:
 class LiveGames(Versioned):
     """Every interface keeps its games in one of these, be they one or thousands."""
 
+    _chronicle: Chronicle | None = None
+
     def __init__(
         self,
         setup: Setup,
@@ -73,7 +76,7 @@ class LiveGames(Versioned):
         self._seeded_in: int | None = os.getpid()  # A copy or a forked child has another value.
 
     def __getstate__(self) -> dict[str, Any]:
-        return super().__getstate__() | {"lock": None}
+        return super().__getstate__() | {"lock": None, "_chronicle": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
@@ -137,6 +140,13 @@ class LiveGames(Versioned):
         replay = Replay.starting_at(self.setup, self.first_record[0])
         replay.actions = list(actions)
         return replay
+
+    @locked
+    def events(self, actions: Sequence[int]) -> list[Event]:
+        self.check_started()
+        if self._chronicle is None or self._chronicle.first_record is not self.first_record:
+            self._chronicle = Chronicle(self.setup, self.first_record)
+        return self._chronicle.events(actions)
 
     @locked
     def render(self, index: int = 0) -> Any:

@@ -13,6 +13,7 @@ from turkeypigs_env.envs.live_games import OneGame, position_in
 from turkeypigs_env.envs.opponents import Pool
 from turkeypigs_env.envs.rendering import RENDER_FPS, RENDER_MODES
 from turkeypigs_env.games import seeds
+from turkeypigs_env.games.events import Event
 from turkeypigs_env.games.setup import DEFAULT_PLAYERS, Setup
 from turkeypigs_env.replays import Replay
 from turkeypigs_env.support.compiled import Array
@@ -98,6 +99,10 @@ class GameEnv(OneGame, LearnerEnv, gymnasium.Env[Array, Any]):
     def action_masks(self) -> Array:
         """The `int8` mask of the last observation, of shape `(actions,)`."""
         return np.asarray(self._live.action_masks()[0])
+
+    def events(self) -> list[Event]:
+        """The public events of the episode so far, as JSON data."""
+        return self._live.events(self._live.tables.logged_actions(0))
 
     def replay(self) -> Replay:
         """The episode so far, with every seat's moves."""

@@ -13,6 +13,7 @@ from turkeypigs_env.games.dealer import Dealer
 from turkeypigs_env.games.kernels import Kernels
 from turkeypigs_env.games.protocols import (
     DrawsModule,
+    EventsModule,
     MovesModule,
     ObservationModule,
     OptionsModule,
@@ -49,6 +50,7 @@ class Game:
     options: OptionsModule = field(default_factory=_NoOptions)
     draws: DrawsModule | None = None
     moves: MovesModule | None = None
+    events: EventsModule | None = None
 
     def __post_init__(self) -> None:
         folder = Path(inspect.getfile(sys.modules[self.package])).parent

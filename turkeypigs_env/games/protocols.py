@@ -77,6 +77,11 @@ class MovesModule(Protocol):
         """Compiled. Write public facts, uncapped and not yet divided by their units."""
 
 
+class EventsModule(Protocol):
+    def describe(self, event: list[int], num_players: int) -> dict[str, Any]:
+        """A row that the rules noted, as new JSON data with a `type`."""
+
+
 class PositionModule(Protocol):
     BY_SEAT: str  # A field with one entry for each seat.
 

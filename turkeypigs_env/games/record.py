@@ -83,10 +83,17 @@ def note(g: Record, kind: int, details: tuple[int, ...]) -> int:
     return event
 
 
+def events_between(ring: Array, first: int, last: int) -> list[list[int]]:
+    """The events numbered from `first` up to `last`, the newest, as far back as they are kept."""
+    count = min(last - first, EVENTS_KEPT)
+    start = (last - count) % EVENTS_KEPT
+    rows: list[list[int]] = ring[start : start + count].tolist()
+    return rows if len(rows) == count else rows + ring[: count - len(rows)].tolist()
+
+
 def events_since(g: Record, count: int) -> list[list[int]]:
     """The events after the first `count`, as far back as they are kept."""
-    first = max(count, g.event_count - EVENTS_KEPT, 0)
-    return [g.events[index % EVENTS_KEPT].tolist() for index in range(first, g.event_count)]
+    return events_between(g.events, max(count, 0), int(g.event_count))
 
 
 @inline

@@ -1,4 +1,4 @@
-"""Specs, and the policies that they name. A policy sees only an observation and a mask."""
+"""Specs, and the policies that they name. A policy sees only what its seat may know."""
 
 from turkeypigs_env.policies.base import Policy, PolicyError
 from turkeypigs_env.policies.loading import PolicySpec, load_policy, policy_for

@@ -20,9 +20,11 @@ from turkeypigs_env.support import checks
 from turkeypigs_env.support.compiled import Array
 from turkeypigs_env.support.user_code import is_users_class
 
+RAISED, ILLEGAL, TIMEOUT, DIED = "raised", "illegal", "timeout", "died"
+
 
 class PolicyError(RuntimeError):
-    """A policy raised, or played an illegal move.
+    """A policy raised, played an illegal move, ran out of time or died.
 
     Args:
         message: What happened.
@@ -36,6 +38,8 @@ class PolicyError(RuntimeError):
         ...     print(error.position["phase"])
         diet
     """
+
+    reason, traceback = RAISED, ""  # For the arena's forfeits.
 
     def __init__(
         self, message: str, policy: str = "", position: dict[str, Any] | None = None
@@ -72,6 +76,7 @@ class Policy:
 
     can_fail = False  # Whether its users must be ready for a PolicyError.
     is_sb3 = False
+    has_memory = False  # If so, it plays only at tables, which tell it of each game.
     observation_mode = FLAT  # What `weigh` and `decide` are given.
 
     def __init__(self, setup: Setup, name: str) -> None:
@@ -89,6 +94,7 @@ class Policy:
         """The same player, for this player count and these options of its game."""
         twin = copy.copy(self)
         twin.setup = setup
+        twin.forget_games()
         return twin
 
     def fingerprint(self) -> str:
@@ -138,6 +144,12 @@ class Policy:
         return self._random.integers(2**64, size=int(deciding.sum()), dtype=np.uint64)
 
     def _checked(self, observation: Any, action_mask: Any) -> tuple[Array, Array, Array, bool]:
+        if self.has_memory:
+            raise ValueError(
+                f"{self.name} remembers each game, so it plays in the arena and as an "
+                "environment's opponent, but not through `act`. In a loop of your own, call the "
+                "bot or model itself"
+            )
         game = self.setup.game
         rows, masks = check_observations(game, observation), np.asarray(action_mask)
         expected = (*rows.shape[:-1], game.num_actions)
@@ -186,6 +198,20 @@ class Policy:
 
     def decide_at(self, games: Array, chosen: Array, draws: Array) -> Array:
         return self.decide(*self._encoder.observe(games, chosen, games["to_act"][chosen]), draws)
+
+    # For those with memory.
+
+    def begin_games(self, games: Array, indices: Array, held: Array) -> None:
+        """These games are new. `held` has a row for each, which marks this policy's seats."""
+
+    def watch(self, games: Array) -> None:
+        """Take in the latest events, as more may come before its next decision than are kept."""
+
+    def end_games(self, games: Array) -> None:
+        """Some may have ended."""
+
+    def forget_games(self) -> None:
+        """Drop all that it knows of the games in play."""
 
 
 def hash_of(parts: Iterable[Any]) -> str:

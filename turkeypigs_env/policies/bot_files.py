@@ -16,6 +16,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from turkeypigs_env.policies.per_game import is_per_game
 from turkeypigs_env.policies.user import one_at_a_time, takes
 from turkeypigs_env.support import files, user_code
 
@@ -85,9 +86,17 @@ def _is_bot_of(module: ModuleType, value: Any) -> bool:
     )
 
 
+def _is_marked(module: ModuleType, value: Any) -> bool:
+    is_own = getattr(value, "__module__", None) == module.__name__
+    return is_per_game(value) and (is_own or isinstance(value, functools.partial))
+
+
 def only_bot_in(module: ModuleType, path: Path) -> Any:
     public = {name: value for name, value in vars(module).items() if not name.startswith("_")}
     bots = {name: value for name, value in public.items() if _is_bot_of(module, value)}
+    # An unmarked class beside a `per_game` bot is taken for its base, or for what it makes.
+    if marked := {name: value for name, value in public.items() if _is_marked(module, value)}:
+        bots = {k: v for k, v in bots.items() if not isinstance(v, type)} | marked
     # A function or class that another bot here is made of is no bot of its own.
     wrapped = [bot.__wrapped__ for bot in bots.values() if isinstance(bot, one_at_a_time)]
     parts = [*wrapped, *map(type, (*bots.values(), *wrapped))]

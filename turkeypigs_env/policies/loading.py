@@ -1,6 +1,8 @@
 """From a spec to a policy."""
 
 import contextlib
+import copy
+import functools
 import importlib
 import inspect
 import operator
@@ -15,6 +17,7 @@ from turkeypigs_env.games.setup import DEFAULT_PLAYERS, Setup
 from turkeypigs_env.players.network import pretrained_path
 from turkeypigs_env.policies import bot_files
 from turkeypigs_env.policies.base import Policy, WrongGameError
+from turkeypigs_env.policies.per_game import PerGamePolicy, is_per_game
 from turkeypigs_env.policies.scripted import HeuristicPolicy, RandomPolicy, SearchPolicy
 from turkeypigs_env.policies.spec_text import read_settings, split
 from turkeypigs_env.policies.trained import POLICY_FILE, NetworkPolicy, load_network
@@ -57,8 +60,8 @@ def load_policy(
     Args:
         spec: `"random"`, `"heuristic"`, `"search"` or `"pretrained"`, with any settings as in
             `"search(budget=200)"`; the path of a saved policy or SB3 model; an SB3 model; an
-            object with `act`, or a function like it; `"bots/a.py:name"`, or just the file if it
-            has one bot; or `"package.module:name"`.
+            object with `act`, a function like it, or a `per_game` bot; `"bots/a.py:name"`, or
+            just the file if it has one bot; or `"package.module:name"`.
         game: The game's name.
         seed: For the policy's own chance.
         deterministic: Make a trained policy play its likeliest action.
@@ -93,6 +96,18 @@ def runs_no_code(spec: str) -> bool:
     names_code = _is_import(head) or _PYTHON_FILE.fullmatch(head)
     is_data = found is not None and not (_is_sb3(found) or _is_python(found))
     return head.lower() in BUILT_IN or (is_data and not names_code)
+
+
+def names_a_policy(spec: str) -> bool:
+    """Whether the text has a spec's form, and any file that it names exists."""
+    head = split(spec.strip())[0]
+    is_found = _find_file(Path(head)) is not None or names_python_file(spec)
+    return head.lower() in BUILT_IN or _is_import(head) or is_found
+
+
+def names_python_file(spec: str) -> bool:
+    python = _PYTHON_FILE.fullmatch(split(spec.strip())[0])
+    return python is not None and os.path.isfile(os.path.expanduser(python["file"]))
 
 
 def _is_import(head: str) -> bool:
@@ -212,7 +227,24 @@ def _owner_of_predict(spec: Any) -> Any:
     return spec.__self__ if is_predict and "episode_start" in str(inspect.signature(spec)) else spec
 
 
+def _per_game(setup: Setup, name: str | None, spec: Any, settings: Mapping[str, Any]) -> Policy:
+    made_by = getattr(spec, "func", spec)
+    name = name or str(getattr(made_by, "__name__", type(made_by).__name__))
+    if not (inspect.isclass(spec) or inspect.isroutine(spec) or made_by is not spec):
+        checks.mapping(settings, name, ())  # An object of a marked class: each seat gets a copy.
+        return PerGamePolicy(setup, name, functools.partial(copy.deepcopy, spec))
+    if inspect.isclass(spec) and not hasattr(spec, "act"):
+        raise ValueError(f"{name} has no method act(observation, action_mask)")
+    try:
+        inspect.signature(spec).bind(**settings)
+    except TypeError as error:
+        raise ValueError(f"per_game cannot make a bot by calling {name}: {error}") from None
+    return PerGamePolicy(setup, name, functools.partial(spec, **settings) if settings else spec)
+
+
 def _from_object(setup: Setup, name: str | None, spec: Any, settings: Mapping[str, Any]) -> Policy:
+    if is_per_game(spec):
+        return _per_game(setup, name, spec, settings)
     if is_factory(spec):
         name = name or spec.__name__
         with _loading(name):

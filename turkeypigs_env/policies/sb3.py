@@ -1,9 +1,11 @@
 """Stable-Baselines3 models as policies, frozen at the moment they are loaded."""
 
+import itertools
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from gymnasium import spaces
 from sb3_contrib.ars.policies import ARSPolicy
@@ -12,7 +14,13 @@ from turkeypigs_env.games import GAMES
 from turkeypigs_env.games.encoder import encoders_of
 from turkeypigs_env.games.game import Game
 from turkeypigs_env.games.setup import Setup
-from turkeypigs_env.policies.base import Policy, WrongGameError, hash_of, softmax_weights
+from turkeypigs_env.policies.base import (
+    Policy,
+    WrongGameError,
+    hash_of,
+    sample_actions,
+    softmax_weights,
+)
 from turkeypigs_env.policies.contents import hash_contents
 from turkeypigs_env.policies.normalization import find_normalizer
 from turkeypigs_env.policies.sb3_files import read_model
@@ -43,15 +51,12 @@ class SB3Policy(Policy):
         # torch.compile puts its own name before those of the layers.
         weights = {key.replace("_orig_mod.", ""): tensor for key, tensor in weights.items()}
         self.observation_mode = _mode_made_for(setup.game, name, data)
-        if "lstm_actor.weight_ih_l0" in weights:
-            raise ValueError(
-                f"{name} is recurrent, and policies keep no state between decisions. "
-                "The observation holds all that a seat knows, so train one without memory"
-            )
         if not all(tensor.isfinite().all() for tensor in weights.values()):
             raise ValueError(f"{name} has weights that are not finite")
         self._normalizer = find_normalizer(name, data, normalize)
         self._network = _rebuilt(name, data, weights)
+        self.has_memory = hasattr(self._network, "lstm_actor")
+        self.forget_games()
 
     def fingerprint(self) -> str:
         return hash_of([self.deterministic, *(p.numpy() for p in self._network.parameters())])
@@ -62,15 +67,45 @@ class SB3Policy(Policy):
     def stop_sampling(self) -> None:
         self.deterministic = True
 
+    def forget_games(self) -> None:
+        self._states: dict[tuple[int, int], Array] = {}  # A recurrent model's, by game and seat.
+
+    def begin_games(self, games: Array, indices: Array, held: Array) -> None:
+        for place in itertools.product(indices.tolist(), range(held.shape[1])):
+            self._states.pop(place, None)
+
+    def decide_at(self, games: Array, chosen: Array, draws: Array) -> Array:
+        if not self.has_memory:
+            return super().decide_at(games, chosen, draws)
+        seats = games["to_act"][chosen]
+        places = list(zip(chosen.tolist(), seats.tolist(), strict=True))
+        weights = self._weigh_from_states(places, *self._encoder.observe(games, chosen, seats))
+        return sample_actions(weights, draws)
+
     @torch.inference_mode()
-    def weigh(self, observations: Array, masks: Array, draws: Array) -> Array:
+    def _weigh_from_states(self, places: list[tuple[int, int]], seen: Array, masks: Array) -> Array:
+        lstm = self._network.lstm_actor
+        blank = np.zeros((2, lstm.num_layers, lstm.hidden_size), np.float32)
+        before = torch.from_numpy(np.stack([self._states.get(p, blank) for p in places], axis=2))
+        actions, after = self._network.get_distribution(
+            self._inputs(seen, masks), tuple(before), torch.zeros(len(places))
+        )
+        states = np.moveaxis(torch.stack(after).numpy(), 2, 0)
+        self._states.update(zip(places, map(np.copy, states), strict=True))
+        temperature = 0.0 if self.deterministic else 1.0
+        return softmax_weights(actions.distribution.logits.numpy(), masks, temperature)
+
+    def _inputs(self, observations: Array, masks: Array) -> Any:
         given: Any = observations
         if isinstance(self._network.observation_space, spaces.Dict):
             given = {"observation": observations, "action_mask": masks}
         if self._normalizer is not None:
             given = self._normalizer.wrapper.normalize_obs(given)
-        network, greedy = self._network, True
-        inputs = network.obs_to_tensor(given)[0]
+        return self._network.obs_to_tensor(given)[0]
+
+    @torch.inference_mode()
+    def weigh(self, observations: Array, masks: Array, draws: Array) -> Array:
+        network, inputs, greedy = self._network, self._inputs(observations, masks), True
         if hasattr(network, "get_distribution"):
             actions = network.get_distribution(inputs)
             logits = (actions if hasattr(actions, "logits") else actions.distribution).logits

@@ -14,8 +14,14 @@ from turkeypigs_env.support.threads import spread
 
 
 class TurnTaker(Protocol):
+    has_memory: bool
+
     def take_turns(self, tables: "Tables[Any]", owner: int) -> int:
         """Make at least one move wherever `owner` is to act, and return the number of moves."""
+
+    def begin_games(self, games: Array, indices: Array, held: Array) -> None: ...
+
+    def end_games(self, games: Array) -> None: ...
 
 
 Player = TypeVar("Player", bound=TurnTaker)
@@ -52,15 +58,30 @@ class Tables(Generic[Player]):
         arguments = (self.games, self.owners, owner, style, self.log)
         return sum(spread(player, len(self.games), self.threads, *arguments))
 
+    def begin(self, indices: Array) -> None:
+        """Tell the policies with memory that these games were dealt and seated."""
+        for owner, policy in enumerate(self.policies):
+            if policy.has_memory:
+                seats = np.arange(MAX_SEATS) < self.games["num_players"][indices, None]
+                policy.begin_games(self.games, indices, seats & (self.owners[indices] == owner))
+
+    def end(self) -> None:
+        """Tell them of the games that are over, before those are dealt anew."""
+        for policy in self.policies:
+            if policy.has_memory:
+                policy.end_games(self.games)
+
     def play_on(self) -> Array:
         """Play until each game is over or the caller's. Return each policy's moves and seconds."""
-        effort = np.zeros((len(self.policies), 2))
+        decisions, seconds = [0] * len(self.policies), [0.0] * len(self.policies)
         moved = True
         while moved:
             moved = False
             for owner, policy in enumerate(self.policies):
                 started = time.perf_counter()
                 if moves := policy.take_turns(self, owner):
-                    effort[owner] += moves, time.perf_counter() - started
+                    decisions[owner] += moves
+                    seconds[owner] += time.perf_counter() - started
                     moved = True
-        return effort
+        self.end()
+        return np.array([decisions, seconds]).T

@@ -11,16 +11,29 @@ import numpy as np
 
 from turkeypigs_env.games.encoder import FLAT, get_encoder
 from turkeypigs_env.games.setup import Setup
-from turkeypigs_env.policies.base import Policy, PolicyError, hash_of
+from turkeypigs_env.policies.base import (
+    DIED,
+    ILLEGAL,
+    RAISED,
+    TIMEOUT,
+    Policy,
+    PolicyError,
+    hash_of,
+)
 from turkeypigs_env.policies.contents import hash_contents
 from turkeypigs_env.support import checks
-from turkeypigs_env.support.compiled import Array
+from turkeypigs_env.support.compiled import Array, Record
 from turkeypigs_env.support.user_code import FAILURES, describe
+from turkeypigs_env.workers.minded import DiedError, LateError, RemoteError
 
 _BATCH_HINT = (
     "A policy is given batches; wrap one that takes a single decision in "
     "turkeypigs_env.one_at_a_time"
 )
+
+
+class BadAnswerError(ValueError):
+    """A bot answered with something that is no action."""
 
 
 def takes(function: Any, arguments: int) -> bool:
@@ -92,7 +105,7 @@ def is_factory(spec: Any) -> bool:
     return isinstance(spec.__wrapped__ if isinstance(spec, one_at_a_time) else spec, type)
 
 
-def _mode_of(bot: Any) -> Any:
+def mode_of(bot: Any) -> Any:
     """A bot's `observation_mode`, which may be on its `act`, or on the object that it is one of."""
     for holder in (bot, getattr(bot, "act", bot)):
         inner = inspect.unwrap(holder)
@@ -102,26 +115,59 @@ def _mode_of(bot: Any) -> Any:
     return FLAT
 
 
-class UserPolicy(Policy):
+class UsersCode(Policy):
+    """A policy that runs a user's `player`, and says how that failed."""
+
     can_fail = True
 
     def __init__(self, setup: Setup, name: str, player: Any) -> None:
         super().__init__(setup, name)
         self.player = player
-        field = f"the observation_mode of {name}"
-        self.observation_mode = get_encoder(setup.game, _mode_of(player), field).mode
 
     def fingerprint(self) -> str:
         """Of the file that defines it."""
         defined = inspect.unwrap(self.player)
+        is_code = inspect.isroutine(defined) or (self.has_memory and inspect.isclass(defined))
         try:
-            source = inspect.getfile(defined if inspect.isroutine(defined) else type(defined))
+            source = inspect.getfile(defined if is_code else type(defined))
             return hash_of([Path(source).read_bytes()])
         except (TypeError, OSError):
             return ""
 
     def contents_hash(self) -> str:
         return hash_contents(self.player)
+
+    def checked_legal(self, games: Array, chosen: Array, actions: Array) -> Array:
+        row = self.setup.game.kernels.first_illegal(games, chosen, actions, True)
+        if row >= 0:
+            g = games[chosen[row]]
+            what = f"erred: {self.setup.why_illegal(g, actions[row])}"
+            raise self._failure(ILLEGAL, what, g, g.to_act)
+        return actions
+
+    def failure(self, error: BaseException, g: Record, seat: int, hint: str = "") -> PolicyError:
+        if isinstance(error, LateError | DiedError):
+            return self._failure(
+                TIMEOUT if isinstance(error, LateError) else DIED, str(error), g, seat
+            )
+        told = error if isinstance(error, RemoteError) else RemoteError.of(error)
+        reason = ILLEGAL if told.kind == BadAnswerError.__name__ else RAISED
+        failure = self._failure(reason, f"raised {told}{hint}", g, seat)
+        failure.traceback = told.traceback
+        return failure
+
+    def _failure(self, reason: str, what: str, g: Record, seat: int) -> PolicyError:
+        message = f"the policy {self.name}, in seat {seat}, {what}"
+        failure = PolicyError(message, self.name, self.setup.snapshot(g))
+        failure.reason = reason
+        return failure
+
+
+class UserPolicy(UsersCode):
+    def __init__(self, setup: Setup, name: str, player: Any) -> None:
+        super().__init__(setup, name, player)
+        field = f"the observation_mode of {name}"
+        self.observation_mode = get_encoder(setup.game, mode_of(player), field).mode
 
     def reset(self, seed: int | None = None) -> None:
         super().reset(seed)
@@ -143,32 +189,30 @@ class UserPolicy(Policy):
     def decide(self, observations: Array, masks: Array, draws: Array) -> Array:
         answer = self._ask(observations, masks)
         if isinstance(answer, tuple) and len(answer) == 2 and answer[1] is None:
-            raise ValueError(
+            raise BadAnswerError(
                 "the answer is a pair, like that of an SB3 model's predict; give the model itself, "
                 "or return only [0] of the pair"
             )
         actions = np.atleast_1d(answer)
         if actions.shape != (len(masks),):
-            raise ValueError(
+            raise BadAnswerError(
                 f"{len(masks)} decisions got an answer of shape {np.shape(answer)}. {_BATCH_HINT}"
             )
         if actions.dtype.kind not in "iu":
-            raise ValueError(f"actions must be integers, not {checks.shown(answer)}")
+            raise BadAnswerError(f"actions must be integers, not {checks.shown(answer)}")
         return actions.astype(np.int64)
 
     def decide_at(self, games: Array, chosen: Array, draws: Array) -> Array:
         try:
             actions = super().decide_at(games, chosen, draws)
         except FAILURES as error:
-            culprit, what = self._first_to_raise(games, chosen, draws), describe(error)
-            if _BATCH_HINT not in what and self._wants_one_decision(games, culprit):
-                what += f". {_BATCH_HINT}"
-            raise self._failure(f"raised {what}", games[culprit]) from error
-        row = self.setup.game.kernels.first_illegal(games, chosen, actions, True)
-        if row >= 0:
-            g = games[chosen[row]]
-            raise self._failure(f"erred: {self.setup.why_illegal(g, actions[row])}", g)
-        return actions
+            culprit, hint = self._first_to_raise(games, chosen, draws), ""
+            if hasattr(self.player, "observe") and hasattr(self.player, "act"):
+                hint = ". A bot with memory needs turkeypigs_env.per_game"
+            elif _BATCH_HINT not in str(error) and self._wants_one_decision(games, culprit):
+                hint = f". {_BATCH_HINT}"
+            raise self.failure(error, games[culprit], games[culprit].to_act, hint) from error
+        return self.checked_legal(games, chosen, actions)
 
     def _first_to_raise(self, games: Array, chosen: Array, draws: Array) -> int:
         for row in range(len(chosen)):
@@ -184,7 +228,3 @@ class UserPolicy(Policy):
             answer = self._ask(seen["observation"], seen["action_mask"])
             return checks.is_integer(answer) and not isinstance(self.player, one_at_a_time)
         return False
-
-    def _failure(self, what: str, g: Any) -> PolicyError:
-        message = f"the policy {self.name}, in seat {g.to_act}, {what}"
-        return PolicyError(message, self.name, self.setup.snapshot(g))

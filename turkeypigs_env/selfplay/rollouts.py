@@ -78,6 +78,7 @@ class Collector:
         seats = self._random.integers(self.tables.games["num_players"][indices])
         owners[np.arange(len(indices)), seats] = CALLER
         self.tables.owners[indices] = owners
+        self.tables.begin(indices)
 
     def collect(self, network: Callable[[Array], tuple[Array, Array]]) -> Rollout:
         """`network` gives logits and values for rows of features."""
@@ -128,6 +129,7 @@ class Collector:
         finished = np.flatnonzero(games["ending"] != PLAYING)
         if not len(finished):
             return
+        self.tables.end()
         rows, seats = np.nonzero(latest[finished] >= 0)
         decisions, earned = latest[finished[rows], seats], np.empty(len(rows))
         kernels.collect(games, finished[rows], np.ascontiguousarray(seats), earned)

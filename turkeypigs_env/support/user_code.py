@@ -42,6 +42,14 @@ def allow_imports_from(folder: Path) -> None:
         sys.path.append(str(folder))
 
 
+def users_traceback(error: BaseException) -> str:
+    """Without the frames of this package that lead up to the user's code."""
+    frames = error.__traceback__
+    while frames and frames.tb_frame.f_code.co_filename.startswith(_PACKAGE):
+        frames = frames.tb_next
+    return "".join(traceback.format_exception(type(error), error, frames))
+
+
 def describe(error: BaseException) -> str:
     """An error, and the last line of the user's own code on the way to it."""
     frames = traceback.extract_tb(error.__traceback__)

@@ -27,7 +27,7 @@ def _cached(function: Callable[..., Any], settings: dict[str, Any]) -> Any:
     return functools.lru_cache(**settings)(function)
 
 
-def _with_users_code(work: Callable[[Any], Any]) -> bytes:
+def _with_users_code(work: Any) -> bytes:
     registered, packed = cloudpickle.list_registry_pickle_by_value(), io.BytesIO()
     with contextlib.ExitStack() as stack:
         for name, module in list(sys.modules.items()):
@@ -38,7 +38,7 @@ def _with_users_code(work: Callable[[Any], Any]) -> bytes:
     return packed.getvalue()
 
 
-def pack(work: Callable[[Any], Any]) -> bytes:
+def pack(work: Any, remedy: str = "use one worker") -> bytes:
     """With the user's code as it is in memory, since its files may say otherwise or be absent."""
     try:
         return _with_users_code(work)
@@ -48,7 +48,7 @@ def pack(work: Callable[[Any], Any]) -> bytes:
         packed = bytes(cloudpickle.dumps(work))
     except Exception as error:
         raise ValueError(
-            f"a policy cannot be sent to other processes ({error}); use one worker, or let the "
+            f"a policy cannot be sent to other processes ({error}); {remedy}, or let the "
             "policy open such resources on first use"
         ) from error
     warnings.warn(

@@ -6,6 +6,7 @@ import sys
 import threading
 import time
 import uuid
+import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import BrokenExecutor
 from typing import Any
@@ -34,7 +35,12 @@ def run_tasks(
         initargs=(os.getpid(), surroundings),
     )
     try:
-        yield from pool(joblib.delayed(_run)(packed, *each) for each in tasks.items())
+        results = pool(joblib.delayed(_run)(packed, *each) for each in tasks.items())
+        try:
+            yield from iter(results.__next__, None)  # Which leaves the closing to us.
+        finally:
+            with warnings.catch_warnings(action="ignore"):  # That tasks were cancelled.
+                results.close()
     except BrokenExecutor as error:
         suspects = f", or the policy {' or '.join(bots)} may have ended it" if bots else ""
         raise ChildProcessError(
@@ -43,6 +49,11 @@ def run_tasks(
 
 
 def _start_worker(parent: int, _surroundings: object) -> None:
+    follow(parent)
+
+
+def follow(parent: int) -> None:
+    """End this process when that one ends."""
     threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
 
 

@@ -1,7 +1,16 @@
 """The Three Little Pigs."""
 
 from turkeypigs_env.games.game import Game
-from turkeypigs_env.games.pigs import draws, moves, observation, options, position, rules, state
+from turkeypigs_env.games.pigs import (
+    draws,
+    events,
+    moves,
+    observation,
+    options,
+    position,
+    rules,
+    state,
+)
 
 GAME = Game(
     name="three_little_pigs",
@@ -15,4 +24,5 @@ GAME = Game(
     options=options,
     draws=draws,
     moves=moves,
+    events=events,
 )

@@ -1,7 +1,16 @@
 """Happy Turkey Day."""
 
 from turkeypigs_env.games.game import Game
-from turkeypigs_env.games.turkey import draws, moves, observation, options, position, rules, state
+from turkeypigs_env.games.turkey import (
+    draws,
+    events,
+    moves,
+    observation,
+    options,
+    position,
+    rules,
+    state,
+)
 
 GAME = Game(
     name="happy_turkey_day",
@@ -15,4 +24,5 @@ GAME = Game(
     options=options,
     draws=draws,
     moves=moves,
+    events=events,
 )

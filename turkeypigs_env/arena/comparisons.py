@@ -1,0 +1,140 @@
+"""Is one policy better than another? Paired games, until the answer is clear."""
+
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from turkeypigs_env.arena.entries import Entries, named_apart
+from turkeypigs_env.arena.evaluation import Evaluation, duel_with_pool, summarize_duel
+from turkeypigs_env.arena.forfeits import Failure, merged
+from turkeypigs_env.arena.guard import Guard
+from turkeypigs_env.arena.matches import Outcome, cut
+from turkeypigs_env.arena.repeating import command_for
+from turkeypigs_env.arena.runs import Run
+from turkeypigs_env.arena.statistics import ConfidenceSequence
+from turkeypigs_env.envs.opponents import Pool, read_pool
+from turkeypigs_env.games.setup import DEFAULT_PLAYERS, Setup
+from turkeypigs_env.policies.loading import PolicySpec
+from turkeypigs_env.support import files
+
+DEFAULT_MOST_GAMES = 20_000
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The result of `compare`.
+
+    Attributes:
+        a, b: The policies' names.
+        difference: The win share of `a` less that of `b`. A run that stopped early tends to
+            overstate it.
+        interval: Its 95 % interval, which holds however early the run stopped.
+        games: Played by each.
+        better: The better one's name, or None if these games cannot tell.
+        matches: An `Evaluation` of each. Their own intervals do not allow for stopping early.
+        failures: A `Failure` for each policy and reason for which it forfeited.
+    """
+
+    a: str
+    b: str
+    difference: float
+    interval: tuple[float, float]
+    games: int
+    better: str | None
+    matches: tuple[Evaluation, ...] = field(repr=False)
+    failures: tuple[Failure, ...] = field(repr=False)
+
+    @property
+    def forfeits(self) -> dict[str, int]:
+        """The games that each of the two forfeited, by name."""
+        return {match.policy: match.forfeits for match in self.matches}
+
+    @property
+    def answer(self) -> str:
+        """The result in a sentence."""
+        low, high = self.interval
+        if self.better is None:
+            return (
+                f"{self.a} and {self.b} are too close to tell apart in {self.games:,} games each: "
+                f"the first one's win share less the other's is from {low:+.3f} to {high:+.3f}."
+            )
+        worse, (least, most) = self.b if low > 0 else self.a, sorted(map(abs, self.interval))
+        return (
+            f"{self.better} is better than {worse}: its win share is higher by {least:.3f} to "
+            f"{most:.3f}, after {self.games:,} games each."
+        )
+
+    def to_data(self) -> dict[str, Any]:
+        return {**asdict(self), "answer": self.answer, "forfeits": self.forfeits}
+
+    def rows(self) -> list[dict[str, Any]]:
+        (low, high), (first, second) = self.interval, (match.rows()[0] for match in self.matches)
+        keys = ("difference", "difference_low", "difference_high")
+        return [
+            first | dict(zip(keys, (self.difference, low, high), strict=True)),
+            second | dict(zip(keys, (-self.difference, -high, -low), strict=True)),
+        ]
+
+
+def compare(
+    game: str,
+    a: PolicySpec,
+    b: PolicySpec,
+    opponents: Pool = "heuristic",
+    games: int = DEFAULT_MOST_GAMES,
+    seed: int = 0,
+    *,
+    num_players: int = DEFAULT_PLAYERS,
+    move_time: float | None = None,
+    on_failure: str = "raise",
+    workers: int = 1,
+    ray: str | None = None,
+    out: files.PathLike | None = None,
+    overwrite: bool = False,
+    replays: int = 0,
+    progress: Callable[[int, int], None] | None = None,
+    **options: Any,
+) -> Comparison:
+    """Play two policies on the same deals and seats, until it is clear which wins more.
+
+    Args:
+        a, b: Specs, as for `load_policy`.
+        games: The most for each. A larger number plays the same games first.
+        game, opponents, seed, num_players, move_time, on_failure, options: As in `evaluate`.
+        workers, ray, out, overwrite, replays, progress: As in `evaluate`.
+
+    Examples:
+        >>> result = compare("happy_turkey_day", "heuristic", "random")
+        >>> result.better, result.games < 1000
+        ('heuristic', True)
+    """
+    guard = Guard.checked(move_time, on_failure)
+    run = Run(workers, ray, out, overwrite, replays, progress, guard)
+    setup = Setup.for_call(compare, game, num_players, options)
+    specs, weights = zip(*read_pool(opponents, "opponents"), strict=True)
+    entries = Entries(setup, [a, b, *specs], guard, trial=True)
+    rivals, pool = named_apart(entries.policies[:2]), entries.policies[2:]
+    matches = [duel_with_pool(setup, each, pool, weights, games, seed) for each in rivals]
+    chunks = cut(matches[0].seed, matches[0].lineups, replays, growing=True)
+    sequence = ConfidenceSequence()
+
+    def is_clear(parts: list[list[Outcome]]) -> bool:
+        if len(parts[0]) != len(parts[1]):
+            return False
+        first, second = (each[-1].shares[:, :, 0].mean(axis=1) for each in parts)
+        sequence.extend(first - second)
+        low, high = sequence.interval
+        return low > 0 or high < 0
+
+    def summarize(outcomes: list[Outcome]) -> Comparison:
+        first, second = map(summarize_duel, matches, outcomes)
+        difference, (low, high) = first.win_share - second.win_share, sequence.interval
+        low, high = min(low, difference), max(high, difference)
+        better = first.policy if low > 0 else second.policy if high < 0 else None
+        answer = first.policy, second.policy, difference, (low, high), first.games, better
+        return Comparison(*answer, (first, second), merged([*first.failures, *second.failures]))
+
+    keywords = {"opponents": opponents, "games": games, "seed": seed, **guard.keywords}
+    command = command_for("compare", setup, [a, b], keywords)
+    plan = [(number, chunk) for chunk in chunks for number in (0, 1)]
+    return run.play(matches, summarize, command, entries, plan, is_clear)
