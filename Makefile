@@ -5,6 +5,9 @@ PEERS := .venv-benchmark/bin
 FRAMEWORKS := .venv-frameworks/bin
 DEMO := $(BIN)/python training/train_maskable_ppo.py
 
+# Without bytecode, every process that a test starts would compile torch and Numba from source.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo demo-turkey demo-pigs test test-core test-frameworks lint benchmark
 
 # One game on each core.
@@ -34,6 +37,7 @@ test-frameworks: .venv-frameworks/ready
 benchmark: .venv-benchmark/ready
 	$(PEERS)/python benchmarks/speed.py
 	$(PEERS)/python benchmarks/costs.py
+	$(PEERS)/python benchmarks/contest.py
 
 .venv/ready: pyproject.toml requirements/pins.txt requirements/dev.txt
 	sh requirements/install.sh $(PYTHON) .venv requirements/dev.txt

@@ -1,34 +1,39 @@
-"""A turkey with memory. It learns which coops its rivals like, and eats where they will not.
-
-turkeypigs evaluate turkey examples/reading_habits.py:Reader --against examples/reading_habits.py:Habit
-"""
+"""A turkey with memory. It learns its rivals' habits, and so how fat it can afford to get."""
 
 import numpy as np
 
 from turkeypigs_env import compare, observation_parts, per_game
 
-GAME, COOPS, DIET = "happy_turkey_day", 5, 5
+GAME, DIET = "happy_turkey_day", 5
+
+
+def best_action(seen, mask, points, margin):
+    """`points` and `margin` are what each action card adds, and the lead in size after it."""
+    hand, ratings = seen["hands"][0], np.zeros(len(mask))
+    ratings[:6] = points - 1.5 * margin - 2 * np.maximum(margin + 1, 0)
+    ratings[DIET] -= 15 * (hand @ seen["diet"] == 0)  # That diet would fail.
+    ratings[6:11], ratings[11:16] = hand, seen["kind_gain"]  # Naming the diet, and picking.
+    return np.where(mask, ratings, -np.inf).argmax()
 
 
 @per_game
 class Habit:
-    """Picks a favourite coop for the game, and nearly always goes there."""
+    """Whenever it eats, it goes to the one coop that it likes in this game."""
 
     def start(self, seat, num_players, options, seed):
-        self.random = np.random.default_rng(seed)
-        self.favourite = self.random.integers(COOPS)
+        self.favourite = np.random.default_rng(seed).integers(DIET)
 
     def act(self, observation, mask):
-        if mask[self.favourite] and self.random.random() < 0.8:
-            return self.favourite
-        return self.random.choice(np.flatnonzero(mask))
+        seen = observation_parts(GAME, observation)
+        action = best_action(seen, mask, seen["card_gain"], seen["card_margin"])
+        return self.favourite if action < DIET else action
 
 
 @per_game
 class Reader:
     def start(self, seat, num_players, options, seed):
         self.seat = seat
-        self.counts = np.full((num_players, COOPS + 1), 0.2)  # Each seat's choices so far.
+        self.counts = np.full((num_players, DIET + 1), 0.1)  # Of each seat's choices so far.
 
     def observe(self, events):
         for event in events:
@@ -37,15 +42,15 @@ class Reader:
 
     def act(self, observation, mask):
         seen = observation_parts(GAME, observation)
-        rivals = np.delete(self.counts, self.seat, axis=0)
-        alone = (1 - rivals / rivals.sum(axis=1, keepdims=True)).prod(axis=0)
-        portion = np.append(0.4 + 0.6 * alone[:COOPS], 1)  # A shared coop gives less.
-        hand, margin = seen["hands"][0], seen["card_margin"]
-        ratings = np.zeros(len(mask))
-        ratings[:6] = portion * seen["card_gain"] - 1.5 * margin - 2 * np.maximum(margin + 1, 0)
-        ratings[DIET] -= 15 * (hand @ seen["diet"] == 0)  # That diet would fail.
-        ratings[6:11], ratings[11:16] = hand, seen["kind_gain"]
-        return np.where(mask, ratings, -np.inf).argmax()
+        # Events number the seats from 0, and an observation goes clockwise from its observer.
+        counts = np.roll(self.counts, -self.seat, axis=0)[1:]
+        visits = (counts / counts.sum(axis=1, keepdims=True))[:, :DIET]
+        feed, sizes = seen["coops"].sum(axis=1), seen["hands"][: len(self.counts)].sum(axis=1)
+        taken = np.where(sizes[1:] <= sizes[0], 0.75, 0.4)  # The thinner turkey eats first.
+        portion = np.append((1 - visits * taken[:, None]).prod(axis=0), 1)
+        own_size = sizes[0] + portion * np.append(feed, -seen["hands"][0] @ seen["diet"])
+        fattest_rival = (sizes[1:] + 0.8 * visits @ feed).max()
+        return best_action(seen, mask, portion * seen["card_gain"], own_size - fattest_rival)
 
 
 class Forgetful(Reader):

@@ -10,12 +10,15 @@ import docstring_parser
 import turkeypigs_env as library
 from turkeypigs_env import sb3
 from turkeypigs_env.arena.benchmarks import Benchmark
+from turkeypigs_env.arena.comparisons import Comparison
 from turkeypigs_env.arena.evaluation import Evaluation
+from turkeypigs_env.arena.forfeits import Failure
 from turkeypigs_env.arena.tournaments import Tournament
 from turkeypigs_env.envs.aec import GameAECEnv
 from turkeypigs_env.envs.parallel import GameParallelEnv
 from turkeypigs_env.envs.single import GameEnv
 from turkeypigs_env.envs.vector import GameVectorEnv
+from turkeypigs_env.games.events import GameResult
 from turkeypigs_env.selfplay.exploiting import Exploitation
 from turkeypigs_env.selfplay.many_seeds import SeedRuns
 from turkeypigs_env.selfplay.settings import Hyperparameters
@@ -38,14 +41,21 @@ SECTIONS = {
         "action_name",
         "sample_position",
     ),
-    "Policies": named("load_policy", "Policy", "one_at_a_time", "PolicyError"),
+    "Policies": [
+        *named("load_policy", "Policy", "one_at_a_time", "per_game"),
+        GameResult,
+        library.PolicyError,
+    ],
     "The arena": [
         library.evaluate,
         Evaluation,
+        library.compare,
+        Comparison,
         library.tournament,
         Tournament,
         library.benchmark,
         Benchmark,
+        Failure,
     ],
     "Stable-Baselines3": [sb3.MovePolicy, sb3.ppo_settings, sb3.SelfPlay, sb3.ArenaCallback],
     "Self-play": [
@@ -55,7 +65,7 @@ SECTIONS = {
     "Files": named("load_rules", "load_position", "load_replay", "Replay"),
 }
 DOCUMENTED = [each for section in SECTIONS.values() for each in section]
-_ONE_GAME = ("state", "snapshot", "replay", "render", "close")
+_ONE_GAME = ("state", "snapshot", "events", "replay", "render", "close")
 MEMBERS = {
     GameAECEnv: _ONE_GAME,
     GameParallelEnv: _ONE_GAME,
@@ -66,7 +76,9 @@ MEMBERS = {
     library.Policy: ("act", "probabilities", "reset"),
     library.Replay: ("save", "positions", "pages", "write_gif"),
     Evaluation: ("par",),
-    Tournament: ("cross_table",),
+    Comparison: ("answer", "forfeits"),
+    Tournament: ("cross_table", "forfeits", "disagreements"),
+    Benchmark: ("forfeits",),
     Training: ("policy",),
 }
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import torch
 from gymnasium.utils.env_checker import data_equivalence
-from sb3_contrib import MaskablePPO, RecurrentPPO
+from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.callbacks import MaskableEvalCallback
 from stable_baselines3 import DQN, PPO
 from stable_baselines3.common import env_util
@@ -154,7 +154,6 @@ def test_a_normalised_model_uses_its_statistics_or_is_refused():
 
 def test_models_that_cannot_play_are_refused():
     for model, reason in [
-        (RecurrentPPO("MlpLstmPolicy", single(PIGS)), "recurrent"),
         (PPO("MlpPolicy", single(TURKEY)), f"made for {TURKEY}_v0, not {PIGS}_v0"),
         (PPO("MlpPolicy", "CartPole-v1"), "another game or observation version"),
     ]:

@@ -8,7 +8,7 @@ import psutil
 import pytest
 from support import PIGS, TURKEY, run_python
 
-from turkeypigs_env import PolicyError, benchmark, evaluate, tournament, train, train_seeds
+from turkeypigs_env import PolicyError, benchmark, compare, evaluate, tournament, train, train_seeds
 from turkeypigs_env.cli.main import main
 
 pytestmark = pytest.mark.frameworks
@@ -83,6 +83,20 @@ def test_a_killed_worker_costs_no_games_on_two_nodes(address, tmp_path):
     assert len(list(tmp_path.glob("node_*"))) == 2
     assert spread == tournament(TURKEY, policies, 400)
     assert reports[-1] == 6 * 400 + spread.mixed_games
+
+
+def test_forfeits_and_comparisons_are_those_of_a_local_run(address):
+    def fragile(observations, masks):
+        if masks[0, 11:].any():  # It cannot share a coop.
+            os._exit(1)
+        return masks.argmax(axis=-1)
+
+    guard = {"move_time": 1, "on_failure": "forfeit"}
+    spread = evaluate(TURKEY, fragile, "random", 256, ray=address, **guard)
+    assert spread == evaluate(TURKEY, fragile, "random", 256, **guard)
+    assert [each.reason for each in spread.failures] == ["died", "retired"]
+    pair = (TURKEY, "heuristic", "random")
+    assert compare(*pair, ray=address) == compare(*pair)
 
 
 def test_the_cluster_stays_on_the_loopback(address):

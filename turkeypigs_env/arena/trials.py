@@ -87,7 +87,8 @@ def _some_decisions(policy: Policy) -> tuple[Array, Array]:
     """The first few of a game that is played at random."""
     setup, random, only = policy.setup, np.random.default_rng(_SEED), np.arange(1)
     table: Tables[Policy] = Tables(setup.game, setup.deal(seeds.expand(_SEED, 1)), [])
-    encoder, decisions = get_encoder(setup.game, policy.observation_mode), []
+    encoder = get_encoder(setup.game, policy.observation_mode)
+    decisions: list[tuple[Array, Array]] = []
     while len(decisions) < _SAMPLES and table.games[0].legal.any():
         decisions.append(encoder.observe(table.games, only, table.games["to_act"][only]))
         table.move(only, random.choice(np.flatnonzero(table.games[0].legal), 1))

@@ -3,9 +3,11 @@
 import contextlib
 import functools
 import io
+import marshal
 import sys
 import warnings
 from collections.abc import Callable
+from types import CodeType
 from typing import Any
 
 import cloudpickle
@@ -20,6 +22,8 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         # Left to itself, a cached function goes by name, and so would be read from its file.
         if isinstance(value, _CACHED) and is_users_module(sys.modules.get(value.__module__)):
             return _cached, (value.__wrapped__, value.cache_parameters())
+        if isinstance(value, CodeType):  # With its file's name, which errors must give.
+            return marshal.loads, (marshal.dumps(value),)
         return super().reducer_override(value)
 
 
