@@ -57,6 +57,10 @@ def test_own_policy(run):
     assert ranking == ["heuristic", "hungry_but_wary", "random"]
 
 
+def test_reading_habits_pays(run):
+    assert run("examples/reading_habits.py").startswith("Reader is better than Forgetful")
+
+
 def test_batch_loop(run):
     shares = list(map(float, run("examples/batch_loop.py").split(":")[1].split()))
     assert sum(shares) == pytest.approx(1, abs=0.005)

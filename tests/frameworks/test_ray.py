@@ -87,7 +87,7 @@ def test_a_killed_worker_costs_no_games_on_two_nodes(address, tmp_path):
 
 def test_forfeits_and_comparisons_are_those_of_a_local_run(address):
     def fragile(observations, masks):
-        if masks[0, 11:].any():  # It cannot share a coop.
+        if observations[0, 39] > 0.25:  # More than 2 fat tokens.
             os._exit(1)
         return masks.argmax(axis=-1)
 

@@ -10,10 +10,11 @@ from turkeypigs_env.arena import trials
 from turkeypigs_env.arena.guard import Guard, GuardedPolicy, end_processes
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.policies import Policy, PolicyError, one_at_a_time, policy_for
+from turkeypigs_env.policies.base import WrongGameError
 from turkeypigs_env.policies.loading import names_python_file
 from turkeypigs_env.policies.user import UserPolicy, UsersCode
 from turkeypigs_env.support import checks
-from turkeypigs_env.workers.minded import DiedError, LateError, MindedProcess
+from turkeypigs_env.workers.minded import DiedError, LateError, MindedProcess, RemoteError
 
 MAX_NAME_LENGTH = 100
 
@@ -85,6 +86,8 @@ class Entries:
         self._names.add(name)
         try:
             policy = self._load(entry.spec)
+        except WrongGameError:  # The benchmark leaves that game out.
+            raise
         except ValueError as error:
             raise ValueError(f"{name}: {error}") from error
         policy.name = name
@@ -110,6 +113,8 @@ class Entries:
             if not guard.is_on:
                 raise PolicyError(f"the policy {policy.name} {error}", policy.name) from None
             hangs = isinstance(error, LateError)
+        except RemoteError:  # Such as KeyboardInterrupt, which is no failure of a bot.
+            pass
         if not guard.is_on:
             return policy
         guarded = GuardedPolicy(policy, guard, warms_up=not hangs)

@@ -35,7 +35,7 @@ def check_file_loads(process: MindedProcess, setup: Setup, spec: str) -> None:
 
 
 def _load_quietly(setup: Setup, spec: str) -> None:
-    with contextlib.suppress(ValueError), contextlib.redirect_stdout(None):
+    with contextlib.suppress(BaseException), contextlib.redirect_stdout(None):
         policy_for(setup, spec)
 
 
