@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from turkeypigs_env.arena.entries import Entries, named_apart
+from turkeypigs_env.arena.entries import Entries, is_text, named_apart
 from turkeypigs_env.arena.evaluation import Evaluation, duel_with_pool, summarize_duel
 from turkeypigs_env.arena.forfeits import Failure, merged
 from turkeypigs_env.arena.guard import Guard
@@ -112,7 +112,8 @@ def compare(
     run = Run(workers, ray, out, overwrite, replays, progress, guard)
     setup = Setup.for_call(compare, game, num_players, options)
     specs, weights = zip(*read_pool(opponents, "opponents"), strict=True)
-    entries = Entries(setup, [a, b, *specs], guard, trial=True)
+    # A trial takes a second, which a program that compares objects in a loop should not pay.
+    entries = Entries(setup, [a, b, *specs], guard, trial=is_text(a) and is_text(b))
     rivals, pool = named_apart(entries.policies[:2]), entries.policies[2:]
     matches = [duel_with_pool(setup, each, pool, weights, games, seed) for each in rivals]
     chunks = cut(matches[0].seed, matches[0].lineups, replays, growing=True)

@@ -27,6 +27,10 @@ class Named:
     spec: Any
 
 
+def is_text(spec: Any) -> bool:
+    return isinstance(spec.spec if isinstance(spec, Named) else spec, str | os.PathLike)
+
+
 def as_list(policies: Any) -> Any:
     return (
         [Named(*each) for each in policies.items()] if isinstance(policies, Mapping) else policies
@@ -94,8 +98,7 @@ class Entries:
         return policy
 
     def _load(self, spec: Any) -> Policy:
-        is_text = isinstance(spec, str | os.PathLike)
-        if self._guard.is_on and is_text and names_python_file(str(spec)):
+        if self._guard.is_on and is_text(spec) and names_python_file(str(spec)):
             trials.check_file_loads(self._process, self._setup, str(spec))
         return policy_for(self._setup, spec)
 

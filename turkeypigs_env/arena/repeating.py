@@ -5,7 +5,7 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from turkeypigs_env.arena.entries import Named
+from turkeypigs_env.arena.entries import Named, is_text
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.support.shell import quoted
 
@@ -20,7 +20,7 @@ def command_for(
     keywords = {**keywords, **({} if setup is None else _changed_rules(setup))}
     if function == "benchmark":
         keywords, game = {**dict.fromkeys(["game"] * len(game), *game), **keywords}, []
-    if all(map(_is_text, [*specs, keywords.get("opponents", "")])):
+    if all(map(is_text, [*specs, keywords.get("opponents", "")])):
         words = [*game, *map(_as_word, specs)]
         flags = [word for key, value in keywords.items() for word in _as_flag(key, value)]
         dashed = any(word.startswith("-") for word in words)
@@ -40,10 +40,6 @@ def _changed_rules(setup: Setup) -> dict[str, Any]:
         }
 
     return changed(setup.keywords, Setup(setup.game, {}).keywords)
-
-
-def _is_text(spec: Any) -> bool:
-    return isinstance(spec.spec if isinstance(spec, Named) else spec, str | os.PathLike)
 
 
 def _as_word(spec: Any) -> str:
