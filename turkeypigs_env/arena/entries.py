@@ -14,7 +14,7 @@ from turkeypigs_env.policies.base import WrongGameError
 from turkeypigs_env.policies.loading import names_python_file
 from turkeypigs_env.policies.user import UserPolicy, UsersCode
 from turkeypigs_env.support import checks
-from turkeypigs_env.workers.minded import DiedError, LateError, MindedProcess, RemoteError
+from turkeypigs_env.workers.minded import LateError, LostError, MindedProcess, RemoteError
 
 MAX_NAME_LENGTH = 100
 
@@ -112,7 +112,7 @@ class Entries:
                 trials.put_on_trial(self._process, policy, guard)
             if not guard.is_on and self._process.call("failure_in_a_deal", (), None):
                 trials.play_a_deal(policy)  # It may need something that only this process has.
-        except (LateError, DiedError) as error:
+        except LostError as error:
             if not guard.is_on:
                 raise PolicyError(f"the policy {policy.name} {error}", policy.name) from None
             hangs = isinstance(error, LateError)

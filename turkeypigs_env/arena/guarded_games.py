@@ -1,4 +1,9 @@
-"""Playing a chunk's games in the order of the deals, and noting each forfeit."""
+"""Playing a chunk with guarded bots, and noting each forfeit.
+
+Its games are played side by side, which is fast. But a lost process takes its bots of all those
+games with it, and retirement goes by the order of the deals. So after a timeout or a death they
+start again, one at a time, and each failure so far stands.
+"""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,58 +11,95 @@ from typing import Any
 import numpy as np
 
 from turkeypigs_env.arena.forfeits import REASONS, RETIRED, STALLS_TO_RETIRE, stalls_after
-from turkeypigs_env.arena.guard import GuardedPolicy, keeping_processes
+from turkeypigs_env.arena.guard import GuardedPolicy, HostedBot, keeping_processes, stand_in_for
+from turkeypigs_env.games.setup import as_bytes
 from turkeypigs_env.players.seating import CALLER
 from turkeypigs_env.policies import Policy, PolicyError
 from turkeypigs_env.policies.tables import Tables
-from turkeypigs_env.support.compiled import Array
 
 
 def guarded_among(policies: Sequence[Policy]) -> dict[int, GuardedPolicy]:
     return {i: policy for i, policy in enumerate(policies) if isinstance(policy, GuardedPolicy)}
 
 
-def play_guarded(
-    tables: Tables[Policy], stalls_before: Sequence[int]
-) -> tuple[Array, Array, list[dict[str, Any]]]:
-    """Return the effort, the reasons for forfeits by game and policy, and the first of each."""
-    bots, count = guarded_among(tables.policies), len(tables.policies)
-    stalls = list(stalls_before or [0] * count)
-    effort, reasons = np.zeros((count, 2)), np.zeros((len(tables.games), count), np.int8)
-    firsts: dict[tuple[int, str], PolicyError] = {}
-    with keeping_processes(next(iter(bots.values())).guard):
-        left = []  # The games with no bot to guard, which can be played all at once.
-        for index, owners in enumerate(tables.owners.tolist()):
-            seated = sorted({*owners} - {CALLER})
-            here = {owner: bots[owner] for owner in seated if owner in bots}
-            for owner, bot in here.items():
-                bot.is_retired = stalls[owner] == STALLS_TO_RETIRE
-            if all(bot.is_retired for bot in here.values()):
-                left.append(index)
-            else:
-                effort[seated] += _play_alone(tables, index, seated)
-            for owner, bot in here.items():
-                failure = _retirement(bot) if bot.is_retired else bot.failure
-                stalls[owner] = stalls_after(stalls[owner], failure.reason if failure else "")
-                if failure is not None:
-                    reasons[index, owner] = REASONS.index(failure.reason)
-                    firsts.setdefault((owner, failure.reason), failure)
-        for bot in bots.values():
-            bot.is_retired = True
-        tables.begin(np.array(left, np.int64))
-        effort += tables.play_on()
-        for owner, bot in bots.items():
-            effort[owner] = bot.take_effort()
-    return effort, reasons, [_as_data(owner, error) for (owner, _), error in firsts.items()]
+class _StallError(Exception):
+    pass
 
 
-def _play_alone(tables: Tables[Policy], index: int, seated: list[int]) -> Array:
-    """So that a process that is lost takes no other game's bots with it."""
-    one = slice(index, index + 1)
-    table = Tables(tables.game, tables.games[one], [tables.policies[owner] for owner in seated])
-    table.owners, table.log = np.searchsorted(seated, tables.owners[one]), tables.log[one]
-    table.begin(np.arange(1))
-    return table.play_on()
+class GuardedGames:
+    def __init__(self, tables: Tables[Policy], stalls: Sequence[int]) -> None:
+        self._tables, self._bots = tables, guarded_among(tables.policies)
+        self._guard = next(iter(self._bots.values())).guard
+        self._stand_in = stand_in_for(tables.policies[0].setup)
+        count = len(tables.policies)
+        self._stalls = list(stalls or [0] * count)
+        # By game and owner: a failure, and how many decisions the game had had.
+        self._failures: dict[tuple[int, int], tuple[PolicyError, int]] = {}
+        self._firsts: dict[tuple[int, str], PolicyError] = {}
+        self.effort = np.zeros((count, 2))
+        self.reasons = np.zeros((len(tables.games), count), np.int8)  # By game and owner.
+
+    def play(self) -> list[dict[str, Any]]:
+        """Return the first failure of each owner and reason."""
+        count, dealt = len(self._tables.games), as_bytes(self._tables.games).copy()
+        with keeping_processes(self._guard):
+            try:
+                self._play(range(count))
+            except _StallError:
+                as_bytes(self._tables.games)[:] = dealt
+                for index in range(count):
+                    if all(map(self._is_retired, self._bots)):
+                        self._play(range(index, count))
+                        break
+                    self._play(range(index, index + 1))
+        return [_as_data(owner, error) for (owner, _), error in self._firsts.items()]
+
+    def _is_retired(self, owner: int) -> bool:
+        return self._stalls[owner] == STALLS_TO_RETIRE
+
+    def _play(self, part: range) -> None:
+        whole, rows = self._tables, slice(part.start, part.stop)
+        seated = sorted({*whole.owners[rows].flat} - {CALLER})
+        tables = Tables(whole.game, whole.games[rows], [whole.policies[each] for each in seated])
+        tables.owners, tables.log = np.searchsorted(seated, whole.owners[rows]), whole.log[rows]
+        tables.policies.append(self._stand_in)
+        for place, owner in enumerate(seated):
+            if owner in self._bots:
+                tables.policies[place] = self._seat(tables, part, place, owner)
+        tables.begin(np.arange(len(part)))
+        effort = tables.play_on()[:-1]
+        for place, (owner, bot) in enumerate(zip(seated, tables.policies, strict=False)):
+            if owner in self._bots:
+                effort[place] = (bot.decisions, bot.seconds) if isinstance(bot, HostedBot) else 0
+        self.effort[seated] += effort
+        for index in part:
+            self._judge(index)
+
+    def _seat(self, tables: Tables[Policy], part: range, place: int, owner: int) -> Policy:
+        def forfeit(row: int, failure: PolicyError) -> None:
+            if not self._guard.forfeits:
+                raise failure
+            self._failures.setdefault((part[row], owner), (failure, tables.games[row].decisions))
+            if len(part) > 1 and stalls_after(0, failure.reason):
+                raise _StallError
+            tables.owners[row][tables.owners[row] == place] = len(tables.policies) - 1
+
+        earlier = self._failures.get((part.start, owner))
+        if self._is_retired(owner) or (earlier is not None and earlier[1] == 0):
+            return self._stand_in
+        bot = self._bots[owner].seat(forfeit)
+        bot.earlier_failure = earlier
+        return bot
+
+    def _judge(self, index: int) -> None:
+        for owner in self._bots.keys() & self._tables.owners[index].tolist():
+            failure, _ = self._failures.get((index, owner), (None, None))
+            failure = _retirement(self._bots[owner]) if self._is_retired(owner) else failure
+            reason = "" if failure is None else failure.reason
+            self._stalls[owner] = stalls_after(self._stalls[owner], reason)
+            if failure is not None:
+                self.reasons[index, owner] = REASONS.index(reason)
+                self._firsts.setdefault((owner, reason), failure)
 
 
 def _retirement(bot: Policy) -> PolicyError:

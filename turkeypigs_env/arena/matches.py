@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from turkeypigs_env.arena.forfeits import REASONS, Failure
-from turkeypigs_env.arena.guarded_games import guarded_among, play_guarded
+from turkeypigs_env.arena.guarded_games import GuardedGames, guarded_among
 from turkeypigs_env.games import seeds
 from turkeypigs_env.games.record import TRUNCATED
 from turkeypigs_env.games.setup import Setup
@@ -131,7 +131,8 @@ def play_chunk(setup: Setup, policies: Sequence[Policy], chunk: Chunk) -> Outcom
     tables.keep_log(len(replays), setup.max_decisions)
 
     if guarded_among(policies):
-        effort, by_policy, failures = play_guarded(tables, chunk.stalls)
+        guarded = GuardedGames(tables, chunk.stalls)
+        failures, effort, by_policy = guarded.play(), guarded.effort, guarded.reasons
         owners = np.repeat(chunk.lineups, players, axis=0)
         reasons = np.take_along_axis(by_policy, owners, axis=1).reshape(deals, players, players)
     else:

@@ -18,7 +18,7 @@ from turkeypigs_env.policies.user import UsersCode
 from turkeypigs_env.support import checks
 from turkeypigs_env.support.compiled import Array
 from turkeypigs_env.support.user_code import FAILURES
-from turkeypigs_env.workers.minded import FAULTS, DiedError, LateError, MindedProcess
+from turkeypigs_env.workers.minded import FAULTS, LostError, MindedProcess
 from turkeypigs_env.workers.packing import pack
 
 _SEED = [1, 2]  # No integer seed gives these deals.
@@ -30,7 +30,7 @@ def check_file_loads(process: MindedProcess, setup: Setup, spec: str) -> None:
     try:
         process.load(pack(functools.partial(_load_quietly, setup, spec)))
         process.call("__call__", (), process.LOAD_SECONDS)
-    except (LateError, DiedError) as error:
+    except LostError as error:
         raise ValueError(f"cannot load the policy {spec}: it {error}") from None
 
 

@@ -3,8 +3,8 @@
 import functools
 import hashlib
 import inspect
-from collections.abc import Callable
-from typing import Any, Protocol, TypeAlias, TypeVar, cast
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, TypeAlias, TypeVar, cast
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from turkeypigs_env.games.encoder import get_encoder
 from turkeypigs_env.games.events import Event, GameResult, as_events
 from turkeypigs_env.games.record import PLAYING, events_between
 from turkeypigs_env.games.setup import Setup
+from turkeypigs_env.policies.base import PolicyError
 from turkeypigs_env.policies.user import BadAnswerError, UsersCode, mode_of
 from turkeypigs_env.support import checks
 from turkeypigs_env.support.compiled import Array
@@ -61,36 +62,28 @@ def is_per_game(spec: Any) -> bool:
     return getattr(spec, _MARK, False) is True
 
 
-class Host(Protocol):
-    """Calls the bots, which may live in another process."""
+class Host:
+    """Makes the bots and calls them, in whichever process it is."""
 
-    def start(self, place: Place, players: int, options: Any, seed: int) -> tuple[str, bool]:
-        """Make a bot. Return its observation mode, and whether it wants events."""
-
-    def act(self, place: Place, events: list[Event], observation: Array, mask: Array) -> int: ...
-
-    def finish(self, place: Place, events: list[Event], result: GameResult) -> None: ...
-
-
-class LocalHost:
     def __init__(self, factory: Callable[[], Any]) -> None:
         self._factory = factory
         self._bots: dict[Place, Any] = {}
 
     def start(self, place: Place, players: int, options: Any, seed: int) -> tuple[str, bool]:
+        """Return the new bot's observation mode, and whether it wants events."""
         bot = self._bots[place] = self._factory()
         if not hasattr(bot, "act"):
             raise ValueError(f"per_game made {checks.shown(bot)}, which has no `act`")
         if hasattr(bot, "start"):
             bot.start(place[1], players, options, seed)
-        return mode_of(bot), hasattr(bot, "observe")
+        return str(mode_of(bot)), hasattr(bot, "observe")
 
     def act(self, place: Place, events: list[Event], observation: Array, mask: Array) -> int:
         bot = self._bots[place]
         if hasattr(bot, "observe"):
             bot.observe(events)
         answer = bot.act(observation, mask)
-        return answer if type(answer) is int else _as_action(answer)
+        return int(answer) if type(answer) in (int, np.int64) else _as_action(answer)
 
     def finish(self, place: Place, events: list[Event], result: GameResult) -> None:
         bot = self._bots.pop(place)
@@ -107,9 +100,9 @@ def _as_action(answer: Any) -> int:
     return int(action.item())
 
 
-def _seed_for(games: Array, index: int, seat: int, held: Array) -> int:
+def _seed_for(streams: Array, seat: int, held: Array) -> int:
     """Hashed one way, as any of a game's streams could be run back to its cards and dice."""
-    secret = games["streams"][index].tobytes() + held.tobytes() + bytes([seat])
+    secret = streams.tobytes() + held.tobytes() + bytes([seat])
     return int.from_bytes(hashlib.blake2b(secret, digest_size=4).digest())
 
 
@@ -120,76 +113,92 @@ class PerGamePolicy(UsersCode):
         super().__init__(setup, name, factory)
         self.forget_games()
 
-    def make_host(self) -> Host:
-        return LocalHost(self.player)
-
     def forget_games(self) -> None:
-        self._host = self.make_host()
+        self._host = Host(self.player)
         self._told: dict[int, dict[int, int]] = {}  # By game and seat: how many events it has had.
         self._untold: dict[Place, list[Event]] = {}  # Those that `watch` has put by.
         self._listens = False
 
+    def _call_each(
+        self, games: Array, method: str, places: list[Place], *columns: Iterable[Any]
+    ) -> list[Any]:
+        """The host's answer for each place, or None where `_fail` let play go on."""
+        answers, call = [], getattr(self._host, method)
+        for arguments in zip(places, *columns, strict=True):
+            try:
+                answers.append(call(*arguments))
+            except FAILURES as error:
+                index, seat = arguments[0]
+                raise self.failure(error, games[index], seat) from error
+        return answers
+
+    def _fail(self, index: int, failure: PolicyError) -> None:
+        raise failure
+
     def begin_games(self, games: Array, indices: Array, held: Array) -> None:
-        for index, seats in zip(indices.tolist(), held, strict=True):
+        for index in indices.tolist():
             self._told.pop(index, None)
-            for seat in seats.nonzero()[0].tolist():
-                self._start(games, (index, seat), seats)
+        rows, seats = held.nonzero()
+        self._start(
+            games, list(zip(indices[rows].tolist(), seats.tolist(), strict=True)), held[rows]
+        )
 
-    def _start(self, games: Array, place: Place, held: Array) -> None:
-        index, seat = place
-        setup, players = self.setup, int(games["num_players"][index])  # `train` mixes counts.
-        seed = _seed_for(games, index, seat, held)
-        try:
-            mode, listens = self._host.start(place, players, setup.copy_of_options(), seed)
-            self.observation_mode = get_encoder(setup.game, mode, "observation_mode").mode
-        except FAILURES as error:
-            raise self.failure(error, games[index], seat) from error
-        self._listens |= listens
-        self._told.setdefault(index, {})[seat] = 0
-        self._untold.pop(place, None)
+    def _start(self, games: Array, places: list[Place], held: Array) -> None:
+        setup, streams = self.setup, games["streams"]
+        for index, seat in places:
+            self._told.setdefault(index, {})[seat] = 0
+            self._untold.pop((index, seat), None)
+        players = games["num_players"][[index for index, _ in places]].tolist()  # `train` mixes.
+        options = (setup.copy_of_options() for _ in places)
+        seeds = (
+            _seed_for(streams[i], seat, own) for (i, seat), own in zip(places, held, strict=True)
+        )
+        for mode, listens in set(
+            self._call_each(games, "start", places, players, options, seeds)
+        ) - {None}:
+            field = f"the observation_mode of {self.name}"
+            self.observation_mode = get_encoder(setup.game, mode, field).mode
+            self._listens |= listens
 
-    def _news(self, place: Place, ring: Array, count: int, players: int) -> list[Event]:
-        if not self._listens:
-            return []
-        told, seat = self._told[place[0]], place[1]
-        news = as_events(self.setup.game, events_between(ring, told[seat], count), players)
-        told[seat] = count
-        return self._untold.pop(place, []) + news if self._untold else news
-
-    def _news_in(self, games: Array, place: Place) -> list[Event]:
-        g = games[place[0]]
-        return self._news(place, g["events"], int(g["event_count"]), int(g["num_players"]))
+    def _news(self, games: Array, places: list[Place]) -> Iterator[list[Event]]:
+        """For each place, the events that it has not been told."""
+        game, told, untold = self.setup.game, self._told, self._untold
+        rings, counts, players = games["events"], games["event_count"], games["num_players"]
+        for place in places:
+            index, seat = place
+            first, told[index][seat] = told[index][seat], counts.item(index)
+            rows = events_between(rings[index], first, told[index][seat]) if self._listens else []
+            news = as_events(game, rows, players.item(index))
+            yield untold.pop(place, []) + news if untold else news
 
     def watch(self, games: Array) -> None:
-        for index, seats in self._told.items():
-            for seat in seats:
-                self._untold[index, seat] = self._news_in(games, (index, seat))
+        places = [(index, seat) for index, seats in self._told.items() for seat in seats]
+        self._untold = dict(zip(places, self._news(games, places), strict=True))
 
     def decide_at(self, games: Array, chosen: Array, draws: Array) -> Array:
-        seats = games["to_act"][chosen]
+        return np.array(self._ask(games, chosen), np.int64)
+
+    def _ask(self, games: Array, chosen: Array) -> list[int | None]:
+        seats, legal = games["to_act"][chosen], games["legal"]
         places = list(zip(chosen.tolist(), seats.tolist(), strict=True))
-        for index, seat in places:
-            if seat not in self._told.get(index, ()):  # It joins a game that a failure put back.
-                self._start(games, (index, seat), seats[:0])
-        observations, masks = self._encoder.observe(games, chosen, seats)
-        rings, counts, players = games["events"], games["event_count"], games["num_players"]
-        actions, act = np.empty(len(chosen), np.int64), self._host.act
-        for row, place in enumerate(places):
-            index = place[0]
-            news = self._news(place, rings[index], counts.item(index), players.item(index))
-            try:
-                actions[row] = act(place, news, observations[row], masks[row])
-            except FAILURES as error:
-                raise self.failure(error, games[index], place[1]) from error
-        return self.checked_legal(games, chosen, actions)
+        if late := [
+            (index, seat) for index, seat in places if seat not in self._told.get(index, ())
+        ]:
+            self._start(games, late, np.zeros(len(late)))  # They join games that were put back.
+        seen = self._encoder.observe(games, chosen, seats)
+        actions = self._call_each(games, "act", places, self._news(games, places), *seen)
+        for row, ((index, _), action) in enumerate(zip(places, actions, strict=True)):
+            if action is not None and not (
+                0 <= action < legal.shape[1] and legal.item(index, action)
+            ):
+                self._fail(index, self.illegal(games[index], action))
+                actions[row] = None
+        return actions
 
     def end_games(self, games: Array) -> None:
-        ended = (games["ending"] != PLAYING).nonzero()[0].tolist()
-        for index in filter(self._told.__contains__, ended):
-            for seat in self._told[index]:
-                news = self._news_in(games, (index, seat))
-                try:
-                    self._host.finish((index, seat), news, GameResult.of(games[index]))
-                except FAILURES as error:
-                    raise self.failure(error, games[index], seat) from error
-            del self._told[index]
+        over = (games["ending"] != PLAYING).nonzero()[0].tolist()
+        places = [(index, seat) for index in over for seat in self._told.get(index, ())]
+        results = (GameResult.of(games[index]) for index, _ in places)
+        self._call_each(games, "finish", places, self._news(games, places), results)
+        for index, _ in places:
+            self._told.pop(index, None)

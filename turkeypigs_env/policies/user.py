@@ -24,7 +24,7 @@ from turkeypigs_env.policies.contents import hash_contents
 from turkeypigs_env.support import checks
 from turkeypigs_env.support.compiled import Array, Record
 from turkeypigs_env.support.user_code import FAILURES, describe
-from turkeypigs_env.workers.minded import DiedError, LateError, RemoteError
+from turkeypigs_env.workers.minded import LateError, LostError, RemoteError
 
 _BATCH_HINT = (
     "A policy is given batches; wrap one that takes a single decision in "
@@ -137,16 +137,11 @@ class UsersCode(Policy):
     def contents_hash(self) -> str:
         return hash_contents(self.player)
 
-    def checked_legal(self, games: Array, chosen: Array, actions: Array) -> Array:
-        row = self.setup.game.kernels.first_illegal(games, chosen, actions, True)
-        if row >= 0:
-            g = games[chosen[row]]
-            what = f"erred: {self.setup.why_illegal(g, actions[row])}"
-            raise self._failure(ILLEGAL, what, g, g.to_act)
-        return actions
+    def illegal(self, g: Record, action: int) -> PolicyError:
+        return self._failure(ILLEGAL, f"erred: {self.setup.why_illegal(g, action)}", g, g.to_act)
 
     def failure(self, error: BaseException, g: Record, seat: int, hint: str = "") -> PolicyError:
-        if isinstance(error, LateError | DiedError):
+        if isinstance(error, LostError):
             return self._failure(
                 TIMEOUT if isinstance(error, LateError) else DIED, str(error), g, seat
             )
@@ -212,7 +207,10 @@ class UserPolicy(UsersCode):
             elif _BATCH_HINT not in str(error) and self._wants_one_decision(games, culprit):
                 hint = f". {_BATCH_HINT}"
             raise self.failure(error, games[culprit], games[culprit].to_act, hint) from error
-        return self.checked_legal(games, chosen, actions)
+        row = self.setup.game.kernels.first_illegal(games, chosen, actions, True)
+        if row >= 0:
+            raise self.illegal(games[chosen[row]], actions[row])
+        return actions
 
     def _first_to_raise(self, games: Array, chosen: Array, draws: Array) -> int:
         for row in range(len(chosen)):

@@ -1,14 +1,18 @@
 """An object in a process of its own, whose calls may hang or die without harm to the caller."""
 
 import contextlib
+import math
 import multiprocessing
 import os
 import pickle
 import signal
+import tempfile
 import threading
 import time
+from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
 import psutil
 from numba.core import event
 from threadpoolctl import threadpool_limits
@@ -17,15 +21,24 @@ from turkeypigs_env.support import user_code
 
 _COMPILE_SECONDS = 600
 _PATIENCE = 1.0  # A late answer is worth this many seconds more, as a new process costs as much.
+_SECONDS_BETWEEN_LOOKS = 0.1
 _MOST_TEXT = 10_000
-_ANSWER, _ERROR, _COMPILING, _COMPILED = range(4)
+_NUMBER, _DEADLINE = range(2)  # Of the call in hand, in memory that both processes see.
 
 
-class LateError(Exception):
+class LostError(Exception):
+    """A call came to nothing, and those after it were not made."""
+
+    def __init__(self, message: str, number: int) -> None:
+        super().__init__(message)
+        self.number = number
+
+
+class LateError(LostError):
     pass
 
 
-class DiedError(Exception):
+class DiedError(LostError):
     pass
 
 
@@ -45,7 +58,7 @@ class RemoteError(Exception):
         return cls(described[:_MOST_TEXT], type(error).__name__, traceback[-_MOST_TEXT:])
 
 
-FAULTS = (LateError, DiedError, RemoteError)
+FAULTS = (LostError, RemoteError)
 
 
 class MindedProcess:
@@ -55,7 +68,8 @@ class MindedProcess:
 
     def __init__(self) -> None:
         self._process: Any = None
-        self.seconds = 0.0  # That the last call took there, apart from compiling.
+        self._status: Any = None
+        self.seconds = 0.0  # That the last calls took there, apart from compiling.
 
     @property
     def is_running(self) -> bool:
@@ -63,43 +77,54 @@ class MindedProcess:
 
     def load(self, packed: bytes) -> None:
         """The object to call, as a pickle."""
-        if not self.is_running:
-            from joblib.externals.loky.backend import get_context
+        if self.is_running:
+            self.call(None, (packed,), self.LOAD_SECONDS)
+            return
+        from joblib.externals.loky.backend import get_context
 
-            context = get_context("loky")  # Unlike "spawn", it does not run the user's script.
-            self._pipe, theirs = context.Pipe()
-            process = context.Process(target=_serve, args=(theirs, os.getpid()), daemon=True)
+        context = get_context("loky")  # Unlike "spawn", it does not run the user's script.
+        self._pipe, theirs = context.Pipe()
+        # The file is needed only until both have mapped it.
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+            path = os.path.join(folder, "status")
+            self._status = np.memmap(path, np.float64, "w+", shape=2).data
+            process = context.Process(target=_serve, args=(theirs, path, os.getpid()), daemon=True)
             with theirs:
                 process.start()
             self._process = process
-        self.call(None, (packed,), self.LOAD_SECONDS)
+            self.load(packed)
 
     def call(self, method: str | None, arguments: tuple[Any, ...], limit: float | None) -> Any:
+        (answer,) = self.call_each(method, [[each] for each in arguments], 1, limit)
+        if isinstance(answer, RemoteError):
+            raise answer
+        return answer
+
+    def call_each(
+        self, method: str | None, columns: Iterable[Any], count: int, limit: float | None
+    ) -> list[Any]:
+        """Make many calls with one message, each with a row of the columns and its own limit.
+
+        A call that raised has a `RemoteError` for its answer.
+        """
+        limit, status = math.inf if limit is None else limit, self._status
+        status[_NUMBER], status[_DEADLINE] = 0, time.perf_counter() + self.LOAD_SECONDS
         try:
-            self._pipe.send_bytes(pickle.dumps((method, arguments), pickle.HIGHEST_PROTOCOL))
-            kind, value, self.seconds = self._reply(limit)
+            self._pipe.send((method, columns, count, limit))
+            while not self._pipe.poll(_SECONDS_BETWEEN_LOOKS):
+                if time.perf_counter() > status[_DEADLINE] + _PATIENCE:
+                    raise LateError(f"gave no answer within {limit:g} s", int(status[_NUMBER]))
+            answers: list[Any]
+            answers, self.seconds, overtime = self._pipe.recv()
         except (EOFError, OSError):
-            raise DiedError(f"ended its process ({self._last_words()})") from None
+            words = self._last_words()
+            raise DiedError(f"ended its process ({words})", int(status[_NUMBER])) from None
         except BaseException:
             self.close()
             raise
-        if kind == _ERROR:
-            raise value
-        if limit is not None and self.seconds > limit:
-            raise LateError(f"took {self.seconds:.3g} s, where the limit is {limit:g} s")
-        return value
-
-    def _reply(self, limit: float | None) -> Any:
-        wait = None if limit is None else limit + _PATIENCE
-        while self._pipe.poll(wait):
-            kind, _, seconds = reply = pickle.loads(self._pipe.recv_bytes())
-            if kind in (_ANSWER, _ERROR):
-                return reply
-            if limit is not None:
-                wait = _COMPILE_SECONDS if kind == _COMPILING else limit + _PATIENCE - seconds
-                if wait < 0:
-                    break
-        raise LateError(f"gave no answer within {limit:g} s")
+        if overtime:
+            raise LateError(f"took {overtime:.3g} s, where the limit is {limit:g} s", len(answers))
+        return answers
 
     def _last_words(self) -> str:
         self._process.join(_PATIENCE)
@@ -120,52 +145,70 @@ class MindedProcess:
 
 
 class _Clock(event.Listener):  # type: ignore[misc]
-    """Times a call. It stands still while Numba compiles for that, and tells the caller so."""
+    """Times a call, and shows its deadline. It stands still while Numba compiles for that call."""
 
-    def __init__(self, pipe: Any) -> None:
-        self._pipe, self._depth, self._thread = pipe, 0, threading.get_ident()
-        self.restart()
+    def __init__(self, status: Any) -> None:
+        self._status, self._depth, self._thread = status, 0, threading.get_ident()
 
-    def restart(self) -> None:
-        self._before, self._since = 0.0, time.perf_counter()
+    def start(self, number: int, limit: float) -> None:
+        self._started, self._limit = time.perf_counter(), limit
+        self._status[_DEADLINE], self._status[_NUMBER] = self._started + limit, number
 
-    def read(self) -> float:
-        return self._before + time.perf_counter() - self._since
+    def stop(self) -> float:
+        now = time.perf_counter()
+        self._status[_DEADLINE] = now + MindedProcess.LOAD_SECONDS
+        return now - self._started
 
     def on_start(self, _event: Any) -> None:
         if threading.get_ident() == self._thread:
             self._depth += 1
             if self._depth == 1:
-                self._before = self.read()
-                self._pipe.send((_COMPILING, None, self._before))
+                self._paused = time.perf_counter()
+                self._status[_DEADLINE] += _COMPILE_SECONDS
 
     def on_end(self, _event: Any) -> None:
         if threading.get_ident() == self._thread:
             self._depth -= 1
             if self._depth == 0:
-                self._since = time.perf_counter()
-                self._pipe.send((_COMPILED, None, self._before))
+                self._started += time.perf_counter() - self._paused
+                self._status[_DEADLINE] = self._started + self._limit
 
 
-def _serve(pipe: Any, parent: int) -> None:
+class _Server:
+    def __init__(self, status: Any) -> None:
+        self._clock, self._target = _Clock(status), None
+        event.register("numba:compiler_lock", self._clock)
+
+    def _load(self, packed: bytes) -> None:
+        self._target = pickle.loads(packed)
+        threadpool_limits(1)
+
+    def answer(self, method: str | None, columns: Any, count: int, limit: float) -> Any:
+        """The answers, their seconds in all, and those of a late call that cut them short."""
+        call = self._load if method is None else getattr(self._target, method)
+        answers: list[Any] = []
+        total = 0.0
+        for number in range(count):
+            arguments = [column[number] for column in columns]
+            self._clock.start(number, limit)
+            try:
+                answer, seconds = call(*arguments), self._clock.stop()
+            except BaseException as error:
+                seconds, answer = self._clock.stop(), RemoteError.of(error)
+            if seconds > limit:
+                return answers, total, seconds
+            answers.append(answer)
+            total += seconds
+        return answers, total, 0.0
+
+
+def _serve(pipe: Any, status_file: str, parent: int) -> None:
     from turkeypigs_env.workers.processes import follow
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The caller hears Ctrl-C, and ends this process.
     multiprocessing.current_process().daemon = False  # So that a bot may start processes.
     follow(parent)
-    clock, target = _Clock(pipe), None
-    event.register("numba:compiler_lock", clock)
+    server = _Server(np.memmap(status_file, np.float64).data)
     with contextlib.suppress(EOFError, OSError):
         while True:
-            method, arguments = pickle.loads(pipe.recv_bytes())
-            clock.restart()
-            try:
-                if method is None:
-                    target, value = pickle.loads(*arguments), None
-                    threadpool_limits(1)
-                else:
-                    value = getattr(target, method)(*arguments)
-                reply = _ANSWER, value, clock.read()
-            except BaseException as error:
-                reply = _ERROR, RemoteError.of(error), clock.read()
-            pipe.send_bytes(pickle.dumps(reply))
+            pipe.send(server.answer(*pipe.recv()))
