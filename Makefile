@@ -20,7 +20,10 @@ demo-turkey:
 demo-pigs:
 	$(DEMO) three_little_pigs
 
-test: lint test-core test-frameworks
+# Each of the first two keeps only one core busy.
+test:
+	$(MAKE) --no-print-directory -j2 lint test-frameworks
+	$(MAKE) --no-print-directory test-core
 
 lint: .venv/ready
 	$(BIN)/ruff check .

@@ -40,21 +40,24 @@ class Shifted:
 
 
 def cost(game: str) -> str:
-    """All the time of a run's games, from its first chunk's end, for each decision of the bot."""
+    """For each decision of the bot, as the median of five runs."""
 
-    def seconds(**guard) -> float:
+    def run(**guard) -> tuple[float, float]:
+        """The bot's turns, and all the games' time from the end of the first chunk."""
         marks = []
 
         def progress(played: int, _total: int) -> None:
             marks.append((played, time.perf_counter()))
 
-        evaluate(game, Trivial, games=2000, progress=progress, **guard)
-        return (marks[-1][1] - marks[1][1]) * marks[-1][0] / (marks[-1][0] - marks[1][0])
+        result = evaluate(game, Trivial, games=4000, progress=progress, **guard)
+        (first, started), (last, ended) = marks[1], marks[-1]
+        return result.seconds_per_decision, (ended - started) * last / (last - first)
 
     Trivial.decisions = 0
-    free, clocked = seconds(), seconds(move_time=1)
-    each = 1e6 / Trivial.decisions
-    return f"{free * each:.0f} us a decision, and {clocked * each:.0f} us on the clock"
+    turns, whole = 1e6 * np.median([run() for _ in range(5)], axis=0)
+    clocked = 1e6 * np.median([run(move_time=1)[1] for _ in range(5)])
+    whole, clocked = (each * 5 / Trivial.decisions for each in (whole, clocked))
+    return f"{turns:.0f} us for its turns, {whole:.0f} us in all, {clocked:.0f} us on the clock"
 
 
 def hang(game: str) -> str:

@@ -66,9 +66,11 @@ class Flaky:
         self.plan = dict(zip(seeds, ["raise", "cheat", "text", "sleep", "raise", "die", "finish"]))
 
     def start(self, seat, num_players, options, seed):
-        self.fault = self.plan.get(seed)
+        self.planned, self.decisions = self.plan.get(seed), 0
 
     def act(self, observation, mask):
+        self.decisions += 1
+        self.fault = self.planned if self.decisions > 2 else None
         if self.fault == "raise":
             raise KeyError("rare")
         if self.fault == "die":
@@ -103,11 +105,17 @@ def test_each_failure_costs_one_game_and_a_stand_in_plays_it_out():
     expected = {"raised": 3, "illegal": 2, "timeout": 1, "died": 1}
     assert counts(result) == {("flaky", reason): games for reason, games in expected.items()}
     raised, _, _, died = result.failures
-    assert 'flaky.py", line 15, in act\n    raise KeyError("rare")' in raised.traceback
+    assert 'flaky.py", line 17, in act\n    raise KeyError("rare")' in raised.traceback
     assert "exit code 7" in died.message
     assert aec(TURKEY, position=raised.position).agent_selection == "player_0"
     replays = [load_replay(path) for path in sorted(Path("out/replays").iterdir())]
     assert ["flaky (forfeited)" in each.players for each in replays] == [True] * 7 + [False]
+    evaluate(TURKEY, "flaky.py", "random", 8, out="sound", replays=8)
+    sound = [load_replay(path).actions for path in sorted(Path("sound/replays").iterdir())]
+    assert [each.actions[:6] for each in replays] == [each[:6] for each in sound]
+    assert [each.actions == own for each, own in zip(replays, sound, strict=True)] == [
+        False
+    ] * 6 + [True] * 2
     ends = [each.last_state()[0] for each in replays]
     assert any(end.won[game % 4] for game, end in enumerate(ends[:7]))
     assert (result.forfeits, result.by_seat[:3]) == (7, (0, 0, 0))
