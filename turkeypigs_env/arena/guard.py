@@ -4,23 +4,24 @@ import contextlib
 import functools
 import threading
 import uuid
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
+from turkeypigs_env.arena.hosted import Forfeit, HostedBot
 from turkeypigs_env.games import seeds
 from turkeypigs_env.games.record import PLAYING
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.players import NoPlayersError
 from turkeypigs_env.policies import Policy, PolicyError, policy_for
-from turkeypigs_env.policies.per_game import Host, PerGamePolicy, Place
+from turkeypigs_env.policies.per_game import Host
 from turkeypigs_env.policies.tables import Tables
 from turkeypigs_env.policies.user import UsersCode
 from turkeypigs_env.support import checks
 from turkeypigs_env.support.compiled import Array
-from turkeypigs_env.workers.minded import FAULTS, LostError, MindedProcess, RemoteError
+from turkeypigs_env.workers.minded import FAULTS, MindedProcess
 from turkeypigs_env.workers.packing import pack
 
 RAISE, FORFEIT = "raise", "forfeit"
@@ -28,8 +29,6 @@ MAX_MOVE_TIME = 86_400
 OFF_THE_CLOCK_SECONDS = 10
 _WARM_UP_SECONDS = 2
 _IDLE_SECONDS = 3  # A worker is not told that its last chunk was the last.
-
-Forfeit = Callable[[int, PolicyError], None]
 
 
 @dataclass(frozen=True)
@@ -87,55 +86,6 @@ class _InBatchesOfOne:
 
 class _Process(MindedProcess):
     survives_warm_up = True
-
-
-class HostedBot(PerGamePolicy):
-    """A guarded bot at one set of tables. `forfeit` is told each failure, with its game."""
-
-    def __init__(
-        self, policy: Policy, process: MindedProcess, guard: Guard, forfeit: Forfeit
-    ) -> None:
-        super().__init__(policy.setup, policy.name, None)
-        self._process, self._guard, self._forfeit = process, guard, forfeit
-        self.decisions, self.seconds = 0, 0.0
-        # For a lone game that is played again: how it failed there, and after how many decisions.
-        self.earlier_failure: tuple[PolicyError, int] | None = None
-
-    def _call_each(
-        self, games: Array, method: str, places: list[Place], *columns: Iterable[Any]
-    ) -> list[Any]:
-        if not places:
-            return []
-        limit = self._guard.move_time if method == "act" else self._guard.long_limit
-        given = [places, *(each if isinstance(each, np.ndarray) else [*each] for each in columns)]
-        try:
-            answers = self._process.call_each(method, given, len(places), limit)
-        except LostError as error:
-            index, seat = places[error.number]
-            self._fail(index, self.failure(error, games[index], seat))
-            return [None] * len(places)
-        if method == "act":
-            self.decisions += len(places)
-            self.seconds += self._process.seconds
-        for row, answer in enumerate(answers):
-            if isinstance(answer, RemoteError):
-                (index, seat), answers[row] = places[row], None
-                self._fail(index, self.failure(answer, games[index], seat))
-        return answers
-
-    def _fail(self, index: int, failure: PolicyError) -> None:
-        self._forfeit(index, failure)
-        self._told.pop(index, None)
-
-    def take_turns(self, tables: Tables[Any], owner: int) -> int:
-        if self.earlier_failure and tables.games[0].decisions >= self.earlier_failure[1]:
-            self._fail(0, self.earlier_failure[0])
-        chosen, _ = tables.turns_of(owner)
-        if len(chosen):
-            actions = self._ask(tables.games, chosen)
-            made = [action for action in actions if action is not None]
-            tables.move(chosen[[each is not None for each in actions]], np.array(made, np.int64))
-        return len(chosen)
 
 
 class _Processes(dict[str, _Process]):
@@ -202,7 +152,7 @@ class GuardedPolicy(Policy):
             if self._warms_up and process.survives_warm_up:
                 self._warm_up(process)
                 process.survives_warm_up = process.is_running
-        return HostedBot(self, process, self.guard, forfeit)
+        return HostedBot(self, process, self.guard.move_time, self.guard.long_limit, forfeit)
 
     def _warm_up(self, process: MindedProcess) -> None:
         """Play a game that does not count, so that what it loads on first use is off the clock."""
@@ -210,7 +160,7 @@ class GuardedPolicy(Policy):
         def give_up(_index: int, failure: PolicyError) -> None:
             raise failure
 
-        bot = HostedBot(self, process, Guard(self.guard.long_limit), give_up)
+        bot = HostedBot(self, process, self.guard.long_limit, self.guard.long_limit, give_up)
         games, stand_in = self.setup.deal(seeds.one_stream(0)), stand_in_for(self.setup)
         tables = Tables(self.setup.game, games, [bot, stand_in])
         tables.owners[:] = 1

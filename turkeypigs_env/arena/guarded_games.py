@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 
 from turkeypigs_env.arena.forfeits import REASONS, RETIRED, STALLS_TO_RETIRE, stalls_after
-from turkeypigs_env.arena.guard import GuardedPolicy, HostedBot, keeping_processes, stand_in_for
+from turkeypigs_env.arena.guard import GuardedPolicy, keeping_processes, stand_in_for
+from turkeypigs_env.arena.hosted import HostedBot
 from turkeypigs_env.games.setup import as_bytes
 from turkeypigs_env.players.seating import CALLER
 from turkeypigs_env.policies import Policy, PolicyError
