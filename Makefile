@@ -20,10 +20,9 @@ demo-turkey:
 demo-pigs:
 	$(DEMO) three_little_pigs
 
-# Each of the first two keeps only one core busy.
+# The frameworks keep only one core busy, so the rest runs beside them.
 test:
-	$(MAKE) --no-print-directory -j2 lint test-frameworks
-	$(MAKE) --no-print-directory test-core
+	$(MAKE) --no-print-directory -j2 test-frameworks lint test-core
 
 lint: .venv/ready
 	$(BIN)/ruff check .

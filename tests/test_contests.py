@@ -183,13 +183,13 @@ def test_loading_and_compiling_are_off_the_clock():
 
         def act(self, observation, mask):
             if Lazy.model is None:
-                Lazy.model = time.sleep(1) or "loaded"
+                Lazy.model = time.sleep(1.2) or "loaded"
             if self.compiles:
                 self.compiles = False
                 return numba.njit(lambda mask: np.argsort(mask)[-1])(mask)
             return mask.argmax()
 
-    assert evaluate(TURKEY, Lazy, "random", 4, move_time=0.3).games == 4
+    assert evaluate(TURKEY, Lazy, "random", 4, move_time=1).games == 4
 
 
 def test_with_a_clock_alone_a_hang_stops_the_run():

@@ -125,7 +125,12 @@ def test_an_interrupted_overwrite_goes_on_with_or_without_the_flag(again):
     RUNS["arena"]()
     interrupt("heuristic", overwrite=True)
     assert resumed("heuristic", overwrite=again) == 128
-    assert sorted(os.listdir("out"))[2:] == ["results.csv", "results.json", "results.png"]
+    assert sorted(os.listdir("out"))[2:] == [
+        "report.html",
+        "results.csv",
+        "results.json",
+        "results.png",
+    ]
 
 
 def test_overwrite_starts_a_plain_run_anew():

@@ -73,7 +73,7 @@ class Evaluation:
         for key in ("mean_score", "eliminations", "truncations", "seconds_per_decision"):
             row[key] = getattr(self, key)
         row |= {f"seat_{seat}": share for seat, share in enumerate(self.by_seat)}
-        return [row | {"forfeits": self.forfeits}]
+        return [row | {"forfeits": self.forfeits} if self.forfeits else row]
 
 
 def duel(setup: Setup, policy: Policy, opponents: Policy, games: int, seed: int) -> Match:

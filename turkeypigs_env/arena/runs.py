@@ -87,8 +87,10 @@ class Run:
 
     def _rows(self, result: Result) -> list[dict[str, Any]]:
         """Only a run that allows forfeits has a column for them."""
-        unwanted = () if self.guard.forfeits else ("forfeits",)
-        return [{key: row[key] for key in row if key not in unwanted} for row in result.rows()]
+        rows = result.rows()
+        return (
+            [r | {"forfeits": r.get("forfeits", 0)} for r in rows] if self.guard.forfeits else rows
+        )
 
     def _play_until(
         self, is_clear: Callable[[list[list[Outcome]]], bool], schedule: Schedule
