@@ -38,10 +38,12 @@ def per_game(factory: _Factory) -> _Factory:
         >>> @per_game
         ... class Copycat:
         ...     last = 0
+        ...
         ...     def observe(self, events):
         ...         for event in events:
         ...             if event["type"] == "reveal":
         ...                 self.last = event["choices"][0]
+        ...
         ...     def act(self, observation, mask):
         ...         return self.last if mask[self.last] else mask.argmax()
         >>> evaluate("happy_turkey_day", Copycat, "random", games=40).games
