@@ -33,8 +33,9 @@ lint: .venv/ready
 test-core: .venv/ready
 	$(BIN)/pytest -n auto --maxprocesses 4
 
+# Ray lowers its workers' priority, so they would starve beside the other tests.
 test-frameworks: .venv-frameworks/ready
-	$(FRAMEWORKS)/pytest -m frameworks tests/frameworks tests/release
+	RAY_worker_niceness=0 $(FRAMEWORKS)/pytest -m frameworks tests/frameworks tests/release
 
 benchmark: .venv-benchmark/ready
 	$(PEERS)/python benchmarks/speed.py
