@@ -50,7 +50,7 @@ class Entries:
             for spec in specs:
                 try:
                     self.policies.append(self._admit(spec))
-                except (ValueError, PolicyError) as error:
+                except ValueError as error:
                     self._problems.append(error)
         if not all(isinstance(each, PolicyError) for each in self._problems):
             raise self._problems[0] if len(self._problems) == 1 else ValueError(self._listed())
@@ -61,10 +61,10 @@ class Entries:
 
     def raise_failures(self) -> None:
         """Those in play wait for this, so that the run can first open a folder for the position."""
-        for first in self._problems:
-            if len(self._problems) > 1:
-                first.args = (self._listed(),)
-            raise first
+        if len(self._problems) > 1:
+            self._problems[0].args = (self._listed(),)
+        if self._problems:
+            raise self._problems[0]
 
     def _admit(self, entry: Any) -> Policy:
         policy = self._load_named(entry) if isinstance(entry, Named) else self._load(entry)
@@ -122,9 +122,10 @@ class Entries:
             return policy
         guarded = GuardedPolicy(policy, guard, warms_up=not hangs)
         if self._trial and not guard.forfeits:
-            with contextlib.ExitStack() as stack:
-                stack.callback(end_processes, guard)
+            try:
                 trials.play_a_deal(guarded)
+            finally:
+                end_processes(guard)
         return guarded
 
     def _takes_one_decision(self, policy: UsersCode) -> bool:

@@ -16,10 +16,13 @@ def command_for(
     function: str, setup: Setup | None, specs: Sequence[Any], keywords: Mapping[str, Any]
 ) -> str:
     """Only a benchmark of every game has no `setup`."""
-    game = [] if setup is None else [setup.game.name]
-    keywords = {**keywords, **({} if setup is None else _changed_rules(setup))}
-    if function == "benchmark":
-        keywords, game = {**dict.fromkeys(["game"] * len(game), *game), **keywords}, []
+    game: list[str] = []
+    if setup is not None:
+        keywords = {**keywords, **_changed_rules(setup)}
+        if function == "benchmark":  # There the game is optional, and so a keyword.
+            keywords = {"game": setup.game.name, **keywords}
+        else:
+            game = [setup.game.name]
     if all(map(is_text, [*specs, keywords.get("opponents", "")])):
         words = [*game, *map(_as_word, specs)]
         flags = [word for key, value in keywords.items() for word in _as_flag(key, value)]

@@ -12,7 +12,6 @@ from turkeypigs_env.arena.entries import Entries
 from turkeypigs_env.arena.folder import PLOT, TABLE, Folder
 from turkeypigs_env.arena.guard import Guard, end_processes
 from turkeypigs_env.arena.matches import Match, Outcome, cut
-from turkeypigs_env.arena.page import report_page
 from turkeypigs_env.arena.schedule import Plan, Schedule
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.policies import Policy, PolicyError
@@ -77,6 +76,8 @@ class Run:
             outcomes = self._play_until(is_clear, Schedule(matches, plan, folder, self.progress))
             result = summarize(outcomes)
             if folder is not None:
+                from turkeypigs_env.arena.page import report_page  # Only this needs Jinja.
+
                 data = {"versions": versions(), **self.guard.keywords, **result.to_data()}
                 replays = [replay for outcome in outcomes for replay in outcome.replays]
                 made = _reports(self._rows(result)) | {

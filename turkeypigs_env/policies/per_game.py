@@ -155,9 +155,8 @@ class PerGamePolicy(UsersCode):
         seeds = (
             _seed_for(streams[i], seat, own) for (i, seat), own in zip(places, held, strict=True)
         )
-        for mode, listens in set(
-            self._call_each(games, "start", places, players, options, seeds)
-        ) - {None}:
+        started = self._call_each(games, "start", places, players, options, seeds)
+        for mode, listens in set(started) - {None}:
             field = f"the observation_mode of {self.name}"
             self.observation_mode = get_encoder(setup.game, mode, field).mode
             self._listens |= listens
