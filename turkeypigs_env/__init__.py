@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from turkeypigs_env import aliases, happy_turkey_day_v0, three_little_pigs_v0
 from turkeypigs_env.display.texts import action_name
-from turkeypigs_env.envs.batch import BatchStep, GameBatch
+from turkeypigs_env.envs.batch import GameBatch
+from turkeypigs_env.envs.batch_step import BatchStep
 from turkeypigs_env.envs.opponents import Pool
 from turkeypigs_env.envs.registration import register_all
 from turkeypigs_env.games.observations import (

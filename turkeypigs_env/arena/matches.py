@@ -10,7 +10,7 @@ import numpy as np
 from turkeypigs_env.arena.forfeits import REASONS, Failure
 from turkeypigs_env.arena.guarded_games import GuardedGames, guarded_among
 from turkeypigs_env.games import seeds
-from turkeypigs_env.games.record import TRUNCATED
+from turkeypigs_env.games.record import TRUNCATED, win_shares
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.policies import Policy
 from turkeypigs_env.policies.tables import Tables
@@ -149,9 +149,9 @@ def play_chunk(setup: Setup, policies: Sequence[Policy], chunk: Chunk) -> Outcom
             policies[owner].name + (" (forfeited)" if failures and by_policy[index, owner] else "")
             for owner in tables.owners[index, :players]
         ]
-    won, stands = by_place("won"), True if reasons is None else reasons == 0
+    stands = True if reasons is None else reasons == 0
     return Outcome(
-        shares=stands * won / np.maximum(won.sum(axis=2, keepdims=True), 1),
+        shares=stands * win_shares(by_place("won")),
         scores=stands * by_place("points"),
         eliminated=stands & (by_place("eliminated") != 0),
         truncated=(games["ending"] == TRUNCATED).reshape(deals, players),

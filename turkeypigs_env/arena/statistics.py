@@ -3,9 +3,8 @@
 import math
 from dataclasses import dataclass
 
-import choix
 import numpy as np
-from scipy import stats
+from scipy import special
 
 from turkeypigs_env.support.compiled import Array
 
@@ -36,8 +35,9 @@ def share_interval(shares: Array) -> tuple[float, float]:
     scant = math.exp(-as_one_game)
     games = (deals - 1 + scant) * (as_one_game + 2 * scant) / ((1 - scant) * measured + 2 * scant)
     tail = (1 + CONFIDENCE) / 2
-    games *= (stats.norm.ppf(tail) / stats.t.ppf(tail, deals - 1)) ** 2
-    low, high = stats.beta.interval(CONFIDENCE, mean * games + 0.5, (1 - mean) * games + 0.5)
+    games *= (special.ndtri(tail) / special.stdtrit(deals - 1, tail)) ** 2
+    wins, losses = mean * games + 0.5, (1 - mean) * games + 0.5
+    low, high = special.betaincinv(wins, losses, [(1 - CONFIDENCE) / 2, tail])
     return min(float(low), mean), max(float(high), mean)
 
 
@@ -81,6 +81,9 @@ class Ratings:
 
 def rate(lineups: Array, shares: Array, policies: int, seed: int) -> Ratings:
     """Bradley-Terry ratings, from each winner beating the rest of its table."""
+    import choix  # These take a second to import, which every worker would spend too.
+    from scipy import stats
+
     beats = np.maximum(shares[..., :, None] - shares[..., None, :], 0).sum(axis=1)
     pairs = lineups[:, :, None] * policies + lineups[:, None, :]
 

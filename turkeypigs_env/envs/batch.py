@@ -1,73 +1,28 @@
 """Every seat of many games, as arrays."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
+from gymnasium import spaces
 from numpy.typing import ArrayLike
 
 from turkeypigs_env.envs import migrations
+from turkeypigs_env.envs.batch_step import BatchStep, StepArrays
 from turkeypigs_env.envs.live_games import LiveGames, Rendered
 from turkeypigs_env.games import seeds
-from turkeypigs_env.games.encoder import FLAT
-from turkeypigs_env.games.record import FINISHED, TRUNCATED
+from turkeypigs_env.games.chance import EPISODES
+from turkeypigs_env.games.observations import ObservationLike
+from turkeypigs_env.games.record import FINISHED, PLAYING, TRUNCATED, win_shares
+from turkeypigs_env.games.sampling import sample_states
 from turkeypigs_env.games.seeds import BatchSeed
 from turkeypigs_env.games.setup import DEFAULT_PLAYERS, Setup, as_bytes
+from turkeypigs_env.policies.loading import PolicySpec
+from turkeypigs_env.policies.playouts import played_out
 from turkeypigs_env.support import checks
 from turkeypigs_env.support.compiled import Array
-from turkeypigs_env.support.pickles import Versioned
 from turkeypigs_env.support.threads import check_threads, spread
-
-
-@dataclass(eq=False)
-class BatchStep(Versioned):
-    """What a `GameBatch` returns. A game that ended has already restarted.
-
-    Attributes:
-        observations: `float32`, games x size, for each game's seat to act.
-        action_masks: `int8`, games x actions.
-        seats: The seat to act in each game.
-        rewards: `float32`, games x seats.
-        terminated, truncated: For each game, whether this step ended it so.
-        illegal_action: For each game, whether its action was replaced.
-        finished: The indices of the games that ended, in order. `scores`, `won` and
-            `final_observations` have a row for each of them.
-
-    Examples:
-        >>> step = GameBatch("happy_turkey_day", 8, num_players=3).reset()
-        >>> step.observations.shape, step.rewards.shape, step.scores.shape
-        ((8, 177), (8, 3), (0, 3))
-    """
-
-    observations: Array
-    action_masks: Array
-    seats: Array
-    rewards: Array
-    terminated: Array
-    truncated: Array
-    illegal_action: Array
-    finished: Array
-    _setup: Setup = field(repr=False)
-    _ended: Array = field(repr=False)
-
-    _migrate_format_0 = staticmethod(migrations.batch_step)
-
-    @cached_property
-    def scores(self) -> Array:
-        """Finished games x seats."""
-        return np.array(self._ended["points"][:, : self._setup.num_players])
-
-    @cached_property
-    def won(self) -> Array:
-        """Finished games x seats."""
-        return np.array(self._ended["won"][:, : self._setup.num_players], bool)
-
-    @cached_property
-    def final_observations(self) -> Array:
-        """Finished games x seats x size."""
-        return self._setup.encoder.observe_all(self._ended, self._setup.num_players)
 
 
 class GameBatch(Rendered):
@@ -78,14 +33,18 @@ class GameBatch(Rendered):
         num_games: How many are played side by side.
         seed: For the first `reset`: one integer, or a list with one for each game.
         threads: How many share a step. They change no result.
+        autoreset: Whether a game that ends is dealt anew at once. If not, it stays finished, and
+            its action is ignored.
         num_players, observation, reward, on_illegal, render_mode, options: As in `GameAECEnv`.
 
     Examples:
         >>> batch = GameBatch("three_little_pigs", num_games=256, seed=0)
-        >>> step = batch.reset()
-        >>> step = batch.step(step.action_masks.argmax(axis=1))
-        >>> step.action_masks.shape
+        >>> batch.reset().action_masks.shape
         (256, 71)
+        >>> step = batch.step(batch.random_actions())
+        >>> guesses = GameBatch.from_observations("pigs", step.observations[0], samples=50)
+        >>> guesses.play_out("heuristic").shape
+        (50, 4)
     """
 
     _migrate_format_0 = staticmethod(migrations.game_batch)
@@ -97,6 +56,7 @@ class GameBatch(Rendered):
         *,
         seed: BatchSeed = None,
         threads: int = 1,
+        autoreset: bool = True,
         num_players: int = DEFAULT_PLAYERS,
         observation: str = "flat",
         reward: str = "win",
@@ -104,14 +64,94 @@ class GameBatch(Rendered):
         render_mode: str | None = None,
         **options: Any,
     ) -> None:
-        self.setup = Setup.for_call(GameBatch, game, num_players, options, reward, observation)
-        self._live = live = LiveGames(self.setup, num_games, on_illegal, render_mode, "num_games")
+        setup = Setup.for_call(GameBatch, game, num_players, options, reward, observation)
+        live = LiveGames(setup, num_games, on_illegal, render_mode, "num_games")
         live.next_streams = seeds.batch_streams(seed, live.count)
-        self.num_games, self.num_players = live.count, self.setup.num_players
+        self._hold(live, threads, checks.boolean(autoreset, "autoreset"))
+
+    def _hold(self, live: LiveGames, threads: int, autoreset: bool) -> None:
+        self._live, self.setup, self.threads = live, live.setup, check_threads(threads)
+        self.num_games, self.num_players = live.count, live.setup.num_players
         self.num_actions = live.game.num_actions
-        self.threads = check_threads(threads)
-        self.observation_space, self.state_space = live.observation_space(), live.state_space()
-        self._finished = np.zeros(live.count, live.records.dtype)  # Each game as it last ended.
+        # Each game as it last ended. Without room here, the kernel deals no game anew.
+        self._finished = np.zeros(live.count if autoreset else 0, live.records.dtype)
+
+    @classmethod
+    def _under_way(cls, live: LiveGames, threads: int) -> Self:
+        batch, live.started = cls.__new__(cls), True
+        batch._hold(live, threads, autoreset=False)
+        batch._action_stream = seeds.action_stream(live.records)
+        return batch
+
+    @classmethod
+    def from_observations(
+        cls,
+        game: str,
+        observations: ObservationLike,
+        samples: int = 1,
+        seed: BatchSeed = None,
+        *,
+        threads: int = 1,
+        num_players: int | None = None,
+        observation: str = "flat",
+        reward: str = "win",
+        on_illegal: str = "raise",
+        render_mode: str | None = None,
+        **options: Any,
+    ) -> Self:
+        """A batch that is ready to step, without `autoreset`. For each flat observation in turn, it
+        has `samples` states that the observer, in seat 0, cannot tell from the real one. Give any
+        `scoring` of your own; an observation shows the player count and the other rules."""
+        players = DEFAULT_PLAYERS if num_players is None else num_players
+        setup = Setup.for_call(cls.from_observations, game, players, options, reward, observation)
+        games = sample_states(setup, observations, samples, seed)
+        shown = np.unique(games["num_players"]).tolist()
+        if len(shown) > 1 or num_players not in (None, *shown):
+            raise ValueError(
+                f"the observations show {' and '.join(map(str, shown))} players, but "
+                + ("a batch has one count" if len(shown) > 1 else f"num_players is {num_players}")
+            )
+        if shown != [players]:
+            setup = Setup(game, options | {"num_players": shown[0]}, reward, (), observation)
+        live = LiveGames(setup, len(games), on_illegal, render_mode, "the number of games")
+        as_bytes(live.records)[:] = as_bytes(games)
+        return cls._under_way(live, threads)
+
+    def fork(self, indices: ArrayLike, seed: BatchSeed = None) -> Self:
+        """A new batch of copies of these games, without `autoreset`. An index may repeat. Without a
+        seed, a copy has its game's future. With one, the face-down pieces are shuffled, and dice
+        and players draw anew; secret choices that were made stay."""
+        live, chosen = self._live, checks.indices(indices, "indices", self.num_games)
+        on_illegal = "raise" if live.referee.raises else "random"
+        forked = LiveGames(self.setup, len(chosen), on_illegal, self.render_mode, "len(indices)")
+        with live.lock:
+            as_bytes(live.games).take(chosen, axis=0, out=as_bytes(forked.records), mode="clip")
+        if seed is not None:
+            forked.records["streams"][:, EPISODES] = seeds.batch_streams(seed, forked.count)
+            live.game.kernels.redraw_chance(forked.records)
+        batch = self._under_way(forked, self.threads)
+        if seed is None:
+            batch._action_stream = self._action_stream.copy()
+        return batch
+
+    @property
+    def autoreset(self) -> bool:
+        return len(self._finished) > 0
+
+    @cached_property
+    def observation_space(self) -> spaces.Box:
+        return self._live.observation_space()
+
+    @cached_property
+    def state_space(self) -> spaces.Box:
+        return self._live.state_space()
+
+    @cached_property
+    def _arrays(self) -> StepArrays:
+        return StepArrays(self.setup, self.num_games)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {key: value for key, value in super().__getstate__().items() if key != "_arrays"}
 
     def reset(
         self, seed: BatchSeed = None, positions: Sequence[Mapping[str, Any] | None] | None = None
@@ -121,49 +161,65 @@ class GameBatch(Rendered):
         listed = None if positions is None else checks.items(positions, "positions", count)
         with live.lock:
             live.reset(seeds.asked_streams(seed, count), listed)
-            seats = live.games["to_act"].copy()
-            seen = self.setup.encoder.observe(live.games, live.all, seats)
-        rewards = np.zeros((count, self.num_players), np.float32)
-        return self._result(*seen, seats, rewards, np.zeros(count, np.int8), np.zeros(count, bool))
+            self._action_stream = seeds.action_stream(live.records)
+            return self._shown(self.observe())
 
-    def step(self, actions: ArrayLike) -> BatchStep:
-        """Play an integer action, shape `(num_games,)`, for each game's seat to act."""
-        live, count, encoder = self._live, self.num_games, self.setup.encoder
-        is_fused = encoder.mode == FLAT  # Then the step itself observes each game.
-        seen, seats = encoder.empty(count if is_fused else 0), np.empty(count, np.int64)
-        outputs = (
-            seats,
-            np.empty((count, self.num_players), np.float32),
-            np.empty(count, np.int8),
-            np.empty(count, bool),
-        )
-        kernel = live.game.kernels.step
+    def observe(self) -> BatchStep:
+        """The games as they stand, with rewards of 0."""
+        live = self._live
         with live.lock:
-            checked = live.referee.many_actions(actions, live.games, live.all)
-            arguments = (live.records, checked, self._finished, *seen, *outputs)
-            spread(kernel, count, self.threads, *arguments)
-            if not is_fused:
-                seen = encoder.observe(live.records, live.all, seats)
-            step = self._result(*seen, *outputs)
+            seats, endings = live.games["to_act"].copy(), live.games["ending"]
+            seen = self.setup.encoder.observe(live.games, live.all, seats)
+            rewards = np.zeros((live.count, self.num_players), np.float32)
+            flags = endings == FINISHED, endings == TRUNCATED, np.zeros(live.count, bool)
+            return self._arrays.as_step([*seen, seats, rewards, *flags], live.games, None)
+
+    def step(self, actions: ArrayLike, out: BatchStep | None = None) -> BatchStep:
+        """Play an integer action, shape `(num_games,)`, for each game's seat to act. Given an
+        earlier step as `out`, it writes into that one's arrays, and returns it."""
+        live, encoder = self._live, self.setup.encoder
+        arrays = self._arrays.new() if out is None else self._arrays.of(out)
+        with live.lock:
+            arguments = (live.games, self._checked(actions), self._finished, encoder.table, *arrays)
+            spread(encoder.kernels.step, live.count, self.threads, *arguments)
+            last_states = self._finished if self.autoreset else live.records
+            step = self._arrays.as_step(arrays, last_states, out)
         if not live.referee.raises and step.illegal_action.any():
             live.referee.warn_once()
-        return step
+        return self._shown(step)
 
-    def _result(
-        self,
-        seen: Array,
-        masks: Array,
-        seats: Array,
-        rewards: Array,
-        endings: Array,
-        illegal: Array,
-    ) -> BatchStep:
-        finished = endings.nonzero()[0]
-        ended = self.setup.from_bytes(as_bytes(self._finished).take(finished, axis=0))
-        flags = (endings == FINISHED, endings == TRUNCATED, illegal)
+    def _checked(self, actions: ArrayLike) -> Array:
+        live = self._live
+        if self.autoreset:
+            return live.referee.many_actions(actions, live.records, live.all)
+        playing = np.flatnonzero(live.records["ending"] == PLAYING)
+        checked = np.zeros(live.count, np.int64)
+        checked[playing] = live.referee.many_actions(actions, live.records, playing)
+        return checked
+
+    def _shown(self, step: BatchStep) -> BatchStep:
         if self.render_mode == "human":
             self.render()
-        return BatchStep(seen, masks, seats, rewards, *flags, finished, self.setup, ended)
+        return step
+
+    def random_actions(self) -> Array:
+        """A legal action for each game, all equally likely. The seed fixes them, and drawing them
+        changes no card or die."""
+        live, actions = self._live, np.empty(self.num_games, np.int64)
+        with live.lock:
+            live.game.kernels.pick_random(live.games, self._action_stream, actions)
+        return actions
+
+    def play_out(self, policy: PolicySpec | Sequence[PolicySpec]) -> Array:
+        """Play every game to its end with a policy spec, or a list with one for each seat. Returns
+        the win shares, games x seats. With `autoreset`, every game is then dealt anew."""
+        live = self._live
+        with live.lock:
+            ended = played_out(self.setup, live.games, policy, self.threads)
+            as_bytes(live.records)[:] = as_bytes(ended)
+            if self.autoreset:
+                live.game.kernels.deal(live.records, live.all)
+        return win_shares(ended["won"][:, : self.num_players])
 
     def observe_all(self) -> Array:
         """What every seat sees: games x seats x size."""

@@ -119,7 +119,8 @@ class LiveGames(Versioned):
         return np.asarray(self.records["streams"][:, EPISODES])
 
     def observation_space(self) -> spaces.Box:
-        return spaces.Box(self.setup.encoder.layout.low, self.setup.encoder.layout.high)
+        layout = self.setup.encoder.layout
+        return spaces.Box(layout.low, layout.high, dtype=layout.dtype)
 
     def action_space(self) -> spaces.Discrete[Any]:
         return spaces.Discrete(self.game.num_actions)

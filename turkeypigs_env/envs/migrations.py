@@ -5,6 +5,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from turkeypigs_env.envs.live_games import LiveGames
+from turkeypigs_env.games import seeds
 
 State: TypeAlias = dict[str, Any]
 
@@ -33,6 +34,7 @@ def game_batch(state: State) -> None:
     live, first_streams = _gather(state, len(state.pop("_all"))), state.pop("_first_streams")
     live.next_streams = None if live.started else first_streams
     state["_finished"] = np.zeros(live.count, live.records.dtype)
+    state["_action_stream"] = seeds.action_stream(live.records)
 
 
 def batch_step(state: State) -> None:

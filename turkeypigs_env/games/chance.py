@@ -3,6 +3,7 @@
 import numpy as np
 
 from turkeypigs_env.support.compiled import Array, Record, inline, jit
+from turkeypigs_env.support.intrinsics import count_flags, find_flag
 
 # EPISODES seeds the other streams anew for each game, so no play can change a later deal.
 EPISODES, CHANCE, OPPONENTS, SEATING, REPLACEMENTS = range(5)
@@ -27,6 +28,12 @@ def draw(g: Record, stream: int) -> np.uint64:
     """The next 64 random bits of a stream."""
     g.streams[stream] = np.add(g.streams[stream], _STEP)
     return scramble(g.streams[stream])
+
+
+@inline
+def draw_at(stream: np.uint64, place: int) -> np.uint64:
+    """The bits that a stream would give after so many steps."""
+    return scramble(np.add(stream, np.multiply(np.uint64(place), _STEP)))
 
 
 @inline
@@ -66,16 +73,8 @@ def bring_to_top(items: Array, count: int, item: int) -> None:
 
 @inline
 def pick_legal(mask: Array, bits: np.uint64) -> int:
-    """One of the actions in a mask of zeros and ones, all equally likely; -1 if it has none."""
-    count = 0
-    for action in range(len(mask)):
-        count += int(mask[action])
-    skip = below(bits, count)
-    for action in range(len(mask)):
-        skip -= int(mask[action])
-        if skip < 0:
-            return action
-    return -1
+    """One of the actions in a record's mask, all equally likely. It must allow some."""
+    return find_flag(mask, below(bits, count_flags(mask)))
 
 
 @inline

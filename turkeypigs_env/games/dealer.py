@@ -18,6 +18,7 @@ class Dealer:
     ) -> None:
         apply_action, apply_outcome = rules.apply_action, rules.apply_outcome
         self.shuffle_hidden = _shuffle_nothing if draws is None else draws.shuffle_hidden
+        self.reshuffle_hidden = _shuffle_nothing if draws is None else draws.reshuffle_hidden
         draw_outcome = _by_odds(own, state, rules) if draws is None else draws.draw_outcome
 
         @jit

@@ -12,6 +12,7 @@ from typing import Any
 from turkeypigs_env.games.dealer import Dealer
 from turkeypigs_env.games.kernels import Kernels
 from turkeypigs_env.games.protocols import (
+    CompactModule,
     DrawsModule,
     EventsModule,
     MovesModule,
@@ -50,6 +51,7 @@ class Game:
     options: OptionsModule = field(default_factory=_NoOptions)
     draws: DrawsModule | None = None
     moves: MovesModule | None = None
+    compact: CompactModule | None = None
     events: EventsModule | None = None
 
     def __post_init__(self) -> None:

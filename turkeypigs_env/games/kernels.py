@@ -4,32 +4,38 @@
 reads past an array without complaint.
 """
 
-from turkeypigs_env.games.chance import CHANCE, REPLACEMENTS, draw, open_streams, pick_legal
+from turkeypigs_env.games.chance import (
+    CHANCE,
+    REPLACEMENTS,
+    draw,
+    draw_at,
+    open_streams,
+    pick_legal,
+)
 from turkeypigs_env.games.dealer import Dealer
 from turkeypigs_env.games.protocols import ObservationModule, RulesModule, StateModule
 from turkeypigs_env.games.record import (
     PLAYING,
-    busy_offsets,
     clear_outcome,
     collect_reward,
     collect_rewards,
     earned,
+    mask_offsets,
 )
 from turkeypigs_env.support.compiled import (
     Array,
     Owner,
     Record,
     atomic_kernel,
-    fill,
     inline,
     jit,
     kernel,
-    prefetcher,
 )
+from turkeypigs_env.support.intrinsics import prefetcher
 
 ALL_LEGAL = ALL_DETERMINIZED = ILLEGAL = -1
 ENDED = -2
-LOOK_AHEAD = 2  # In a big batch, a game has left the cache by its next move.
+_MASKS_AHEAD = 16  # Masks are read so fast that they must be asked for this many games early.
 
 
 @inline
@@ -48,10 +54,11 @@ class Kernels:
     ) -> None:
         set_up, apply_action, refresh = rules.set_up, rules.apply_action, rules.refresh
         shuffle_hidden, resolve_chance = dealer.shuffle_hidden, dealer.resolve_chance
-        mark_legal, is_deciding = rules.mark_legal, rules.is_deciding
+        reshuffle_hidden, mark_legal = dealer.reshuffle_hidden, rules.mark_legal
         write_observation, expose_secrets = observer.observe, observer.expose_secrets
         determinize, observation_size = observer.determinize, observer.OBSERVATION.size
-        wait, prefetch = state.NUM_ACTIONS - 1, prefetcher(busy_offsets(state.STATE))
+        wait = state.NUM_ACTIONS - 1
+        prefetch_mask = prefetcher(mask_offsets(state.STATE), to_write=False)
 
         @jit
         @own
@@ -78,22 +85,6 @@ class Kernels:
             mark_legal(g)
             g.decisions += 1
 
-        @inline
-        @own
-        def write_mask(g: Record, seat: int, mask: Array) -> None:
-            if is_deciding(g, seat):
-                for action in range(wait + 1):
-                    mask[action] = g.legal[action]
-            else:
-                fill(mask, 0)
-                mask[wait] = 1
-
-        @inline
-        @own
-        def observe_seat(g: Record, seat: int, observation: Array, mask: Array) -> None:
-            write_observation(g, seat, observation)
-            write_mask(g, seat, mask)
-
         @kernel
         @own
         def deal(games: Array, indices: Array) -> None:
@@ -110,11 +101,6 @@ class Kernels:
 
         @atomic_kernel
         @own
-        def observe_one(games: Array, seat: int, observation: Array, mask: Array) -> None:
-            observe_seat(games[0], seat, observation, mask)
-
-        @atomic_kernel
-        @own
         def move_one(games: Array, action: int, rewards: Array) -> int:
             """Return the next seat to act, ENDED, or ILLEGAL with nothing changed."""
             g = games[0]
@@ -123,13 +109,6 @@ class Kernels:
             play(g, action)
             collect_rewards(g, rewards)
             return int(g.to_act) if g.ending == PLAYING else ENDED
-
-        @kernel
-        @own
-        def observe(games: Array, indices: Array, seats: Array, rows: Array, masks: Array) -> None:
-            for row in range(len(indices)):
-                prefetch(games[indices[min(row + LOOK_AHEAD, len(indices) - 1)]])
-                observe_seat(games[indices[row]], seats[row], rows[row], masks[row])
 
         @atomic_kernel
         @own
@@ -143,6 +122,7 @@ class Kernels:
         def first_illegal(games: Array, indices: Array, actions: Array, masked: bool) -> int:
             """The first action outside the space or, if `masked`, outside its game's mask."""
             for row in range(len(indices)):
+                prefetch_mask(games[indices[min(row + _MASKS_AHEAD, len(indices) - 1)]])
                 g, action = games[indices[row]], actions[row]
                 if not 0 <= action <= wait:
                     return row
@@ -164,34 +144,13 @@ class Kernels:
 
         @kernel
         @own
-        def step(
-            first: int,
-            last: int,
-            games: Array,
-            actions: Array,
-            finished: Array,
-            rows: Array,
-            masks: Array,
-            seats: Array,
-            rewards: Array,
-            endings: Array,
-            replaced: Array,
-        ) -> None:
-            """One step of a GameBatch. A game that ends is copied to `finished` and dealt anew."""
-            for index in range(first, last):
-                prefetch(games[min(index + LOOK_AHEAD, last - 1)])
-                g = games[index]
-                action = legal_or_random(g, actions[index])
-                replaced[index] = action != actions[index]
-                play(g, action)
-                collect_rewards(g, rewards[index])
-                endings[index] = g.ending
-                if g.ending != PLAYING:
-                    finished[index] = g
-                    new_episode(g)
-                seats[index] = g.to_act
-                if len(rows):  # The other modes are observed afterwards.
-                    observe_seat(g, g.to_act, rows[index], masks[index])
+        def pick_random(games: Array, stream: Array, actions: Array) -> None:
+            """A legal action for each game. `stream` holds one, and is moved on."""
+            stream[0] = draw_at(stream[0], 1)
+            for index in range(len(games)):
+                prefetch_mask(games[min(index + _MASKS_AHEAD, len(games) - 1)])
+                g, bits = games[index], draw_at(stream[0], index + 2)
+                actions[index] = pick_legal(g.legal, bits) if g.ending == PLAYING else wait
 
         @kernel
         @own
@@ -222,8 +181,30 @@ class Kernels:
                     return row
             return ALL_DETERMINIZED
 
-        self.play, self.write_mask = play, write_mask  # For other kernels; the rest are for Python.
-        self.deal, self.prepare, self.step, self.collect = deal, prepare, step, collect
-        self.observe_one, self.observe, self.global_state = observe_one, observe, global_state
+        @kernel
+        @own
+        def sample_states(games: Array, rows: Array) -> int:
+            """Fill equal runs of `games` from each row. Return any row that shows no game."""
+            for index in range(len(games)):
+                g, row = games[index], index * len(rows) // len(games)
+                open_streams(g)
+                if not determinize(g, rows[row], 0):
+                    return row
+                make_ready(g)
+            return ALL_DETERMINIZED
+
+        @kernel
+        @own
+        def redraw_chance(games: Array) -> None:
+            """Give games another future, from their streams of episodes."""
+            for index in range(len(games)):
+                open_streams(games[index])
+                if games[index].ending == PLAYING:
+                    reshuffle_hidden(games[index])
+
+        self.play, self.new_episode = play, new_episode  # For other kernels, not for Python.
+        self.deal, self.prepare, self.collect = deal, prepare, collect
         self.move_one, self.move, self.first_illegal = move_one, move, first_illegal
+        self.global_state, self.pick_random = global_state, pick_random
         self.determinize_one, self.determinize_each = determinize_one, determinize_each
+        self.sample_states, self.redraw_chance = sample_states, redraw_chance

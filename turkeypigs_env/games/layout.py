@@ -1,4 +1,4 @@
-"""Named parts of a flat float32 vector, and reading them back."""
+"""Named parts of a flat vector, and reading them back."""
 
 import math
 from collections.abc import Sequence
@@ -9,6 +9,8 @@ import numpy as np
 
 from turkeypigs_env.games.record import NOTHING
 from turkeypigs_env.support.compiled import Array, inline, record_dtype, record_view
+
+BYTE = 255  # The cap on a count that one byte holds.
 
 
 @dataclass(frozen=True)
@@ -35,8 +37,8 @@ def lead(limit: float, unit: float) -> dict[str, Any]:
 
 
 class Layout:
-    def __init__(self, parts: Sequence[Part]) -> None:
-        self.parts = tuple(parts)
+    def __init__(self, parts: Sequence[Part], dtype: type[Any] = np.float32) -> None:
+        self.parts, self.dtype = tuple(parts), dtype
         self.slices: dict[str, slice] = {}
         self.size = 0
         for part in parts:
@@ -44,9 +46,9 @@ class Layout:
             self.size = self.slices[part.name].stop
         sizes = [math.prod(part.shape) for part in parts]
         self.units = np.repeat([part.unit for part in parts], sizes).astype(np.float32)
-        self.low = np.repeat([part.low for part in parts], sizes).astype(np.float32) / self.units
-        self.high = np.repeat([part.high for part in parts], sizes).astype(np.float32) / self.units
-        fields = record_dtype([(part.name, np.float32, part.shape) for part in parts])
+        self.low = np.repeat([part.low / part.unit for part in parts], sizes).astype(dtype)
+        self.high = np.repeat([part.high / part.unit for part in parts], sizes).astype(dtype)
+        fields = record_dtype([(part.name, dtype, part.shape) for part in parts])
         self.view, self.blank = record_view(fields), record_view(fields, zeroed=True)
 
     def span(self, parts: Sequence[Part]) -> slice:

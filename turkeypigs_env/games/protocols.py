@@ -77,6 +77,16 @@ class MovesModule(Protocol):
         """Compiled. Write public facts, uncapped and not yet divided by their units."""
 
 
+class CompactModule(Protocol):
+    """The observation mode "compact". Each part has a namesake in the flat one, or is
+    `num_players`. Where that is one-hot, this has the place of its 1, from 1, or else 0."""
+
+    COMPACT: Layout
+
+    def observe(self, g: Record, me: int, row: Array) -> None:
+        """Compiled."""
+
+
 class EventsModule(Protocol):
     def describe(self, event: list[int], num_players: int) -> dict[str, Any]:
         """A row that the rules noted, as new JSON data with a `type`."""
@@ -104,5 +114,8 @@ class DrawsModule(Protocol):
 
     def shuffle_hidden(self, g: Record) -> None:
         """Put the face-down pieces of a game that was just set up in a random order."""
+
+    def reshuffle_hidden(self, g: Record) -> None:
+        """The same for a game in play, which keeps what is face up."""
 
     def draw_outcome(self, g: Record) -> int: ...

@@ -15,14 +15,14 @@ PLAYING, FINISHED, TRUNCATED = range(3)
 NO_CHANCE = 0  # Each game numbers its kinds of chance event from 1.
 EVENTS_KEPT = 64  # More than any one action can cause.
 EVENT_WIDTH = 8
-_CACHE_LINE = 64
+_CACHE_LINE, _HEAD = 64, 48
 
 # These come first, so that shared compiled helpers find them at the same place in every game.
 _COMMON_FIELDS = [
+    ("events", np.int8, (EVENTS_KEPT, EVENT_WIDTH)),  # A ring of public events, for telling.
     ("num_players", np.int64),
     ("to_act", np.int64),  # The seat with the decision.
     ("phase", np.int64),
-    ("ending", np.int64),  # PLAYING, FINISHED or TRUNCATED.
     ("decisions", np.int64),  # Made in this episode.
     ("event_count", np.int64),
     ("points", np.int32, MAX_SEATS),  # Each seat's own points; the final scores once over.
@@ -31,7 +31,7 @@ _COMMON_FIELDS = [
     ("rewards_score", np.int8),  # 1 for reward="score", 0 for reward="win".
     ("streams", np.uint64, NUM_STREAMS),
     ("paid", np.float64, MAX_SEATS),  # The return that each seat has been given so far.
-    ("events", np.int8, (EVENTS_KEPT, EVENT_WIDTH)),  # A ring of public events, for telling.
+    ("ending", np.int64),  # PLAYING, FINISHED or TRUNCATED.
     ("chance_event", np.int8),  # The kind of event that play is waiting for, or NO_CHANCE.
     ("chance_subject", np.int8),  # What it concerns, such as the dice that are kept.
 ]
@@ -42,16 +42,31 @@ def state_dtype(num_actions: int, fields: list[Any]) -> np.dtype[Any]:
     return record_dtype([*_COMMON_FIELDS, ("legal", np.int8, num_actions), *fields])
 
 
+def _in_each_line(first: int, last: int) -> list[int]:
+    """Offsets that meet every cache line of these bytes, wherever in a line the record starts."""
+    return [*range(first, last, _CACHE_LINE), last]
+
+
+def _offset(state: np.dtype[Any], name: str) -> int:
+    return int((state.fields or {})[name][1])
+
+
 def busy_offsets(state: np.dtype[Any]) -> list[int]:
-    """An offset in each cache line that most moves use: small fields, and the heads of big ones."""
-    offsets = set()
-    for name, (field, start, *_) in (state.fields or {}).items():
-        if name != "events":
-            rows = field.shape[0] if len(field.shape) > 1 else 1
-            row_size = field.itemsize // rows
-            for head in range(start, start + field.itemsize, row_size):
-                offsets |= {head, head + min(row_size, _CACHE_LINE) - 1}
-    return sorted({offset - offset % _CACHE_LINE for offset in offsets})
+    """For the bytes that most moves use: all but the events, and of long rows only the heads."""
+    heads, end = [], state.itemsize
+    for name in reversed(state.names or ()):  # Such rows belong at the end of a record.
+        if state[name].ndim < 2 or (row := state[name].itemsize // state[name].shape[0]) <= _HEAD:
+            break
+        heads += range(_offset(state, name), end, row)
+        end = _offset(state, name)
+    spans = [(_offset(state, "num_players"), end), *((head, head + _HEAD) for head in heads)]
+    return [offset for start, stop in spans for offset in _in_each_line(start, stop - 1)]
+
+
+def mask_offsets(state: np.dtype[Any]) -> list[int]:
+    """For the bytes that tell the legal actions."""
+    last = _offset(state, "legal") + state["legal"].itemsize - 1
+    return _in_each_line(_offset(state, "ending"), last)
 
 
 @inline
@@ -73,9 +88,14 @@ def await_chance(g: Record, event: int, subject: int) -> None:
 
 
 @inline
+def next_event(g: Record) -> int:
+    return natural(g.event_count % EVENTS_KEPT)
+
+
+@inline
 def note(g: Record, kind: int, details: tuple[int, ...]) -> int:
     """Record a public event, and return its row in `g.events`."""
-    event = natural(g.event_count % EVENTS_KEPT)
+    event = next_event(g)
     g.event_count += 1
     g.events[event, 0] = kind
     for index in range(len(details)):
@@ -102,6 +122,11 @@ def win_share(g: Record, seat: int) -> float:
     for other in range(g.num_players):
         winners += int(g.won[other])
     return 1.0 / winners if g.won[seat] else 0.0
+
+
+def win_shares(won: Array) -> Array:
+    """`win_share` for arrays, with the seats on the last axis."""
+    return np.asarray(won / np.maximum(won.sum(axis=-1, keepdims=True), 1))
 
 
 @inline

@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from turkeypigs_env.games.chance import scramble
+from turkeypigs_env.games.chance import EPISODES, scramble
 from turkeypigs_env.support import checks
 from turkeypigs_env.support.compiled import Array
 
@@ -34,6 +34,11 @@ def streams_of(seeds: Array) -> Array:
 def one_stream(seed: Any) -> Array:
     """The stream of episodes for one game, as an array of one."""
     return streams_of(np.array([_as_64_bits(seed)], np.uint64))
+
+
+def action_stream(games: Array) -> Array:
+    """For a batch's random actions, as an array of one. No game draws the same bits."""
+    return expand(int(games["streams"][0, EPISODES]), 1)
 
 
 def batch_streams(seed: Any, count: int) -> Array:

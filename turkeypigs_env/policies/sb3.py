@@ -152,7 +152,7 @@ def _observations(data: Mapping[str, Any]) -> Any:
 def mode_of(game: Game, observation_space: Any, action_space: Any) -> str | None:
     """The game's observation mode that has these spaces, if any has."""
     for mode, encoder in encoders_of(game).items():
-        box = spaces.Box(encoder.layout.low, encoder.layout.high)
+        box = spaces.Box(encoder.layout.low, encoder.layout.high, dtype=encoder.layout.dtype)
         if observation_space == box and action_space == spaces.Discrete(game.num_actions):
             return mode
     return None

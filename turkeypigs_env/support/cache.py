@@ -10,7 +10,7 @@ import hashlib
 import os
 import pickle
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,7 @@ import numba
 import numpy as np
 import platformdirs
 from numba.core import caching, compiler, serialize
+from numba.core.registry import cpu_target
 from numba.core.runtime import rtsys
 
 from turkeypigs_env.support import writing
@@ -25,6 +26,7 @@ from turkeypigs_env.support import writing
 _PACKAGE = Path(__file__).parents[1]
 _COMPILED_PACKAGES = ("support", "games", "players")
 _SEAL_BYTES = hashlib.sha256().digest_size
+_LONGEST_WAIT = 120  # Seconds.
 
 
 def hash_sources(paths: Iterable[Path]) -> bytes:
@@ -61,29 +63,59 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
     def _seal(self, payload: bytes) -> bytes:
         return hashlib.sha256(self._sources + payload).digest()
 
-    def _file_name(self, signature: Any, codegen: Any) -> str:
+    def _file_name(self, signature: Any) -> str:
+        codegen = cpu_target.target_context.codegen()
         versions = (sys.version, numba.__version__, np.__version__)
         build = (versions, codegen.magic_tuple(), os.environ.get("NUMBA_BOUNDSCHECK"))
         key = hashlib.sha256(f"{signature} {build}".encode()).hexdigest()
         return f"{self._name}-{key[:16]}.kernel"
 
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        name = self._file_name(sig, target_context.codegen())
+    def _read(self, signature: Any) -> bytes | None:
+        name = self._file_name(signature)
         for folder in _folders():
-            try:
+            with contextlib.suppress(OSError):
                 entry = (folder / name).read_bytes()
-            except OSError:
-                continue
-            seal, payload = entry[:_SEAL_BYTES], entry[_SEAL_BYTES:]
-            if seal == self._seal(payload):
-                rtsys.initialize(target_context)
-                return compiler.CompileResult._rebuild(target_context, *pickle.loads(payload))
+                seal, payload = entry[:_SEAL_BYTES], entry[_SEAL_BYTES:]
+                if seal == self._seal(payload):
+                    return payload
         return None
+
+    def holds(self, signature: Any) -> bool:
+        return self._read(signature) is not None
+
+    @contextlib.contextmanager
+    def turn(self, on_waiting: Callable[[], None]) -> Iterator[bool]:
+        """Wait for any other process that compiles this kernel. Yields whether it can be kept."""
+        with contextlib.ExitStack() as stack:
+            yield any(self._lock_in(folder, stack, on_waiting) for folder in _folders())
+
+    def _lock_in(
+        self, folder: Path, stack: contextlib.ExitStack, on_waiting: Callable[[], None]
+    ) -> bool:
+        import filelock  # It is slow to import, and most runs compile nothing.
+
+        lock = filelock.FileLock(folder / f"{self._name}.lock")
+        try:
+            try:
+                stack.enter_context(lock.acquire(blocking=False))
+            except filelock.Timeout:
+                on_waiting()
+                with contextlib.suppress(filelock.Timeout):  # It may have been suspended.
+                    stack.enter_context(lock.acquire(_LONGEST_WAIT))
+        except OSError:
+            return False
+        return True
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        if (payload := self._read(sig)) is None:
+            return None
+        rtsys.initialize(target_context)
+        return compiler.CompileResult._rebuild(target_context, *pickle.loads(payload))
 
     def save_overload(self, sig: Any, cres: Any) -> None:
         if cres.library.has_dynamic_globals:  # Such code holds addresses of this process.
             return
-        name = self._file_name(sig, cres.codegen)
+        name = self._file_name(sig)
         payload = serialize.dumps(cres._reduce())
         for folder in _folders():
             with contextlib.suppress(OSError):

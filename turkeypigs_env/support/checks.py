@@ -108,6 +108,18 @@ def mapping(
 
 
 @cache
+def indices(value: Any, field: str, count: int) -> Any:
+    """An array of one or more indices below `count`, from those or from a flag for each."""
+    given = np.asarray(value)
+    if given.dtype == bool and given.shape == (count,):
+        given = np.flatnonzero(given)
+    if given.ndim != 1 or not len(given) or given.dtype.kind not in "iu":
+        raise ValueError(f"{field} must list one or more integers, not {shown(value)}")
+    for place in (given.argmin(), given.argmax()):
+        integer(given[place], f"{field}[{place}]", 0, count - 1)
+    return given.astype(np.int64)
+
+
 def keywords_of(function: Callable[..., Any]) -> tuple[str, ...]:
     """Its optional parameters, which an error about an unknown keyword can then suggest."""
     parameters = inspect.signature(function).parameters.values()

@@ -1,18 +1,18 @@
 """How code gets compiled. Everything here also works under NUMBA_DISABLE_JIT=1."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
 import numpy as np
-from llvmlite import ir
 from numba.core import cgutils
 from numba.core.typing.templates import infer_global
 from numba.extending import lower_builtin, models, register_model, type_callable
 from numpy.typing import NDArray
 
 from turkeypigs_env.support.cache import KernelCache, check_is_hashed
+from turkeypigs_env.support.compiler import HelperCompiler, WriterCompiler, compile_once
 
 Record: TypeAlias = Any  # One element of a structured array; its fields read as attributes.
 Array: TypeAlias = NDArray[Any]
@@ -49,16 +49,22 @@ def _callable_by_kernels(function: Function, **options: Any) -> Function:
 def jit(function: Function) -> Function:
     """Let kernels call `function`. Called from Python, it stays plain Python."""
     # Left unsaid, forceinline would be inherited from the caller, and compiling would be slower.
-    return _callable_by_kernels(function, forceinline=False)
+    return _callable_by_kernels(function, forceinline=False, pipeline_class=HelperCompiler)
 
 
 def inline(function: Function) -> Function:
     """Like `jit`, for small functions on hot paths."""
-    return _callable_by_kernels(function, forceinline=True)
+    return _callable_by_kernels(function, forceinline=True, pipeline_class=HelperCompiler)
+
+
+def writer(function: Function) -> Function:
+    """Like `jit`, if no argument overlaps another. What it has read then outlasts its writing."""
+    return _callable_by_kernels(function, forceinline=False, pipeline_class=WriterCompiler)
 
 
 def vectorised(function: Function) -> Function:
     """Like `jit`, for sums of floats whose order may change so that SIMD can run them."""
+    # Numba's own compiler settles that order, and with it the built-in players' moves.
     return _callable_by_kernels(function, fastmath={"reassoc"})
 
 
@@ -78,6 +84,7 @@ def _entry_point(function: Function, nogil: bool) -> Function:
         return function
     dispatcher: Any = numba.njit(nogil=nogil, **_KERNEL_OPTIONS)(function)  # type: ignore[call-overload]
     dispatcher._cache = KernelCache(function.__qualname__, vars(function).get("sources", b""))
+    dispatcher.compile = compile_once(dispatcher.compile, dispatcher._cache)
     return cast(Function, dispatcher)
 
 
@@ -135,58 +142,6 @@ def record_view(dtype: np.dtype[Any], zeroed: bool = False) -> Callable[[Array],
     type_callable(view)(lambda _context: lambda row: record_type)
     lower_builtin(view, numba.types.Array)(generate)
     return view
-
-
-def scaler(length: int, unit: int, offsets: Sequence[int] = ()) -> Callable[[Array, Any], None]:
-    """A function that writes `length` contiguous integers, offset and over `unit`, as float32.
-
-    It compiles to a few SIMD instructions, where a loop this short would take five a number.
-    The source is an array, or a record of int16 fields.
-    """
-    added = [*offsets, *[0] * (length - len(offsets))]
-
-    def scale(target: Array, source: Any) -> None:
-        numbers = np.frombuffer(source.tobytes(), np.int16) if source.dtype.names else source
-        target.flat[:] = (numbers.ravel() + added) / unit
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        def start(index: int, element: Any) -> Any:
-            kind, data = signature.args[index], arguments[index]
-            if isinstance(kind, numba.types.Array):
-                data = context.make_array(kind)(context, builder, data).data
-            return builder.bitcast(data, ir.VectorType(element, length).as_pointer())
-
-        is_array = isinstance(signature.args[1], numba.types.Array)
-        integer = context.get_data_type(signature.args[1].dtype if is_array else numba.int16)
-        integers, floats = ir.VectorType(integer, length), ir.VectorType(ir.FloatType(), length)
-        numbers = builder.add(builder.load(start(1, integer), align=1), integers(added))
-        scaled = builder.fmul(builder.sitofp(numbers, floats), floats([1 / unit] * length))
-        builder.store(scaled, start(0, ir.FloatType()), align=4)
-        return context.get_dummy_value()
-
-    type_callable(scale)(lambda _context: lambda target, source: numba.types.none)
-    lower_builtin(scale, numba.types.Array, numba.types.Any)(generate)
-    return scale
-
-
-def prefetcher(offsets: Sequence[int]) -> Callable[[Record], None]:
-    """A function that asks the CPU to start loading a record's bytes at these offsets."""
-
-    def prefetch(_record: Record) -> None:
-        pass
-
-    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        start, number = builder.bitcast(arguments[0], cgutils.voidptr_t), cgutils.int32_t
-        kind = ir.FunctionType(ir.VoidType(), [start.type, number, number, number])
-        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        for offset in offsets:  # For writing, into the nearest cache, as data.
-            address = builder.gep(start, [number(offset)])
-            builder.call(hint, [address, number(1), number(3), number(1)])
-        return context.get_dummy_value()
-
-    type_callable(prefetch)(lambda _context: lambda record: numba.types.none)
-    lower_builtin(prefetch, numba.types.Record)(generate)
-    return prefetch
 
 
 @inline

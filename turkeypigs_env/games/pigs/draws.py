@@ -21,6 +21,12 @@ def shuffle_hidden(g: Record) -> None:
         shuffle(g, g.stacks[stack], STACK_SIZE)
 
 
+@jit
+def reshuffle_hidden(g: Record) -> None:
+    for stack in range(NUM_STACKS):
+        shuffle(g, g.stacks[stack], g.stack_sizes[stack] - 1)
+
+
 @inline
 def draw_outcome(g: Record) -> int:
     subject = natural(g.chance_subject)

@@ -1,8 +1,7 @@
 """What a seat sees in The Three Little Pigs, and the way back from that to a state."""
 
-from turkeypigs_env.games.chance import shuffle
 from turkeypigs_env.games.layout import Layout, Part, counted, marked
-from turkeypigs_env.games.pigs import houses, rules
+from turkeypigs_env.games.pigs import draws, houses, rules
 from turkeypigs_env.games.pigs.state import (
     BUY,
     FACES,
@@ -28,15 +27,18 @@ from turkeypigs_env.games.pigs.state import (
     WOLVES_TO_BLOW,
 )
 from turkeypigs_env.games.record import MAX_SEATS, NOBODY, NOTHING, clockwise, steps_to
-from turkeypigs_env.support.compiled import Array, Record, fill, inline, jit, natural, scaler, total
+from turkeypigs_env.support.compiled import Array, Record, fill, inline, jit, natural, total, writer
+from turkeypigs_env.support.intrinsics import copier
 
 # Units are powers of two, so that counts survive float32 exactly.
 FEW, POINTS, TURNS = 4, 16, 1024
 MAX_SCORE = 256
 _SEATS, _STACKS, _PARTS = (MAX_SEATS,), (NUM_STACKS,), (NUM_PARTS,)
-_HOUSE_FIELDS = 2 + 2 * NUM_MATERIALS
-_HOUSE = "by number: door, roof (0 none, 1 straw, 2 wood, 3 brick), 3 counts of windows, 3 of pots"
-_HOUSE_POTS = NUM_PARTS * STACK_SIZE * MAX_POTS
+HOUSE_FIELDS = 2 + 2 * NUM_MATERIALS
+HOUSE_MEANING = (
+    "by number: door, roof (0 none, 1 straw, 2 wood, 3 brick), 3 counts of windows, 3 of pots"
+)
+HOUSE_POTS = NUM_PARTS * STACK_SIZE * MAX_POTS
 
 OBSERVATION = Layout(
     [
@@ -56,7 +58,7 @@ OBSERVATION = Layout(
         Part("buried", (*_STACKS, MAX_POTS), "tiles under the top with 1, 2, 3 pots", 3),
         Part("bonus", (NUM_MATERIALS, *_SEATS), "who holds each material's card, one-hot"),
         Part("house_counts", _SEATS, "each seat's houses", MAX_HOUSES, unit=FEW),
-        Part("houses", (MAX_HOUSES, _HOUSE_FIELDS), _HOUSE, _HOUSE_POTS, unit=FEW),
+        Part("houses", (MAX_HOUSES, HOUSE_FIELDS), HOUSE_MEANING, HOUSE_POTS, unit=FEW),
         Part("points", _SEATS, "each seat's points", MAX_SCORE, unit=POINTS),
         Part("roof_gain", _SEATS, "points of each seat's best unroofed house", 256, unit=POINTS),
         Part("lead", (), "the observer's points less the best opponent's", 256, -256, POINTS),
@@ -70,12 +72,12 @@ SECRETS = Layout(
     [Part("stacks", (*_STACKS, STACK_SIZE), "the pots on each tile, top first", MAX_POTS)]
 )
 _view, _blank, _blank_secrets = OBSERVATION.view, OBSERVATION.blank, SECRETS.blank
-_scale_house = scaler(_HOUSE_FIELDS, FEW, offsets=(-NOTHING, -NOTHING))
-_scale_sizes, _copy_stacks = scaler(NUM_STACKS, FEW), scaler(NUM_STACKS, 1)
-_copy_buried = scaler(NUM_STACKS * MAX_POTS, 1)
+_scale_house = copier(HOUSE_FIELDS, FEW, offsets=(-NOTHING, -NOTHING))
+_scale_sizes, _copy_stacks = copier(NUM_STACKS, FEW), copier(NUM_STACKS)
+_copy_buried = copier(NUM_STACKS * MAX_POTS)
 
 
-@jit
+@writer
 def observe(g: Record, me: int, row: Array) -> None:
     o = _blank(row)
     o.phase[g.phase] = 1
@@ -171,8 +173,8 @@ def _determinize_stacks(g: Record, o: Record) -> None:
                 g.stacks[tile, index] = pots
                 index += 1
         if size > 0:
-            shuffle(g, g.stacks[tile], size - 1)
             g.stacks[tile, size - 1] = counted(o.top_pots[tile], 1)
+    draws.reshuffle_hidden(g)
 
 
 @inline

@@ -4,6 +4,8 @@ Players roll dice to buy doors, windows and roofs, and turn wolf to blow down ea
 The seat to act is always the one whose turn it is. docs/three_little_pigs.md puts it in words.
 """
 
+import numpy as np
+
 from turkeypigs_env.games.chance import bring_to_top
 from turkeypigs_env.games.pigs import houses
 from turkeypigs_env.games.pigs.houses import material_of, part_of
@@ -42,6 +44,7 @@ from turkeypigs_env.games.pigs.state import (
     STRAW_PRICE,
     TILE_REVEAL,
     WOLF,
+    WOLF_DICE,
     WOLF_FACE,
     WOLF_SPIN,
     WOLVES_TO_BLOW,
@@ -57,8 +60,12 @@ from turkeypigs_env.games.record import (
     note,
 )
 from turkeypigs_env.support.compiled import Array, Record, fill, inline, jit, natural, total
+from turkeypigs_env.support.intrinsics import copier
 
 MOST_POTS, MOST_HOUSES, TALLEST_HOUSE = MOST_CARDS = tuple(range(3))
+# A wolf cannot be rolled again. By the dice that show one (as bits), the keeps that hold them all.
+_KEEPS_WITH = np.array([np.arange(NUM_KEEPS) & n == n for n in range(2**WOLF_DICE)], np.int8)
+_copy_keeps = copier(NUM_KEEPS)
 
 
 @jit
@@ -124,10 +131,9 @@ def mark_legal(g: Record) -> None:
     fill(g.legal, 0)
     if g.phase == ROLL:
         wolves = 0
-        for die in range(NUM_DICE):
+        for die in range(WOLF_DICE):
             wolves |= (1 if g.dice[die] == WOLF_FACE else 0) << die
-        for keep in range(NUM_KEEPS):
-            g.legal[keep] = keep & wolves == wolves
+        _copy_keeps(g.legal[:NUM_KEEPS], _KEEPS_WITH[wolves])
     if g.phase in (ROLL, BUILD):
         g.legal[END_TURN] = 1
         for tile in range(NUM_STACKS):

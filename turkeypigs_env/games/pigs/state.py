@@ -63,10 +63,10 @@ PASSED = 5  # seat
 
 HOUSE_RECORD = record_dtype(
     [
-        ("door", np.int16),  # A material, or NOTHING.
-        ("roof", np.int16),
-        ("windows", np.int16, NUM_MATERIALS),
-        ("pots", np.int16, NUM_MATERIALS),  # By the material of the tiles that show them.
+        ("door", np.int8),  # A material, or NOTHING.
+        ("roof", np.int8),
+        ("windows", np.int8, NUM_MATERIALS),
+        ("pots", np.int8, NUM_MATERIALS),  # By the material of the tiles that show them.
     ]
 )
 

@@ -2,6 +2,7 @@
 
 from turkeypigs_env.games.game import Game
 from turkeypigs_env.games.turkey import (
+    compact,
     draws,
     events,
     moves,
@@ -24,5 +25,6 @@ GAME = Game(
     options=options,
     draws=draws,
     moves=moves,
+    compact=compact,
     events=events,
 )

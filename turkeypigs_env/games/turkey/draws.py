@@ -14,6 +14,9 @@ def shuffle_hidden(g: Record) -> None:
     rules.bury_thanksgiving(g, below(draw(g, CHANCE), min(BOTTOM_CARDS, g.cards_left)))
 
 
+reshuffle_hidden = shuffle_hidden  # No card of the deck is ever face up.
+
+
 @inline
 def draw_outcome(g: Record) -> int:
     return natural(g.deck[g.cards_left - 1])

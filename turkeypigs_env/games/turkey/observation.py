@@ -25,7 +25,8 @@ from turkeypigs_env.games.turkey.state import (
     PHASES,
     PICK,
 )
-from turkeypigs_env.support.compiled import Array, Record, clip, inline, jit, natural, scaler, total
+from turkeypigs_env.support.compiled import Array, Record, clip, inline, jit, natural, total, writer
+from turkeypigs_env.support.intrinsics import copier
 
 # Units are powers of two, so that counts survive float32 exactly.
 CARDS, TOKENS, DECK, POINTS, GAIN = 4, 8, 64, 32, 8
@@ -78,8 +79,9 @@ SECRETS = Layout(
     ]
 )
 _view, _blank, _blank_secrets = OBSERVATION.view, OBSERVATION.blank, SECRETS.blank
-_scale_hand, _scale_coops = scaler(NUM_KINDS, CARDS), scaler(NUM_COOPS * NUM_KINDS, CARDS)
-_scale_unseen = scaler(NUM_KINDS, TOKENS)
+_scale_hand, _scale_coops = copier(NUM_KINDS, CARDS), copier(NUM_COOPS * NUM_KINDS, CARDS)
+_ZERO_AND_ONE = np.array([0, 1], np.float32)
+_scale_unseen = copier(NUM_KINDS, TOKENS)
 
 
 @inline
@@ -109,7 +111,7 @@ def inspection_risk(g: Record, coop: int) -> float:
     return risk
 
 
-@jit
+@writer
 def observe(g: Record, me: int, row: Array) -> None:
     o, me = _blank(row), natural(me)
     o.phase[g.phase] = 1
@@ -119,7 +121,7 @@ def observe(g: Record, me: int, row: Array) -> None:
         seat = clockwise(g, me, place)
         o.seated[place] = 1
         _scale_hand(o.hands[place], g.hands[seat])
-        o.fat[place] = g.fat[seat] / TOKENS
+        o.fat[place] = np.float32(g.fat[seat]) / np.float32(TOKENS)
         _mark(o.revealed[place], g.revealed[seat])
         o.points[place] = clip(g.points[seat] * g.point_scale, POINTS_LIMIT) / POINTS
         o.size_lead[place] = _lead(g.sizes[seat] - my_size)
@@ -140,8 +142,13 @@ def observe(g: Record, me: int, row: Array) -> None:
 
 
 @inline
+def _flag(is_set: bool) -> np.float32:
+    return _ZERO_AND_ONE[int(is_set)]  # A conversion would compile to a branch, often misjudged.
+
+
+@inline
 def _mark(one_hot: Array, index: int) -> None:
-    one_hot[max(index, 0)] = index != NOTHING
+    one_hot[max(index, 0)] = _flag(index != NOTHING)
 
 
 @inline
@@ -163,7 +170,7 @@ def _observe_cards(g: Record, me: int, o: Record) -> None:
         is_fattest = rules.is_fatter(g, me, size, fattest)
         is_thinnest = rules.is_thinner(g, me, size, thinnest)
         o.card_gain[card], o.card_margin[card] = _gain(g, points), _lead(size - g.sizes[fattest])
-        o.card_fattest[card], o.card_thinnest[card] = is_fattest, is_thinnest
+        o.card_fattest[card], o.card_thinnest[card] = _flag(is_fattest), _flag(is_thinnest)
 
 
 @inline

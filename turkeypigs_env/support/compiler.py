@@ -1,0 +1,103 @@
+"""How Numba is driven, so that the first use is short, done once, and explained."""
+
+import contextlib
+import gc
+import logging
+import multiprocessing
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from llvmlite import ir
+from numba.core import codegen, compiler
+
+from turkeypigs_env.support.cache import KernelCache
+
+_NOTICE = "turkeypigs_env is compiling code for its first use. This takes some seconds, %s"
+_ONCE, _ALWAYS = "and is done once.", "and no folder can keep the result: set NUMBA_CACHE_DIR."
+_explained = False
+
+
+class _HelperLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
+    """Holds a helper as LLVM code, for kernels to link in.
+
+    Numba's own library would optimise the helper with all that it calls and make machine code of
+    that, and so again for each caller up to the kernel.
+    """
+
+    def add_ir_module(self, module: Any) -> None:
+        # Told that a whole record can be read, LLVM reads ahead where it would have branched.
+        for function in module.functions:
+            for argument in function.args:
+                if isinstance(record := getattr(argument.type, "pointee", None), ir.ArrayType):
+                    argument.attributes.dereferenceable = record.count
+        super().add_ir_module(module)
+
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+        passes, builder = self._codegen._module_pass_manager(opt=1, loop_vectorize=False)
+        passes.run(module, builder)
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+class HelperCompiler(compiler.Compiler):  # type: ignore[misc]
+    """For functions that only compiled code calls."""
+
+    def compile_extra(self, function: Any) -> Any:
+        state = self.state
+        state.flags.no_compile = True
+        state.library = _HelperLibrary(state.targetctx.codegen(), function.__qualname__)
+        key = object().__dir__  # Numba files compiled code under a built-in function.
+        result = super().compile_extra(function)._replace(entry_point=key)
+        state.targetctx.insert_user_function(key, result.fndesc, [result.library])
+        return result
+
+
+class WriterCompiler(HelperCompiler):
+    def compile_extra(self, function: Any) -> Any:
+        self.state.flags.noalias = True
+        return super().compile_extra(function)
+
+
+def compile_once(compile_kernel: Callable[[Any], Any], cache: KernelCache) -> Callable[[Any], Any]:
+    """Wrap a dispatcher's `compile`, so that one process compiles and the others wait for it."""
+
+    def compile_or_wait(signature: Any) -> Any:
+        if cache.holds(signature):
+            return compile_kernel(signature)
+        with cache.turn(on_waiting=_explain_waiting) as is_kept:
+            if not cache.holds(signature):
+                _explain(_ONCE if is_kept else _ALWAYS)
+            with _without_garbage_collection():
+                return compile_kernel(signature)
+
+    return compile_or_wait
+
+
+def _explain(how_often: str) -> None:
+    global _explained
+    if not _explained:
+        logging.getLogger("turkeypigs_env").warning(_NOTICE, how_often)
+    _explained = True
+
+
+def _explain_waiting() -> None:
+    global _explained
+    _explained |= multiprocessing.parent_process() is not None  # Another worker has said it.
+    _explain(_ONCE)
+
+
+@contextlib.contextmanager
+def _without_garbage_collection() -> Iterator[None]:
+    """Compiling makes millions of objects, and looking through them takes a tenth of its time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
