@@ -1,4 +1,4 @@
-"""Start-up, growth, memory, and the environment's share of training: python benchmarks/costs.py"""
+"""Start-up, memory and the environment's share of training: python benchmarks/costs.py"""
 
 import argparse
 import os
@@ -11,8 +11,8 @@ from typing import Any
 
 import psutil
 import torch
+from contestants import game_batch
 from sb3_contrib import MaskablePPO
-from speed import game_batch, rates
 from stable_baselines3.common.vec_env import VecEnvWrapper
 
 import turkeypigs_env
@@ -25,10 +25,10 @@ env.reset()
 env.step(env.last()[0]["action_mask"].argmax())
 """
 MEMORY = """
-import psutil, speed
-speed.game_batch("{game}", 8, 2)()
+import contestants, psutil
+contestants.game_batch("{game}", 8, 2)()
 before = psutil.Process().memory_info().rss
-play = speed.game_batch("{game}", {size}, 2)
+play = contestants.game_batch("{game}", {size}, 2)
 for _ in range(400):
     play()
 print((psutil.Process().memory_info().rss - before) / 1e6)
@@ -53,14 +53,9 @@ def start_up(game: str) -> str:
     return f"{seconds[0]:.1f} s compiling, {sorted(seconds[1:])[1]:.2f} s from the cache"
 
 
-def growth(game: str) -> str:
-    sizes = (4096, 40_960)
-    measured = rates({size: game_batch(game, size, threads=2) for size in sizes}, seconds=3)
-    return "; ".join(
-        f"{size:,} games: {1e9 / measured[size]:.0f} ns a decision, "
-        f"{float(run(MEMORY.format(game=game, size=size))):.0f} MB"
-        for size in sizes
-    )
+def memory(game: str) -> str:
+    megabytes = {size: float(run(MEMORY.format(game=game, size=size))) for size in (4096, 40_960)}
+    return "; ".join(f"{size:,} games: {used:.0f} MB" for size, used in megabytes.items())
 
 
 def long_run(game: str) -> str:
@@ -120,7 +115,7 @@ def thinking(game: str) -> str:
 
 
 MEASURES = {
-    each.__name__: each for each in (start_up, growth, long_run, share_of_training, arena, thinking)
+    each.__name__: each for each in (start_up, memory, long_run, share_of_training, arena, thinking)
 }
 
 if __name__ == "__main__":

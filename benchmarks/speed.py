@@ -1,179 +1,152 @@
-"""Our speed beside the peers', in one run: python benchmarks/speed.py
+"""Our speed beside the peers' and our first release's, in one run: python benchmarks/speed.py
 
 Random legal play at four seats, with an observation and a mask for every decision. Only real
 decisions count, and choosing the action is on the clock. `make benchmark` installs the peers.
 """
 
 import argparse
+import io
+import math
 import os
-import random
 import statistics
+import subprocess
+import sys
+import tarfile
+import tempfile
 import time
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from pathlib import Path
 
 import gymnasium
-import numba
-import numpy as np
 import pettingzoo
+from contestants import (
+    ROUNDS,
+    aec,
+    compact_batch,
+    game_batch,
+    open_spiel_pig,
+    pgx_batch,
+    rates,
+    vec_env,
+)
+from playouts import playout_seconds
 from stable_baselines3.common.vec_env import DummyVecEnv
 
 import turkeypigs_env
 from turkeypigs_env.games import GAMES
 
-BATCHES = (1024, 4096)
-ROUNDS = 5
-Play = Callable[[], int]  # Plays a little, and returns the decisions it made.
+ROOT, RELEASE = Path(__file__).resolve().parents[1], "a09fc59"
+BATCHES, BIG_BATCH = (1024, 4096), 40_960
+BATCH_LOOPS = {"flat": game_batch, "compact": compact_batch}
+PGX_GAMES = ("tic_tac_toe", "sparrow_mahjong", "backgammon")
+DEFAULT_BATCH = "from contestants import *; print(rates({{0: game_batch({!r}, 1024, 1)}}, {})[0])"
 
 
-@numba.njit
-def random_legal(masks: np.ndarray, draws: np.ndarray) -> np.ndarray:
-    """Compiled, as Pgx's sampling is."""
-    actions, legal = np.empty(len(masks), np.int64), np.empty(masks.shape[1] + 1, np.int8)
-    for row in range(len(masks)):
-        count = np.uint64(0)
-        for action in range(masks.shape[1]):
-            legal[count] = action
-            count += np.uint64(masks[row, action])
-        actions[row] = legal[int(draws[row] * count)]
-    return actions
-
-
-def aec(make: Callable[[], Any]) -> Play:
-    env = make()
-    env.reset(seed=0)
-
-    def play() -> int:
-        env.reset()
-        decisions = 0
-        for _agent in env.agent_iter():
-            seen, _, terminated, truncated, _ = env.last()
-            if terminated or truncated:
-                env.step(None)
-            else:
-                env.step(random.choice(seen["action_mask"].nonzero()[0].tolist()))
-                decisions += 1
-        return decisions
-
-    return play
-
-
-def open_spiel_pig() -> Play:
-    from open_spiel.python import rl_environment
-
-    env = rl_environment.Environment("pig", players=4)
-
-    def play() -> int:
-        step, decisions = env.reset(), 0
-        while not step.last():
-            seen = step.observations
-            step = env.step([random.choice(seen["legal_actions"][seen["current_player"]])])
-            decisions += 1
-        return decisions
-
-    return play
-
-
-def game_batch(game: str, size: int, threads: int) -> Play:
-    batch = turkeypigs_env.GameBatch(game, size, seed=0, threads=threads)
-    draws = np.random.default_rng(0)
-    step = batch.reset()
-
-    def play() -> int:
-        nonlocal step
-        step = batch.step(random_legal(step.action_masks, draws.random(size)))
-        return size
-
-    return play
-
-
-def pgx_tic_tac_toe(size: int) -> Play:
-    import jax
-    import pgx
-    from pgx.experimental import act_randomly, auto_reset
-
-    env = pgx.make("tic_tac_toe")
-
-    @jax.jit
-    def advance(state: Any, key: Any) -> tuple[Any, Any]:
-        key, choosing, resetting = jax.random.split(key, 3)
-        actions = act_randomly(choosing, state.legal_action_mask)
-        step = jax.vmap(auto_reset(env.step, env.init))
-        return step(state, actions, jax.random.split(resetting, size)), key
-
-    key = jax.random.PRNGKey(0)
-    state = jax.jit(jax.vmap(env.init))(jax.random.split(key, size))
-
-    def play() -> int:
-        nonlocal state, key
-        for _ in range(20):  # Left to run ahead, as JAX likes to.
-            state, key = advance(state, key)
-        jax.block_until_ready(state)
-        return 20 * size
-
-    return play
-
-
-def vec_env(make: Callable[[], Any], masked: bool) -> Play:
-    env, draws = make(), np.random.default_rng(0)
-    env.reset()
-
-    def play() -> int:
-        count = env.num_envs
-        env.step(
-            random_legal(env.action_masks(), draws.random(count))
-            if masked
-            else draws.integers(2, size=count)
-        )
-        return count
-
-    return play
-
-
-def rates(players: dict[Any, Play], seconds: float) -> dict[Any, float]:
-    """Decisions a second: the median of rounds in which the contestants take turns."""
-    measured = {name: [] for name in players}
-    for play in players.values():
-        for _ in range(100 if play() > 500 else 3):  # Past compiling and the openings.
-            play()
-    for _ in range(ROUNDS):
-        for name, play in players.items():
-            started, decisions = time.perf_counter(), 0
-            while (elapsed := time.perf_counter() - started) < seconds / ROUNDS:
-                decisions += play()
-            measured[name].append(decisions / elapsed)
-    return {name: statistics.median(each) for name, each in measured.items()}
-
-
-def show(interface: str, measured: dict[str, float]) -> None:
-    peers = [name for name in measured if name not in GAMES]
+def show(measured: dict[str, float], peers: list[str]) -> None:
     for name, rate in measured.items():
-        ratios = [f"{rate / measured[peer]:.1f}x {peer}" for peer in peers if name in GAMES]
-        print(f"| {interface} | {name} | {rate:,.0f} | {', '.join(ratios)} |", flush=True)
+        ratios = [f"{rate / measured[peer]:.1f}x {peer}" for peer in peers if name not in peers]
+        print(f"  {name}: {rate:,.0f} a second", *ratios, sep=", ", flush=True)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=float, default=3, help="for each contestant")
-    seconds = parser.parse_args().seconds
-    os.environ.setdefault("JAX_PLATFORMS", "cpu")
-    print("| interface | game | decisions a second | ratio |\n|---|---|---:|---|")
-
+def aec_loop(seconds: float) -> None:
     players = {g: aec(partial(pettingzoo.make, "aec", f"turkeypigs/{g}-v0")) for g in GAMES}
-    players["tictactoe-v3"] = aec(partial(pettingzoo.make, "aec", "classic/tictactoe-v3"))
-    show("AEC loop", rates(players | {"OpenSpiel pig": open_spiel_pig()}, seconds))
+    peers = {
+        "tictactoe-v3": aec(partial(pettingzoo.make, "aec", "classic/tictactoe-v3")),
+        "OpenSpiel pig": open_spiel_pig(),
+    }
+    show(rates(players | peers, seconds), list(peers))
 
-    players = {(g, size): game_batch(g, size, threads=2) for g in GAMES for size in BATCHES}
-    players |= {("Pgx tic_tac_toe", size): pgx_tic_tac_toe(size) for size in BATCHES}
+
+def batch(seconds: float) -> None:
+    import pgx
+
+    players, peers = {}, []
+    for game in GAMES:
+        for mode, loop in BATCH_LOOPS.items():
+            one = turkeypigs_env.GameBatch(game, 1, observation=mode)
+            name = f"{game}, {mode} ({one.observation_space.shape[0]} / {one.num_actions})"
+            players |= {(name, size): loop(game, size, threads=2) for size in BATCHES}
+    for game, env in ((game, pgx.make(game)) for game in PGX_GAMES):
+        peers.append(f"{game} ({math.prod(env.observation_shape)} / {env.num_actions})")
+        players |= {(peers[-1], size): pgx_batch(game, size) for size in BATCHES}
     by_size = rates(players, seconds)
-    show("batch, 2 threads", {name: max(by_size[name, s] for s in BATCHES) for name, _ in by_size})
+    print("  In brackets: the numbers in an observation / the actions.")
+    show({name: max(by_size[name, size] for size in BATCHES) for name, _ in by_size}, peers)
 
+
+def sb3_vec_env(seconds: float) -> None:
     ours = partial(turkeypigs_env.make_sb3_vec_env, num_envs=1024, seed=0, opponents="random")
     players = {game: vec_env(partial(ours, game), masked=True) for game in GAMES}
     poles = partial(DummyVecEnv, [partial(gymnasium.make, "CartPole-v1")] * 1024)
-    show("SB3 VecEnv", rates(players | {"CartPole-v1": vec_env(poles, masked=False)}, seconds))
+    show(rates(players | {"CartPole-v1": vec_env(poles, masked=False)}, seconds), ["CartPole-v1"])
 
+
+def growth(seconds: float) -> None:
+    for game in GAMES:
+        for mode, loop in BATCH_LOOPS.items():
+            players = {size: loop(game, size, threads=2) for size in (BATCHES[-1], BIG_BATCH)}
+            small, big = (1e9 / rate for rate in rates(players, seconds).values())
+            print(f"  {game}, {mode}: {small:.0f} ns, then {big:.0f} ns, {big / small:.2f}x")
+
+
+def planner(_seconds: float) -> None:
+    for game in GAMES:
+        ours, theirs = (1e6 * seconds for seconds in playout_seconds(game))
+        print(f"  {game}: {ours:.1f} us a playout, {ours / theirs:.2f}x search's {theirs:.1f} us")
+
+
+def _python(root: Path, *arguments: str, **variables: str) -> bytes:
+    """With the package at `root`, and with Python's bytecode kept, as in any installation."""
+    variables |= {"PYTHONPATH": str(ROOT / "benchmarks"), "PYTHONDONTWRITEBYTECODE": ""}
+    command = [sys.executable, *arguments]
+    return subprocess.check_output(
+        command, cwd=root, env=os.environ | variables, stderr=subprocess.DEVNULL
+    )
+
+
+def _first_evaluate(root: Path, game: str) -> float:
+    _python(root, "-m", "turkeypigs_env", "--version")
+    command = f"-m turkeypigs_env evaluate {game} pretrained --against heuristic".split()
+    with tempfile.TemporaryDirectory() as cache:
+        started = time.perf_counter()
+        _python(root, *command, NUMBA_CACHE_DIR=cache)
+        return time.perf_counter() - started
+
+
+def _beside_the_release(measure: Callable[[Path, str], float], rounds: int, unit: str) -> None:
+    archive = subprocess.check_output(["git", "archive", RELEASE, "turkeypigs_env"], cwd=ROOT)
+    with tempfile.TemporaryDirectory() as release, tarfile.open(fileobj=io.BytesIO(archive)) as tar:
+        tar.extractall(release, filter="data")
+        for game in GAMES:
+            turns = [[measure(root, game) for root in (ROOT, Path(release))] for _ in range(rounds)]
+            now, then = map(statistics.median, zip(*turns, strict=True))
+            print(f"  {game}: {now:,.1f} {unit}, {now / then:.2f}x {RELEASE}'s {then:,.1f}")
+
+
+def default_batch(seconds: float) -> None:
+    def measure(root: Path, game: str) -> float:
+        return float(_python(root, "-c", DEFAULT_BATCH.format(game, seconds / 2)))
+
+    _beside_the_release(measure, ROUNDS, "a second")
+
+
+def first_evaluate(_seconds: float) -> None:
+    _beside_the_release(_first_evaluate, 3, "s")
+
+
+PARTS = {
+    part.__name__: part
+    for part in (aec_loop, batch, sb3_vec_env, growth, planner, default_batch, first_evaluate)
+}
 
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seconds", type=float, default=3, help="for each contestant")
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
+    given = parser.parse_args()
+    os.environ.setdefault("JAX_PLATFORMS", "cpu")
+    sys.stdout.reconfigure(line_buffering=True)
+    for name in given.only:
+        print(name)
+        PARTS[name](given.seconds)

@@ -1,55 +1,33 @@
-"""A planner that starts from a position. It uses only what the seat can see, so it cannot cheat."""
+"""A flat Monte Carlo player. It imagines games that look like its own, so it cannot cheat.
+
+turkeypigs evaluate turkey examples/planner.py --games 200
+turkeypigs evaluate pigs "examples/planner.py(game=pigs)" --games 40
+"""
 
 import numpy as np
 
-from turkeypigs_env import (
-    GameBatch,
-    action_name,
-    load_policy,
-    sample_position,
-    three_little_pigs_v0,
-)
-
-GAME, TRIALS = "three_little_pigs", 200
+from turkeypigs_env import GameBatch, evaluate, per_game
 
 
-def house(door: str, roof: str | None) -> dict[str, object]:
-    return {"door": door, "windows": [0, 0, 0], "roof": roof, "pots": [0, 0, 0]}
+@per_game
+class Planner:
+    def __init__(self, game="happy_turkey_day", playouts=240):
+        self.game, self.playouts = game, playouts
+
+    def start(self, seat, num_players, options, seed):
+        self.options, self.random = options, np.random.default_rng(seed)
+
+    def act(self, observation, mask):
+        actions = np.flatnonzero(mask)
+        samples, seed = max(self.playouts // len(actions), 1), self.random.integers(2**32)
+        guesses = GameBatch.from_observations(self.game, observation, samples, seed, **self.options)
+        # Every action meets the same guesses, so that luck favours none.
+        futures = guesses.fork(np.tile(np.arange(samples), len(actions)))
+        futures.step(np.repeat(actions, samples))
+        wins = futures.play_out("heuristic")[:, 0]  # The observer is seat 0.
+        return actions[wins.reshape(len(actions), samples).mean(axis=1).argmax()]
 
 
-# One stack is empty, so buying the last straw door will end this game for two.
-tiles = [f"{m}_{part}" for m in ("straw", "wood", "brick") for part in ("roof", "window", "door")]
-POSITION = {
-    "phase": "build",
-    "player": 0,
-    "turn": 10,
-    "dice": ["wolf", "roof", "roof", "door", "door"],
-    "rolls": 3,
-    "spent": [0, 0, 0],
-    "holding": None,
-    "stacks": {tile: [0, 0, 1] for tile in tiles} | {"straw_window": [], "straw_door": [0]},
-    "houses": [[house("brick", None)], [house("wood", "wood")]],
-    "bonus": {"straw": None, "wood": None, "brick": None},
-}
-
-
-def win_chance(observation: np.ndarray, action: int) -> float:
-    """Play the action in many sampled positions, and let the heuristic finish them."""
-    batch = GameBatch(GAME, TRIALS, seed=0, num_players=2)
-    batch.reset(positions=[sample_position(GAME, observation, seed) for seed in range(TRIALS)])
-    policy = load_policy("heuristic", GAME, num_players=2, seed=0)
-    actions, waiting, wins = np.full(TRIALS, action), np.ones(TRIALS, bool), 0
-    while waiting.any():
-        step = batch.step(actions)
-        wins += step.won[waiting[step.finished], 0].sum()  # The observer is put in seat 0.
-        waiting[step.finished] = False
-        actions = policy.act(step.observations, step.action_masks)
-    return wins / TRIALS
-
-
-env = three_little_pigs_v0.env(num_players=2, render_mode="ansi")
-env.reset(options={"position": POSITION})
-print(env.render(), end="\n\n")
-seen = env.last()[0]
-for action in np.flatnonzero(seen["action_mask"]):
-    print(f"{action_name(GAME, action)}: wins {win_chance(seen['observation'], action):.0%}")
+if __name__ == "__main__":
+    result = evaluate("happy_turkey_day", Planner, "heuristic", games=100)
+    print(f"win share {result.win_share:.2f} against heuristic, where par is {result.par}")

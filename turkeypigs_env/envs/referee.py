@@ -36,7 +36,7 @@ class Referee:
         picked = given if len(indices) == len(games) else given[indices]
         if given.dtype.kind not in "iu":
             picked = np.array([self.one_action(given.item(i), f"actions[{i}]") for i in indices])
-        checked = np.require(picked, np.int64, ["C", "A", "W"])
+        checked = np.array(picked, np.int64)  # A copy, which is cheaper than checking its flags.
         row = self._setup.game.kernels.first_illegal(games, indices, checked, self.raises)
         if row != ALL_LEGAL:
             index = indices[row]

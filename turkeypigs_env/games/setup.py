@@ -83,7 +83,7 @@ class Setup:
         return self.from_bytes(np.repeat(as_bytes(self._template), count, axis=0))
 
     def from_bytes(self, rows: Array) -> Array:
-        return rows.view(self.game.state.STATE).reshape(len(rows))
+        return np.ndarray(len(rows), self.game.state.STATE, rows)  # Ten times as fast as `view`.
 
     def copy(self, games: Array) -> Array:
         return self.from_bytes(as_bytes(games).copy())

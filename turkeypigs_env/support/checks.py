@@ -107,7 +107,6 @@ def mapping(
     return value
 
 
-@cache
 def indices(value: Any, field: str, count: int) -> Any:
     """An array of one or more indices below `count`, from those or from a flag for each."""
     given = np.asarray(value)
@@ -120,6 +119,7 @@ def indices(value: Any, field: str, count: int) -> Any:
     return given.astype(np.int64)
 
 
+@cache
 def keywords_of(function: Callable[..., Any]) -> tuple[str, ...]:
     """Its optional parameters, which an error about an unknown keyword can then suggest."""
     parameters = inspect.signature(function).parameters.values()

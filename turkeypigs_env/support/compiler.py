@@ -15,6 +15,8 @@ from turkeypigs_env.support.cache import KernelCache
 _NOTICE = "turkeypigs_env is compiling code for its first use. This takes some seconds, %s"
 _ONCE, _ALWAYS = "and is done once.", "and no folder can keep the result: set NUMBA_CACHE_DIR."
 _explained = False
+# These look for inner functions, array expressions and `with`, which helpers do not have.
+_IDLE_PASSES = {"inline_closure_likes", "inline_inlinables", "nopython_rewrites", "with_lifting"}
 
 
 class _HelperLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
@@ -46,6 +48,12 @@ class _HelperLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
 
 class HelperCompiler(compiler.Compiler):  # type: ignore[misc]
     """For functions that only compiled code calls."""
+
+    def define_pipelines(self) -> list[Any]:
+        pipeline = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
+        pipeline.passes = [each for each in pipeline.passes if each[0].name() not in _IDLE_PASSES]
+        pipeline.finalize()
+        return [pipeline]
 
     def compile_extra(self, function: Any) -> Any:
         state = self.state

@@ -1,0 +1,148 @@
+"""The loops that speed.py and costs.py time. Each plays random legal moves."""
+
+import random
+import statistics
+import time
+from collections.abc import Callable
+from typing import Any
+
+import numba
+import numpy as np
+
+import turkeypigs_env
+
+ROUNDS = 5
+_LONGEST_WARM_UP = 5  # Seconds.
+Play = Callable[[], int]  # Plays a little, and returns the decisions it made.
+
+
+@numba.njit
+def random_legal(masks: np.ndarray, draws: np.ndarray) -> np.ndarray:
+    """Compiled, as Pgx's sampling is."""
+    actions, legal = np.empty(len(masks), np.int64), np.empty(masks.shape[1] + 1, np.int8)
+    for row in range(len(masks)):
+        count = np.uint64(0)
+        for action in range(masks.shape[1]):
+            legal[count] = action
+            count += np.uint64(masks[row, action])
+        actions[row] = legal[int(draws[row] * count)]
+    return actions
+
+
+def aec(make: Callable[[], Any]) -> Play:
+    env = make()
+    env.reset(seed=0)
+
+    def play() -> int:
+        env.reset()
+        decisions = 0
+        for _agent in env.agent_iter():
+            seen, _, terminated, truncated, _ = env.last()
+            if terminated or truncated:
+                env.step(None)
+            else:
+                env.step(random.choice(seen["action_mask"].nonzero()[0].tolist()))
+                decisions += 1
+        return decisions
+
+    return play
+
+
+def open_spiel_pig() -> Play:
+    from open_spiel.python import rl_environment
+
+    env = rl_environment.Environment("pig", players=4)
+
+    def play() -> int:
+        step, decisions = env.reset(), 0
+        while not step.last():
+            seen = step.observations
+            step = env.step([random.choice(seen["legal_actions"][seen["current_player"]])])
+            decisions += 1
+        return decisions
+
+    return play
+
+
+def game_batch(game: str, size: int, threads: int) -> Play:
+    batch = turkeypigs_env.GameBatch(game, size, seed=0, threads=threads)
+    draws = np.random.default_rng(0)
+    step = batch.reset()
+
+    def play() -> int:
+        nonlocal step
+        step = batch.step(random_legal(step.action_masks, draws.random(size)))
+        return size
+
+    return play
+
+
+def compact_batch(game: str, size: int, threads: int) -> Play:
+    batch = turkeypigs_env.GameBatch(game, size, seed=0, threads=threads, observation="compact")
+    step = batch.reset()
+
+    def play() -> int:
+        batch.step(batch.random_actions(), out=step)
+        return size
+
+    return play
+
+
+def pgx_batch(game: str, size: int) -> Play:
+    import jax
+    import pgx
+    from pgx.experimental import act_randomly, auto_reset
+
+    env = pgx.make(game)
+
+    @jax.jit
+    def advance(state: Any, key: Any) -> tuple[Any, Any]:
+        key, choosing, resetting = jax.random.split(key, 3)
+        actions = act_randomly(choosing, state.legal_action_mask)
+        step = jax.vmap(auto_reset(env.step, env.init))
+        return step(state, actions, jax.random.split(resetting, size)), key
+
+    key, steps = jax.random.PRNGKey(0), 20 if game == "tic_tac_toe" else 1
+    state = jax.jit(jax.vmap(env.init))(jax.random.split(key, size))
+
+    def play() -> int:
+        nonlocal state, key
+        for _ in range(steps):  # Left to run ahead, as JAX likes to.
+            state, key = advance(state, key)
+        jax.block_until_ready(state)
+        return steps * size
+
+    return play
+
+
+def vec_env(make: Callable[[], Any], masked: bool) -> Play:
+    env, draws = make(), np.random.default_rng(0)
+    env.reset()
+
+    def play() -> int:
+        count = env.num_envs
+        env.step(
+            random_legal(env.action_masks(), draws.random(count))
+            if masked
+            else draws.integers(2, size=count)
+        )
+        return count
+
+    return play
+
+
+def rates(players: dict[Any, Play], seconds: float) -> dict[Any, float]:
+    """Decisions a second: the median of rounds in which the contestants take turns."""
+    measured = {name: [] for name in players}
+    for play in players.values():
+        is_batch, started = play() > 500, time.perf_counter()
+        for _ in range(200 if is_batch else 3):  # Past compiling and the openings.
+            if play() and time.perf_counter() - started > _LONGEST_WARM_UP:
+                break
+    for _ in range(ROUNDS):
+        for name, play in players.items():
+            started, decisions = time.perf_counter(), 0
+            while (elapsed := time.perf_counter() - started) < seconds / ROUNDS:
+                decisions += play()
+            measured[name].append(decisions / elapsed)
+    return {name: statistics.median(each) for name, each in measured.items()}
