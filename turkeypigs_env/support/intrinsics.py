@@ -16,10 +16,11 @@ from turkeypigs_env.support.compiled import Array, Record
 
 
 def _as_vector(context: Any, builder: Any, kind: Any, value: Any, length: int) -> tuple[Any, Any]:
-    """A pointer to a contiguous array, or to a record of int8 fields, and the vector's type."""
+    """A pointer to a contiguous array, or to records of int8 fields, and the vector's type."""
     element = numba.int8
     if isinstance(kind, numba.types.Array):
-        element, value = kind.dtype, context.make_array(kind)(context, builder, value).data
+        value = context.make_array(kind)(context, builder, value).data
+        element = element if isinstance(kind.dtype, numba.types.Record) else kind.dtype
     vector = ir.VectorType(context.get_data_type(element), length)
     return builder.bitcast(value, vector.as_pointer()), vector
 
@@ -32,7 +33,7 @@ def _load(context: Any, builder: Any, kind: Any, value: Any, length: int) -> Any
 def copier(length: int, unit: int = 1, offsets: Sequence[int] = ()) -> Callable[[Array, Any], None]:
     """A function that writes `length` contiguous integers, offset and over `unit`, to an array.
 
-    The array is of float32, or else of bytes with a unit of 1. The source is an array, or a record
+    The array is of float32, or else of bytes with a unit of 1. The source is an array, or records
     of int8 fields.
     """
     added = [*offsets, *[0] * (length - len(offsets))]

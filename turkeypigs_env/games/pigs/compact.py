@@ -3,7 +3,7 @@
 import numpy as np
 
 from turkeypigs_env.games.layout import BYTE, Layout, Part
-from turkeypigs_env.games.pigs.observation import HOUSE_FIELDS, HOUSE_MEANING, HOUSE_POTS
+from turkeypigs_env.games.pigs.observation import HOUSE_FIELDS, HOUSE_MEANING, HOUSE_POTS, house_writer
 from turkeypigs_env.games.pigs.state import (
     FACES,
     MAX_HOUSES,
@@ -45,7 +45,7 @@ COMPACT = Layout(
     np.uint8,
 )
 _blank = COMPACT.blank
-_copy_house = copier(HOUSE_FIELDS, offsets=(-NOTHING, -NOTHING))
+_write_houses = house_writer(unit=1)
 _copy_dice, _copy_parts = copier(NUM_DICE, offsets=[1] * NUM_DICE), copier(NUM_PARTS)
 _copy_stacks, _copy_buried = copier(NUM_STACKS), copier(NUM_STACKS * MAX_POTS)
 
@@ -65,10 +65,6 @@ def observe(g: Record, me: int, row: Array) -> None:
     for material in range(NUM_MATERIALS):
         if g.bonus[material] != NOBODY:
             o.bonus[material] = steps_to(g, me, g.bonus[material]) + 1
-    number = 0
     for place in range(g.num_players):
-        seat = clockwise(g, me, place)
-        o.house_counts[place] = g.house_counts[seat]
-        for index in range(g.house_counts[seat]):
-            _copy_house(o.houses[natural(number)], g.houses[seat, index])
-            number += 1
+        o.house_counts[place] = g.house_counts[clockwise(g, me, place)]
+    _write_houses(g, me, o.houses)

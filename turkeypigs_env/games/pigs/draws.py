@@ -1,5 +1,7 @@
 """Where rolls, spins and tiles come from. The stacks are shuffled once, and used from the top."""
 
+import numpy as np
+
 from turkeypigs_env.games.chance import CHANCE, below, draw, shuffle
 from turkeypigs_env.games.pigs.state import (
     DICE_ROLL,
@@ -13,6 +15,10 @@ from turkeypigs_env.games.pigs.state import (
     WOLF_SPIN,
 )
 from turkeypigs_env.support.compiled import Record, inline, jit, natural
+
+# The outcome of each way that all the dice can fall. The first die's side changes fastest.
+_SIDES = np.arange(DIE_SIDES**NUM_DICE) // DIE_SIDES ** np.arange(NUM_DICE)[:, None] % DIE_SIDES
+_FACES_ROLLED = sum(DIE_FACES[die, _SIDES[die]] << FACE_BITS * die for die in range(NUM_DICE)).astype(np.int16)
 
 
 @jit
@@ -39,9 +45,8 @@ def draw_outcome(g: Record) -> int:
 
 @inline
 def _draw_faces(g: Record, keep: int) -> int:
-    sides, faces = below(draw(g, CHANCE), DIE_SIDES**NUM_DICE), 0
+    faces = int(_FACES_ROLLED[below(draw(g, CHANCE), len(_FACES_ROLLED)) & 0xFFFF])
     for die in range(NUM_DICE):
-        sides, side = divmod(sides, DIE_SIDES)
-        kept = keep >> die & 1
-        faces |= int(kept * g.dice[die] + (1 - kept) * DIE_FACES[die, side]) << FACE_BITS * die
+        change = faces ^ int(g.dice[die]) << FACE_BITS * die
+        faces ^= change & (keep >> die & 1) * (2**FACE_BITS - 1) << FACE_BITS * die
     return faces

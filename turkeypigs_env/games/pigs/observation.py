@@ -1,5 +1,7 @@
 """What a seat sees in The Three Little Pigs, and the way back from that to a state."""
 
+from collections.abc import Callable
+
 from turkeypigs_env.games.layout import Layout, Part, counted, marked
 from turkeypigs_env.games.pigs import draws, houses, rules
 from turkeypigs_env.games.pigs.state import (
@@ -33,6 +35,7 @@ from turkeypigs_env.support.intrinsics import copier
 # Units are powers of two, so that counts survive float32 exactly.
 FEW, POINTS, TURNS = 4, 16, 1024
 MAX_SCORE = 256
+_BLOCK = 4
 _SEATS, _STACKS, _PARTS = (MAX_SEATS,), (NUM_STACKS,), (NUM_PARTS,)
 HOUSE_FIELDS = 2 + 2 * NUM_MATERIALS
 HOUSE_MEANING = (
@@ -72,9 +75,35 @@ SECRETS = Layout(
     [Part("stacks", (*_STACKS, STACK_SIZE), "the pots on each tile, top first", MAX_POTS)]
 )
 _view, _blank, _blank_secrets = OBSERVATION.view, OBSERVATION.blank, SECRETS.blank
-_scale_house = copier(HOUSE_FIELDS, FEW, offsets=(-NOTHING, -NOTHING))
 _scale_sizes, _copy_stacks = copier(NUM_STACKS, FEW), copier(NUM_STACKS)
 _copy_buried = copier(NUM_STACKS * MAX_POTS)
+
+
+def house_writer(unit: int) -> Callable[[Record, int, Array], None]:
+    """A function that lists everyone's houses, clockwise from a seat, in blank rows."""
+    offsets = [-NOTHING] * 2 + [0] * (HOUSE_FIELDS - 2)
+    copy_one = copier(HOUSE_FIELDS, unit, offsets)
+    copy_block = copier(_BLOCK * HOUSE_FIELDS, unit, offsets * _BLOCK)
+
+    def write_houses(g: Record, me: int, rows: Array) -> None:
+        # A loop over each seat's few houses would end where the CPU cannot foresee. So a block is
+        # copied whatever their number, and what is too much is written over.
+        block, number = _BLOCK if total(g.house_counts) + _BLOCK <= MAX_HOUSES else 0, 0
+        for place in range(g.num_players):
+            seat = clockwise(g, me, place)
+            if block:
+                copy_block(rows[number : number + _BLOCK], g.houses[seat, :_BLOCK])
+            for index in range(block, g.house_counts[seat]):
+                copy_one(rows[number + index], g.houses[seat, index])
+            number = natural(number + int(g.house_counts[seat]))
+        for row in range(number, number + block):
+            fill(rows[row], 0)
+
+    write_houses.__qualname__ += f"_{unit}"  # Symbols go by name.
+    return inline(write_houses)
+
+
+_write_houses = house_writer(FEW)
 
 
 @writer
@@ -105,11 +134,12 @@ def observe(g: Record, me: int, row: Array) -> None:
         if g.bonus[material] != NOBODY:
             o.bonus[material, steps_to(g, me, g.bonus[material])] = 1
     _observe_seats(g, me, o)
+    _write_houses(g, me, o.houses)
 
 
 @inline
 def _observe_seats(g: Record, me: int, o: Record) -> None:
-    number = best_opponent = 0
+    best_opponent = 0
     for place in range(g.num_players):
         seat = clockwise(g, me, place)
         o.seated[place] = 1
@@ -117,9 +147,6 @@ def _observe_seats(g: Record, me: int, o: Record) -> None:
         o.points[place] = g.points[seat] / POINTS
         best_opponent = max(best_opponent, g.points[seat] if place else 0)
         o.roof_gain[place] = g.roof_gain[seat] / POINTS
-        for index in range(g.house_counts[seat]):
-            _scale_house(o.houses[number], g.houses[seat, index])
-            number += 1
     o.lead = (g.points[me] - best_opponent) / POINTS
 
 
