@@ -71,7 +71,10 @@ MEMBERS = {
     GameParallelEnv: _ONE_GAME,
     GameEnv: ("action_masks", "set_opponents", *_ONE_GAME),
     GameVectorEnv: ("action_masks", "set_opponents", "state"),
-    library.GameBatch: ("reset", "step", "observe_all", "state", "snapshot", "render", "close"),
+    library.GameBatch: (
+        *("reset", "step", "observe", "random_actions", "from_observations", "fork", "play_out"),
+        *("observe_all", "state", "snapshot", "render", "close"),
+    ),
     library.BatchStep: ("scores", "won", "final_observations"),
     library.Policy: ("act", "probabilities", "reset"),
     library.Replay: ("save", "positions", "pages", "write_gif"),
@@ -132,7 +135,7 @@ def entry(thing):
     members = []
     for name in MEMBERS.get(thing, ()):
         member = getattr(thing, name)
-        is_method = inspect.isfunction(member)
+        is_method = inspect.isroutine(member) and callable(member)
         row = (f"`{call_of(member) if is_method else name}`", inspect.getdoc(member))
         (members if is_method else rows).append(row)
     blocks += table("attribute" if is_result(thing) else "argument", rows)

@@ -8,6 +8,7 @@ from support import MODULES, PIGS, TABLES, VARIANTS, advanced, aec, is_over, ran
 
 from turkeypigs_env import GameBatch
 from turkeypigs_env.games import get_game
+from turkeypigs_env.support import memory
 
 FIELDS = ("observations", "action_masks", "seats", "rewards", "terminated", "truncated")
 FINALS = ("finished", "scores", "won", "final_observations")
@@ -86,6 +87,45 @@ def test_arrays_that_were_handed_out_stay_as_they_were(game):
         step = batch.step(random_legal(step.action_masks, random))
     assert any(len(step.finished) for step in kept)
     assert contents(kept) == at_once
+
+
+def test_memory_is_used_again_only_when_no_view_of_it_is_left(monkeypatch):
+    monkeypatch.setattr(memory, "_NOT_WORTH_KEEPING", 0)
+    batch = GameBatch(PIGS, 8, seed=0)
+    batch.reset()
+    kept = batch.step(batch.random_actions()).observations[2:].T[5:]
+    before = kept.copy()
+    places = {batch.step(batch.random_actions()).observations.ctypes.data for _ in range(20)}
+    assert np.array_equal(kept, before)
+    assert len(places) == 1
+
+
+def test_out_is_written_and_returned_with_nothing_stale(game):
+    fresh, batch = run(GameBatch(game, 8, seed=2), 500), GameBatch(game, 8, seed=2)
+    step, random = batch.reset(), np.random.default_rng(0)
+    arrays = [getattr(step, field) for field in FIELDS]
+    for expected in fresh[1:]:
+        assert batch.step(random_legal(step.action_masks, random), out=step) is step
+        assert contents([step]) == contents([expected])
+    assert any(len(each.finished) for each in fresh)
+    assert all(getattr(step, field) is array for field, array in zip(FIELDS, arrays, strict=True))
+
+
+def test_an_out_that_does_not_fit_changes_no_game(game):
+    batch = GameBatch(game, 4, seed=0)
+    frozen, strided, before = batch.reset(), batch.observe(), batch.state()
+    frozen.rewards.flags.writeable, strided.seats = False, np.zeros(8, np.int64)[::2]
+    for out, reason in [
+        (GameBatch(game, 3).reset(), "out.observations"),
+        (GameBatch(game, 4, observation="compact").reset(), "out.observations"),
+        (GameBatch(game, 4, num_players=3).reset(), "out.rewards"),
+        (frozen, "out.rewards"),
+        (strided, "out.seats"),
+        (frozen.observations, "an earlier BatchStep"),
+    ]:
+        with pytest.raises(ValueError, match=reason):
+            batch.step(batch.random_actions(), out=out)
+    assert np.array_equal(batch.state(), before)
 
 
 def test_games_differ_within_and_between_batches_and_leave_global_chance_alone(game):
@@ -172,5 +212,5 @@ def test_no_type_of_action_compiles_anew(game):
         actions.flags.writeable = False
         batch.step(actions)
         aec(game, kind(1)).step(aec(game, 1).last()[0]["action_mask"].argmax().astype(kind))
-    kernels = vars(get_game(game).kernels).values()
+    kernels = [*vars(get_game(game).kernels).values(), *vars(batch.setup.encoder.kernels).values()]
     assert {len(k.signatures) for k in kernels if hasattr(k, "signatures")} <= {0, 1}

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from support import PIGS, ROOT, TURKEY
 
-from turkeypigs_env import load_policy, load_replay
+from turkeypigs_env import evaluate, load_policy, load_replay
 from turkeypigs_env.cli.main import _parser
 from turkeypigs_env.selfplay.recipe import Recipe
 
@@ -67,10 +67,9 @@ def test_batch_loop(run):
     assert shares[0] > shares[3]
 
 
-def test_planner(run):
-    chances = dict(re.findall(r"^(.*): wins (\d+)%", run("examples/planner.py"), re.MULTILINE))
-    assert len(chances) == 3
-    assert int(chances["end the turn"]) < min(int(chances["buy a straw roof"]), 90)
+def test_the_planner_enters_the_arena_and_beats_random_players(game):
+    spec = f"{ROOT / 'examples/planner.py'}(game={game}, playouts=100)"
+    assert evaluate(game, spec, "random", games=12).win_share > 0.5
 
 
 def test_every_example_has_a_test():

@@ -7,7 +7,11 @@ import sys
 from pathlib import Path
 
 import pytest
+from numba.core import event
 from support import ROOT, python_environment, run_python
+
+from turkeypigs_env.support.cache import KernelCache
+from turkeypigs_env.support.compiler import compile_once
 
 COUNT_FEED = """
 from turkeypigs_env import happy_turkey_day_v0
@@ -17,6 +21,7 @@ position = env.snapshot()
 hits = sum(env.setup.game.kernels.deal.stats.cache_hits.values())
 print(len(position["deck"]), position["farmer"], hits)
 """
+PIPES = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
 RECORD_GAMES = """
 import hashlib, warnings, numpy as np, support, turkeypigs_env
 warnings.simplefilter("error", RuntimeWarning)
@@ -32,6 +37,11 @@ for name, players in support.TABLES:
     while "won" not in info:
         seen, *_, info = env.step(info["action_mask"].argmax())
         digest.update(seen.tobytes())
+    batch = turkeypigs_env.GameBatch(name, 2, seed=0, observation="compact", **options)
+    batch.reset()
+    for _ in range(40):
+        digest.update(batch.step(batch.random_actions()).observations.tobytes())
+    digest.update(batch.fork([0, 0], seed=0).state().tobytes())
 print(digest.hexdigest())
 """
 
@@ -53,12 +63,13 @@ def test_the_cache_survives_a_race_damage_and_edits():
     package = installed_copy()
     environment = python_environment(PYTHONPATH=package.parent, NUMBA_CACHE_DIR="")
     racers = [
-        subprocess.Popen(
-            [sys.executable, "-c", COUNT_FEED], env=environment, stdout=subprocess.PIPE, text=True
-        )
-        for _ in range(4)
+        subprocess.Popen([sys.executable, "-c", COUNT_FEED], env=environment, **PIPES)
+        for _ in range(3)
     ]
-    (deck,) = {racer.communicate()[0].split()[0] for racer in racers}
+    printed, notices = zip(*(racer.communicate() for racer in racers), strict=True)
+    (deck,), hits = {line.split()[0] for line in printed}, [line.split()[2] for line in printed]
+    assert sorted(hits) == ["0", "1", "1"]  # One compiled, and the others waited for it.
+    assert notices[hits.index("0")].count("is compiling") == 1
     assert deal_with(package) == [deck, "0", "1"]
 
     (entry,) = package.rglob("*.kernel")
@@ -69,6 +80,35 @@ def test_the_cache_survives_a_race_damage_and_edits():
     rules = package / "games/turkey/rules.py"  # Not the file in which the kernel is defined.
     rules.write_text(rules.read_text().replace("g.farmer = g.owed = 0", "g.farmer, g.owed = 2, 0"))
     assert deal_with(package) == [deck, "2", "0"]
+
+
+def test_workers_say_once_that_they_compile_and_a_later_run_says_nothing():
+    command = [
+        "-m",
+        "turkeypigs_env",
+        "evaluate",
+        "turkey",
+        "random",
+        "--against",
+        "random",
+        "--workers",
+        "2",
+    ]
+    environment = python_environment(NUMBA_CACHE_DIR="cache")
+    runs = [subprocess.run([sys.executable, *command], env=environment, **PIPES) for _ in range(2)]
+    assert [(run.returncode, run.stderr.count("is compiling")) for run in runs] == [(0, 1), (0, 0)]
+
+
+def test_waiting_for_anothers_compiling_counts_as_compiling_for_the_clock(monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", "cache")
+    cache, stopped = KernelCache("kernel", b""), []
+    with (
+        cache.turn(on_waiting=pytest.fail),
+        event.install_timer("numba:compiler_lock", stopped.append),
+    ):
+        monkeypatch.setattr("turkeypigs_env.support.cache._LONGEST_WAIT", 0.2)
+        assert compile_once(str.upper, cache)("compiled") == "COMPILED"
+    assert stopped[0] >= 0.2
 
 
 def test_an_edit_to_a_game_outside_the_package_is_noticed():

@@ -1,4 +1,4 @@
-"""The observation mode "moves": every interface gives the same facts, and they are true."""
+"""Every interface gives the same observations in each mode, and the facts of "moves" are true."""
 
 import itertools
 import pickle
@@ -37,24 +37,27 @@ from turkeypigs_env import (
     observation_slices,
 )
 
+in_each_mode = pytest.mark.parametrize("mode", ["moves", "compact"])
+
 
 def facts(game, env, seat=None, **options):
     agent = env.agent_selection if seat is None else env.possible_agents[seat]
     return observation_parts(game, env.observe(agent), "moves", **options)
 
 
+@in_each_mode
 @pytest.mark.parametrize(("game", "players"), TABLES)
 @given(data=st.data(), seed=st.integers(0, 1000))
-def test_every_seats_facts_follow_from_its_flat_observation(game, players, data, seed):
+def test_every_seats_facts_follow_from_its_flat_observation(game, players, mode, data, seed):
     options = data.draw(OPTIONS[game]) | {"num_players": players}
-    flat, moves = aec(game, seed, **options), aec(game, seed, observation="moves", **options)
+    flat, moves = aec(game, seed, **options), aec(game, seed, observation=mode, **options)
 
     def check():
         seen, expected = (
             np.array([env.observe(agent)["observation"] for agent in env.possible_agents])
             for env in (flat, moves)
         )
-        assert np.array_equal(convert_observation(game, seen, "moves", **options), expected)
+        assert np.array_equal(convert_observation(game, seen, mode, **options), expected)
         space = moves.observation_space(moves.possible_agents[0])["observation"]
         assert ((space.low <= expected) & (expected <= space.high)).all()
 
@@ -77,29 +80,30 @@ def first_observations(game, **keywords):
     ]
 
 
-def test_every_interface_takes_the_mode(game):
-    pairs = zip(
-        first_observations(game), first_observations(game, observation="moves"), strict=True
-    )
+@in_each_mode
+def test_every_interface_takes_the_mode(game, mode):
+    pairs = zip(first_observations(game), first_observations(game, observation=mode), strict=True)
     for flat, moves in pairs:
-        assert moves.dtype == np.float32
-        assert np.array_equal(convert_observation(game, flat, "moves"), moves)
+        assert moves.dtype == (np.float32 if mode == "moves" else np.uint8)
+        assert np.array_equal(convert_observation(game, flat, mode), moves)
 
 
-def test_a_pickled_batch_keeps_its_mode_to_the_last_observation(game):
-    flat, moves = GameBatch(game, 8, seed=0), GameBatch(game, 8, seed=0, observation="moves")
+@in_each_mode
+def test_a_pickled_batch_keeps_its_mode_to_the_last_observation(game, mode):
+    flat, moves = GameBatch(game, 8, seed=0), GameBatch(game, 8, seed=0, observation=mode)
     step, _ = flat.reset(), moves.reset()
     moves, random = pickle.loads(pickle.dumps(moves)), np.random.default_rng(0)
     while not step.terminated.any():
         actions = random_legal(step.action_masks, random)
         step, twin = flat.step(actions), moves.step(actions)
-    assert np.array_equal(convert_observation(game, step.observations, "moves"), twin.observations)
+    assert np.array_equal(convert_observation(game, step.observations, mode), twin.observations)
     assert twin.final_observations.shape[-1] == twin.observations.shape[-1]
 
 
-def test_the_parts_fill_the_observation(game):
-    slices = list(observation_slices(game, mode="moves").values())
-    size = GameBatch(game, 1, observation="moves").reset().observations.shape[1]
+@in_each_mode
+def test_the_parts_fill_the_observation(game, mode):
+    slices = list(observation_slices(game, mode=mode).values())
+    size = GameBatch(game, 1, observation=mode).reset().observations.shape[1]
     assert [0, *(at.stop for at in slices)] == [*(at.start for at in slices), size]
 
 

@@ -89,6 +89,7 @@ def test_the_docs_tables_match_the_code(game):
         ("actions", action_table(game)),
         ("observation", layout_table(observer.OBSERVATION)),
         ("moves", layout_table(get_game(game).moves.MOVES)),
+        ("compact", layout_table(get_game(game).compact.COMPACT)),
         ("secrets", layout_table(observer.SECRETS)),
     ]:
         table = "\n".join([f"<!-- {name} -->", *rows, "<!-- end -->"])

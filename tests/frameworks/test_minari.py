@@ -1,5 +1,7 @@
+import re
+
 import pytest
-from support import single
+from support import ROOT, run_python, single
 
 pytestmark = pytest.mark.frameworks
 
@@ -17,3 +19,17 @@ def test_minari_records_infos_and_programs_still_see_the_end_in_them(game, tmp_p
     recorded = env.create_dataset("games-v0")[1].infos
     assert recorded["action_mask"].tolist() == [info["action_mask"].tolist() for info in infos]
     assert recorded["score"].tolist() == [0] * (len(infos) - 1) + [infos[-1]["score"]]
+
+
+def test_the_example_records_masks_and_returns_and_clones_from_them(tmp_path, monkeypatch):
+    import minari
+
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
+    arguments = ["heuristic", "--dataset=turkey/few-v0", "--games=300"]
+    printed = run_python(ROOT / "examples/offline_dataset.py", *arguments)
+    assert float(re.search(r"cloned: win share ([\d.]+)", printed)[1]) > 0.05
+    dataset = minari.load_dataset("turkey/few-v0")
+    assert dataset.total_episodes == 300
+    for episode in dataset.iterate_episodes(range(20)):
+        assert episode.infos["action_mask"][range(len(episode)), episode.actions].all()
+        assert episode.infos["return_to_go"].tolist() == [episode.rewards[-1]] * len(episode) + [0]

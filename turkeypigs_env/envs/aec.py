@@ -16,13 +16,14 @@ from turkeypigs_env.support.compiled import Array
 class GameAECEnv(AgentsGame, AECEnv):  # type: ignore[misc]
     """A game in PettingZoo's AEC interface. Each game's module has it as `env` and `raw_env`.
 
-    An observation is a dict of `observation` (`float32`, shape `(size,)`) and `action_mask`
+    An observation is a dict of `observation` (shape `(size,)`) and `action_mask`
     (`int8`, shape `(actions,)`). `reset(seed, options)` takes the option `"position"`.
 
     Args:
         game: The game's name. Leave it out in a game's own module.
         num_players: 3 to 5 turkeys, or 2 to 5 pigs.
-        observation: The mode: `"flat"`, or `"moves"` for what each move would do.
+        observation: The mode: `"flat"`, `"moves"` for what each move would do, or `"compact"` for
+            bytes in place of `float32`.
         reward: `"win"` or `"score"`.
         on_illegal: For an action outside the mask: `"raise"`, or `"random"` to replace it.
         render_mode: `"ansi"`, `"rgb_array"`, `"human"` or None.

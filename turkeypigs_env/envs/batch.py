@@ -178,8 +178,8 @@ class GameBatch(Rendered):
         """Play an integer action, shape `(num_games,)`, for each game's seat to act. Given an
         earlier step as `out`, it writes into that one's arrays, and returns it."""
         live, encoder = self._live, self.setup.encoder
-        arrays = self._arrays.new() if out is None else self._arrays.of(out)
         with live.lock:
+            arrays = self._arrays.new() if out is None else self._arrays.of(out)
             arguments = (live.games, self._checked(actions), self._finished, encoder.table, *arrays)
             spread(encoder.kernels.step, live.count, self.threads, *arguments)
             last_states = self._finished if self.autoreset else live.records

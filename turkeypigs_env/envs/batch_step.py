@@ -10,6 +10,7 @@ from turkeypigs_env.envs import migrations
 from turkeypigs_env.games.setup import Setup, as_bytes
 from turkeypigs_env.support import checks
 from turkeypigs_env.support.compiled import Array
+from turkeypigs_env.support.memory import Recycler
 from turkeypigs_env.support.pickles import Versioned
 
 
@@ -68,28 +69,30 @@ class StepArrays:
 
     def __init__(self, setup: Setup, count: int) -> None:
         self._setup, layout = setup, setup.encoder.layout
-        self._forms: dict[str, tuple[tuple[int, ...], Any]] = {
-            "observations": ((count, layout.size), layout.dtype),
-            "action_masks": ((count, setup.game.num_actions), np.int8),
-            "seats": ((count,), np.int64),
-            "rewards": ((count, setup.num_players), np.float32),
-            **dict.fromkeys(["terminated", "truncated", "illegal_action"], ((count,), bool)),
+        self._forms = {
+            "observations": Recycler((count, layout.size), layout.dtype),
+            "action_masks": Recycler((count, setup.game.num_actions), np.int8),
+            "seats": Recycler((count,), np.int64),
+            "rewards": Recycler((count, setup.num_players), np.float32),
+            **dict.fromkeys(
+                ["terminated", "truncated", "illegal_action"], Recycler((count,), bool)
+            ),
         }
 
     def new(self) -> list[Array]:
-        return [np.empty(*form) for form in self._forms.values()]
+        return [form.empty() for form in self._forms.values()]
 
     def of(self, out: Any) -> list[Array]:
         """Those of an earlier step, checked, as compiled code will write them unchecked."""
         if not isinstance(out, BatchStep):
             raise ValueError(f"out must be an earlier BatchStep, not {checks.shown(out)}")
         arrays = [getattr(out, name) for name in self._forms]
-        for array, (name, (shape, dtype)) in zip(arrays, self._forms.items(), strict=True):
+        for array, (name, form) in zip(arrays, self._forms.items(), strict=True):
             is_usable = type(array) is np.ndarray and array.flags.carray
-            if not (is_usable and array.shape == shape and array.dtype == dtype):
+            if not (is_usable and array.shape == form.shape and array.dtype == form.dtype):
                 raise ValueError(
-                    f"out.{name} must be a contiguous, writable {np.dtype(dtype)} array of shape "
-                    f"{shape}, as in this batch's own steps"
+                    f"out.{name} must be a contiguous, writable {form.dtype} array of shape "
+                    f"{form.shape}, as in this batch's own steps"
                 )
         return arrays
 

@@ -22,7 +22,7 @@ from turkeypigs_env.support.compiled import Array
 class GameEnv(OneGame, LearnerEnv, gymnasium.Env[Array, Any]):
     """A game in Gymnasium's interface, which `gymnasium.make(id, ...)` gives.
 
-    The learner holds one seat, and sees only its own decisions. An observation is `float32`, of
+    The learner holds one seat, and sees only its own decisions. An observation has the
     shape `(size,)`. Each info has `action_mask`, `seat`, `opponents` and `illegal_action`, and the
     last has `score` and `won` too. `reset` takes the option `"position"`.
 

@@ -31,7 +31,7 @@ from turkeypigs_env.support.compiled import (
     jit,
     kernel,
 )
-from turkeypigs_env.support.intrinsics import prefetcher
+from turkeypigs_env.support.intrinsics import count_flags, prefetcher
 
 ALL_LEGAL = ALL_DETERMINIZED = ILLEGAL = -1
 ENDED = -2
@@ -191,6 +191,8 @@ class Kernels:
                 if not determinize(g, rows[row], 0):
                     return row
                 make_ready(g)
+                if count_flags(g.legal) == 0:
+                    return row
             return ALL_DETERMINIZED
 
         @kernel

@@ -44,7 +44,7 @@ def observation_slices(game: str, mode: str = FLAT) -> dict[str, slice]:
 
     Args:
         game: The game's name.
-        mode: `"flat"` or `"moves"`.
+        mode: `"flat"`, `"moves"` or `"compact"`.
 
     Returns:
         A slice for each part, in order. The game's page says what the parts mean.
@@ -69,7 +69,7 @@ def observation_parts(
     Args:
         game: The game's name.
         observation: Shape `(size,)` or `(batch, size)`, or PettingZoo's dict.
-        mode: That of the observation: `"flat"` or `"moves"`.
+        mode: That of the observation: `"flat"`, `"moves"` or `"compact"`.
         num_players, options: Those of the game. Under your own `scoring`, give it here: without
             it, points stay scaled to the size of the default table's.
 
@@ -125,7 +125,7 @@ def convert_observation(
     Args:
         game: The game's name.
         observation: Shape `(size,)` or `(batch, size)`, or PettingZoo's dict.
-        to: The mode: `"moves"`, or `"flat"` for a copy.
+        to: The mode: `"moves"`, `"compact"`, or `"flat"` for a copy.
         num_players, options: Those of the game. Only `scoring` matters, as an observation shows
             the others.
 

@@ -48,12 +48,12 @@ def _in_each_line(first: int, last: int) -> list[int]:
 
 
 def _offset(state: np.dtype[Any], name: str) -> int:
-    return int((state.fields or {})[name][1])
+    return int(state.fields[name][1])  # type: ignore[index]
 
 
 def busy_offsets(state: np.dtype[Any]) -> list[int]:
     """For the bytes that most moves use: all but the events, and of long rows only the heads."""
-    heads, end = [], state.itemsize
+    heads, end = list[int](), state.itemsize
     for name in reversed(state.names or ()):  # Such rows belong at the end of a record.
         if state[name].ndim < 2 or (row := state[name].itemsize // state[name].shape[0]) <= _HEAD:
             break

@@ -102,7 +102,7 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
                 on_waiting()
                 with contextlib.suppress(filelock.Timeout):  # It may have been suspended.
                     stack.enter_context(lock.acquire(_LONGEST_WAIT))
-        except OSError:
+        except (OSError, NotImplementedError):  # Or its file system has no locks.
             return False
         return True
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba.core import codegen, compiler
+from numba.core.compiler_lock import global_compiler_lock
 
 from turkeypigs_env.support.cache import KernelCache
 
@@ -66,6 +67,8 @@ class HelperCompiler(compiler.Compiler):  # type: ignore[misc]
 
 
 class WriterCompiler(HelperCompiler):
+    """For those whose arguments never overlap."""
+
     def compile_extra(self, function: Any) -> Any:
         self.state.flags.noalias = True
         return super().compile_extra(function)
@@ -74,6 +77,7 @@ class WriterCompiler(HelperCompiler):
 def compile_once(compile_kernel: Callable[[Any], Any], cache: KernelCache) -> Callable[[Any], Any]:
     """Wrap a dispatcher's `compile`, so that one process compiles and the others wait for it."""
 
+    @global_compiler_lock  # type: ignore[untyped-decorator]  # It stops the arena's clock.
     def compile_or_wait(signature: Any) -> Any:
         if cache.holds(signature):
             return compile_kernel(signature)
@@ -101,7 +105,7 @@ def _explain_waiting() -> None:
 
 @contextlib.contextmanager
 def _without_garbage_collection() -> Iterator[None]:
-    """Compiling makes millions of objects, and looking through them takes a tenth of its time."""
+    """Compiling makes millions of objects, which the collector would visit again and again."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:

@@ -3,7 +3,12 @@
 import numpy as np
 
 from turkeypigs_env.games.layout import BYTE, Layout, Part
-from turkeypigs_env.games.pigs.observation import HOUSE_FIELDS, HOUSE_MEANING, HOUSE_POTS, house_writer
+from turkeypigs_env.games.pigs.observation import (
+    HOUSE_FIELDS,
+    HOUSE_MEANING,
+    HOUSE_POTS,
+    house_writer,
+)
 from turkeypigs_env.games.pigs.state import (
     FACES,
     MAX_HOUSES,
@@ -16,7 +21,7 @@ from turkeypigs_env.games.pigs.state import (
     PHASES,
     STACK_SIZE,
 )
-from turkeypigs_env.games.record import MAX_SEATS, NOBODY, NOTHING, clockwise, steps_to
+from turkeypigs_env.games.record import MAX_SEATS, NOBODY, clockwise, steps_to
 from turkeypigs_env.support.compiled import Array, Record, natural, writer
 from turkeypigs_env.support.intrinsics import copier
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from turkeypigs_env.games.chance import CHANCE, below, draw, shuffle
+from turkeypigs_env.games.pigs.rules import face_of
 from turkeypigs_env.games.pigs.state import (
     DICE_ROLL,
     DIE_FACES,
@@ -18,7 +19,8 @@ from turkeypigs_env.support.compiled import Record, inline, jit, natural
 
 # The outcome of each way that all the dice can fall. The first die's side changes fastest.
 _SIDES = np.arange(DIE_SIDES**NUM_DICE) // DIE_SIDES ** np.arange(NUM_DICE)[:, None] % DIE_SIDES
-_FACES_ROLLED = sum(DIE_FACES[die, _SIDES[die]] << FACE_BITS * die for die in range(NUM_DICE)).astype(np.int16)
+_FACES = np.take_along_axis(DIE_FACES, _SIDES, axis=1)
+_FACES_ROLLED = (2 ** (FACE_BITS * np.arange(NUM_DICE)) @ _FACES).astype(np.int16)
 
 
 @jit
@@ -45,8 +47,8 @@ def draw_outcome(g: Record) -> int:
 
 @inline
 def _draw_faces(g: Record, keep: int) -> int:
-    faces = int(_FACES_ROLLED[below(draw(g, CHANCE), len(_FACES_ROLLED)) & 0xFFFF])
-    for die in range(NUM_DICE):
-        change = faces ^ int(g.dice[die]) << FACE_BITS * die
-        faces ^= change & (keep >> die & 1) * (2**FACE_BITS - 1) << FACE_BITS * die
+    faces = int(_FACES_ROLLED[below(draw(g, CHANCE), len(_FACES_ROLLED))])
+    for die in range(NUM_DICE):  # Without a branch, each die that is kept gets its face back.
+        change = face_of(faces, die) ^ int(g.dice[die])
+        faces ^= (keep >> die & 1) * change << FACE_BITS * die
     return faces

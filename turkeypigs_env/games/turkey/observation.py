@@ -143,7 +143,9 @@ def observe(g: Record, me: int, row: Array) -> None:
 
 @inline
 def _flag(is_set: bool) -> np.float32:
-    return _ZERO_AND_ONE[int(is_set)]  # A conversion would compile to a branch, often misjudged.
+    """Converting it would compile to a branch, which the CPU often misjudges."""
+    flag: np.float32 = _ZERO_AND_ONE[int(is_set)]
+    return flag
 
 
 @inline
