@@ -77,7 +77,6 @@ class WriterCompiler(HelperCompiler):
 def compile_once(compile_kernel: Callable[[Any], Any], cache: KernelCache) -> Callable[[Any], Any]:
     """Wrap a dispatcher's `compile`, so that one process compiles and the others wait for it."""
 
-    @global_compiler_lock  # type: ignore[untyped-decorator]  # It stops the arena's clock.
     def compile_or_wait(signature: Any) -> Any:
         if cache.holds(signature):
             return compile_kernel(signature)
@@ -87,7 +86,9 @@ def compile_once(compile_kernel: Callable[[Any], Any], cache: KernelCache) -> Ca
             with _without_garbage_collection():
                 return compile_kernel(signature)
 
-    return compile_or_wait
+    # While Numba's lock is held, the arena's clock stands still.
+    locked: Callable[[Any], Any] = global_compiler_lock(compile_or_wait)
+    return locked
 
 
 def _explain(how_often: str) -> None:
