@@ -1,7 +1,9 @@
 """A flat Monte Carlo player. It imagines games that look like its own, so it cannot cheat.
 
-turkeypigs evaluate turkey examples/planner.py --games 200
-turkeypigs evaluate pigs "examples/planner.py(game=pigs)" --games 40
+turkeypigs evaluate turkey examples/planner.py --games 100
+turkeypigs evaluate pigs "examples/planner.py(game=pigs, playouts=300)" --against random --games 40
+
+Whole games are too noisy to tell the pigs' 31 keeps apart, so there it loses to `heuristic`.
 """
 
 import numpy as np
@@ -11,7 +13,7 @@ from turkeypigs_env import GameBatch, evaluate, per_game
 
 @per_game
 class Planner:
-    def __init__(self, game="happy_turkey_day", playouts=240):
+    def __init__(self, game="happy_turkey_day", playouts=1500):
         self.game, self.playouts = game, playouts
 
     def start(self, seat, num_players, options, seed):
