@@ -27,11 +27,11 @@ def sample_states(setup: Setup, observations: ObservationLike, samples: Any, see
     games["streams"][:, EPISODES] = seeds.batch_streams(seed, len(games))
     if (row := game.kernels.sample_states(games, rows)) != ALL_DETERMINIZED:
         raise ValueError(f"observation {row} shows no game of {game.name} that is in play")
-    _check_points(setup, games, rows, samples)
+    check_points(setup, games, rows, samples)
     return games
 
 
-def _check_points(setup: Setup, games: Array, rows: Array, samples: int) -> None:
+def check_points(setup: Setup, games: Array, rows: Array, samples: int) -> None:
     """An observation does not show the scoring, and a plan for another one would be wrong."""
     layout = setup.game.observation
     if columns := [layout.slices[part.name] for part in layout.parts if part.is_points]:

@@ -17,6 +17,7 @@ from turkeypigs_env.games.setup import DEFAULT_PLAYERS, Setup
 from turkeypigs_env.players.network import pretrained_path
 from turkeypigs_env.policies import bot_files
 from turkeypigs_env.policies.base import Policy, WrongGameError
+from turkeypigs_env.policies.expert import Expert
 from turkeypigs_env.policies.per_game import PerGamePolicy, is_per_game
 from turkeypigs_env.policies.scripted import HeuristicPolicy, RandomPolicy, SearchPolicy
 from turkeypigs_env.policies.spec_text import read_settings, split
@@ -39,6 +40,7 @@ _SCRIPTED: dict[str, Any] = {
     "random": RandomPolicy,
     "heuristic": HeuristicPolicy,
     "search": SearchPolicy,
+    "expert": Expert,
 }
 BUILT_IN = (*_SCRIPTED, "pretrained")
 _IMPORTABLE = re.compile(r"[A-Za-z_][\w.]*:[A-Za-z_][\w.]*")

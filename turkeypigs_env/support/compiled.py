@@ -107,14 +107,15 @@ def record_dtype(fields: list[Any]) -> np.dtype[Any]:
 
 def workspace(*fields: Any) -> Callable[[], Record]:
     """A function that gives a zeroed record. It lives on the caller's stack: never return it."""
-    dtype = record_dtype(list(fields))
+    dtype = record_dtype([*fields, ("_end", np.int64)])  # NumPy may pad too little for Numba.
     record_type = numba.from_dtype(dtype)
 
     def new() -> Record:
         return np.zeros(1, dtype)[0]
 
     def generate(context: Any, builder: Any, _signature: Any, _arguments: Any) -> Any:
-        slot = cgutils.alloca_once(builder, context.get_data_type(record_type))
+        with builder.goto_entry_block():  # Numba's own helper zeroes it in a way that is slow to compile.
+            slot = builder.alloca(context.get_data_type(record_type))
         slot.align = 32
         cgutils.memset(builder, slot, cgutils.intp_t(dtype.itemsize), 0)
         return slot

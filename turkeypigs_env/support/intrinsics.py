@@ -15,7 +15,7 @@ from numba.extending import lower_builtin, type_callable
 from turkeypigs_env.support.compiled import Array, Record
 
 
-def _as_vector(context: Any, builder: Any, kind: Any, value: Any, length: int) -> tuple[Any, Any]:
+def as_vector(context: Any, builder: Any, kind: Any, value: Any, length: int) -> tuple[Any, Any]:
     """A pointer to a contiguous array, or to records of int8 fields, and the vector's type."""
     element = numba.int8
     if isinstance(kind, numba.types.Array):
@@ -26,7 +26,7 @@ def _as_vector(context: Any, builder: Any, kind: Any, value: Any, length: int) -
 
 
 def _load(context: Any, builder: Any, kind: Any, value: Any, length: int) -> Any:
-    pointer, vector = _as_vector(context, builder, kind, value, length)
+    pointer, vector = as_vector(context, builder, kind, value, length)
     return builder.load(pointer, align=1, typ=vector)
 
 
@@ -43,7 +43,7 @@ def copier(length: int, unit: int = 1, offsets: Sequence[int] = ()) -> Callable[
         target.flat[:] = (numbers.ravel() + added) / unit
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        target, written = _as_vector(context, builder, signature.args[0], arguments[0], length)
+        target, written = as_vector(context, builder, signature.args[0], arguments[0], length)
         numbers = _load(context, builder, signature.args[1], arguments[1], length)
         numbers = builder.add(numbers, numbers.type(added))
         if isinstance(written.element, ir.FloatType):
@@ -56,6 +56,21 @@ def copier(length: int, unit: int = 1, offsets: Sequence[int] = ()) -> Callable[
     type_callable(copy)(lambda _context: lambda target, source: numba.types.none)
     lower_builtin(copy, numba.types.Array, numba.types.Any)(generate)
     return copy
+
+
+def copy_record(target: Record, source: Record) -> None:
+    """As assigning to an element of an array, for a record that is known only as itself."""
+    for field in source.dtype.names:
+        target[field] = source[field]
+
+
+def _generate_copy(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    cgutils.raw_memcpy(builder, *arguments, cgutils.intp_t(signature.args[0].size), 1)
+    return context.get_dummy_value()
+
+
+type_callable(copy_record)(lambda _context: lambda target, source: numba.types.none)
+lower_builtin(copy_record, numba.types.Record, numba.types.Record)(_generate_copy)
 
 
 def count_flags(flags: Array) -> int:
@@ -111,7 +126,7 @@ def prefetcher(offsets: Sequence[int], to_write: bool = True) -> Callable[[Recor
         pass
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        vector, _ = _as_vector(context, builder, signature.args[0], arguments[0], 1)
+        vector, _ = as_vector(context, builder, signature.args[0], arguments[0], 1)
         start, number = builder.bitcast(vector, cgutils.voidptr_t), cgutils.int32_t
         kind = ir.FunctionType(ir.VoidType(), [start.type, number, number, number])
         hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")

@@ -48,6 +48,19 @@ for _row, _column in product(
 ):
     _counts = [(_ROWS[_row] + _COLUMNS[_column]).count(part) for part in range(state.NUM_PARTS)]
     _OUTCOME_AT[_row, _column] = OUTCOMES.tolist().index(_counts)
+# Each entry beside one with a die more, in the order in which `keep_the_best` visits them.
+_KEEPS_WITHIN = np.array(
+    [
+        (row, column, grown, column)
+        for row, column in product(range(FIRST_FULL_ROW), range(NUM_COLUMNS))
+        for grown in _ROW_WITH[row, : state.NUM_PARTS]
+    ]
+    + [
+        (row, column, row, grown)
+        for row, column in product(range(FIRST_FULL_ROW, WOLF_ROW), range(FIRST_FULL_COLUMN))
+        for grown in _COLUMN_WITH[column]
+    ]
+)
 
 
 @inline
@@ -93,15 +106,38 @@ def keep_the_best(table: Array) -> None:
                 table[row, grown] = max(table[row, grown], table[row, column])
 
 
-@jit
-def solve(outcome_values: Array, wolf_value: float, rerolls: int, table: Array) -> None:
-    """Fill `table` with the worth of each keep under best play, given that of each outcome."""
+@inline
+def _start(outcome_values: Array, wolf_value: float, table: Array) -> None:
     for column in range(WIDTH):
         table[WOLF_ROW, column] = wolf_value
     for row in range(FIRST_FULL_ROW, WOLF_ROW):
         for column in range(FIRST_FULL_COLUMN, NUM_COLUMNS):
             table[row, column] = outcome_values[_OUTCOME_AT[row, column]]
     average_over_a_roll(table)
+
+
+@jit
+def solve(outcome_values: Array, wolf_value: float, rerolls: int, table: Array) -> None:
+    """Fill `table` with the worth of each keep under best play, given that of each outcome."""
+    _start(outcome_values, wolf_value, table)
     for _ in range(rerolls - 1):
         keep_the_best(table)
         average_over_a_roll(table)
+
+
+@jit
+def solve_for_all(
+    outcome_values: Array, wolf_values: Array, roller: int, rerolls: int, tables: Array
+) -> None:
+    """`solve`, with a table for each of several parties. Only the `roller`'s decides the keeps."""
+    for party in range(len(tables)):
+        _start(outcome_values[party], wolf_values[party], tables[party])
+    for _ in range(rerolls - 1):
+        for index in range(len(_KEEPS_WITHIN)):
+            row, column = _KEEPS_WITHIN[index, 0], _KEEPS_WITHIN[index, 1]
+            grown_row, grown_column = _KEEPS_WITHIN[index, 2], _KEEPS_WITHIN[index, 3]
+            if tables[roller, row, column] > tables[roller, grown_row, grown_column]:
+                for party in range(len(tables)):
+                    tables[party, grown_row, grown_column] = tables[party, row, column]
+        for party in range(len(tables)):
+            average_over_a_roll(tables[party])

@@ -28,7 +28,7 @@ _DICE_NEEDED = np.array(
         for tiles in PLAN_TILES
     ]
 )
-_AFFORDED = np.argwhere((odds.OUTCOMES[:, None] >= _DICE_NEEDED).all(axis=2))  # Outcome, plan.
+AFFORDED = np.argwhere((odds.OUTCOMES[:, None] >= _DICE_NEEDED).all(axis=2))  # Outcome, plan.
 _NUM_OUTCOMES = len(odds.OUTCOMES)
 
 _new_work = workspace(
@@ -86,8 +86,8 @@ def rate_dice(g: Record, worths: Array, ratings: Array) -> None:
     work = _new_work()
     for outcome in range(_NUM_OUTCOMES):
         work.values[outcome] = IMPOSSIBLE
-    for index in range(len(_AFFORDED)):
-        outcome, plan = _AFFORDED[index, 0], _AFFORDED[index, 1]
+    for index in range(len(AFFORDED)):
+        outcome, plan = AFFORDED[index, 0], AFFORDED[index, 1]
         work.values[outcome] = max(work.values[outcome], worths[plan])
     odds.solve(work.values, worths[TURN_WOLF], state.MAX_ROLLS - g.rolls, work.table)
     for keep in range(state.NUM_KEEPS):

@@ -1,0 +1,143 @@
+"""The expert's search in The Three Little Pigs.
+
+The network values all that the turn can end in, and the dice are played exactly for those values.
+The rest of the budget plays on from each leaf. Every later turn adds its mean over all rolls less
+the network's value before it, so the dice that happen to fall add next to no noise.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from turkeypigs_env.games.chance import CHANCE, OPPONENTS, below, draw, draw_at, fraction, pick_weighted
+from turkeypigs_env.games.pigs import GAME, odds, rules, state
+from turkeypigs_env.games.pigs.state import NUM_KEEPS, STATE
+from turkeypigs_env.games.record import NOTHING, PLAYING
+from turkeypigs_env.players.pigs import plans
+from turkeypigs_env.players.pigs.plans import BUY_NOTHING, TURN_WOLF
+from turkeypigs_env.players.pigs.turn_values import (
+    NUM_LEAVES,
+    blow_at_best,
+    finish_turn,
+    new_turn,
+    value_dice,
+    value_plans,
+    wolf_values,
+)
+from turkeypigs_env.players.pigs.value_inputs import NETWORK
+from turkeypigs_env.players.value_network import NUM_VALUES, add_values, copy_values
+from turkeypigs_env.support.compiled import Array, Record, fill, jit, natural, workspace
+from turkeypigs_env.support.intrinsics import copy_record
+
+__all__ = ["DEFAULT_BUDGET", "NETWORK", "analyse", "practise"]
+
+DEFAULT_BUDGET = 1000
+BUDGET_FOR_A_TURN = 1000  # About what it costs to look one more turn ahead from every leaf.
+
+
+class Tuning(NamedTuple):
+    trust: float = 1.0
+
+
+TUNING = Tuning()
+_value, _advance, _resolve_chance = NETWORK.value, GAME.dealer.advance, GAME.dealer.resolve_chance
+_new_work = workspace(
+    ("games", STATE, 1),
+    ("values", np.float32, (2, NUM_VALUES)),
+    ("worths", np.float64, plans.NUM_PLANS),
+    ("ratings", np.float64, state.NUM_ACTIONS),
+)
+
+
+@jit
+def _roll_for(g: Record, turn: Record) -> int:
+    """Roll the dice as well as can be, and return the leaf that they lead to."""
+    work, seat = _new_work(), g.to_act
+    for plan in range(TURN_WOLF):
+        work.worths[plan] = turn.values[plan, seat] if turn.is_possible[plan] else plans.IMPOSSIBLE
+    wolf_values(turn, work.values[0])
+    work.worths[TURN_WOLF] = work.values[0, seat]
+    _resolve_chance(g)
+    while g.phase != state.WOLF:
+        leaf, keep = BUY_NOTHING, NOTHING
+        for plan in range(BUY_NOTHING):
+            if plans.is_paid_for(g, plan) and work.worths[plan] > work.worths[leaf]:
+                leaf = plan
+        rules.mark_legal(g)
+        plans.rate_dice(g, work.worths[:], work.ratings[:])
+        most = work.worths[leaf]
+        for action in range(NUM_KEEPS):
+            if g.legal[action] and work.ratings[action] > most:
+                keep, most = action, work.ratings[action]
+        if keep == NOTHING:
+            return leaf
+        _advance(g, keep)
+    return TURN_WOLF + pick_weighted(state.SPIN_ODDS, draw(g, CHANCE))
+
+
+@jit
+def practise(g: Record, net: Record, budget: int, slips: float, expected: Array, tuning: Tuning) -> bool:
+    while g.chance_event == state.TILE_REVEAL:  # A new game.
+        rules.apply_outcome(g, natural(g.stacks[g.chance_subject, state.STACK_SIZE - 1]))
+    rules.refresh(g)  # Turns the top tiles face up.
+    turn = new_turn()
+    value_plans(g, net, turn)
+    value_dice(turn, g.to_act, state.MAX_ROLLS)
+    copy_values(expected, turn.tables[:, 0, 0])
+    leaf, any_leaf = _roll_for(g, turn), below(draw(g, OPPONENTS), NUM_LEAVES)
+    if fraction(draw(g, OPPONENTS)) < slips and turn.is_possible[any_leaf]:
+        leaf = any_leaf
+    after = turn.leaves[leaf]
+    for stream in range(len(g.streams)):
+        after.streams[stream] = g.streams[stream]
+    copy_record(g, after)
+    return True
+
+
+@jit
+def _look_ahead(net: Record, budget: int, turn: Record, first: int, last: int, tuning: Tuning) -> None:
+    """Correct the values of these leaves. All meet the same rolls, as far as their play allows."""
+    work = _new_work()
+    later, before, mean = work.games[0], work.values[0], work.values[1]
+    for leaf in range(first, last):
+        if not turn.is_possible[leaf]:
+            continue
+        copy_record(work.games[0], turn.leaves[leaf])
+        luck = draw(later, CHANCE)
+        for step in range(budget // BUDGET_FOR_A_TURN):
+            if later.ending != PLAYING:
+                break
+            later.streams[CHANCE] = draw_at(luck, step)
+            rules.refresh(later)
+            _value(later, net, before)
+            fill(mean, 0)
+            practise(later, net, 0, 0.0, mean, tuning)
+            add_values(turn.values[leaf], tuning.trust, mean)
+            add_values(turn.values[leaf], -tuning.trust, before)
+
+
+@jit
+def analyse(g: Record, net: Record, budget: int, values: Array, weights: Array, tuning: Tuning) -> None:
+    turn, best = new_turn(), NOTHING
+    if g.phase == state.ROLL:
+        value_plans(g, net, turn)
+        _look_ahead(net, budget, turn, 0, NUM_LEAVES, tuning)
+        value_dice(turn, g.to_act, state.MAX_ROLLS - g.rolls)
+    for action in range(state.NUM_ACTIONS):
+        if not g.legal[action]:
+            continue
+        fill(turn.is_possible, False)
+        if action < NUM_KEEPS:
+            row, column = odds.entry(g.dice, action)
+            copy_values(values[action], turn.tables[:, row, column])
+        elif g.phase == state.WOLF:
+            blow_at_best(g, net, action, turn)
+            _look_ahead(net, budget, turn, TURN_WOLF, NUM_LEAVES, tuning)
+            wolf_values(turn, values[action])
+        else:
+            finish_turn(g, net, action, NOTHING, turn, 0)
+            _look_ahead(net, budget, turn, 0, 1, tuning)
+            copy_values(values[action], turn.values[0])
+        if best == NOTHING or values[action, g.to_act] > values[best, g.to_act]:
+            best = action
+    weights[best] = 1
