@@ -19,6 +19,7 @@ from turkeypigs_env.envs.parallel import GameParallelEnv
 from turkeypigs_env.envs.single import GameEnv
 from turkeypigs_env.envs.vector import GameVectorEnv
 from turkeypigs_env.games.events import GameResult
+from turkeypigs_env.policies.expert import Expert
 from turkeypigs_env.selfplay.exploiting import Exploitation
 from turkeypigs_env.selfplay.many_seeds import SeedRuns
 from turkeypigs_env.selfplay.settings import Hyperparameters
@@ -42,7 +43,9 @@ SECTIONS = {
         "sample_position",
     ),
     "Policies": [
-        *named("load_policy", "Policy", "one_at_a_time", "per_game"),
+        *named("load_policy", "Policy"),
+        Expert,
+        *named("one_at_a_time", "per_game"),
         GameResult,
         library.PolicyError,
     ],
@@ -77,6 +80,7 @@ MEMBERS = {
     ),
     library.BatchStep: ("scores", "won", "final_observations"),
     library.Policy: ("act", "probabilities", "reset"),
+    Expert: ("win_chances", "action_values"),
     library.Replay: ("save", "positions", "pages", "write_gif"),
     Evaluation: ("par",),
     Comparison: ("answer", "forfeits"),

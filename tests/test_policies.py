@@ -30,6 +30,7 @@ from turkeypigs_env.policies.tables import Tables
 from turkeypigs_env.support.archives import read_archive, write_archive
 
 BUILT_IN = ["random", "heuristic", "heuristic(style='cautious')", "search(budget=24)", "pretrained"]
+BUILT_IN += ["expert(budget=60)"]
 other_rules = pytest.mark.filterwarnings("ignore:pretrained was trained under other")
 
 

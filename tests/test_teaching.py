@@ -1,12 +1,14 @@
 """What the networks learn from, beyond rewards: the turkey's previews and the pigs' teacher."""
 
 import importlib
+import runpy
+import sys
 
 import numpy as np
 import pytest
 from support import PIGS, ROOT, TURKEY, cards, house, pigs_position, turkey_position
 
-from turkeypigs_env import evaluate
+from turkeypigs_env import evaluate, load_policy
 from turkeypigs_env.games.pigs.state import BLOW, BUY, END_TURN, TILES
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.games.turkey.state import DIET_CARD
@@ -65,3 +67,14 @@ def test_a_value_network_teaches_the_pigs(scripts):
 
     pupil = NetworkPolicy(setup, "pupil", imitation.imitate(network, 100_000, 32, [2, 4], 0), 0)
     assert evaluate(PIGS, pupil, "random", 400).win_share > 0.75
+
+
+@pytest.mark.usefixtures("scripts")
+def test_the_recipe_of_pretrained_runs_from_end_to_end(game, monkeypatch, capsys):
+    size = 0.0001 if game == TURKEY else 0.002
+    monkeypatch.setattr(sys, "argv", ["pretrained.py", game, f"--size={size}"])
+    script = runpy.run_path(str(ROOT / "training/pretrained.py"), run_name="__main__")
+    assert "5 players, against heuristic" in capsys.readouterr().out
+    made = load_policy(script["start"], game).about["recipe"]
+    assert made["steps_trained"] >= size * script["STAGES"][game][-1]["steps"]
+    assert made["start_recipe"]["seed"] == 0

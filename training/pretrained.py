@@ -2,11 +2,12 @@
 
 Each stage of self-play trains in runs/pretrained_GAME, and goes on from there if it was stopped.
 The pigs' imitation has no checkpoints: if it is stopped, it starts again. To ship the result,
-copy the last stage's policy.npz to turkeypigs_env/policies/weights/GAME_v0.npz.
+copy the last stage's policy.npz to turkeypigs_env/players/weights/GAME_v0.npz.
 """
 
 import argparse
 from pathlib import Path
+from typing import Any
 
 import torch
 
@@ -59,29 +60,38 @@ STAGES = {"happy_turkey_day": [TURKEY, TURKEY_AGAIN], "three_little_pigs": [PIGS
 IMITATION = {"judge_turns": 45_000_000, "decisions": 14_000_000, "seed": 0}
 
 
-def imitate_a_value_network(game: str) -> NetworkPolicy:
+def imitate_a_value_network(game: str, size: float) -> NetworkPolicy:
     """The pigs learn by imitation before their self-play."""
     import pigs_imitation
     import pigs_value_network
 
-    counts, seed = PIGS["num_players"], IMITATION["seed"]
-    teacher = pigs_value_network.fit(IMITATION["judge_turns"], counts, seed)
-    weights = pigs_imitation.imitate(teacher, IMITATION["decisions"], PIGS["width"], counts, seed)
-    return NetworkPolicy(Setup(game, {}), "pigs_imitation", weights, about={"recipe": IMITATION})
+    recipe = IMITATION | {key: round(size * IMITATION[key]) for key in ("judge_turns", "decisions")}
+    counts, seed = PIGS["num_players"], recipe["seed"]
+    teacher = pigs_value_network.fit(recipe["judge_turns"], counts, seed)
+    weights = pigs_imitation.imitate(teacher, recipe["decisions"], PIGS["width"], counts, seed)
+    return NetworkPolicy(Setup(game, {}), "pigs_imitation", weights, about={"recipe": recipe})
+
+
+def at_size(recipe: dict[str, Any], size: float) -> dict[str, Any]:
+    small = {"num_games": 128, "rollout_steps": 4096, "batch_size": 1024, "verdict_games": 100}
+    return recipe | {"steps": round(size * recipe["steps"])} | (small if size < 0.01 else {})
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("game", choices=STAGES)
-    game, start = parser.parse_args().game, None
+    parser.add_argument("--size", type=float, default=1, help="the share of each stage to run")
+    args = parser.parse_args()
+    game, size, start = args.game, args.size, None
+    folder = Path("runs") / (f"pretrained_{game}" + f"_size_{size:g}" * (size != 1))
     torch.set_num_threads(1)
     for number, recipe in enumerate(STAGES[game], 1):
-        out = Path("runs") / f"pretrained_{game}" / f"stage_{number}"
+        out = folder / f"stage_{number}"
         resume = (out / "checkpoint.npz").exists()
         if recipe is PIGS and not resume:
-            start = imitate_a_value_network(game)
+            start = imitate_a_value_network(game, size)
         print(f"Self-play, stage {number}: its checkpoints and logs are in {out}")
-        run = turkeypigs_env.train(game, out=out, resume=resume, start=start, **recipe)
+        run = turkeypigs_env.train(game, out=out, resume=resume, start=start, **at_size(recipe, size))
         start = str(run.policy)
         for match in run.verdict:
             print(f"{match.num_players} players, against {match.opponents}: {match.win_share:.3f}")

@@ -13,7 +13,8 @@ from turkeypigs_env.games.user_files import load_rules
 from turkeypigs_env.support import files
 
 POLICY_HELP = (
-    'random, heuristic, search or pretrained, with any settings as in "search(budget=200)"; '
+    "random, heuristic, search, pretrained or expert, with any settings as in "
+    '"search(budget=200)"; '
     "a saved policy or SB3 model; bot.py or bot.py:name; or package.module:name"
 )
 _MOST_DEFAULT_WORKERS = 8

@@ -23,15 +23,20 @@ def sample_states(setup: Setup, observations: ObservationLike, samples: Any, see
     if not len(rows):
         raise ValueError("observations is empty")
     memory.check_fits(samples, len(rows) * game.state.STATE.itemsize, "samples")
-    games = setup.blank(len(rows) * samples)
-    games["streams"][:, EPISODES] = seeds.batch_streams(seed, len(games))
+    return states_like(setup, rows, seeds.batch_streams(seed, len(rows) * samples))
+
+
+def states_like(setup: Setup, rows: Array, streams: Array) -> Array:
+    """One for each stream of episodes, and equally many for each checked observation."""
+    game, games = setup.game, setup.blank(len(streams))
+    games["streams"][:, EPISODES] = streams
     if (row := game.kernels.sample_states(games, rows)) != ALL_DETERMINIZED:
         raise ValueError(f"observation {row} shows no game of {game.name} that is in play")
-    check_points(setup, games, rows, samples)
+    _check_points(setup, games, rows, len(games) // len(rows))
     return games
 
 
-def check_points(setup: Setup, games: Array, rows: Array, samples: int) -> None:
+def _check_points(setup: Setup, games: Array, rows: Array, samples: int) -> None:
     """An observation does not show the scoring, and a plan for another one would be wrong."""
     layout = setup.game.observation
     if columns := [layout.slices[part.name] for part in layout.parts if part.is_points]:

@@ -2,76 +2,69 @@
 
 from typing import Any, Protocol
 
-import numpy as np
-
 from turkeypigs_env.games.game import Game
 from turkeypigs_env.games.record import PLAYING
-from turkeypigs_env.players.value_network import NUM_VALUES, ValueNetwork
-from turkeypigs_env.support.compiled import Array, Record, kernel, record_dtype
+from turkeypigs_env.players.set_network import SetNetwork
+from turkeypigs_env.players.value_network import ValueNetwork
+from turkeypigs_env.support.compiled import Array, Record, kernel
 
 
 class ExpertModule(Protocol):
-    """Compiled. A budget is about how many positions may be valued. Chance comes from `g`."""
+    """Compiled. `net` is the packed weights, and all chance comes from the streams of `g`."""
 
-    NETWORK: ValueNetwork
     DEFAULT_BUDGET: int
     TUNING: Any
 
+    @property
+    def NETWORKS(self) -> tuple[ValueNetwork] | tuple[ValueNetwork, SetNetwork]:
+        """The second, if any, guesses the payoffs of secret choices."""
+
     def analyse(
-        self, g: Record, net: Record, budget: int, values: Array, weights: Array, tuning: Any
+        self, g: Record, net: Array, budget: int, values: Array, weights: Array, tuning: Any
     ) -> None:
         """Fill in blank arrays with each legal action's values, and its weight in play."""
 
-    def practise(
-        self, g: Record, net: Record, budget: int, slips: float, expected: Array, tuning: Any
-    ) -> bool:
-        """Play on to the next position that the network values, and write its mean values.
+    def set_up(self, g: Record) -> None:
+        """Bring a blank game to the first position that the network values."""
 
-        A share `slips` of the moves is random. Return whether the position that was left is of the
-        kind at which searches end.
+    def practise(
+        self, g: Record, net: Array, slips: float, lesson: Record, choices: Array, tuning: Any
+    ) -> int:
+        """Play on to the next such position, whose mean values become the lesson's targets.
+
+        A share `slips` of the moves is random. Return how many `choices`, the second network's
+        lessons, were filled in.
         """
 
 
-class Expert:
+class ExpertKernels:
     def __init__(self, game: Game, module: ExpertModule) -> None:
-        self.network, self.default_budget = module.NETWORK, module.DEFAULT_BUDGET
+        self.networks, self.default_budget = module.NETWORKS, module.DEFAULT_BUDGET
         self.tuning = module.TUNING
-        self.lesson = record_dtype(
-            [
-                ("inputs", np.float32, self.network.size),
-                ("values", np.float32, NUM_VALUES),  # The network's.
-                ("expected", np.float32, NUM_VALUES),  # One step later.
-                ("players", np.int8),
-                ("is_leaf", np.bool_),
-                ("is_last", np.bool_),
-            ]
-        )
-        own, analyse, practise = game.owner, module.analyse, module.practise
-        value, describe = self.network.value, self.network.describe
-        set_up, shuffle_hidden = game.rules.set_up, game.dealer.shuffle_hidden
+        own, analyse, set_up, practise = game.owner, module.analyse, module.set_up, module.practise
+        value, describe = self.networks[0].value, self.networks[0].describe
 
         @kernel
         @own
-        def analyse_each(games: Array, nets: Array, budget: int, values: Array, weights: Array, tuning: Any) -> None:
+        def analyse_each(games: Array, net: Array, budget: int, values: Array, weights: Array, tuning: Any) -> None:
             for row in range(len(games)):
-                analyse(games[row], nets[0], budget, values[row], weights[row], tuning)
+                analyse(games[row], net, budget, values[row], weights[row], tuning)
 
         @kernel
         @own
-        def practise_each(games: Array, nets: Array, budget: int, slips: float, lessons: Array, tuning: Any) -> int:
-            """Play blank games, and fill blank lessons while there is room. Return how many."""
-            count = 0
+        def practise_each(games: Array, net: Array, slips: float, lessons: Array, choices: Array, tuning: Any) -> tuple[int, int]:
+            """Play blank games while there is room for their lessons. Return how many of each."""
+            count = chosen = 0
             for index in range(len(games)):
                 g = games[index]
                 set_up(g)
-                shuffle_hidden(g)
-                while g.ending == PLAYING and count < len(lessons):
+                while g.ending == PLAYING and max(count, chosen + g.num_players) < len(lessons):
                     lesson = lessons[count]
                     describe(g, lesson.inputs[:])
-                    value(g, nets[0], lesson.values[:])
-                    lesson.is_leaf = practise(g, nets[0], budget, slips, lesson.expected[:], tuning)
-                    lesson.players, lesson.is_last = g.num_players, g.ending != PLAYING
+                    value(g, net, lesson.outputs[:])
+                    chosen += practise(g, net, slips, lesson, choices[chosen:], tuning)
+                    lesson.count, lesson.is_last = g.num_players, g.ending != PLAYING
                     count += 1
-            return count
+            return count, chosen
 
         self.analyse_each, self.practise_each = analyse_each, practise_each

@@ -8,7 +8,7 @@ import numpy as np
 from turkeypigs_env.games.chance import pick_weighted
 from turkeypigs_env.games.game import Game
 from turkeypigs_env.games.record import NOTHING
-from turkeypigs_env.players.expert import Expert, ExpertModule
+from turkeypigs_env.players.expert import ExpertKernels, ExpertModule
 from turkeypigs_env.players.features import Features
 from turkeypigs_env.players.seating import compile_player
 from turkeypigs_env.support.compiled import Array, Record, fill, jit, kernel, workspace
@@ -40,7 +40,7 @@ class Players:
         features: Features,
         expert: ExpertModule,
     ) -> None:
-        self.expert = Expert(game, expert)
+        self.expert = ExpertKernels(game, expert)
         self.styles, self.default_budget = heuristic.STYLES, search.DEFAULT_BUDGET
         self.game, self.features, self.revision = game, features, heuristic.revision
         own, wait = game.owner, game.wait

@@ -8,23 +8,23 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from turkeypigs_env.games.chance import NUM_STREAMS
 from turkeypigs_env.games.game import Game
 from turkeypigs_env.games.observations import ObservationLike, check_observations
-from turkeypigs_env.games.sampling import check_points, sample_states
+from turkeypigs_env.games.sampling import states_like
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.players import get_players
 from turkeypigs_env.players.network import pretrained_path
+from turkeypigs_env.players.set_network import pack, weight_shapes
 from turkeypigs_env.players.value_network import NUM_VALUES
 from turkeypigs_env.policies.base import Policy, WrongGameError, hash_of
 from turkeypigs_env.policies.scripted import MAX_BUDGET
+from turkeypigs_env.policies.trained import check_finite
 from turkeypigs_env.support import checks
 from turkeypigs_env.support.archives import read_archive, write_archive
 from turkeypigs_env.support.compiled import Array
-from turkeypigs_env.support.dense import WIDTH
 
 WEIGHTS_FORMAT, _KIND = 1, "value network"
-_POSITIONS_AT_ONCE = 100_000  # Few enough that Ctrl-C is heard.
+_BUDGET_AT_ONCE = 100_000  # Little enough that Ctrl-C is heard.
 
 
 def expert_path(game: Game) -> Path:
@@ -40,48 +40,101 @@ def load_weights(path: Path, game: Game) -> dict[str, Array]:
     about, weights = read_archive(path, _KIND, WEIGHTS_FORMAT)
     if about.get("environment") != game.env_name:
         raise WrongGameError(str(path), checks.shown(about.get("environment")), game.env_name)
-    expected = {name: (n, WIDTH) for name, n in get_players(game).expert.network.rows.items()}
-    if {name: array.shape for name, array in weights.items()} != expected:
-        raise ValueError(f"{path} does not hold the layers of a value network")
-    if not all(a.dtype == np.float32 and np.isfinite(a).all() for a in weights.values()):
-        raise ValueError(f"{path} holds weights that are not finite float32 numbers")
+    shapes = {name: array.shape for name, array in weights.items()}
+    if shapes != weight_shapes(get_players(game).expert.networks):
+        raise ValueError(f"{path} does not hold the layers of an expert for {game.env_name}")
+    check_finite(weights, path)
     return weights
 
 
 class Expert(Policy):
+    """The `Policy` that `load_policy("expert", game)` gives. It can also say why it moves.
+
+    Its answers depend on the observation alone: the same one always gets the same values. Load it
+    with the options of the game, as an observation does not show a scoring table.
+
+    Args:
+        setup, name: As for `Policy`.
+        budget: About how many positions it may value for one decision.
+        weights: The path of your own file from `training/train_expert.py`.
+
+    Examples:
+        >>> expert = load_policy("expert", "three_little_pigs", num_players=2)
+        >>> step = GameBatch("three_little_pigs", 1, seed=0, num_players=2).reset()
+        >>> seen, mask = step.observations[0], step.action_masks[0]
+        >>> expert.win_chances(seen).shape
+        (2,)
+        >>> values = expert.action_values(seen, mask)
+        >>> bool(values[expert.act(seen, mask)] == values[mask == 1].max())
+        True
+    """
+
     SETTINGS = ("budget", "weights")
 
     def __init__(
         self, setup: Setup, name: str, budget: int | None = None, weights: str | None = None
     ) -> None:
         super().__init__(setup, name)
-        expert = get_players(setup.game).expert
-        budget = expert.default_budget if budget is None else budget
+        kernels = get_players(setup.game).expert
+        budget = kernels.default_budget if budget is None else budget
         self.budget = checks.integer(budget, "budget", 1, MAX_BUDGET)
         path = expert_path(setup.game) if weights is None else checks.typed(weights, "weights", str)
         self.weights = load_weights(Path(path).expanduser(), setup.game)
-        self.tuning = expert.tuning
+        self.tuning = kernels.tuning
 
     def fingerprint(self) -> str:
         return hash_of(self.weights.values())
 
-    def weigh(self, observations: Array, masks: Array, draws: Array) -> Array:
-        return self.analyse(self._games(observations, masks), observations)[1]
+    def win_chances(self, observation: ObservationLike) -> Array:
+        """Each seat's expected win share, clockwise from the observer, if all play well.
 
-    def _games(self, observations: Array, masks: Array) -> Array:
-        games = self.determinize(observations, masks, np.zeros(len(masks), np.uint64))
+        The shape is `(players,)` or `(batch, players)`. Any seat may ask, until the game is over.
+        The shares sum to less than 1 as far as nobody may win.
+        """
+        rows = check_observations(self.setup.game, observation)
+        if not rows.size:
+            return np.zeros((0, self.setup.num_players))
+        games = self._states(np.atleast_2d(rows))
+        values, weights = self._analyse(games)
+        chances = np.einsum("ga,gas->gs", weights, values)[:, : games["num_players"].max()]
+        return np.asarray(chances if rows.ndim == 2 else chances[0])
+
+    def action_values(self, observation: ObservationLike, action_mask: ArrayLike) -> Array:
+        """The observer's expected win share after each action, and NaN for the illegal ones.
+
+        It has the shape of the mask. A secret choice is valued against the mixed strategies that
+        the expert expects of its rivals. Waiting is worth the observer's win chance.
+        """
+        rows, masks, deciding, is_batch = self._checked(observation, action_mask)
+        values = np.full(masks.shape, np.nan)
+        if deciding.any():
+            games = self._decisions(rows[deciding], masks[deciding])
+            own = self._analyse(games)[0][..., 0]
+            values[deciding] = np.where(games["legal"], own, np.nan)
+        values[~deciding, self.setup.game.wait] = self.win_chances(rows[~deciding])[:, 0]
+        return values if is_batch else np.asarray(values[0])
+
+    def weigh(self, observations: Array, masks: Array, draws: Array) -> Array:
+        return self._analyse(self._decisions(observations, masks))[1]
+
+    def _states(self, observations: Array) -> Array:
+        """All that the search samples in them follows from what was seen."""
+        marks = np.array([zlib.crc32(row) for row in observations], np.uint64)
+        return states_like(self.setup, observations, marks)
+
+    def _decisions(self, observations: Array, masks: Array) -> Array:
+        allowed = self.determinize(observations, masks, np.zeros(len(masks), np.uint64))["legal"]
+        games = self._states(observations)
+        games["legal"] = allowed
         return games
 
-    def analyse(self, games: Array, observations: Array) -> tuple[Array, Array]:
+    def _analyse(self, games: Array) -> tuple[Array, Array]:
         """Everyone's values after each action of the seat to act, and the actions' weights."""
-        expert = get_players(self.setup.game).expert
-        # The search samples by what it sees, so a position always gets the same answer.
-        marks = np.array([zlib.crc32(row) for row in observations], np.uint64)
-        games["streams"] = marks[:, None] * np.uint64(NUM_STREAMS) + np.arange(NUM_STREAMS, dtype=np.uint64)
+        kernels = get_players(self.setup.game).expert
         weights = np.zeros(games["legal"].shape)
         values = np.zeros((*weights.shape, NUM_VALUES), np.float32)
-        net, size = expert.network.pack(self.weights), _POSITIONS_AT_ONCE // max(self.budget, 100) + 1
+        net, size = pack(kernels.networks, self.weights), _BUDGET_AT_ONCE // (self.budget + 50) + 1
         for first in range(0, len(games), size):
             rows = slice(first, first + size)
-            expert.analyse_each(games[rows], net, self.budget, values[rows], weights[rows], self.tuning)
-        return values, weights
+            kernels.analyse_each(games[rows], net, self.budget, values[rows], weights[rows], self.tuning)
+        return values.clip(0, 1), weights

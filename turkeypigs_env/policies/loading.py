@@ -8,6 +8,7 @@ import inspect
 import operator
 import os
 import re
+import warnings
 import zipfile
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
@@ -40,9 +41,8 @@ _SCRIPTED: dict[str, Any] = {
     "random": RandomPolicy,
     "heuristic": HeuristicPolicy,
     "search": SearchPolicy,
-    "expert": Expert,
 }
-BUILT_IN = (*_SCRIPTED, "pretrained")
+BUILT_IN = (*_SCRIPTED, "pretrained", "expert")
 _IMPORTABLE = re.compile(r"[A-Za-z_][\w.]*:[A-Za-z_][\w.]*")
 _PYTHON_FILE = re.compile(r"(?P<file>.+\.py)\s*(:\s*(?P<name>[^\W\d][\w.]*))?", re.IGNORECASE)
 _MAX_SPEC_LENGTH = 4096
@@ -60,10 +60,10 @@ def load_policy(
     """Turn a spec into a `Policy`. Loading an SB3 file runs its pickled code.
 
     Args:
-        spec: `"random"`, `"heuristic"`, `"search"` or `"pretrained"`, with any settings as in
-            `"search(budget=200)"`; the path of a saved policy or SB3 model; an SB3 model; an
-            object with `act`, a function like it, or a `per_game` bot; `"bots/a.py:name"`, or
-            just the file if it has one bot; or `"package.module:name"`.
+        spec: `"random"`, `"heuristic"`, `"search"`, `"pretrained"` or `"expert"`, with any
+            settings as in `"search(budget=200)"`; the path of a saved policy or SB3 model; an SB3
+            model; an object with `act`, a function like it, or a `per_game` bot;
+            `"bots/a.py:name"`, or just the file if it has one bot; or `"package.module:name"`.
         game: The game's name.
         seed: For the policy's own chance.
         deterministic: Make a trained policy play its likeliest action.
@@ -97,7 +97,8 @@ def runs_no_code(spec: str) -> bool:
     found = _find_file(Path(head))
     names_code = _is_import(head) or _PYTHON_FILE.fullmatch(head)
     is_data = found is not None and not (_is_sb3(found) or _is_python(found))
-    return head.lower() in BUILT_IN or (is_data and not names_code)
+    is_built_in = head.lower() in BUILT_IN and not _means_a_saved_expert(spec.strip())
+    return is_built_in or (is_data and not names_code)
 
 
 def names_a_policy(spec: str) -> bool:
@@ -110,6 +111,13 @@ def names_a_policy(spec: str) -> bool:
 def names_python_file(spec: str) -> bool:
     python = _PYTHON_FILE.fullmatch(split(spec.strip())[0])
     return python is not None and os.path.isfile(os.path.expanduser(python["file"]))
+
+
+def _means_a_saved_expert(spec: str) -> bool:
+    """After `model.save("expert")`, that name keeps meaning the user's own model."""
+    head, written = split(spec)
+    fits_a_model = head == spec or bool(re.search("deterministic|normalize|temperature", written))
+    return head.lower() == "expert" and fits_a_model and _find_file(Path(head)) is not None
 
 
 def _is_import(head: str) -> bool:
@@ -148,6 +156,14 @@ def _from_text(setup: Setup, spec: str) -> Policy:
     if head.lower() == "pretrained":
         settings = read_settings(spec, written, NetworkPolicy.SETTINGS)
         return load_network(setup, spec, pretrained_path(setup.game), **settings)
+    if _means_a_saved_expert(spec):
+        warnings.warn(
+            f"{spec} is taken to mean {_find_file(Path(head))}. Write ./{spec} to say so, or "
+            "expert() for the built-in player",
+            stacklevel=2,
+        )
+    elif head.lower() == "expert":
+        return Expert(setup, spec, **read_settings(spec, written, Expert.SETTINGS))
     settings = read_settings(spec, written, None)
     python = _PYTHON_FILE.fullmatch(head)
     if python and os.path.isfile(file := os.path.expanduser(python["file"])):

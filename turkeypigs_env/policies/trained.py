@@ -108,6 +108,10 @@ def check_weights(game: Game, weights: Mapping[str, Array], source: object) -> N
     expected = weight_shapes(game, np.size(weights.get("trunk.bias", ())))
     if {name: array.shape for name, array in weights.items()} != expected:
         raise ValueError(f"{source} does not hold the layers of a network for {game.env_name}")
+    check_finite(weights, source)
+
+
+def check_finite(weights: Mapping[str, Array], source: object) -> None:
     if not all(a.dtype == np.float32 and np.isfinite(a).all() for a in weights.values()):
         raise ValueError(f"{source} holds weights that are not finite float32 numbers")
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from turkeypigs_env.games.chance import CHANCE, OPPONENTS, below, draw, draw_at, fraction, pick_weighted
-from turkeypigs_env.games.pigs import GAME, odds, rules, state
+from turkeypigs_env.games.pigs import GAME, draws, odds, rules, state
 from turkeypigs_env.games.pigs.state import NUM_KEEPS, STATE
 from turkeypigs_env.games.record import NOTHING, PLAYING
 from turkeypigs_env.players.pigs import plans
@@ -29,8 +29,7 @@ from turkeypigs_env.players.value_network import NUM_VALUES, add_values, copy_va
 from turkeypigs_env.support.compiled import Array, Record, fill, jit, natural, workspace
 from turkeypigs_env.support.intrinsics import copy_record
 
-__all__ = ["DEFAULT_BUDGET", "NETWORK", "analyse", "practise"]
-
+NETWORKS = (NETWORK,)
 DEFAULT_BUDGET = 1000
 BUDGET_FOR_A_TURN = 1000  # About what it costs to look one more turn ahead from every leaf.
 
@@ -76,9 +75,8 @@ def _roll_for(g: Record, turn: Record) -> int:
 
 
 @jit
-def practise(g: Record, net: Record, budget: int, slips: float, expected: Array, tuning: Tuning) -> bool:
-    while g.chance_event == state.TILE_REVEAL:  # A new game.
-        rules.apply_outcome(g, natural(g.stacks[g.chance_subject, state.STACK_SIZE - 1]))
+def _play_turn(g: Record, net: Array, slips: float, expected: Array) -> None:
+    """From one leaf to the next. `expected` gets the mean values of that."""
     rules.refresh(g)  # Turns the top tiles face up.
     turn = new_turn()
     value_plans(g, net, turn)
@@ -91,11 +89,25 @@ def practise(g: Record, net: Record, budget: int, slips: float, expected: Array,
     for stream in range(len(g.streams)):
         after.streams[stream] = g.streams[stream]
     copy_record(g, after)
-    return True
 
 
 @jit
-def _look_ahead(net: Record, budget: int, turn: Record, first: int, last: int, tuning: Tuning) -> None:
+def set_up(g: Record) -> None:
+    rules.set_up(g)
+    draws.shuffle_hidden(g)
+    while g.chance_event == state.TILE_REVEAL:
+        rules.apply_outcome(g, draws.draw_outcome(g))
+
+
+@jit
+def practise(g: Record, net: Array, slips: float, lesson: Record, _choices: Array, tuning: Tuning) -> int:
+    lesson.is_leaf = True
+    _play_turn(g, net, slips, lesson.targets[:])
+    return 0
+
+
+@jit
+def _look_ahead(net: Array, budget: int, turn: Record, first: int, last: int, tuning: Tuning) -> None:
     """Correct the values of these leaves. All meet the same rolls, as far as their play allows."""
     work = _new_work()
     later, before, mean = work.games[0], work.values[0], work.values[1]
@@ -110,14 +122,13 @@ def _look_ahead(net: Record, budget: int, turn: Record, first: int, last: int, t
             later.streams[CHANCE] = draw_at(luck, step)
             rules.refresh(later)
             _value(later, net, before)
-            fill(mean, 0)
-            practise(later, net, 0, 0.0, mean, tuning)
+            _play_turn(later, net, 0.0, mean)
             add_values(turn.values[leaf], tuning.trust, mean)
             add_values(turn.values[leaf], -tuning.trust, before)
 
 
 @jit
-def analyse(g: Record, net: Record, budget: int, values: Array, weights: Array, tuning: Tuning) -> None:
+def analyse(g: Record, net: Array, budget: int, values: Array, weights: Array, tuning: Tuning) -> None:
     turn, best = new_turn(), NOTHING
     if g.phase == state.ROLL:
         value_plans(g, net, turn)

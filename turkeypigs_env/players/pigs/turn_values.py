@@ -59,7 +59,7 @@ def _follows(plan: int, bought: int, action: int) -> bool:
 
 
 @jit
-def finish_turn(g: Record, net: Record, first: int, plan: int, turn: Record, leaf: int) -> None:
+def finish_turn(g: Record, net: Array, first: int, plan: int, turn: Record, leaf: int) -> None:
     """Keep the best leaf that buying and placing can reach, after `first` or by `plan`."""
     walk, depth = _new_walk(), 0
     copy_record(walk.games[0], g)
@@ -90,7 +90,7 @@ def finish_turn(g: Record, net: Record, first: int, plan: int, turn: Record, lea
 
 
 @jit
-def blow_at_best(g: Record, net: Record, only: int, turn: Record) -> None:
+def blow_at_best(g: Record, net: Array, only: int, turn: Record) -> None:
     """Keep the leaves of the wolf's best target, or of the `only` one."""
     spins, most = _new_spins(), -1.0
     copy_record(spins.leaves[NUM_MATERIALS], g)
@@ -137,7 +137,7 @@ def wolf_values(turn: Record, values: Array) -> None:
 
 
 @jit
-def value_plans(g: Record, net: Record, turn: Record) -> None:
+def value_plans(g: Record, net: Array, turn: Record) -> None:
     """Fill a new turn with the leaf of each plan, as if the dice had come up for it."""
     start = turn.leaves[TURN_WOLF]  # Free until the wolf is valued.
     copy_record(turn.leaves[TURN_WOLF], g)

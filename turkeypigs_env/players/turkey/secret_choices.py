@@ -1,0 +1,185 @@
+"""A round's secret choices as a one-shot game, whose payoffs are the values after the round.
+
+Smooth fictitious play on sampled choices finds a mixed strategy for each seat, in which better
+cards are likelier and none is ruled out. It starts from the payoffs that a network guesses.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from turkeypigs_env.games.chance import OPPONENTS, draw, pick_weighted
+from turkeypigs_env.games.record import MAX_SEATS, NOTHING
+from turkeypigs_env.games.turkey import rules
+from turkeypigs_env.games.turkey.state import (
+    CARDS_PER_KIND,
+    NUM_ACTION_CARDS,
+    NUM_KINDS,
+    PICK,
+    STATE,
+    TAKE,
+)
+from turkeypigs_env.players.turkey import payoffs
+from turkeypigs_env.players.turkey.payoffs import PAYOFFS, spread_at
+from turkeypigs_env.players.turkey.value_inputs import NETWORK, lead_in
+from turkeypigs_env.players.value_network import NUM_VALUES, add_values
+from turkeypigs_env.support.compiled import Array, Record, inline, jit, workspace
+from turkeypigs_env.support.intrinsics import copy_record
+
+
+class Tuning(NamedTuple):
+    rival: float = 0.16
+    own: float = 0.08
+    prior: float = 10.0
+    blind: float = 0.02
+    solve_diets: float = 1.0
+    share: float = 0.5
+
+
+_PLACES = NUM_ACTION_CARDS ** np.arange(MAX_SEATS + 1)  # All seats' choices are one number.
+# Each seat's draws go round a circle in irrational steps, which covers it more evenly than chance.
+_STRIDES = (np.sqrt([2, 3, 5, 7, 11]) % 1 * 2.0**64).astype(np.uint64)
+_BY_CARD = (MAX_SEATS, NUM_ACTION_CARDS)
+_value, _describe, _guess = NETWORK.value, NETWORK.describe, PAYOFFS.score
+_new_trial = workspace(("games", STATE, 1))
+
+new_round = workspace(
+    ("after", np.float32, (_PLACES[-1], NUM_VALUES)),  # The values after each joint choice...
+    ("is_valued", np.int8, _PLACES[-1]),  # ...that has been tried.
+    ("valued", np.int64),
+    ("before", np.float32, NUM_VALUES),
+    ("position", np.float32, NETWORK.size),
+    ("inputs", np.float32, (MAX_SEATS, PAYOFFS.size)),
+    ("guesses", np.float32, _BY_CARD),
+    ("payoffs", np.float64, _BY_CARD),
+    ("strategies", np.float64, _BY_CARD),
+    ("draws", np.uint64, MAX_SEATS),
+)
+
+
+@jit
+def pick_quickly(g: Record, kind: int, wanted: bool) -> None:
+    """Take a card by its points, now and with two more like it, unless a `kind` is ruled on."""
+    seat, best, most = g.to_act, 0, -np.inf
+    for each in range(NUM_KINDS):
+        if g.coops[g.revealed[seat], each]:
+            held = g.hands[seat, each]
+            worth = rules.points_for(g, seat, each, min(held + 3, CARDS_PER_KIND)) / 4
+            worth += rules.points_for(g, seat, each, held + 1)
+            worth += g.most_points[each] / (2 + abs(lead_in(g, seat, each)))
+            if each == kind:
+                worth = 1e9 if wanted else -1e9
+            if worth > most:
+                best, most = each, worth
+    rules.apply_action(g, TAKE + best)
+
+
+@jit
+def finish_round(g: Record) -> None:
+    while g.phase == PICK:
+        pick_quickly(g, NOTHING, False)
+
+
+@jit
+def play_choices(g: Record, choices: int) -> None:
+    for seat in range(g.num_players):
+        g.choices[seat], choices = choices % NUM_ACTION_CARDS, choices // NUM_ACTION_CARDS
+    rules.reveal(g)
+    finish_round(g)
+
+
+@jit
+def values_after(g: Record, net: Array, round_: Record, choices: int) -> Array:
+    if not round_.is_valued[choices]:
+        after = _new_trial().games[0]
+        copy_record(after, g)
+        play_choices(after, choices)
+        _value(after, net, round_.after[choices])
+        round_.is_valued[choices] = True
+        round_.valued += 1
+    values: Array = round_.after[choices]
+    return values
+
+
+@inline
+def with_card(choices: int, seat: int, card: int) -> int:
+    return int(choices + (card - choices // _PLACES[seat] % NUM_ACTION_CARDS) * _PLACES[seat])
+
+
+@jit
+def draw_choices(g: Record, round_: Record) -> int:
+    choices = 0
+    for seat in range(g.num_players):
+        round_.draws[seat] = np.add(round_.draws[seat], _STRIDES[seat])
+        choices += _PLACES[seat] * pick_weighted(round_.strategies[seat], round_.draws[seat])
+    return int(choices)
+
+
+@jit
+def mix(payoffs: Array, temperature: float, blind: float, strategy: Array) -> None:
+    """A softmax, of which a share is spread `blind` over all cards."""
+    best, whole = -np.inf, 0.0
+    for card in range(NUM_ACTION_CARDS):
+        best = max(best, payoffs[card])
+    for card in range(NUM_ACTION_CARDS):
+        strategy[card] = np.exp((payoffs[card] - best) / temperature)
+        whole += strategy[card]
+    for card in range(NUM_ACTION_CARDS):
+        strategy[card] = (1 - blind) * strategy[card] / whole + blind / NUM_ACTION_CARDS
+
+
+@inline
+def _respond(round_: Record, seat: int, tuning: Tuning) -> None:
+    temperature = tuning.rival * spread_at(round_.before[seat])
+    mix(round_.payoffs[seat], temperature, tuning.blind, round_.strategies[seat])
+
+
+@jit
+def guess(g: Record, net: Array, round_: Record, tuning: Tuning) -> None:
+    """Begin a new round with the networks' payoffs, and the strategies that go with them."""
+    _describe(g, round_.position[:])
+    _value(g, net, round_.before[:])
+    for seat in range(g.num_players):
+        chance, guesses = round_.before[seat], round_.guesses[seat]
+        payoffs.describe(g, seat, round_.position[:], round_.before[:], round_.inputs[seat])
+        _guess(net, round_.inputs[seat], NUM_ACTION_CARDS, guesses)
+        for card in range(NUM_ACTION_CARDS):
+            round_.payoffs[seat, card] = guesses[card] * spread_at(chance)
+        _respond(round_, seat, tuning)
+        mean = 0.0  # The network knows only how the cards differ.
+        for card in range(NUM_ACTION_CARDS):
+            mean += round_.strategies[seat, card] * round_.payoffs[seat, card]
+        for card in range(NUM_ACTION_CARDS):
+            round_.payoffs[seat, card] += chance - mean
+        round_.draws[seat] = draw(g, OPPONENTS)
+
+
+@jit
+def solve(g: Record, net: Array, round_: Record, budget: int, tuning: Tuning) -> None:
+    """Improve the payoffs and strategies. Later samples count for more."""
+    for sample in range(budget):
+        if round_.valued + g.num_players * NUM_ACTION_CARDS > budget:
+            break
+        choices, weight = draw_choices(g, round_), 2 / (sample + 2 * tuning.prior + 2)
+        for seat in range(g.num_players):
+            for card in range(NUM_ACTION_CARDS):
+                payoff = values_after(g, net, round_, with_card(choices, seat, card))[seat]
+                round_.payoffs[seat, card] += weight * (payoff - round_.payoffs[seat, card])
+            _respond(round_, seat, tuning)
+
+
+@jit
+def value_cards(g: Record, net: Array, round_: Record, budget: int, values: Array, tuning: Tuning) -> None:
+    """Add everyone's values after each card of seat 0, against the others' strategies."""
+    own, samples = round_.before[0], tuning.prior
+    for card in range(NUM_ACTION_CARDS):  # The payoffs so far count as some samples.
+        chance = min(max(round_.payoffs[0, card], 0.0), 1.0)
+        add_values(values[card], samples * (1 - chance) / max(1 - own, 1e-6), round_.before[:])
+        values[card, 0] = samples * chance
+    while samples < budget and round_.valued + NUM_ACTION_CARDS <= budget:
+        choices, samples = draw_choices(g, round_), samples + 1
+        for card in range(NUM_ACTION_CARDS):
+            add_values(values[card], 1.0, values_after(g, net, round_, with_card(choices, 0, card)))
+    for card in range(NUM_ACTION_CARDS):
+        for place in range(NUM_VALUES):
+            values[card, place] /= samples
