@@ -67,9 +67,9 @@ def _value_diet(g: Record, net: Array, budget: int, action: int, values: Array, 
         secret.solve(named, net, round_, int(budget * tuning.share), tuning)
         for sample in range(samples):
             weight = 1 / (1 + sample + GUESS_AT_DIETS * tuning.solve_diets)
-            after = secret.values_after(named, net, round_, secret.draw_choices(named, round_))
+            choices = secret.tried(named, net, round_, secret.draw_choices(named, round_))
             add_values(values, -weight, values)
-            add_values(values, weight, after)
+            add_values(values, weight, round_.after[choices])
 
 
 @jit
@@ -143,12 +143,12 @@ def _practise_choices(g: Record, net: Array, slips: float, expected: Array, less
     round_, weight = secret.new_round(), 1 / PRACTICE_SAMPLES
     secret.guess(g, net, round_, tuning)
     for _ in range(PRACTICE_SAMPLES):
-        choices = secret.draw_choices(g, round_)
-        drawn = secret.values_after(g, net, round_, choices)
-        add_values(expected, weight * (1 - g.num_players), drawn)
+        choices = secret.tried(g, net, round_, secret.draw_choices(g, round_))
+        add_values(expected, weight * (1 - g.num_players), round_.after[choices])
         for seat in range(g.num_players):
             for card in range(NUM_ACTION_CARDS):
-                after = secret.values_after(g, net, round_, secret.with_card(choices, seat, card))
+                changed = secret.tried(g, net, round_, secret.with_card(choices, seat, card))
+                after = round_.after[changed]
                 add_values(expected, weight * round_.strategies[seat, card], after)
                 lessons[seat].targets[card] += weight * after[seat] / spread_at(round_.before[seat])
     for seat in range(g.num_players):

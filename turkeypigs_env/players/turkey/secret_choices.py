@@ -89,7 +89,8 @@ def play_choices(g: Record, choices: int) -> None:
 
 
 @jit
-def values_after(g: Record, net: Array, round_: Record, choices: int) -> Array:
+def tried(g: Record, net: Array, round_: Record, choices: int) -> int:
+    """The same choices, whose values are now in `round_.after`."""
     if not round_.is_valued[choices]:
         after = _new_trial().games[0]
         copy_record(after, g)
@@ -97,8 +98,7 @@ def values_after(g: Record, net: Array, round_: Record, choices: int) -> Array:
         _value(after, net, round_.after[choices])
         round_.is_valued[choices] = True
         round_.valued += 1
-    values: Array = round_.after[choices]
-    return values
+    return choices
 
 
 @inline
@@ -163,7 +163,7 @@ def solve(g: Record, net: Array, round_: Record, budget: int, tuning: Tuning) ->
         choices, weight = draw_choices(g, round_), 2 / (sample + 2 * tuning.prior + 2)
         for seat in range(g.num_players):
             for card in range(NUM_ACTION_CARDS):
-                payoff = values_after(g, net, round_, with_card(choices, seat, card))[seat]
+                payoff = round_.after[tried(g, net, round_, with_card(choices, seat, card)), seat]
                 round_.payoffs[seat, card] += weight * (payoff - round_.payoffs[seat, card])
             _respond(round_, seat, tuning)
 
@@ -179,7 +179,8 @@ def value_cards(g: Record, net: Array, round_: Record, budget: int, values: Arra
     while samples < budget and round_.valued + NUM_ACTION_CARDS <= budget:
         choices, samples = draw_choices(g, round_), samples + 1
         for card in range(NUM_ACTION_CARDS):
-            add_values(values[card], 1.0, values_after(g, net, round_, with_card(choices, 0, card)))
+            changed = tried(g, net, round_, with_card(choices, 0, card))
+            add_values(values[card], 1.0, round_.after[changed])
     for card in range(NUM_ACTION_CARDS):
         for place in range(NUM_VALUES):
             values[card, place] /= samples
