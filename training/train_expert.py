@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from muon import Muon
 from tqdm import tqdm
 from varied_rules import draw_rules
 
@@ -30,10 +31,10 @@ GAMES_A_ROUND, GAMES_A_RULE, MOST_LESSONS_A_GAME = 128, 4, 300
 MEMORY, BATCH_SIZE, CHECKPOINT_SECONDS, CHECKPOINT_FORMAT = 400_000, 1024, 60, 1
 # "trace" is lambda. "reuse" is how often each network sees a lesson.
 RECIPES = {
-    "happy_turkey_day": {"games": 400_000, "trace": 0.6, "reuse": [3, 1], "learning_rate": 3e-3},
-    "three_little_pigs": {"games": 600_000, "trace": 0.7, "reuse": [3], "learning_rate": 3e-3},
+    "happy_turkey_day": {"games": 400_000, "trace": 0.5, "reuse": [4, 2], "learning_rate": 0.01},
+    "three_little_pigs": {"games": 360_000, "trace": 0.6, "reuse": [4], "learning_rate": 0.01},
 }
-OTHER_POSITIONS = 0.15  # The share that is kept of those at which no search ends.
+OTHER_POSITIONS = 0.2  # The share that is kept of those at which no search ends.
 
 
 class Network(torch.nn.ParameterDict):
@@ -62,11 +63,13 @@ class Network(torch.nn.ParameterDict):
 
 
 class Pupil:
-    """A network with its optimiser, and its latest lessons."""
+    """A network with its optimisers, and its latest lessons."""
 
     def __init__(self, shape: SetNetwork, reuse: float) -> None:
         self.name, self.network, self.reuse = shape.name, Network(shape), reuse
-        self.optimizer = torch.optim.AdamW(self.network.parameters(), betas=(0.9, 0.99), fused=True)
+        matrices = dict(self.network.items())
+        vectors = [matrices.pop("biases"), matrices.pop("heads")]
+        self.adam, self.muon = torch.optim.Adam(vectors, fused=True), Muon(matrices.values())
         self.memory, self.seen = np.zeros(MEMORY, shape.lesson), 0
 
     def weights(self) -> dict[str, np.ndarray]:
@@ -83,13 +86,14 @@ class Pupil:
     def learn(self, lessons: np.ndarray, rate: float, random: np.random.Generator) -> None:
         self.memory[(self.seen + np.arange(len(lessons))) % MEMORY] = lessons
         self.seen += len(lessons)
-        self.optimizer.param_groups[0]["lr"] = rate
+        self.muon.param_groups[0]["lr"], self.adam.param_groups[0]["lr"] = rate, rate / 8
         recent = min(self.seen, MEMORY, 20_000 + self.seen // 5)  # The first are soon out of date.
         for _ in range(round(self.reuse * len(lessons) / BATCH_SIZE)):
             rows = (self.seen - 1 - random.integers(recent, size=BATCH_SIZE)) % MEMORY
-            self.optimizer.zero_grad()
+            self.network.zero_grad()
             self.loss(self.memory.take(rows)).backward()
-            self.optimizer.step()
+            self.adam.step()
+            self.muon.step()
 
 
 def all_weights(pupils: list[Pupil]) -> dict[str, np.ndarray]:
@@ -120,7 +124,7 @@ def play(
 def train(game: Game, recipe: dict[str, Any], out: Path) -> None:
     torch.manual_seed(recipe["seed"])
     pupils = list(map(Pupil, get_players(game).expert.networks, recipe["reuse"]))
-    parts = [part for pupil in pupils for part in (pupil.network, pupil.optimizer)]
+    parts = [part for pupil in pupils for part in (pupil.network, pupil.adam, pupil.muon)]
     checkpoint, done, rounds = out / "checkpoint.pt", 0, -(-recipe["games"] // GAMES_A_ROUND)
     about = {"format": CHECKPOINT_FORMAT, "game": game.name, **recipe}
     if checkpoint.exists():
@@ -133,7 +137,7 @@ def train(game: Game, recipe: dict[str, Any], out: Path) -> None:
     elif (out / "weights.npz").exists():
         raise SystemExit(f"{out} holds weights that are not from this run; give another --out")
     saved_at = time.monotonic()
-    with tqdm(total=rounds, initial=done, unit=f" rounds of {GAMES_A_ROUND} games") as bar:
+    with tqdm(total=rounds, initial=done, desc=f"{GAMES_A_ROUND} games a round", unit="round") as bar:
         while done < rounds:
             random, done = np.random.default_rng([recipe["seed"], done]), done + 1
             rate = recipe["learning_rate"] * min(done / 10, 1.01 - done / rounds)
