@@ -1,6 +1,6 @@
 """Record a policy's games as a Minari data set, and clone its behaviour from that alone.
 
-pip install "minari[hdf5]" torch
+pip install "minari[create,hdf5]" torch
 python examples/offline_dataset.py heuristic --dataset turkey/heuristic-v0
 
 A data set that exists is cloned as it is. Minari keeps them in ~/.minari or MINARI_DATASETS_PATH.
