@@ -31,6 +31,7 @@ lint: .venv/ready
 	$(BIN)/lint-imports --no-cache
 
 test-core: .venv/ready
+	sh requirements/chromium.sh
 	$(BIN)/pytest -n auto --maxprocesses 4
 
 # Ray lowers its workers' priority, so they would starve beside the other tests.

@@ -25,8 +25,13 @@ TABLE, ASKED = ("expert", "pretrained", "expert", "pretrained"), 0.1  # Of the d
 
 def draw_budgets(axes: Any, game: str, games: int) -> None:
     results = [report(game, f"expert(budget={n})", "pretrained", games) for n in BUDGETS[game]]
-    shares, intervals = (np.array([getattr(r, f) for r in results]) for f in ("win_share", "interval"))
-    labels = [f"{n}\n{1e3 * r.seconds_per_decision:.2g} ms" for n, r in zip(BUDGETS[game], results, strict=True)]
+    shares, intervals = (
+        np.array([getattr(r, f) for r in results]) for f in ("win_share", "interval")
+    )
+    labels = [
+        f"{n}\n{1e3 * r.seconds_per_decision:.2g} ms"
+        for n, r in zip(BUDGETS[game], results, strict=True)
+    ]
     axes.errorbar(labels, shares, abs(intervals.T - shares), marker="o", capsize=3)
     axes.axhline(0.25, color="black", linestyle="--", linewidth=1, label="par")
     axes.set(xlabel="budget, and time for a decision", ylabel="win share against pretrained")

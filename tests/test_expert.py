@@ -80,7 +80,7 @@ def test_every_seat_may_ask_and_they_agree(game):
         assert np.roll(own, seat) == pytest.approx(chances[0], abs=0.06)
     waiting = next(seat for seat, view in enumerate(views) if view["action_mask"][-1])
     assert expert.action_values(*views[waiting].values())[-1] == chances[waiting][0]
-    with pytest.raises(ValueError, match="shows no game .* in play"):
+    with pytest.raises(ValueError, match=r"shows no game .* in play"):
         expert.win_chances(advanced(env).observe("player_0")["observation"])
 
 
@@ -177,7 +177,23 @@ def test_it_gives_the_same_values_uncompiled(game):
 def test_it_plays_and_hints_in_the_terminal_without_torch(monkeypatch, capsys):
     answers = iter(["hint", "quit"])
     monkeypatch.setattr("builtins.input", lambda _prompt: next(answers))
-    assert main("play turkey --against expert --hint expert --seat 2 --seed 1".split()) == 0
+    assert (
+        main(
+            [
+                "play",
+                "turkey",
+                "--against",
+                "expert",
+                "--hint",
+                "expert",
+                "--seat",
+                "2",
+                "--seed",
+                "1",
+            ]
+        )
+        == 0
+    )
     assert "expert would " in capsys.readouterr().out
     code = "import sys, turkeypigs_env as t; t.evaluate('happy_turkey_day', 'expert(1)', games=4)"
     assert run_python("-c", f"{code}; print('torch' in sys.modules)") == "False\n"
@@ -222,15 +238,22 @@ def script(monkeypatch):
 def test_the_shipped_weights_are_small_and_from_the_scripts_recipe(game, script):
     path = expert_path(get_game(game))
     assert path.stat().st_size < 3_000_000
-    assert read_archive(path, "value network", 1)[0]["recipe"].items() > script.RECIPES[game].items()
+    assert (
+        read_archive(path, "value network", 1)[0]["recipe"].items() > script.RECIPES[game].items()
+    )
 
 
 def test_torch_and_the_compiled_networks_agree(game, script):
-    shapes, weights = get_players(get_game(game)).expert.networks, load_policy("expert", game).weights
+    shapes, weights = (
+        get_players(get_game(game)).expert.networks,
+        load_policy("expert", game).weights,
+    )
     pupils = [script.Pupil(shape, 1) for shape in shapes]
     for pupil in pupils:
         names = pupil.network.keys()
-        pupil.network.load_state_dict({n: torch.tensor(weights[f"{pupil.name}.{n}"]) for n in names})
+        pupil.network.load_state_dict(
+            {n: torch.tensor(weights[f"{pupil.name}.{n}"]) for n in names}
+        )
     played = script.play(get_game(game), pupils, 0.5, np.random.default_rng(0))
     for pupil, lessons in zip(pupils, played, strict=False):
         items, whole = pupil.network.score(*(torch.tensor(lessons[f]) for f in ("inputs", "count")))

@@ -23,5 +23,7 @@ class Muon(torch.optim.Optimizer):
             direction /= direction.norm() + 1e-12
             for _ in range(STEPS):
                 square = direction.T @ direction
-                direction = LINEAR * direction + direction @ (CUBIC * square + QUINTIC * square @ square)
+                direction = LINEAR * direction + direction @ (
+                    CUBIC * square + QUINTIC * square @ square
+                )
             matrix.mul_(1 - rate * WEIGHT_DECAY).sub_(direction, alpha=rate)

@@ -91,7 +91,9 @@ if __name__ == "__main__":
         if recipe is PIGS and not resume:
             start = imitate_a_value_network(game, size)
         print(f"Self-play, stage {number}: its checkpoints and logs are in {out}")
-        run = turkeypigs_env.train(game, out=out, resume=resume, start=start, **at_size(recipe, size))
+        run = turkeypigs_env.train(
+            game, out=out, resume=resume, start=start, **at_size(recipe, size)
+        )
         start = str(run.policy)
         for match in run.verdict:
             print(f"{match.num_players} players, against {match.opponents}: {match.win_share:.3f}")

@@ -137,13 +137,19 @@ def train(game: Game, recipe: dict[str, Any], out: Path) -> None:
     elif (out / "weights.npz").exists():
         raise SystemExit(f"{out} holds weights that are not from this run; give another --out")
     saved_at = time.monotonic()
-    with tqdm(total=rounds, initial=done, desc=f"{GAMES_A_ROUND} games a round", unit="round") as bar:
+    with tqdm(
+        total=rounds, initial=done, desc=f"{GAMES_A_ROUND} games a round", unit="round"
+    ) as bar:
         while done < rounds:
             random, done = np.random.default_rng([recipe["seed"], done]), done + 1
             rate = recipe["learning_rate"] * min(done / 10, 1.01 - done / rounds)
             errors = {}
-            for pupil, lessons in zip(pupils, play(game, pupils, recipe["trace"], random), strict=False):
-                errors[pupil.name] = f"{(lessons['targets'] - lessons['outputs']).std(axis=1).mean():.4f}"
+            for pupil, lessons in zip(
+                pupils, play(game, pupils, recipe["trace"], random), strict=False
+            ):
+                errors[pupil.name] = (
+                    f"{(lessons['targets'] - lessons['outputs']).std(axis=1).mean():.4f}"
+                )
                 pupil.learn(lessons, rate, random)
             bar.set_postfix(errors, refresh=False)
             bar.update()
@@ -163,7 +169,9 @@ def main() -> None:
     parser.add_argument("--out", type=Path, help="default: runs/expert_GAME")
     args = parser.parse_args()
     torch.set_num_threads(1)
-    recipe = RECIPES[args.game] | {"seed": args.seed} | ({"games": args.games} if args.games else {})
+    recipe = (
+        RECIPES[args.game] | {"seed": args.seed} | ({"games": args.games} if args.games else {})
+    )
     train(GAMES[args.game], recipe, args.out or Path("runs") / f"expert_{args.game}")
 
 

@@ -17,7 +17,9 @@ ROWS: dict[str, Callable[[Generator], Any]] = {
     "rising": lambda random: 20 * (CARDS / 6) ** random.uniform(1.2, 2.2),
     "level": lambda random: CARDS * random.integers(1, 6),
     "flattening": lambda random: 20 * (CARDS / 6) ** random.uniform(0.3, 0.9),
-    "capped": lambda random: 20 * (CARDS.clip(0, random.integers(3, 9)) / 5) ** random.uniform(1, 2),
+    "capped": lambda random: (
+        20 * (CARDS.clip(0, random.integers(3, 9)) / 5) ** random.uniform(1, 2)
+    ),
     "steps": lambda random: CARDS // (size := random.integers(2, 5)) * size * 3,
     "uneven": lambda random: np.cumsum(random.exponential(3, len(CARDS)) * (CARDS > 0)),
     "peaked": lambda random: 4 * ((peak := random.integers(2, 7)) - abs(CARDS - peak)).clip(-3),

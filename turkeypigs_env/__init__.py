@@ -23,6 +23,8 @@ from turkeypigs_env.games.user_files import load_position, load_rules
 from turkeypigs_env.policies import Policy, PolicyError, load_policy, one_at_a_time
 from turkeypigs_env.policies.per_game import per_game
 from turkeypigs_env.replays import Replay, load_replay
+from turkeypigs_env.reviews.habits import review_habits
+from turkeypigs_env.reviews.one_game import review
 from turkeypigs_env.support import extras
 from turkeypigs_env.version import __version__
 
@@ -59,6 +61,8 @@ __all__ = [
     "observation_slices",
     "one_at_a_time",
     "per_game",
+    "review",
+    "review_habits",
     "sample_position",
     "three_little_pigs_v0",
     "tournament",

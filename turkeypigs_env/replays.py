@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from turkeypigs_env.display.texts import get_text
+from turkeypigs_env.display.wording import player_names
 from turkeypigs_env.games.chance import CHANCE
 from turkeypigs_env.games.record import PLAYING, events_since
 from turkeypigs_env.games.setup import Setup
@@ -146,7 +147,22 @@ class Replay:
             raise ValueError(
                 f"the replay has {count:,} scenes; a GIF holds at most {MAX_GIF_FRAMES:,}"
             )
-        gif.write_gif(self.setup.game, (g for g, _ in self.scenes()), path, seconds)
+        scenes = (g for g, _ in self.scenes())
+        gif.write_gif(self.setup.game, scenes, player_names(self.players), path, seconds)
+
+    def write_html(self, path: files.PathLike) -> None:
+        """Write a page that plays the game with its `review`, and needs no other file.
+
+        It replaces only such a page. In a notebook, a replay shows the same by itself.
+        """
+        from turkeypigs_env.reviews import page
+
+        page.write_page(self, path)
+
+    def _repr_html_(self) -> str | None:
+        from turkeypigs_env.reviews import page
+
+        return page.for_notebook(self)
 
     def positions(self) -> list[dict[str, Any]]:
         """A snapshot before each action, and one after the last."""

@@ -8,6 +8,7 @@ from turkeypigs_env.arena.entries import Entries, is_text, named_apart
 from turkeypigs_env.arena.evaluation import Evaluation, duel_with_pool, summarize_duel
 from turkeypigs_env.arena.forfeits import Failure, merged
 from turkeypigs_env.arena.guard import Guard
+from turkeypigs_env.arena.luck import LuckRemover
 from turkeypigs_env.arena.matches import Outcome, cut
 from turkeypigs_env.arena.repeating import command_for
 from turkeypigs_env.arena.runs import Run
@@ -85,6 +86,7 @@ def compare(
     seed: int = 0,
     *,
     num_players: int = DEFAULT_PLAYERS,
+    adjust_luck: bool = False,
     move_time: float | None = None,
     on_failure: str = "raise",
     workers: int = 1,
@@ -101,7 +103,7 @@ def compare(
         a, b: Specs, as for `load_policy`.
         games: The most for each. A larger number plays the same games first.
         game, opponents, seed, num_players, move_time, on_failure, options: As in `evaluate`.
-        workers, ray, out, overwrite, replays, progress: As in `evaluate`.
+        adjust_luck, workers, ray, out, overwrite, replays, progress: As in `evaluate`.
 
     Examples:
         >>> result = compare("happy_turkey_day", "heuristic", "random")
@@ -115,15 +117,20 @@ def compare(
     # A trial takes a second, which a program that compares objects in a loop should not pay.
     entries = Entries(setup, [a, b, *specs], guard, trial=is_text(a) and is_text(b))
     rivals, pool = named_apart(entries.policies[:2]), entries.policies[2:]
-    matches = [duel_with_pool(setup, each, pool, weights, games, seed) for each in rivals]
+    matches = [
+        duel_with_pool(setup, each, pool, weights, games, seed, adjust_luck) for each in rivals
+    ]
     chunks = cut(matches[0].seed, matches[0].lineups, replays, growing=True)
-    sequence = ConfidenceSequence()
+    sequence, removers = ConfidenceSequence(adjust_luck), (LuckRemover(), LuckRemover())
 
     def is_clear(parts: list[list[Outcome]]) -> bool:
         if len(parts[0]) != len(parts[1]):
             return False
-        first, second = (each[-1].shares[:, :, 0].mean(axis=1) for each in parts)
-        sequence.extend(first - second)
+        first, second = (
+            remover.adjust(each[-1].shares[:, :, 0], each[-1].luck).mean(axis=1)
+            for remover, each in zip(removers, parts, strict=True)
+        )
+        sequence.extend((first - second).clip(-1, 1))  # Luck seldom takes it further.
         low, high = sequence.interval
         return low > 0 or high < 0
 
@@ -136,6 +143,7 @@ def compare(
         return Comparison(*answer, (first, second), merged([*first.failures, *second.failures]))
 
     keywords = {"opponents": opponents, "games": games, "seed": seed, **guard.keywords}
+    keywords |= {"adjust_luck": True} if adjust_luck else {}
     command = command_for("compare", setup, [a, b], keywords)
     plan = [(number, chunk) for chunk in chunks for number in (0, 1)]
     return run.play(matches, summarize, command, entries, plan, is_clear)

@@ -7,12 +7,14 @@ from typing import Any
 from turkeypigs_env.arena.entries import Entries
 from turkeypigs_env.arena.forfeits import Failure
 from turkeypigs_env.arena.guard import Guard
+from turkeypigs_env.arena.luck import LuckRemover
 from turkeypigs_env.arena.matches import Match, Outcome, draw_opponents, one_against_a_table
 from turkeypigs_env.arena.repeating import command_for
 from turkeypigs_env.arena.runs import Run, deals_for
 from turkeypigs_env.arena.statistics import share_interval
 from turkeypigs_env.envs.opponents import Pool, read_pool
 from turkeypigs_env.games.setup import DEFAULT_PLAYERS, Setup
+from turkeypigs_env.players import get_players
 from turkeypigs_env.policies import Policy
 from turkeypigs_env.policies.loading import PolicySpec
 from turkeypigs_env.support import checks, files
@@ -35,6 +37,7 @@ class Evaluation:
         seconds_per_decision: The policy's mean time.
         forfeits: The games that it forfeited. Its share and its score in those are 0.
         failures: A `Failure` for each reason for which it, or an opponent, forfeited.
+        luck: With `adjust_luck`, what was taken off the share that it really won. Otherwise None.
     """
 
     game: str
@@ -55,6 +58,7 @@ class Evaluation:
     seconds_per_decision: float = field(compare=False)
     forfeits: int = 0
     failures: tuple[Failure, ...] = field(default=(), repr=False)
+    luck: float | None = None
 
     @property
     def par(self) -> float:
@@ -73,6 +77,7 @@ class Evaluation:
         for key in ("mean_score", "eliminations", "truncations", "seconds_per_decision"):
             row[key] = getattr(self, key)
         row |= {f"seat_{seat}": share for seat, share in enumerate(self.by_seat)}
+        row |= {} if self.luck is None else {"luck": self.luck}
         return [row | {"forfeits": self.forfeits} if self.forfeits else row]
 
 
@@ -88,8 +93,12 @@ def duel_with_pool(
     weights: Sequence[float],
     games: int,
     seed: int,
+    adjust_luck: bool = False,
 ) -> Match:
     match = duel(setup, policy, pool[0], games, seed)
+    if checks.boolean(adjust_luck, "adjust_luck"):
+        get_players(setup.game)  # Refuses a game that has no expert.
+        match = replace(match, adjusts_luck=True)
     if len(pool) == 1:
         return match
     lineups = draw_opponents(match.lineups, weights, match.seed)
@@ -97,7 +106,8 @@ def duel_with_pool(
 
 
 def summarize_duel(match: Match, outcome: Outcome) -> Evaluation:
-    setup, shares = match.setup, outcome.shares[:, :, 0]
+    setup, won = match.setup, outcome.shares[:, :, 0]
+    shares = LuckRemover().adjust(won, outcome.luck)
     decisions, seconds = outcome.effort[0]
     failures = [outcome.failures_of(owner, match) for owner in range(len(match.policies))]
     return Evaluation(
@@ -109,9 +119,9 @@ def summarize_duel(match: Match, outcome: Outcome) -> Evaluation:
         opponents=", ".join(policy.name for policy in match.policies[1:]),
         seed=match.seed,
         games=shares.size,
-        win_share=float(shares.mean()),
+        win_share=float(shares.mean().clip(0, 1)),
         interval=share_interval(shares),
-        by_seat=tuple(shares.mean(axis=0).tolist()),
+        by_seat=tuple(shares.mean(axis=0).clip(0, 1).tolist()),
         by_seat_intervals=tuple(share_interval(seat[:, None]) for seat in shares.T),
         mean_score=float(outcome.scores[:, :, 0].mean()),
         eliminations=int(outcome.eliminated[:, :, 0].sum()),
@@ -119,6 +129,7 @@ def summarize_duel(match: Match, outcome: Outcome) -> Evaluation:
         seconds_per_decision=float(seconds / max(decisions, 1)),
         forfeits=sum(failure.games for failure in failures[0]),
         failures=tuple(failure for own in failures for failure in own),
+        luck=None if outcome.luck is None else float(won.mean() - shares.mean()),
     )
 
 
@@ -130,6 +141,7 @@ def evaluate(
     seed: int = 0,
     *,
     num_players: int = DEFAULT_PLAYERS,
+    adjust_luck: bool = False,
     move_time: float | None = None,
     on_failure: str = "raise",
     workers: int = 1,
@@ -149,6 +161,8 @@ def evaluate(
         games: At most 10 million. It is rounded up to a multiple of the player count.
         seed: Fixes the result, whoever plays the games.
         num_players: The seats at each table.
+        adjust_luck: Take off the luck of cards, dice and built-in players' mixed moves. The same
+            games are played, and the interval is narrower. It costs some milliseconds a game.
         move_time: The most seconds that a bot of yours may take for one decision.
         on_failure: `"raise"` or `"forfeit"`, for a bot that raises, moves illegally, runs out of
             time or dies. This guards against accidents, and is no sandbox.
@@ -170,7 +184,8 @@ def evaluate(
     setup = Setup.for_call(evaluate, game, num_players, options)
     specs, weights = zip(*read_pool(opponents, "opponents"), strict=True)
     first, *pool = Entries(setup, [policy, *specs], guard).policies
-    match = duel_with_pool(setup, first, pool, weights, games, seed)
+    match = duel_with_pool(setup, first, pool, weights, games, seed, adjust_luck)
     keywords = {"opponents": opponents, "games": games, "seed": seed, **guard.keywords}
+    keywords |= {"adjust_luck": True} if adjust_luck else {}
     command = command_for("evaluate", setup, [policy], keywords)
     return run.play([match], lambda outcomes: summarize_duel(match, outcomes[0]), command)

@@ -142,6 +142,8 @@ class Folder(OutputFolder):
         arrays = {key: getattr(outcome, key) for key in (*Outcome.ARRAYS, "effort")}
         if outcome.reasons is not None:
             about["failures"], arrays["reasons"] = outcome.failures, outcome.reasons
+        if outcome.luck is not None:
+            arrays["luck"] = outcome.luck
         write_archive(self._chunk_path(index), about, arrays)
 
     def note_stop(self) -> None:

@@ -9,6 +9,7 @@ import numpy as np
 
 from turkeypigs_env.arena.forfeits import REASONS, Failure
 from turkeypigs_env.arena.guarded_games import GuardedGames, guarded_among
+from turkeypigs_env.arena.luck import LuckMeter
 from turkeypigs_env.games import seeds
 from turkeypigs_env.games.record import TRUNCATED, win_shares
 from turkeypigs_env.games.setup import Setup
@@ -27,6 +28,7 @@ class Match:
     policies: Sequence[Policy]
     lineups: Array  # By deal: indices into `policies`, clockwise.
     seed: int
+    adjusts_luck: bool = False
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,7 @@ class Chunk:
     lineups: Array
     replays: int = 0  # How many of its first games to record.
     stalls: Sequence[int] = ()  # By policy: in how many games running it has just hung or died.
+    measures_luck: bool = False
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,7 @@ class Outcome:
     replays: Sequence[dict[str, Any]] = ()
     reasons: Array | None = None  # For forfeits, as places in REASONS. None if there are none.
     failures: Sequence[dict[str, Any]] = ()  # The first of each policy and reason.
+    luck: Array | None = None  # Of place 0, by deal and rotation, if it was measured.
 
     ARRAYS = ("shares", "scores", "eliminated", "truncated")
 
@@ -61,6 +65,7 @@ class Outcome:
         return (
             len(self.replays) == min(chunk.replays, chunk.lineups.size)
             and (self.reasons is None or self.reasons.shape == by_place)
+            and (self.luck is None or self.luck.shape == chunk.lineups.shape)
             and all(
                 array.shape == shape and array.dtype.kind in "bif"
                 for array, shape in zip(arrays, shapes, strict=True)
@@ -92,6 +97,8 @@ class Outcome:
         replays = [replay for part in parts for replay in part.replays]
         failures = [failure for part in parts for failure in part.failures]
         reasons = np.concatenate([part._all_reasons() for part in parts]) if failures else None
+        if parts[0].luck is not None:
+            arrays["luck"] = np.concatenate([part.luck for part in parts])
         return Outcome(**arrays, effort=effort, replays=replays, reasons=reasons, failures=failures)
 
 
@@ -127,7 +134,8 @@ def play_chunk(setup: Setup, policies: Sequence[Policy], chunk: Chunk) -> Outcom
     seat_of = (np.arange(players)[:, None] + np.arange(players)) % players  # By rotation and place.
     place_in = np.argsort(seat_of, axis=1)
     tables.owners[:, :players] = chunk.lineups[:, place_in].reshape(len(games), players)
-    replays = [Replay.starting_at(setup, games[i]) for i in range(min(chunk.replays, len(games)))]
+    recorded = games if chunk.measures_luck else games[: chunk.replays]
+    replays = [Replay.starting_at(setup, g) for g in recorded]
     tables.keep_log(len(replays), setup.max_decisions)
 
     if guarded_among(policies):
@@ -156,10 +164,19 @@ def play_chunk(setup: Setup, policies: Sequence[Policy], chunk: Chunk) -> Outcom
         eliminated=stands & (by_place("eliminated") != 0),
         truncated=(games["ending"] == TRUNCATED).reshape(deals, players),
         effort=effort,
-        replays=[replay.to_data() for replay in replays],
+        replays=[replay.to_data() for replay in replays[: chunk.replays]],
         reasons=reasons if failures else None,
         failures=failures,
+        luck=_luck(setup, policies, chunk, replays) if chunk.measures_luck else None,
     )
+
+
+def _luck(setup: Setup, policies: Sequence[Policy], chunk: Chunk, replays: list[Replay]) -> Array:
+    meter, luck = LuckMeter(setup, int(chunk.seeds[0])), np.zeros(chunk.lineups.shape)
+    for (deal, rotation), replay in zip(np.ndindex(luck.shape), replays, strict=True):
+        seated = [policies[owner] for owner in np.roll(chunk.lineups[deal], rotation)]
+        luck[deal, rotation] = meter.measure(replay, seated)[rotation]
+    return luck
 
 
 def one_against_a_table(deals: int, players: int) -> Array:

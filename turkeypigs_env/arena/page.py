@@ -6,22 +6,10 @@ from typing import Any
 
 import jinja2
 
+from turkeypigs_env.display.pages import load_template
 from turkeypigs_env.games import GAMES
 
-# Control characters, and those that turn the direction of the text after them.
-_UNSEEN = (
-    *range(9),
-    *range(11, 32),
-    *range(127, 160),
-    *range(0x202A, 0x202F),
-    *range(0x2066, 0x206A),
-)
-_SHOWN = {code: ascii(chr(code)).strip("'") for code in _UNSEEN}
 _ABOVE_PAR, _BELOW_PAR = (94, 164, 214), (240, 150, 80)  # Told apart in any colour blindness.
-
-
-def _as_text(value: Any) -> Any:
-    return value.translate(_SHOWN) if type(value) is str else value
 
 
 def _colour(share: float, par: float) -> str:
@@ -38,16 +26,8 @@ def _duration(seconds: float) -> str:
 
 @functools.cache
 def _template() -> jinja2.Template:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__, "."),
-        autoescape=True,
-        finalize=_as_text,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters |= {"colour": _colour, "duration": _duration, "count": "{:,}".format}
-    return environment.get_template("report.html")
+    filters = {"colour": _colour, "duration": _duration, "count": "{:,}".format}
+    return load_template(__package__, "report.html", filters)
 
 
 def report_page(results: Mapping[str, Any], command: str) -> bytes:

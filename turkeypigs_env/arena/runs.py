@@ -113,6 +113,7 @@ class Run:
                 m.seed,
                 hash_of([m.lineups]),
                 *self.guard.keywords.items(),
+                *["adjust_luck"] * m.adjusts_luck,
             )
             for m in matches
         ]

@@ -76,8 +76,9 @@ class Schedule:
             if index not in self._done or self._stalls_after(index, stalls) is None:
                 self._done.pop(index, None)
                 number, chunk = self._plan[index]
-                entries = (getattr(each, "entry", "") for each in self.matches[number].policies)
-                tasks[index] = number, replace(chunk, stalls=[stalls[each] for each in entries])
+                match = self.matches[number]
+                own = [stalls[getattr(each, "entry", "")] for each in match.policies]
+                tasks[index] = number, replace(chunk, stalls=own, measures_luck=match.adjusts_luck)
         return tasks
 
     def _ready(self) -> Iterator[tuple[int, Outcome]]:

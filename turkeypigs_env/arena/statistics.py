@@ -23,7 +23,7 @@ def share_interval(shares: Array) -> tuple[float, float]:
     """
     deals = len(shares)
     by_deal = shares.mean(axis=1)
-    mean = float(by_deal.mean())
+    mean = float(by_deal.mean().clip(0, 1))  # Shares less their luck may lie outside.
     if deals == 1:
         return 0.0, 1.0
     # Sums of squares: as they would be if each deal were one game, and as measured. One more deal,
@@ -49,9 +49,9 @@ class ConfidenceSequence:
     """
 
     _RISK = math.log(2 / (1 - CONFIDENCE))
-    _LARGEST_BET = 0.5
 
-    def __init__(self) -> None:
+    def __init__(self, has_little_noise: bool = False) -> None:
+        self._largest_bet = 0.9 if has_little_noise else 0.5  # Any below 1 is valid.
         self._count, self._mean, self._squares = 0, 0.5, 0.25  # With one made-up value.
         self._bets = self._weighted = self._penalty = 0.0
 
@@ -59,7 +59,7 @@ class ConfidenceSequence:
         for value in ((values + 1) / 2).tolist():
             self._count += 1
             variance, time = self._squares / self._count, self._count * math.log1p(self._count)
-            bet = min(math.sqrt(2 * self._RISK / (variance * time)), self._LARGEST_BET)
+            bet = min(math.sqrt(2 * self._RISK / (variance * time)), self._largest_bet)
             self._bets += bet
             self._weighted += bet * value
             self._penalty += (value - self._mean) ** 2 * (-math.log1p(-bet) - bet)

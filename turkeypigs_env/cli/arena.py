@@ -38,6 +38,11 @@ def add_commands(commands: Any) -> None:
         parser.add_argument(
             "--against", metavar="POLICY", default="heuristic", help="default heuristic"
         )
+        parser.add_argument(
+            "--adjust-luck",
+            action="store_true",
+            help="take luck off the results, for a narrower interval; it pays for slow policies",
+        )
     arguments.add_game(benchmark, "--game")
     for parser, scope, games in (
         (evaluate, "in all", 2000),
@@ -146,6 +151,7 @@ def _evaluate(given: argparse.Namespace) -> None:
             read_entry(given.against),
             given.games,
             given.seed,
+            adjust_luck=given.adjust_luck,
             **keywords,
         )
     say(
@@ -161,6 +167,8 @@ def _evaluate(given: argparse.Namespace) -> None:
     standing = (
         "above" if low > result.par else "below" if high < result.par else "too close to tell from"
     )
+    if result.luck is not None:
+        say(f"It won {result.win_share + result.luck:.3f}, of which {result.luck:+.3f} was luck.")
     say(
         f"That is {standing} par ({result.par:.3f}).",
         f"Mean score {result.mean_score:.1f}, {result.eliminations:,} eliminations, "
@@ -173,12 +181,21 @@ def _compare(given: argparse.Namespace) -> None:
     a, b, opponents = map(read_entry, (*given.policies, given.against))
     with _running(given, given.game) as keywords:
         result = turkeypigs_env.compare(
-            given.game, a, b, opponents, given.games, given.seed, **keywords
+            given.game,
+            a,
+            b,
+            opponents,
+            given.games,
+            given.seed,
+            adjust_luck=given.adjust_luck,
+            **keywords,
         )
     say(f"{_heading(result.matches[0])}, against a table of {result.matches[0].opponents}", "")
     rows = [(match.policy, f"{match.win_share:.3f}", "") for match in result.matches]
     rows.append(("difference", f"{result.difference:+.3f}", span(result.interval, "+.3f")))
     show_table(("", "win share", "95 % interval"), rows)
+    if given.adjust_luck:
+        say("Luck has been taken off.")
     say(result.answer, *["A larger --games may tell."] * (result.better is None))
     _sign_off(given, result.failures)
 

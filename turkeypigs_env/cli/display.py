@@ -60,6 +60,13 @@ def progress_bar(title: str) -> Iterator[Callable[[float, str], None]]:
         yield update
 
 
+@contextlib.contextmanager
+def counting(things: str) -> Iterator[Callable[[int, int], None]]:
+    """Yields a function of how many are done, and their total."""
+    with progress_bar("starting") as update:
+        yield lambda done, total: update(done / total, f"{done:,} of {total:,} {things}")
+
+
 def span(interval: Sequence[float], form: str = ".3f") -> str:
     return f"{interval[0]:{form}} to {interval[1]:{form}}"
 

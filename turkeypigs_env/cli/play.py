@@ -2,13 +2,16 @@
 
 import argparse
 import contextlib
+import sys
 from pathlib import Path
 from typing import Any
 
 from turkeypigs_env.cli import arguments
 from turkeypigs_env.cli.arguments import POLICY_HELP, whole_number
 from turkeypigs_env.cli.display import say
+from turkeypigs_env.cli.review import show_review
 from turkeypigs_env.cli.terminal_game import TerminalGame
+from turkeypigs_env.display.teaching import TEACHING
 from turkeypigs_env.games import seeds
 from turkeypigs_env.games.record import PLAYING
 from turkeypigs_env.games.setup import Setup
@@ -37,7 +40,9 @@ def add_commands(commands: Any) -> None:
     parser.add_argument(
         "--seed", type=whole_number, metavar="N", help="default: a new game each time"
     )
-    parser.add_argument("--hint", metavar="POLICY", default="pretrained", help="who gives hints")
+    parser.add_argument(
+        "--hint", metavar="POLICY", default="pretrained", help="whose move a hint names"
+    )
     parser.add_argument("--position", metavar="FILE", help="start from a JSON position")
     parser.add_argument("--save", metavar="FILE", help="where to keep the game; default GAME.json")
     parser.add_argument(
@@ -113,6 +118,23 @@ def _saved_game(given: argparse.Namespace) -> tuple[Replay, Path]:
     return replay, _new_path(given) if copied else path
 
 
+def _offer_review(replay: Replay, path: Path) -> None:
+    file, seat = as_argument(path), (replay.players or []).index(PERSON)
+    say(f"Watch it again with: turkeypigs replay {file}")
+    if replay.setup.game not in TEACHING:
+        return
+    page = as_argument(path.with_suffix(".html"))
+    say(
+        f"Or in a browser, with everyone's chances: turkeypigs replay {file} --html {page}",
+        f"Review your moves with: turkeypigs review {file} --seat {seat}",
+    )
+    with contextlib.suppress(EOFError):
+        if sys.stdin.isatty() and not input(
+            "Show your worst moves now? [Y/n] "
+        ).strip().lower().startswith(("n", "q")):
+            show_review(replay, [seat], worst=5)
+
+
 def _play(given: argparse.Namespace) -> None:
     replay, path = _new_game(given) if given.resume is None else _saved_game(given)
     if given.hint == PERSON:
@@ -129,7 +151,7 @@ def _play(given: argparse.Namespace) -> None:
         replay.save(path)
         finished = False
     if finished:
-        say(f"Watch it again with: turkeypigs replay {as_argument(path)}")
+        _offer_review(replay, path)
         return
     repeated = (
         ""

@@ -2,20 +2,24 @@
 
 import difflib
 import re
+import textwrap
 from pathlib import Path
 
 import numpy as np
 
 from turkeypigs_env.cli.display import say
+from turkeypigs_env.display.teaching import TEACHING
 from turkeypigs_env.display.texts import get_text
 from turkeypigs_env.games import seeds
 from turkeypigs_env.games.record import PLAYING, events_since
 from turkeypigs_env.policies import Policy
 from turkeypigs_env.replays import Replay
+from turkeypigs_env.reviews.moves import analyse, own_values, ranked
 from turkeypigs_env.support import checks
 from turkeypigs_env.support.compiled import Array
 
-_HELP = "Type a move, or: hint, table, help, quit (the game is saved)."
+_HELP = "Type a move, or: hint, table, help (with the rules), quit (the game is saved)."
+_MOVES_IN_A_HINT, _LINE_WIDTH = 4, 80
 
 
 def _as_typed(text: str) -> str:
@@ -80,6 +84,21 @@ class TerminalGame:
         width = max(len(command) for command, _ in menu)
         say(*(f"  {command:<{width}}  {meaning}" for command, meaning in menu))
 
+    def _show_hint(self) -> None:
+        setup, g, action = self.replay.setup, self.g, self._choice_of(self.adviser)
+        name = self.text.action_name(action, g, self.names)
+        say(f"{self.adviser.name} would {name}. Type: {self.text.commands(g, action)[0]}")
+        if setup.game not in TEACHING:
+            return
+        values = own_values(g, analyse(setup, self.games, np.zeros(1, np.int64), seed=0)[0][0])
+        best = {
+            a: self.text.commands(g, a)[0] for a in ranked(setup.game, g, values)[:_MOVES_IN_A_HINT]
+        }
+        say("The expert's best moves, with your chance to win after each:")
+        for action, command in best.items():
+            name, width = self.text.action_name(action, g, self.names), max(map(len, best.values()))
+            say(f"  {values[action]:6.1%}  {command:<{width}}  {name}")
+
     def _moves(self, legal: list[int]) -> dict[str, int]:
         moves: dict[str, int] = {}
         for action in legal:  # Of keeps with the same faces, the first rerolls no needless wolf.
@@ -109,12 +128,13 @@ class TerminalGame:
 
     def _answer(self, line: str, typed: str, legal: list[int], moves: dict[str, int]) -> None:
         if typed == "hint":
-            action = self._choice_of(self.adviser)
-            name = self.text.action_name(action, self.g, self.names)
-            say(f"{self.adviser.name} would {name}. Type: {self.text.commands(self.g, action)[0]}")
+            self._show_hint()
         elif typed == "table":
             self._show_table()
-        elif typed in ("help", ""):
+        elif typed in ("help", "rules", ""):
+            teaching = TEACHING.get(self.replay.setup.game)
+            for paragraph in teaching.rules(self.g) if typed and teaching else ():
+                say(textwrap.fill(paragraph, _LINE_WIDTH), "")
             say(_HELP)
             self._show_menu(legal)
         else:

@@ -1,80 +1,80 @@
-"""A canvas for the games' pictures. It draws at twice the size and shrinks, for smooth edges."""
+"""What the games' pictures are drawn on. `pixels` and `vectors` each have such a canvas."""
 
-import contextlib
-import itertools
-from collections.abc import Iterator, Sequence
-from functools import cache
-from typing import Any
-
-from PIL import Image, ImageDraw, ImageFont
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from typing import NamedTuple, TypeAlias
 
 WIDTH, HEIGHT, MARGIN = 960, 640, 16  # Multiples of 16, as video encoders like.
 INK, FAINT, PAPER, WHITE = "#2e2620", "#75695d", "#f7f0e1", "#fffdf8"
 EDGE, GOLD, RED = "#c9bba1", "#f3c447", "#b8392b"
 NEWS_TOP = 548
-_OVERSAMPLING = 2
 _NEWS_LINES, _NEWS_COLUMNS = 4, 2
 
-
-@cache
-def _font(size: int) -> Any:
-    return ImageFont.load_default(max(size, 1))
+Colour: TypeAlias = str | None
 
 
-class Canvas:
-    def __init__(self) -> None:
-        self._image = Image.new("RGB", (WIDTH * _OVERSAMPLING, HEIGHT * _OVERSAMPLING), PAPER)
-        self._pen = ImageDraw.Draw(self._image)
-        self._x, self._y, self._scale = 0.0, 0.0, float(_OVERSAMPLING)
+class Lettering(NamedTuple):
+    size: float
+    colour: str
+    anchor: str  # "lm", "mm" or "rm": the left end, the middle or the right end.
+    bold: bool
+    room: float  # Wider text is made to fit.
 
-    @contextlib.contextmanager
-    def at(self, x: float, y: float, scale: float = 1) -> Iterator[None]:
+
+class Canvas(ABC):
+    @abstractmethod
+    def at(self, x: float, y: float, scale: float = 1) -> AbstractContextManager[None]:
         """Draw around another origin, at another size."""
-        before = self._x, self._y, self._scale
-        self._x, self._y = self._pixels((x, y))
-        self._scale *= scale
-        yield
-        self._x, self._y, self._scale = before
 
-    def _pixels(self, points: Sequence[float]) -> list[float]:
-        origin = itertools.cycle((self._x, self._y))
-        return [start + value * self._scale for start, value in zip(origin, points, strict=False)]
+    @abstractmethod
+    def wedge(self, radius: float, start: float, stop: float, fill: str) -> None:
+        """Between two angles, in degrees clockwise from the right."""
 
-    def _thick(self, width: float) -> int:
-        return max(1, round(width * self._scale))
+    @abstractmethod
+    def _box(
+        self, corners: Sequence[float], fill: Colour, edge: Colour, radius: float, width: float
+    ) -> None: ...
+
+    @abstractmethod
+    def _oval(
+        self, x: float, y: float, across: float, down: float, fill: str, edge: Colour
+    ) -> None: ...
+
+    @abstractmethod
+    def _polygon(self, points: Sequence[float], fill: str) -> None: ...
+
+    @abstractmethod
+    def _line(self, points: Sequence[float], colour: str, width: float) -> None: ...
+
+    @abstractmethod
+    def _text(self, x: float, y: float, words: str, style: Lettering) -> None: ...
 
     def box(
         self,
         corners: Sequence[float],
-        fill: str | None,
-        edge: str | None = INK,
+        fill: Colour,
+        edge: Colour = INK,
         radius: float = 0,
         width: float = 1,
     ) -> None:
-        self._pen.rounded_rectangle(
-            self._pixels(corners), radius * self._scale, fill, edge, self._thick(width)
-        )
+        self._box(corners, fill, edge, radius, width)
 
     def oval(
-        self, x: float, y: float, across: float, down: float, fill: str, edge: str | None = INK
+        self, x: float, y: float, across: float, down: float, fill: str, edge: Colour = INK
     ) -> None:
-        corners = self._pixels((x - across, y - down, x + across, y + down))
-        self._pen.ellipse(corners, fill, edge, self._thick(1))
+        self._oval(x, y, across, down, fill, edge)
 
-    def dot(self, x: float, y: float, radius: float, fill: str, edge: str | None = None) -> None:
+    def dot(self, x: float, y: float, radius: float, fill: str, edge: Colour = None) -> None:
         self.oval(x, y, radius, radius, fill, edge)
 
-    def wedge(self, radius: float, start: float, stop: float, fill: str) -> None:
-        corners = self._pixels((-radius, -radius, radius, radius))
-        self._pen.pieslice(corners, start, stop, fill, INK, self._thick(1))
-
-    def shape(self, points: Sequence[float], fill: str, edge: str | None = INK) -> None:
-        self._pen.polygon(self._pixels(points), fill)
+    def shape(self, points: Sequence[float], fill: str, edge: Colour = INK) -> None:
+        self._polygon(points, fill)
         if edge:
             self.line([*points, *points[:2]], edge)
 
     def line(self, points: Sequence[float], colour: str = INK, width: float = 1) -> None:
-        self._pen.line(self._pixels(points), colour, self._thick(width), joint="curve")
+        self._line(points, colour, width)
 
     def text(
         self,
@@ -87,16 +87,7 @@ class Canvas:
         bold: bool = False,
         room: float = WIDTH,
     ) -> None:
-        """Text shrinks a little to fit its `room`, and is then cut short."""
-        words, pixels, room = str(words), round(size * self._scale), room * self._scale
-        for smaller in range(pixels, int(pixels * 0.65) - 1, -1):
-            font = _font(smaller)
-            if font.getlength(words) <= room:
-                break
-        while len(words) > 4 and font.getlength(words) > room:
-            words = words[:-4] + "..."
-        place: Any = tuple(self._pixels((x, y)))
-        self._pen.text(place, words, colour, font, anchor, stroke_width=0.035 * pixels * bold)
+        self._text(x, y, str(words), Lettering(size, colour, anchor, bold, room))
 
     def panel(self, corners: Sequence[float], lit: bool = False) -> None:
         self.box(corners, WHITE, INK if lit else EDGE, 10, 2.5 if lit else 1)
@@ -121,6 +112,3 @@ class Canvas:
             column, row = divmod(index, _NEWS_LINES)
             x, y = MARGIN + 12 + column * column_width, NEWS_TOP + 14 + row * 18
             self.text(x, y, sentence, 13.5, room=column_width - 12)
-
-    def finish(self) -> Image.Image:
-        return self._image.reduce(_OVERSAMPLING)

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 
 from PIL.Image import Dither, Quantize
 
-from turkeypigs_env.display.pictures import draw_picture
+from turkeypigs_env.display.pixels import draw_picture
+from turkeypigs_env.display.wording import Names
 from turkeypigs_env.games.game import Game
 from turkeypigs_env.support import files, writing
 from turkeypigs_env.support.compiled import Record
@@ -13,8 +14,10 @@ from turkeypigs_env.support.compiled import Record
 _LAST_FRAME_SECONDS = 4.0
 
 
-def write_gif(game: Game, scenes: Iterable[Record], path: files.PathLike, seconds: float) -> None:
-    pictures = (draw_picture(game, g) for g in scenes)
+def write_gif(
+    game: Game, scenes: Iterable[Record], names: Names, path: files.PathLike, seconds: float
+) -> None:
+    pictures = (draw_picture(game, g, names) for g in scenes)
     first, *rest = (p.quantize(method=Quantize.FASTOCTREE, dither=Dither.NONE) for p in pictures)
     durations = [1000 * seconds] * len(rest) + [1000 * max(seconds, _LAST_FRAME_SECONDS)]
     gif = io.BytesIO()

@@ -1,6 +1,4 @@
-"""The picture of each game. This needs the extra `render`, so import it only to draw."""
-
-from PIL import Image
+"""The picture of each game."""
 
 from turkeypigs_env.display.drawing import MARGIN, Canvas
 from turkeypigs_env.display.pigs import picture as pigs_picture
@@ -14,12 +12,11 @@ from turkeypigs_env.support.compiled import Record
 _PICTURES = {turkey.GAME: turkey_picture.draw, pigs.GAME: pigs_picture.draw}
 
 
-def draw_picture(game: Game, g: Record, names: Names = None) -> Image.Image:
-    canvas, text, names = Canvas(), get_text(game), seat_names(g, names)
+def draw_table(canvas: Canvas, game: Game, g: Record, names: Names = None) -> None:
+    text, names = get_text(game), seat_names(g, names)
     canvas.frame(game.title, text.status(g, names), text.recent(g, names))
     if game in _PICTURES:
         _PICTURES[game](canvas, g, names)
     else:
         for row, line in enumerate(text.table(g, names, with_news=False).splitlines()):
             canvas.text(MARGIN, 80 + 30 * row, line, 20)
-    return canvas.finish()

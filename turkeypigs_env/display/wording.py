@@ -8,10 +8,22 @@ from turkeypigs_env.games.record import TRUNCATED, events_since
 from turkeypigs_env.support.compiled import Record
 
 Names = Sequence[str] | None
+_LONGEST_NAME = 24
 
 
 def seat_names(g: Record, names: Names) -> Sequence[str]:
     return names or [f"Player {seat}" for seat in range(g.num_players)]
+
+
+def player_names(players: Names) -> list[str] | None:
+    """Short enough for a sentence, and told apart by their seats."""
+    if players is None:
+        return None
+    cut = (
+        n if len(n) <= _LONGEST_NAME else f"{n[:9]}...{n[12 - _LONGEST_NAME :]}" for n in players
+    )
+    shown = ("".join(letter if letter.isprintable() else "?" for letter in name) for name in cut)
+    return [f"#{seat} {name}" for seat, name in enumerate(shown)]
 
 
 def plural(count: int, noun: str) -> str:

@@ -24,7 +24,7 @@ def check_render_mode(mode: Any) -> str | None:
 
 def draw(game: Game, g: Record) -> Array:
     extras.require("render", "drawing a picture", "PIL")
-    from turkeypigs_env.display.pictures import draw_picture
+    from turkeypigs_env.display.pixels import draw_picture
 
     return np.array(draw_picture(game, g))
 

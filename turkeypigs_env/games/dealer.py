@@ -33,7 +33,7 @@ class Dealer:
             apply_action(g, action)
             resolve_chance(g)
 
-        self.advance, self.resolve_chance = advance, resolve_chance
+        self.advance, self.resolve_chance, self.draw_outcome = advance, resolve_chance, draw_outcome
 
 
 @inline

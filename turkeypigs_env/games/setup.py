@@ -88,6 +88,11 @@ class Setup:
     def copy(self, games: Array) -> Array:
         return self.from_bytes(as_bytes(games).copy())
 
+    def stack(self, states: Iterable[Array]) -> Array:
+        """Copies of an array of one record, as it moves on."""
+        raw = bytearray().join(games.tobytes() for games in states)
+        return np.frombuffer(raw, self.game.state.STATE)
+
     def adopt(self, games: Array) -> Array:
         """Records of an earlier layout, as a pickle holds them, in today's. New fields are 0."""
         adopted = self.blank(len(games))

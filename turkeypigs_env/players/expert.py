@@ -46,13 +46,17 @@ class ExpertKernels:
 
         @kernel
         @own
-        def analyse_each(games: Array, net: Array, budget: int, values: Array, weights: Array, tuning: Any) -> None:
+        def analyse_each(
+            games: Array, net: Array, budget: int, values: Array, weights: Array, tuning: Any
+        ) -> None:
             for row in range(len(games)):
                 analyse(games[row], net, budget, values[row], weights[row], tuning)
 
         @kernel
         @own
-        def practise_each(games: Array, net: Array, slips: float, lessons: Array, choices: Array, tuning: Any) -> tuple[int, int]:
+        def practise_each(
+            games: Array, net: Array, slips: float, lessons: Array, choices: Array, tuning: Any
+        ) -> tuple[int, int]:
             """Play blank games while there is room for their lessons. Return how many of each."""
             count = chosen = 0
             for index in range(len(games)):

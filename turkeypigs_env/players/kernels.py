@@ -10,6 +10,7 @@ from turkeypigs_env.games.game import Game
 from turkeypigs_env.games.record import NOTHING
 from turkeypigs_env.players.expert import ExpertKernels, ExpertModule
 from turkeypigs_env.players.features import Features
+from turkeypigs_env.players.luck import LuckModule, compile_luck
 from turkeypigs_env.players.seating import compile_player
 from turkeypigs_env.support.compiled import Array, Record, fill, jit, kernel, workspace
 
@@ -39,8 +40,9 @@ class Players:
         search: SearchModule,
         features: Features,
         expert: ExpertModule,
+        luck: LuckModule,
     ) -> None:
-        self.expert = ExpertKernels(game, expert)
+        self.expert, self.add_luck = ExpertKernels(game, expert), compile_luck(game, luck)
         self.styles, self.default_budget = heuristic.STYLES, search.DEFAULT_BUDGET
         self.game, self.features, self.revision = game, features, heuristic.revision
         own, wait = game.owner, game.wait

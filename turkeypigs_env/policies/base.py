@@ -76,6 +76,7 @@ class Policy:
 
     can_fail = False  # Whether its users must be ready for a PolicyError.
     is_sb3 = False
+    has_exact_odds = False  # Whether it surely draws its moves by what `weigh` gives.
     has_memory = False  # If so, it plays only at tables, which tell it of each game.
     observation_mode = FLAT  # What `weigh` and `decide` are given.
 

@@ -81,6 +81,7 @@ class Expert(Policy):
         path = expert_path(setup.game) if weights is None else checks.typed(weights, "weights", str)
         self.weights = load_weights(Path(path).expanduser(), setup.game)
         self.tuning = kernels.tuning
+        self.has_exact_odds = len(kernels.networks) > 1  # Only secret choices are mixed.
 
     def fingerprint(self) -> str:
         return hash_of(self.weights.values())
@@ -117,9 +118,19 @@ class Expert(Policy):
     def weigh(self, observations: Array, masks: Array, draws: Array) -> Array:
         return self._analyse(self._decisions(observations, masks))[1]
 
-    def _states(self, observations: Array) -> Array:
+    def analyse(self, observations: Array, seed: int) -> tuple[Array, Array]:
+        """For trusted decisions: each seat's values after each action, and the actions' odds."""
+        games = self._states(observations, seed)
+        values, weights = self._analyse(games)
+        is_legal = games["legal"][..., None] != 0
+        return np.where(is_legal, values[..., : self.setup.num_players], np.nan), weights
+
+    def packed_weights(self) -> Array:
+        return pack(get_players(self.setup.game).expert.networks, self.weights)
+
+    def _states(self, observations: Array, seed: int = 0) -> Array:
         """All that the search samples in them follows from what was seen."""
-        marks = np.array([zlib.crc32(row) for row in observations], np.uint64)
+        marks = np.array([zlib.crc32(row, seed % 2**32) for row in observations], np.uint64)
         return states_like(self.setup, observations, marks)
 
     def _decisions(self, observations: Array, masks: Array) -> Array:
@@ -133,8 +144,10 @@ class Expert(Policy):
         kernels = get_players(self.setup.game).expert
         weights = np.zeros(games["legal"].shape)
         values = np.zeros((*weights.shape, NUM_VALUES), np.float32)
-        net, size = pack(kernels.networks, self.weights), _BUDGET_AT_ONCE // (self.budget + 50) + 1
+        net, size = self.packed_weights(), _BUDGET_AT_ONCE // (self.budget + 50) + 1
         for first in range(0, len(games), size):
             rows = slice(first, first + size)
-            kernels.analyse_each(games[rows], net, self.budget, values[rows], weights[rows], self.tuning)
+            kernels.analyse_each(
+                games[rows], net, self.budget, values[rows], weights[rows], self.tuning
+            )
         return values.clip(0, 1), weights

@@ -17,6 +17,7 @@ MAX_BUDGET = 1_000_000
 
 class RandomPolicy(Policy):
     SETTINGS: tuple[str, ...] = ()
+    has_exact_odds = True
 
     def weigh(self, observations: Array, masks: Array, draws: Array) -> Array:
         return masks.astype(np.float64)
@@ -39,6 +40,7 @@ class HeuristicPolicy(_UsesHeuristic):
     """At tables it reads the public fields of each state, which is faster and plays the same."""
 
     SETTINGS = ("style",)
+    has_exact_odds = True
 
     def __init__(self, setup: Setup, name: str, style: str | None = None) -> None:
         super().__init__(setup, name)

@@ -29,6 +29,7 @@ MAX_TEMPERATURE = 100
 
 class NetworkPolicy(Policy):
     SETTINGS = ("temperature",)
+    has_exact_odds = True
 
     def __init__(
         self,

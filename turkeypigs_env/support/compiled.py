@@ -114,7 +114,9 @@ def workspace(*fields: Any) -> Callable[[], Record]:
         return np.zeros(1, dtype)[0]
 
     def generate(context: Any, builder: Any, _signature: Any, _arguments: Any) -> Any:
-        with builder.goto_entry_block():  # Numba's own helper zeroes it in a way that is slow to compile.
+        with (
+            builder.goto_entry_block()
+        ):  # Numba's own helper zeroes it in a way that is slow to compile.
             slot = builder.alloca(context.get_data_type(record_type))
         slot.align = 32
         cgutils.memset(builder, slot, cgutils.intp_t(dtype.itemsize), 0)

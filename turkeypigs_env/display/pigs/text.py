@@ -38,6 +38,7 @@ from turkeypigs_env.games.pigs.state import (
     ROLLED,
     TILES,
     WOLF,
+    WOLF_DICE,
     WOLF_FACE,
 )
 from turkeypigs_env.games.record import NOTHING
@@ -131,6 +132,7 @@ def _reroll_examples(g: Record) -> list[tuple[str, str]]:
             "reroll those dice, or `reroll all`; wolves stay",
         ),
         (f"keep {' '.join(kept)}", f"keep such faces and reroll the rest{for_all}"),
+        ("", f"(dice 1 to {WOLF_DICE} carry a wolf; the others are safe to roll)"),
     ]
 
 

@@ -176,7 +176,7 @@ def roll_odds(g: Record, keep: int, faces: int) -> float:
     odds = 1.0
     for die in range(NUM_DICE):
         face = face_of(faces, die)
-        odds *= float(face == g.dice[die]) if keep >> die & 1 else FACE_ODDS[die, face]
+        odds *= 1.0 * (face == g.dice[die]) if keep >> die & 1 else FACE_ODDS[die, face]
     return odds
 
 

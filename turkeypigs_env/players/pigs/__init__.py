@@ -2,6 +2,6 @@
 
 from turkeypigs_env.games.pigs import GAME
 from turkeypigs_env.players.kernels import Players
-from turkeypigs_env.players.pigs import expert, features, heuristic, search
+from turkeypigs_env.players.pigs import expert, features, heuristic, luck, search
 
-PLAYERS = Players(GAME, heuristic, search, features.FEATURES, expert)
+PLAYERS = Players(GAME, heuristic, search, features.FEATURES, expert, luck)

@@ -9,7 +9,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from turkeypigs_env.games.chance import CHANCE, OPPONENTS, below, draw, draw_at, fraction, pick_weighted
+from turkeypigs_env.games.chance import (
+    CHANCE,
+    OPPONENTS,
+    below,
+    draw,
+    draw_at,
+    fraction,
+    pick_weighted,
+)
 from turkeypigs_env.games.pigs import GAME, draws, odds, rules, state
 from turkeypigs_env.games.pigs.state import NUM_KEEPS, STATE
 from turkeypigs_env.games.record import NOTHING, PLAYING
@@ -26,7 +34,7 @@ from turkeypigs_env.players.pigs.turn_values import (
 )
 from turkeypigs_env.players.pigs.value_inputs import NETWORK
 from turkeypigs_env.players.value_network import NUM_VALUES, add_values, copy_values
-from turkeypigs_env.support.compiled import Array, Record, fill, jit, natural, workspace
+from turkeypigs_env.support.compiled import Array, Record, fill, jit, workspace
 from turkeypigs_env.support.intrinsics import copy_record
 
 NETWORKS = (NETWORK,)
@@ -100,14 +108,18 @@ def set_up(g: Record) -> None:
 
 
 @jit
-def practise(g: Record, net: Array, slips: float, lesson: Record, _choices: Array, tuning: Tuning) -> int:
+def practise(
+    g: Record, net: Array, slips: float, lesson: Record, _choices: Array, tuning: Tuning
+) -> int:
     lesson.is_leaf = True
     _play_turn(g, net, slips, lesson.targets[:])
     return 0
 
 
 @jit
-def _look_ahead(net: Array, budget: int, turn: Record, first: int, last: int, tuning: Tuning) -> None:
+def _look_ahead(
+    net: Array, budget: int, turn: Record, first: int, last: int, tuning: Tuning
+) -> None:
     """Correct the values of these leaves. All meet the same rolls, as far as their play allows."""
     work = _new_work()
     later, before, mean = work.games[0], work.values[0], work.values[1]
@@ -128,7 +140,9 @@ def _look_ahead(net: Array, budget: int, turn: Record, first: int, last: int, tu
 
 
 @jit
-def analyse(g: Record, net: Array, budget: int, values: Array, weights: Array, tuning: Tuning) -> None:
+def analyse(
+    g: Record, net: Array, budget: int, values: Array, weights: Array, tuning: Tuning
+) -> None:
     turn, best = new_turn(), NOTHING
     if g.phase == state.ROLL:
         value_plans(g, net, turn)

@@ -44,7 +44,9 @@ _new_work = workspace(
 
 
 @jit
-def _choose(g: Record, net: Array, budget: int, values: Array, weights: Array, tuning: Tuning) -> None:
+def _choose(
+    g: Record, net: Array, budget: int, values: Array, weights: Array, tuning: Tuning
+) -> None:
     round_ = secret.new_round()
     secret.guess(g, net, round_, tuning)
     secret.solve(g, net, round_, int(budget * tuning.share), tuning)
@@ -56,7 +58,9 @@ def _choose(g: Record, net: Array, budget: int, values: Array, weights: Array, t
 
 
 @jit
-def _value_diet(g: Record, net: Array, budget: int, action: int, values: Array, tuning: Tuning) -> None:
+def _value_diet(
+    g: Record, net: Array, budget: int, action: int, values: Array, tuning: Tuning
+) -> None:
     named, samples = _new_work().games[0], budget if budget > 50 and tuning.solve_diets else 0
     copy_record(named, g)
     rules.apply_action(named, action)
@@ -103,7 +107,9 @@ def _best_open_move(g: Record, net: Array, budget: int, values: Array, tuning: T
 
 
 @jit
-def analyse(g: Record, net: Array, budget: int, values: Array, weights: Array, tuning: Tuning) -> None:
+def analyse(
+    g: Record, net: Array, budget: int, values: Array, weights: Array, tuning: Tuning
+) -> None:
     if g.phase == CHOOSE:
         _choose(g, net, budget, values, weights, tuning)
     else:
@@ -138,7 +144,9 @@ def _practise_deal(g: Record, net: Array, expected: Array) -> None:
 
 
 @jit
-def _practise_choices(g: Record, net: Array, slips: float, expected: Array, lessons: Array, tuning: Tuning) -> None:
+def _practise_choices(
+    g: Record, net: Array, slips: float, expected: Array, lessons: Array, tuning: Tuning
+) -> None:
     """Each seat tries all its cards against sampled rivals, which also takes out its own luck."""
     round_, weight = secret.new_round(), 1 / PRACTICE_SAMPLES
     secret.guess(g, net, round_, tuning)
@@ -164,7 +172,9 @@ def _practise_choices(g: Record, net: Array, slips: float, expected: Array, less
 
 
 @jit
-def practise(g: Record, net: Array, slips: float, lesson: Record, choices: Array, tuning: Tuning) -> int:
+def practise(
+    g: Record, net: Array, slips: float, lesson: Record, choices: Array, tuning: Tuning
+) -> int:
     if g.chance_event != NO_CHANCE:
         lesson.is_leaf = g.chance_subject == 0
         _practise_deal(g, net, lesson.targets[:])

@@ -169,7 +169,9 @@ def solve(g: Record, net: Array, round_: Record, budget: int, tuning: Tuning) ->
 
 
 @jit
-def value_cards(g: Record, net: Array, round_: Record, budget: int, values: Array, tuning: Tuning) -> None:
+def value_cards(
+    g: Record, net: Array, round_: Record, budget: int, values: Array, tuning: Tuning
+) -> None:
     """Add everyone's values after each card of seat 0, against the others' strategies."""
     own, samples = round_.before[0], tuning.prior
     for card in range(NUM_ACTION_CARDS):  # The payoffs so far count as some samples.

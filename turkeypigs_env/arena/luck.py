@@ -1,0 +1,79 @@
+"""Win shares less their luck: the same mean, with less noise."""
+
+import itertools
+from collections.abc import Sequence
+
+import numpy as np
+
+from turkeypigs_env.games.chance import OPPONENTS
+from turkeypigs_env.games.encoder import FLAT, get_encoder
+from turkeypigs_env.games.record import MAX_SEATS
+from turkeypigs_env.games.setup import Setup
+from turkeypigs_env.players import get_players
+from turkeypigs_env.players.luck import Table
+from turkeypigs_env.players.value_network import NUM_VALUES
+from turkeypigs_env.policies import Policy
+from turkeypigs_env.policies.expert import Expert
+from turkeypigs_env.policies.scripted import HeuristicPolicy, find_style
+from turkeypigs_env.replays import Replay
+from turkeypigs_env.support.compiled import Array
+
+_DECISIONS_AT_ONCE = 2000  # More than any game of turkeys has, so no reveal is split.
+_PRIOR_SQUARES = 0.05  # Luck starts with the weight 1, held as firmly as one deal would hold it.
+_HEAVIEST = 1.5
+
+
+class LuckMeter:
+    def __init__(self, setup: Setup, seed: int) -> None:
+        self._setup, self._net = setup, Expert(setup, "expert").packed_weights()
+        self._random = np.random.default_rng([seed, OPPONENTS])  # Unlike any player's chance.
+
+    def measure(self, replay: Replay, seated: Sequence[Policy]) -> Array:
+        """Each seat's luck in a game that these policies played."""
+        luck, walk, table = np.zeros(NUM_VALUES), replay.states(), self._table(seated)
+        for first in range(0, len(replay.actions), _DECISIONS_AT_ONCE):
+            actions = np.array(replay.actions[first : first + _DECISIONS_AT_ONCE])
+            states = self._setup.stack(itertools.islice(walk, len(actions)))
+            states["streams"][:, OPPONENTS] = self._random.integers(2**63, size=len(states))
+            odds = self._odds(states, actions, seated)
+            get_players(self._setup.game).add_luck(states, actions, odds, table, luck)
+        return luck[: len(seated)]
+
+    def _table(self, seated: Sequence[Policy]) -> Table:
+        known = [each.style if isinstance(each, HeuristicPolicy) else None for each in seated]
+        known += [None] * (MAX_SEATS - len(seated))
+        styles = tuple(style or find_style(self._setup, None) for style in known)
+        return Table(self._net, styles, tuple(style is not None for style in known))
+
+    def _odds(self, states: Array, actions: Array, seated: Sequence[Policy]) -> Array:
+        """A move whose odds are unknown counts as certain, and so has no luck."""
+        odds, seats = np.eye(self._setup.game.num_actions)[actions], states["to_act"]
+        for policy in dict.fromkeys(seated):
+            rows = np.flatnonzero(np.take([each is policy for each in seated], seats))
+            if policy.has_exact_odds and len(rows):
+                seen = get_encoder(self._setup.game, FLAT).observe(states, rows, seats[rows])
+                odds[rows] = policy.weigh(*seen, np.zeros(len(rows), np.uint64))
+        return np.asarray(odds / odds.sum(axis=1, keepdims=True))
+
+
+class LuckRemover:
+    """Takes luck off the shares of deals, in order, as far as it has so far explained them.
+
+    Luck is measured for strong play, and means less to a weak player. Each deal's weight is a
+    regression on earlier deals alone, so it cannot shift the mean.
+    """
+
+    def __init__(self) -> None:
+        self._sums = np.zeros(5)
+
+    def adjust(self, shares: Array, luck: Array | None) -> Array:
+        """Both are by deal and rotation."""
+        if luck is None:
+            return shares
+        x, y = luck.mean(axis=1), shares.mean(axis=1)
+        terms = np.column_stack([np.ones_like(x), x, y, x * x, x * y])
+        sums = np.cumsum(np.vstack([self._sums, terms]), axis=0)
+        self._sums, (deals, x, y, xx, xy) = sums[-1], sums[:-1].T
+        deals = np.maximum(deals, 1)
+        weights = (xy - x * y / deals + _PRIOR_SQUARES) / (xx - x * x / deals + _PRIOR_SQUARES)
+        return np.asarray(shares - weights.clip(0, _HEAVIEST)[:, None] * luck)
