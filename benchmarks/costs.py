@@ -109,7 +109,7 @@ def arena(game: str) -> str:
 
 
 def thinking(game: str) -> str:
-    games = {"heuristic": 10_000, "pretrained": 4000, "search": 64}
+    games = {"heuristic": 10_000, "pretrained": 4000, "search": 64, "expert": 64}
     results = [turkeypigs_env.evaluate(game, spec, games=count) for spec, count in games.items()]
     return ", ".join(f"{r.policy} {1e6 * r.seconds_per_decision:,.1f} us" for r in results)
 

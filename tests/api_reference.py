@@ -20,6 +20,9 @@ from turkeypigs_env.envs.single import GameEnv
 from turkeypigs_env.envs.vector import GameVectorEnv
 from turkeypigs_env.games.events import GameResult
 from turkeypigs_env.policies.expert import Expert
+from turkeypigs_env.reviews.habits import Habit, Habits
+from turkeypigs_env.reviews.moves import Move
+from turkeypigs_env.reviews.one_game import Review
 from turkeypigs_env.selfplay.exploiting import Exploitation
 from turkeypigs_env.selfplay.many_seeds import SeedRuns
 from turkeypigs_env.selfplay.settings import Hyperparameters
@@ -60,6 +63,7 @@ SECTIONS = {
         Benchmark,
         Failure,
     ],
+    "Reviews": [library.review, Review, Move, library.review_habits, Habits, Habit],
     "Stable-Baselines3": [sb3.MovePolicy, sb3.ppo_settings, sb3.SelfPlay, sb3.ArenaCallback],
     "Self-play": [
         *(library.train, Hyperparameters, Training),
@@ -81,7 +85,8 @@ MEMBERS = {
     library.BatchStep: ("scores", "won", "final_observations"),
     library.Policy: ("act", "probabilities", "reset"),
     Expert: ("win_chances", "action_values"),
-    library.Replay: ("save", "positions", "pages", "write_gif"),
+    library.Replay: ("save", "positions", "pages", "write_html", "write_gif"),
+    Review: ("worst",),
     Evaluation: ("par",),
     Comparison: ("answer", "forfeits"),
     Tournament: ("cross_table", "forfeits", "disagreements"),

@@ -177,23 +177,8 @@ def test_it_gives_the_same_values_uncompiled(game):
 def test_it_plays_and_hints_in_the_terminal_without_torch(monkeypatch, capsys):
     answers = iter(["hint", "quit"])
     monkeypatch.setattr("builtins.input", lambda _prompt: next(answers))
-    assert (
-        main(
-            [
-                "play",
-                "turkey",
-                "--against",
-                "expert",
-                "--hint",
-                "expert",
-                "--seat",
-                "2",
-                "--seed",
-                "1",
-            ]
-        )
-        == 0
-    )
+    arguments = ["--against=expert", "--hint=expert", "--seat=2", "--seed=1"]
+    assert main(["play", "turkey", *arguments]) == 0
     assert "expert would " in capsys.readouterr().out
     code = "import sys, turkeypigs_env as t; t.evaluate('happy_turkey_day', 'expert(1)', games=4)"
     assert run_python("-c", f"{code}; print('torch' in sys.modules)") == "False\n"

@@ -1,5 +1,6 @@
 """One player's mistakes over a folder of replays, by kind."""
 
+import heapq
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -132,9 +133,8 @@ def review_habits(
             if move.kind is not None:
                 habit = habits.setdefault(move.kind, Habit(move.kind))
                 habit.count, habit.cost = habit.count + 1, habit.cost + move.cost / games
-                habit.examples = sorted([*habit.examples, (path, move)], key=lambda e: -e[1].cost)[
-                    :EXAMPLES
-                ]
+                examples = [*habit.examples, (path, move)]
+                habit.examples = heapq.nlargest(EXAMPLES, examples, key=lambda e: e[1].cost)
         decisions += len(rows)
         if progress is not None:
             progress(done, len(replays))

@@ -61,11 +61,8 @@ def analyse(
     setup: Setup, states: Array, rows: Array, seed: Any, progress: Progress = None
 ) -> tuple[Array, Array]:
     """For these rows: values by action and seat (NaN if illegal), and each seat's win chance."""
-    expert, seats, seed = (
-        Expert(setup, "expert"),
-        states["to_act"][rows],
-        checks.integer(seed, "seed", 0),
-    )
+    seed = checks.integer(seed, "seed", 0)
+    expert, seats = Expert(setup, "expert"), states["to_act"][rows]
     seen, _ = get_encoder(setup.game, FLAT).observe(states, rows, seats)
     values = np.empty((len(rows), setup.game.num_actions, setup.num_players))
     weights = np.empty(values.shape[:2])
