@@ -26,8 +26,10 @@ def _duration(seconds: float) -> str:
 
 @functools.cache
 def _template() -> jinja2.Template:
-    filters = {"colour": _colour, "duration": _duration, "count": "{:,}".format}
-    return load_template(__package__, "report.html", filters)
+    count = "{:,}".format
+    return load_template(
+        __package__, "report.html", colour=_colour, duration=_duration, count=count
+    )
 
 
 def report_page(results: Mapping[str, Any], command: str) -> bytes:

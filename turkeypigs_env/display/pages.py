@@ -1,6 +1,6 @@
 """Web pages from Jinja templates, in which users' text stays text."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any
 
 import jinja2
@@ -20,9 +20,7 @@ def _as_text(value: Any) -> Any:
     return value.translate(_SHOWN) if type(value) is str else value
 
 
-def load_template(
-    package: str, name: str, filters: Mapping[str, Callable[..., str]]
-) -> jinja2.Template:
+def load_template(package: str, name: str, **filters: Callable[..., str]) -> jinja2.Template:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(package, "."),
         autoescape=True,

@@ -70,8 +70,8 @@ class SetNetwork:
         """Its weights are packed `after` those of another. Its inputs are one row."""
         self.name, self.items, self.size = name, items, context_size + items * item_size
         self.rows = _ROWS | {"context": context_size, "item": item_size}
-        first: int = after.end if after else 0
-        self.end = first + sum(self.rows.values())
+        first = after.end if after else 0
+        self.end: int = first + sum(self.rows.values())
         self.lesson = record_dtype(
             [
                 ("inputs", np.float32, self.size),

@@ -84,7 +84,7 @@ def _steps(game: Game, states: Array, found: Review) -> dict[str, Any]:
 
 def replay_page(replay: Replay, progress: Progress = None) -> str:
     game, found, states = replay.setup.game, review(replay, progress=progress), states_of(replay)
-    template = load_template(__package__, "replay.html", {"percent": "{:.1%}".format})
+    template = load_template(__package__, "replay.html", percent="{:.1%}".format)
     template.environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return template.render(
         title=game.title,
