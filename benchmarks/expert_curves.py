@@ -28,13 +28,10 @@ def draw_budgets(axes: Any, game: str, games: int) -> None:
     shares, intervals = (
         np.array([getattr(r, f) for r in results]) for f in ("win_share", "interval")
     )
-    labels = [
-        f"{n}\n{1e3 * r.seconds_per_decision:.2g} ms"
-        for n, r in zip(BUDGETS[game], results, strict=True)
-    ]
+    labels = [f"{budget:,}" for budget in BUDGETS[game]]
     axes.errorbar(labels, shares, abs(intervals.T - shares), marker="o", capsize=3)
     axes.axhline(0.25, color="black", linestyle="--", linewidth=1, label="par")
-    axes.set(xlabel="budget, and time for a decision", ylabel="win share against pretrained")
+    axes.set(xlabel="budget", ylabel="win share against pretrained")
     axes.margins(x=0.12, y=0.15)
 
 
@@ -72,7 +69,7 @@ def draw_calibration(axes: Any, game: str, games: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("game", choices=GAMES)
-    parser.add_argument("--games", type=int, default=4000, help="for each figure")
+    parser.add_argument("--games", type=int, default=2000, help="for each figure")
     parser.add_argument("--out", type=Path, default=ROOT / "docs")
     args = parser.parse_args()
     warnings.filterwarnings("ignore", "pretrained was trained under other")
@@ -82,7 +79,7 @@ def main() -> None:
             report(args.game, policy, "heuristic", args.games // 2, **options)
     figure = Figure((9, 3.4), layout="constrained")
     left, right = figure.subplots(1, 2)
-    draw_calibration(right, args.game, args.games // 4)
+    draw_calibration(right, args.game, args.games // 2)
     draw_budgets(left, args.game, args.games)
     for axes in figure.axes:
         axes.spines[["top", "right"]].set_visible(False)

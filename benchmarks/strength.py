@@ -18,12 +18,13 @@ AT_EVERY_COUNT = {
 }
 AT_FOUR = {
     "pretrained": ("random", "heuristic(maverick)", "search"),
-    "expert": ("heuristic", "heuristic(maverick)", "search"),
+    "expert": ("heuristic", "search"),
 }
 
 
 def report(game: str, policy: str, opponents: str, games: int, **keywords: Any) -> Any:
-    result = evaluate(game, policy, opponents, games, SEED, **keywords)
+    is_slow = policy.startswith("expert")
+    result = evaluate(game, policy, opponents, games, SEED, adjust_luck=is_slow, **keywords)
     low, high = result.interval
     print(
         f"{policy} against {opponents}, {result.num_players} players: {result.win_share:.3f} "
@@ -42,7 +43,7 @@ def main() -> None:
     for policy in args.only:
         rows = [(AT_EVERY_COUNT[policy], players) for players in GAMES[args.game].player_counts]
         for opponents, players in rows + [(other, 4) for other in AT_FOUR.get(policy, ())]:
-            games = 2000 if "search" in (policy, opponents) else 10_000
+            games = 2000 if {"search", "expert"} & {policy, opponents} else 10_000
             report(args.game, policy, opponents, games, num_players=players, workers=args.workers)
 
 
