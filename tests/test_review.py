@@ -201,7 +201,9 @@ def test_the_end_of_a_game_offers_its_review(monkeypatch, capsys):
     monkeypatch.setattr("sys.stdin.isatty", lambda: True)
     position = turkey_position([cards(corn=2)] * 4, phase="choose", diet="beer")
     position["coops"] = [cards(corn=1), *[cards(sugar=1)] * 4]
-    write_files({"last.json": json.dumps(position | {"deck": ["thanksgiving"], "fat": [0, 0, 1, 0]})})
+    write_files(
+        {"last.json": json.dumps(position | {"deck": ["thanksgiving"], "fat": [0, 0, 1, 0]})}
+    )
     shown = typed_into_play(monkeypatch, capsys, ["diet", "y"], "turkey", "--position=last.json")
     assert "turkeypigs review game.json --seat 0" in shown
     assert review(load_replay("game.json")).worst(seat=0)[0].best_name in shown.split("better")[1]

@@ -8,6 +8,7 @@ import inspect
 import operator
 import os
 import re
+import sys
 import warnings
 import zipfile
 from collections.abc import Callable, Iterator, Mapping
@@ -260,6 +261,14 @@ def _per_game(setup: Setup, name: str | None, spec: Any, settings: Mapping[str, 
     return PerGamePolicy(setup, name, functools.partial(spec, **settings) if settings else spec)
 
 
+def _openspiel_entrant(setup: Setup, spec: Any) -> Callable[[], Any] | None:
+    if "pyspiel" not in sys.modules:  # Then the spec cannot be one of its objects.
+        return None
+    from turkeypigs_env.openspiel.entrants import Entrant, is_entrant
+
+    return functools.partial(Entrant, setup.game, spec) if is_entrant(spec) else None
+
+
 def _from_object(setup: Setup, name: str | None, spec: Any, settings: Mapping[str, Any]) -> Policy:
     if is_per_game(spec):
         return _per_game(setup, name, spec, settings)
@@ -278,6 +287,8 @@ def _from_object(setup: Setup, name: str | None, spec: Any, settings: Mapping[st
     if hasattr(spec, "obs_to_tensor") and not hasattr(spec, "act"):
         raise _only_a_network(name)
     checks.mapping(settings, name, ())
+    if not hasattr(spec, "act") and (entrant := _openspiel_entrant(setup, spec)):
+        return PerGamePolicy(setup, name, entrant)
     if not callable(getattr(spec, "act", spec)):
         raise ValueError(
             f"{checks.shown(spec)} is no policy; give one of {', '.join(BUILT_IN)}, a path, an SB3 "

@@ -6,6 +6,7 @@ _MODULES = {
     "train": ("torch", "stable_baselines3", "sb3_contrib", "tensorboard", "matplotlib"),
     "render": ("PIL", "pygame"),
     "ray": ("ray",),
+    "openspiel": ("open_spiel",),
 }
 
 

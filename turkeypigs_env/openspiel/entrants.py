@@ -1,0 +1,113 @@
+"""OpenSpiel's bots and policies in our arena, as bots with memory."""
+
+import contextlib
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pyspiel
+from open_spiel.python import policy as spiel_policy
+
+from turkeypigs_env.games.events import Event
+from turkeypigs_env.games.game import Game
+from turkeypigs_env.games.observations import determinize
+from turkeypigs_env.games.setup import Setup
+from turkeypigs_env.openspiel.dialects import DIALECTS
+from turkeypigs_env.openspiel.game import OpenSpielGame
+from turkeypigs_env.policies.user import BadAnswerError, takes
+from turkeypigs_env.support import checks
+from turkeypigs_env.support.compiled import Array, Record
+
+
+class from_openspiel:
+    """Make a spec that has a new OpenSpiel bot for each seat of each game.
+
+    A bot or policy that can play any seat and keeps nothing between its moves needs no such
+    wrapping: it is a spec as it is.
+
+    Args:
+        make_bot: Called as `make_bot(game, seat, seed)`, it returns a `pyspiel.Bot`, or a policy
+            to sample from. A bot is told of the others' steps once they are public.
+
+    Examples:
+        >>> @openspiel.from_openspiel
+        ... def uniform(game, seat, seed):
+        ...     return pyspiel.make_uniform_random_bot(seat, seed)
+        >>> evaluate("happy_turkey_day", uniform, "random", games=8).games
+        8
+    """
+
+    def __init__(self, make_bot: Callable[[Any, int, int], Any]) -> None:
+        if not takes(make_bot, 3):
+            raise ValueError(
+                f"from_openspiel takes a function of (game, seat, seed), not {checks.shown(make_bot)}"
+            )
+        self.__wrapped__ = make_bot
+        self.__name__ = getattr(make_bot, "__name__", type(make_bot).__name__)
+
+
+def is_entrant(spec: Any) -> bool:
+    return isinstance(spec, from_openspiel | pyspiel.Bot | pyspiel.Policy | spiel_policy.Policy)
+
+
+class Entrant:
+    """Rebuilds OpenSpiel's state from what its seat is told, so that it can hold no secret."""
+
+    def __init__(self, game: Game, spec: Any) -> None:
+        self._game, self._spec = game, spec
+        self._events: list[Event] = []
+        self._state: Any = None  # As far as every seat knows the game.
+
+    def start(self, seat: int, num_players: int, options: dict[str, Any], seed: int) -> None:
+        self._setup = Setup(self._game, {"num_players": num_players, **options})
+        self._seat, self._random = seat, np.random.default_rng(seed)
+
+    def observe(self, events: list[Event]) -> None:
+        self._events += events
+
+    def act(self, observation: Array, _mask: Array) -> int:
+        now = determinize(self._setup, observation, self._seed(), self._seat)[0]
+        if self._state is None:
+            self._join(observation, now)
+        self._catch_up(self._state, now, self._inform)
+        state = self._state.clone()
+        while state.current_player() != self._seat:  # The secret choices of the seats before it.
+            state.apply_action(self._random.choice(state.legal_actions()))
+        if not isinstance(self._player, pyspiel.Bot):
+            odds = self._player.action_probabilities(state)
+            return int(self._random.choice(list(odds), p=list(odds.values())))
+        if (action := int(self._player.step(state))) == pyspiel.INVALID_ACTION:
+            raise BadAnswerError(
+                "no action came. A bot that is made for one seat needs from_openspiel"
+            )
+        return action
+
+    def _seed(self) -> int:
+        return int(self._random.integers(2**31))
+
+    def _join(self, observation: Array, now: Record) -> None:
+        """From the deal if the events lead here from there; else the game began at a position."""
+        game = OpenSpielGame(self._setup, None)
+        if not self._leads_to(game.new_initial_state(), observation, now):
+            position, _ = DIALECTS[self._game].split_secrets(self._setup.snapshot(now))
+            game, self._events = OpenSpielGame(self._setup, position), []
+        self._state, self._player = game.new_initial_state(), self._spec
+        if isinstance(self._spec, from_openspiel):
+            self._player = self._spec.__wrapped__(game, self._seat, self._seed())
+
+    def _leads_to(self, state: Any, observation: Array, now: Record) -> bool:
+        with contextlib.suppress(LookupError, ValueError):
+            self._catch_up(state, now, lambda _state, _step: None)
+            return bool(np.array_equal(state.observation_tensor(self._seat), observation))
+        return False
+
+    def _catch_up(self, state: Any, now: Record, tell: Callable[[Any, int], None]) -> None:
+        while (ahead := self._events[state.node.g.event_count :]) or state.is_chance_node():
+            step = DIALECTS[self._game].next_step(state.node.g, ahead, now)
+            tell(state, step)
+            state.apply_action(step)
+
+    def _inform(self, state: Any, step: int) -> None:
+        is_own_bot = self._player is not self._spec and isinstance(self._player, pyspiel.Bot)
+        if is_own_bot and state.current_player() != self._seat:
+            self._player.inform_action(state, state.current_player(), step)

@@ -1,0 +1,75 @@
+"""A node as an OpenSpiel state."""
+
+from collections.abc import Callable
+from typing import Any
+
+import pyspiel
+
+from turkeypigs_env.display.texts import get_text
+from turkeypigs_env.games.record import earned
+from turkeypigs_env.games.stepper import CHANCE_NODE, TERMINAL
+from turkeypigs_env.openspiel.dialects import DIALECTS
+from turkeypigs_env.openspiel.node import STATE_FORMAT, Node, replayed
+from turkeypigs_env.openspiel.observers import describe
+from turkeypigs_env.support import checks
+
+_PLAYER_IDS = {CHANCE_NODE: int(pyspiel.PlayerId.CHANCE), TERMINAL: int(pyspiel.PlayerId.TERMINAL)}
+
+
+class State(pyspiel.State):  # type: ignore[misc]
+    def __init__(self, game: Any, node: Node) -> None:
+        super().__init__(game)
+        self.node = node
+
+    def current_player(self) -> int:
+        return _PLAYER_IDS.get(self.node.to_act, self.node.to_act)
+
+    def is_terminal(self) -> bool:
+        return self.node.to_act == TERMINAL
+
+    def _legal_actions(self, _player: int) -> list[int]:
+        return self.node.legal_actions()
+
+    def chance_outcomes(self) -> list[tuple[int, float]]:
+        return self.node.outcomes()
+
+    def _apply_action(self, action: int) -> None:
+        self.node = self.node.after(action)
+
+    def _action_to_string(self, player: int, action: int) -> str:
+        game, g = self.node.setup.game, self.node.g
+        if player == pyspiel.PlayerId.CHANCE:
+            is_next = action in dict(self.node.outcomes())
+            return DIALECTS[game].outcome_name(g, action) if is_next else f"outcome {action}"
+        if checks.integer(action, "action", 0, game.wait) == game.wait:
+            return "wait"
+        return get_text(game).action_name(action, g if player == self.node.to_act else None)
+
+    def returns(self) -> list[float]:
+        g = self.node.g
+        return [earned(g, seat) for seat in range(self.node.setup.num_players)]
+
+    def __str__(self) -> str:
+        return describe(self.node, range(self.node.setup.num_players))
+
+    def resample_from_infostate(self, player: int, sampler: Callable[[], float]) -> "State":
+        """A state that `player` cannot tell from this one. Its rivals' secret choices are uniform.
+
+        Cards and tiles need no drawing: they are not settled until a chance node turns them up.
+        """
+        node, history = self.node, self.history()
+        checks.integer(player, "player", 0, node.setup.num_players - 1)
+        if all(seat == player for seat, _ in node.secrets):
+            clone: State = self.clone()
+            return clone
+        steps, cards = node.steps(), node.legal_actions()  # Seats that choose at once share them.
+        for index, (seat, _) in enumerate(node.secrets, len(steps) - len(node.secrets)):
+            if seat != player:
+                steps[index] = cards[min(int(sampler() * len(cards)), len(cards) - 1)]
+        given = len(steps) - len(history)  # Choices that were part of the starting position.
+        state = State(
+            self.get_game(), replayed(STATE_FORMAT, node.setup, node.start, steps[:given])
+        )
+        for step in steps[given:]:
+            state.apply_action(step)
+        return state
