@@ -8,7 +8,7 @@ from dataclasses import fields
 import docstring_parser
 
 import turkeypigs_env as library
-from turkeypigs_env import sb3
+from turkeypigs_env import openspiel, sb3
 from turkeypigs_env.arena.benchmarks import Benchmark
 from turkeypigs_env.arena.comparisons import Comparison
 from turkeypigs_env.arena.evaluation import Evaluation
@@ -68,6 +68,10 @@ SECTIONS = {
     "Self-play": [
         *(library.train, Hyperparameters, Training),
         *(library.train_seeds, SeedRuns, library.exploit, Exploitation),
+    ],
+    "OpenSpiel": [
+        *(openspiel.load_game, openspiel.as_policy, openspiel.as_bot),
+        *(openspiel.from_openspiel, openspiel.PlayoutEvaluator),
     ],
     "Files": named("load_rules", "load_position", "load_replay", "Replay"),
 }

@@ -7,17 +7,20 @@ from dataclasses import fields
 from pathlib import Path
 
 import gymnasium
+import pyspiel
 import pytest
 from api_reference import DOCUMENTED, arguments, is_result
 from support import MODULES, ROOT, TURKEY
 
 import turkeypigs_env as library
-from turkeypigs_env import sb3
+from turkeypigs_env import openspiel, sb3
 from turkeypigs_env.envs.single import GameEnv
 from turkeypigs_env.envs.vector import GameVectorEnv
 from turkeypigs_env.selfplay.settings import HYPERPARAMETERS, Hyperparameters
 
-EXPORTED = {name: getattr(module, name) for module in (library, sb3) for name in module.__all__}
+EXPORTED = {
+    name: getattr(module, name) for module in (library, sb3, openspiel) for name in module.__all__
+}
 CALLED = [thing for thing in DOCUMENTED if not is_result(thing)]
 RESULTS = [thing for thing in DOCUMENTED if is_result(thing) and thing is not Hyperparameters]
 
@@ -52,6 +55,7 @@ def test_every_field_of_a_result_is_documented(thing):
 @pytest.mark.parametrize("thing", [*CALLED, library.BatchStep], ids=by_name)
 def test_the_example_runs(thing):
     names = EXPORTED | {"gymnasium": gymnasium, "json": json, "Path": Path}
+    names |= {"openspiel": openspiel, "pyspiel": pyspiel}
     example = doctest.DocTestParser().get_doctest(
         inspect.getdoc(thing), names, thing.__name__, None, 0
     )

@@ -134,3 +134,10 @@ def test_the_docs_commands_parse_and_their_links_lead_somewhere(page):
         assert callable(_parser().parse_args(shlex.split(command, comments=True)).run)
     links = re.findall(r"\]\((?!http|#)([^)#]+)", text)
     assert [link for link in links if not (Path(page).parent / link).exists()] == []
+
+
+def test_exact_exploitability(run):
+    shown = run("examples/exact_exploitability.py", "--positions=1", "--iterations=30")
+    gains = dict(zip(*map(str.split, shown.splitlines()), strict=True))
+    assert float(gains["CFR"]) < 0.02
+    assert float(gains["expert"]) < float(gains["random"])

@@ -18,6 +18,8 @@ from turkeypigs_env.policies.user import BadAnswerError, takes
 from turkeypigs_env.support import checks
 from turkeypigs_env.support.compiled import Array, Record
 
+_PLAYERS = (pyspiel.Bot, pyspiel.Policy, spiel_policy.Policy)
+
 
 class from_openspiel:
     """Make a spec that has a new OpenSpiel bot for each seat of each game.
@@ -47,7 +49,7 @@ class from_openspiel:
 
 
 def is_entrant(spec: Any) -> bool:
-    return isinstance(spec, from_openspiel | pyspiel.Bot | pyspiel.Policy | spiel_policy.Policy)
+    return isinstance(spec, (from_openspiel, *_PLAYERS))
 
 
 class Entrant:
@@ -94,6 +96,10 @@ class Entrant:
         self._state, self._player = game.new_initial_state(), self._spec
         if isinstance(self._spec, from_openspiel):
             self._player = self._spec.__wrapped__(game, self._seat, self._seed())
+        if not isinstance(self._player, _PLAYERS):
+            raise BadAnswerError(
+                f"{checks.shown(self._player)} is neither a pyspiel.Bot nor a policy"
+            )
 
     def _leads_to(self, state: Any, observation: Array, now: Record) -> bool:
         with contextlib.suppress(LookupError, ValueError):

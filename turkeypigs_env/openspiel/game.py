@@ -16,7 +16,7 @@ from turkeypigs_env.openspiel.dialects import DIALECTS
 from turkeypigs_env.openspiel.node import STATE_FORMAT, replayed
 from turkeypigs_env.openspiel.observers import Observer
 from turkeypigs_env.openspiel.state import State
-from turkeypigs_env.support import checks
+from turkeypigs_env.support import checks, files
 
 _PRESENT = pyspiel.IIGObservationType(perfect_recall=False)
 
@@ -28,7 +28,7 @@ def _as_text(value: Any) -> str:
 
 def _from_text(text: str, name: str) -> Any:
     try:
-        return json.loads(unquote(text))
+        return files.tidy(files.parse_json(unquote(text)))
     except (ValueError, RecursionError) as error:
         raise ValueError(f"{name} must be JSON text, not {checks.shown(text)}: {error}") from None
 

@@ -16,6 +16,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from turkeypigs_env.policies.openspiel_bots import is_openspiel_bot
 from turkeypigs_env.policies.per_game import is_per_game
 from turkeypigs_env.policies.user import one_at_a_time, takes
 from turkeypigs_env.support import files, user_code
@@ -76,7 +77,7 @@ def import_file(path: Path) -> ModuleType:
 
 
 def _is_bot_of(module: ModuleType, value: Any) -> bool:
-    if isinstance(value, one_at_a_time):
+    if isinstance(value, one_at_a_time) or is_openspiel_bot(value):
         return True
     is_own = getattr(value, "__module__", None) == module.__name__
     if isinstance(value, type):

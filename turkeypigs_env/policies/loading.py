@@ -8,7 +8,6 @@ import inspect
 import operator
 import os
 import re
-import sys
 import warnings
 import zipfile
 from collections.abc import Callable, Iterator, Mapping
@@ -20,6 +19,7 @@ from turkeypigs_env.players.network import pretrained_path
 from turkeypigs_env.policies import bot_files
 from turkeypigs_env.policies.base import Policy, WrongGameError
 from turkeypigs_env.policies.expert import Expert
+from turkeypigs_env.policies.openspiel_bots import entrant_factory, is_openspiel_bot
 from turkeypigs_env.policies.per_game import PerGamePolicy, is_per_game
 from turkeypigs_env.policies.scripted import HeuristicPolicy, RandomPolicy, SearchPolicy
 from turkeypigs_env.policies.spec_text import read_settings, split
@@ -261,14 +261,6 @@ def _per_game(setup: Setup, name: str | None, spec: Any, settings: Mapping[str, 
     return PerGamePolicy(setup, name, functools.partial(spec, **settings) if settings else spec)
 
 
-def _openspiel_entrant(setup: Setup, spec: Any) -> Callable[[], Any] | None:
-    if "pyspiel" not in sys.modules:  # Then the spec cannot be one of its objects.
-        return None
-    from turkeypigs_env.openspiel.entrants import Entrant, is_entrant
-
-    return functools.partial(Entrant, setup.game, spec) if is_entrant(spec) else None
-
-
 def _from_object(setup: Setup, name: str | None, spec: Any, settings: Mapping[str, Any]) -> Policy:
     if is_per_game(spec):
         return _per_game(setup, name, spec, settings)
@@ -287,8 +279,8 @@ def _from_object(setup: Setup, name: str | None, spec: Any, settings: Mapping[st
     if hasattr(spec, "obs_to_tensor") and not hasattr(spec, "act"):
         raise _only_a_network(name)
     checks.mapping(settings, name, ())
-    if not hasattr(spec, "act") and (entrant := _openspiel_entrant(setup, spec)):
-        return PerGamePolicy(setup, name, entrant)
+    if is_openspiel_bot(spec):
+        return PerGamePolicy(setup, name, entrant_factory(setup.game, spec))
     if not callable(getattr(spec, "act", spec)):
         raise ValueError(
             f"{checks.shown(spec)} is no policy; give one of {', '.join(BUILT_IN)}, a path, an SB3 "
