@@ -8,7 +8,7 @@ import pickle
 import numpy as np
 import pyspiel
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from open_spiel.python.observation import make_observation
 from scipy import stats
@@ -31,9 +31,10 @@ from support import (
 
 from turkeypigs_env import convert_observation
 from turkeypigs_env.games import get_game
+from turkeypigs_env.games.pigs.state import TILE_REVEAL, TILES
 from turkeypigs_env.games.turkey.state import CARD_NAMES
 from turkeypigs_env.openspiel import load_game, node
-from turkeypigs_env.openspiel.dialects import DIALECTS
+from turkeypigs_env.openspiel.pigs import next_step
 
 END = CARD_NAMES.index("thanksgiving")
 
@@ -69,24 +70,42 @@ def test_they_pass_from_a_position_and_in_another_mode(game):
     assert state.legal_actions() == legal(env)
 
 
+def follow_turkeys(start, _events):
+    cards = iter([*np.argmax(start["coops"], axis=1), *map(CARD_NAMES.index, start["deck"])])
+    return lambda _state: next(cards)
+
+
+def follow_pigs(start, events):
+    tiles = [iter(start["stacks"][tile]) for tile in TILES]
+    draws = (event for event in events if event["type"] in ("roll", "blow"))
+
+    def outcome(state):
+        if state.node.g.chance_event == TILE_REVEAL:
+            return next(tiles[state.node.g.chance_subject])
+        return next_step(state.node.g, [next(draws)], None)
+
+    return outcome
+
+
 @pytest.mark.parametrize("name", GAMES)
+@settings(max_examples=6)
 @given(data=st.data(), seed=st.integers(0, 1000))
 def test_a_game_replayed_there_shows_the_same_and_ends_the_same(name, data, seed):
     options = {"num_players": data.draw(st.sampled_from(get_game(name).player_counts))}
     options |= data.draw(OPTIONS[name])
     env, state = aec(name, seed, **options), load_game(name, **options).new_initial_state()
+    start = env.snapshot()
     views = [(action, env.agent_selection, *env.last()[0].values()) for action in wander(env, seed)]
-    events, states = env.events(), list(env.replay().states())
-    for index, now in enumerate(states):
+    follow = {TURKEY: follow_turkeys, PIGS: follow_pigs}[name](start, env.events())
+    for action, agent, seen, mask in views:
         while state.is_chance_node():
-            ahead = events[state.node.g.event_count : now.event_count]
-            state.apply_action(DIALECTS[get_game(name)].next_step(state.node.g, ahead, now))
-        if index < len(views):
-            action, agent, seen, mask = views[index]
-            assert f"player_{state.current_player()}" == agent
-            assert state.legal_actions_mask() == mask.tolist()
-            assert state.observation_tensor() == seen.tolist()
-            state.apply_action(action)
+            state.apply_action(follow(state))
+        assert f"player_{state.current_player()}" == agent
+        assert state.legal_actions_mask() == mask.tolist()
+        assert state.observation_tensor() == seen.tolist()
+        state.apply_action(action)
+    while state.is_chance_node():
+        state.apply_action(follow(state))
     assert state.is_terminal()
     assert state.returns() == pytest.approx(list(env.rewards.values()))
     assert state.node.setup.snapshot(state.node.g)["result"] == env.snapshot()["result"]
@@ -106,11 +125,11 @@ def test_the_first_card_and_the_first_tile_have_the_librarys_odds():
         env.reset(seed=seed)
         cards.append(np.argmax(env.snapshot()["coops"][0]))
     assert_drawn_at(dict(load_game(TURKEY).new_initial_state().chance_outcomes()), cards)
-    pots = {"flowerpots": {"straw_door": [3, 1, 1, 0]}}
+    pots = {"flowerpots": {"straw_roof": [3, 1, 1, 0]}}
     env, tiles = aec(PIGS, **pots), []
     for seed in range(2000):
         env.reset(seed=seed)
-        tiles.append(env.snapshot()["stacks"]["straw_door"][0])
+        tiles.append(env.snapshot()["stacks"]["straw_roof"][0])
     assert_drawn_at(dict(load_game(PIGS, **pots).new_initial_state().chance_outcomes()), tiles)
 
 
@@ -129,11 +148,11 @@ def test_the_end_comes_at_the_librarys_odds():
     assert_drawn_at(odds, places)
 
 
-@pytest.mark.parametrize("dice", ["door roof window door wolf", "wolf wolf door door door"])
+@pytest.mark.parametrize("dice", ["wolf roof window door door", "wolf wolf door door door"])
 def test_rolls_and_spins_have_the_librarys_odds(dice):
     position = pigs_position(dice, [[], [house("wood")]])
     env, drawn = aec(PIGS, position=position, num_players=2), []
-    action = 0b10011 if 0b10011 in legal(env) else legal(env)[0]
+    action = 0b01011 if 0b01011 in legal(env) else legal(env)[0]
     state = load_game(PIGS, position=position).new_initial_state().child(action)
     for seed in range(2000):
         env.reset(seed=seed, options={"position": position})

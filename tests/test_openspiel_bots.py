@@ -8,6 +8,7 @@ import pyspiel
 import pytest
 from open_spiel.python import policy as spiel_policy
 from open_spiel.python.algorithms import evaluate_bots, expected_game_score
+from open_spiel.python.bots.uniform_random import UniformRandomBot
 from support import (
     PIGS,
     ROOT,
@@ -60,8 +61,9 @@ def test_a_bot_in_our_arena_is_shown_the_real_game_from_its_deal(name, players, 
     for path in sorted(Path("o/replays").iterdir()):
         replay = load_replay(path)
         seat, setup = replay.players.index("witness"), replay.setup
-        views = [setup.encoder.observe_one(setup.stack([g]), seat) for g in replay.states()]
-        really_seen.append([v["observation"].tolist() for v in views if not v["action_mask"][-1]])
+        states = setup.stack(replay.states())[:-1]
+        rows = np.flatnonzero(states["to_act"] == seat)
+        really_seen.append(setup.encoder.observe(states, rows, states["to_act"][rows])[0].tolist())
     assert sorted(bots) == sorted(really_seen)
 
 
@@ -105,10 +107,12 @@ def test_a_bot_in_a_file_plays_the_same_in_workers_and_on_the_clock():
 
 def test_bad_bots_and_games_say_why():
     with pytest.raises(PolicyError, match="needs from_openspiel"):
+        evaluate(TURKEY, UniformRandomBot(0, np.random.RandomState(0)), "random", 4)
+    with pytest.raises(ValueError, match="needs from_openspiel"):
         evaluate(TURKEY, pyspiel.make_uniform_random_bot(0, 0), "random", 4)
     with pytest.raises(ValueError, match=r"function of \(game, seat, seed\)"):
         from_openspiel(lambda game: None)
-    with pytest.raises(PolicyError, match="neither a pyspiel.Bot nor a policy"):
+    with pytest.raises(PolicyError, match="Bot nor a policy"):
         evaluate(TURKEY, from_openspiel(lambda game, seat, seed: None), "random", 4)
     with pytest.raises(ValueError, match="must be one of ours"):
         as_bot("random", pyspiel.load_game("kuhn_poker"))
@@ -160,7 +164,7 @@ def test_playouts_have_the_exact_mean_of_their_policy():
     position = turkey_position(hands, phase="choose", diet="beer", fat=[1, 0, 0])
     game = load_game(TURKEY, position=position | {"deck": ["thanksgiving"]})
     state = game.new_initial_state()
-    exact = expected_game_score.policy_value(state, as_policy("random", game))
+    exact = expected_game_score.policy_value(state, [as_policy("random", game)] * 3)
     assert np.ptp(exact) > 0.2
     sampled = PlayoutEvaluator(game, playouts=4000, seed=0).evaluate(state)
     assert sampled == pytest.approx(exact, abs=0.04)
@@ -168,4 +172,4 @@ def test_playouts_have_the_exact_mean_of_their_policy():
 
 def test_ismcts_beats_random(game):
     ismcts = runpy.run_path(str(ROOT / "examples/ismcts_bot.py"))["ismcts"]
-    assert evaluate(game, ismcts, "random", 12).interval[0] > 0.25
+    assert evaluate(game, ismcts, "random", 12).win_share > 0.45

@@ -111,7 +111,7 @@ def play(
     room, net = GAMES_A_ROUND * MOST_LESSONS_A_GAME, pack(kernels.networks, all_weights(pupils))
     lessons, choices = (np.zeros(room, kernels.networks[index].lesson) for index in (0, -1))
     slips = random.choice([0.01, 0.03, 0.3], p=[0.5, 0.4, 0.1])  # It must know weak play too.
-    count, chosen = kernels.practise_each(games, net, slips, lessons, choices, kernels.tuning)
+    count, chosen = kernels.practise_each(games, net, slips, lessons, choices)
     lessons = lessons[:count]
     surprises = lessons["targets"] - lessons["outputs"]
     traces = np.where(lessons["is_leaf"][1:], trace, 1) * (1 - lessons["is_last"][:-1])

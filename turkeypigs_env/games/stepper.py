@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 
 from turkeypigs_env.games.game import Game
-from turkeypigs_env.games.record import NO_CHANCE, PLAYING, clear_outcome
+from turkeypigs_env.games.record import NO_CHANCE, PLAYING, clear_outcome, earned
 from turkeypigs_env.support.compiled import Array, Record, atomic_kernel, inline, workspace
 
 CHANCE_NODE, TERMINAL, IMPOSSIBLE = -1, -2, -3  # In place of a seat to act.
@@ -19,7 +19,7 @@ def next_to_act(g: Record) -> int:
 
 
 class Stepper:
-    """Each kernel takes an array of one record."""
+    """All kernels but `add_returns` take an array of one record."""
 
     def __init__(self, game: Game) -> None:
         rules, own = game.rules, game.owner
@@ -57,6 +57,14 @@ class Stepper:
                 mark_legal(g)
             return next_to_act(g)
 
+        @atomic_kernel
+        @own
+        def add_returns(games: Array, returns: Array) -> None:
+            for index in range(len(games)):
+                for seat in range(len(returns)):
+                    returns[seat] += earned(games[index], seat)
+
+        self.add_returns = add_returns
         self.begin_undealt, self.list_odds, self.step_once = begin_undealt, list_odds, step_once
 
 

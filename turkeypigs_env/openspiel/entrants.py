@@ -19,13 +19,14 @@ from turkeypigs_env.support import checks
 from turkeypigs_env.support.compiled import Array, Record
 
 _PLAYERS = (pyspiel.Bot, pyspiel.Policy, spiel_policy.Policy)
+_NEEDS_A_SEAT = "an OpenSpiel bot in C++, or one that is made for one seat, needs from_openspiel"
 
 
 class from_openspiel:
     """Make a spec that has a new OpenSpiel bot for each seat of each game.
 
-    A bot or policy that can play any seat and keeps nothing between its moves needs no such
-    wrapping: it is a spec as it is.
+    A policy needs no such wrapping, and nor does a bot in Python that can play any seat and keeps
+    nothing between its moves: each is a spec as it is.
 
     Args:
         make_bot: Called as `make_bot(game, seat, seed)`, it returns a `pyspiel.Bot`, or a policy
@@ -42,7 +43,7 @@ class from_openspiel:
     def __init__(self, make_bot: Callable[[Any, int, int], Any]) -> None:
         if not takes(make_bot, 3):
             raise ValueError(
-                f"from_openspiel takes a function of (game, seat, seed), not {checks.shown(make_bot)}"
+                f"make_bot must be a function of (game, seat, seed), not {checks.shown(make_bot)}"
             )
         self.__wrapped__ = make_bot
         self.__name__ = getattr(make_bot, "__name__", type(make_bot).__name__)
@@ -50,6 +51,12 @@ class from_openspiel:
 
 def is_entrant(spec: Any) -> bool:
     return isinstance(spec, (from_openspiel, *_PLAYERS))
+
+
+def check_seat_free(spec: Any) -> None:
+    """A C++ bot does not tell which seat it was made for, and crashes Python in another."""
+    if isinstance(spec, pyspiel.Bot) and type(spec).__module__ == pyspiel.Bot.__module__:
+        raise ValueError(_NEEDS_A_SEAT)
 
 
 class Entrant:
@@ -79,9 +86,7 @@ class Entrant:
             odds = self._player.action_probabilities(state)
             return int(self._random.choice(list(odds), p=list(odds.values())))
         if (action := int(self._player.step(state))) == pyspiel.INVALID_ACTION:
-            raise BadAnswerError(
-                "no action came. A bot that is made for one seat needs from_openspiel"
-            )
+            raise BadAnswerError(f"no action came; {_NEEDS_A_SEAT}")
         return action
 
     def _seed(self) -> int:

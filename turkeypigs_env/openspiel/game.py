@@ -107,20 +107,18 @@ class OpenSpielGame(pyspiel.Game):  # type: ignore[misc]
         return OpenSpielGame, (self.setup, self._position)
 
 
-def _from_parameters(game: Game, parameters: Mapping[str, Any]) -> OpenSpielGame:
-    options = dict(parameters)
-    options |= {name: _from_text(options[name], name) for name in _json_parameters(game)}
-    counts = game.player_counts
-    options["num_players"] = checks.integer(
-        options.pop("players"), "players", counts[0], counts[-1]
-    )
-    position, mode = options.pop("position"), options.pop("observation")
-    return OpenSpielGame(Setup(game, options, observation=mode), position)
+def register(game: Game) -> None:
+    # OpenSpiel drops its factories after Python has ended, which only a class survives.
+    class Registered(OpenSpielGame):
+        def __init__(self, parameters: Mapping[str, Any]) -> None:
+            options, counts = dict(parameters), game.player_counts
+            options |= {name: _from_text(options[name], name) for name in _json_parameters(game)}
+            players = checks.integer(options.pop("players"), "players", counts[0], counts[-1])
+            position, mode = options.pop("position"), options.pop("observation")
+            setup = Setup(game, options | {"num_players": players}, observation=mode)
+            super().__init__(setup, position)
 
-
-def register_games() -> None:
-    for game in DIALECTS:
-        pyspiel.register_game(_game_type(game), functools.partial(_from_parameters, game))
+    pyspiel.register_game(_game_type(game), Registered)
 
 
 def load_game(

@@ -19,6 +19,12 @@ from turkeypigs_env.support.compiled import Array, Record
 STATE_FORMAT = 1
 
 
+def mean_returns(setup: Setup, games: Array) -> Array:
+    returns = np.zeros(setup.num_players)
+    get_stepper(setup.game).add_returns(games, returns)
+    return returns / len(games)
+
+
 class Node(NamedTuple):
     """It never changes, so all the clones of a state share it."""
 

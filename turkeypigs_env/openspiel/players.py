@@ -8,16 +8,15 @@ import pyspiel
 from open_spiel.python import policy as spiel_policy
 from open_spiel.python.algorithms import mcts
 
-from turkeypigs_env.games import seeds
 from turkeypigs_env.games.chance import EPISODES
 from turkeypigs_env.games.encoder import FLAT, get_encoder
-from turkeypigs_env.games.record import MAX_SEATS, earned
+from turkeypigs_env.games.record import MAX_SEATS
 from turkeypigs_env.games.stepper import CHANCE_NODE, TERMINAL
 from turkeypigs_env.openspiel.game import OpenSpielGame
-from turkeypigs_env.openspiel.node import Node
+from turkeypigs_env.openspiel.node import Node, mean_returns
 from turkeypigs_env.policies.base import Policy
 from turkeypigs_env.policies.loading import PolicySpec, policy_for
-from turkeypigs_env.policies.tables import Tables
+from turkeypigs_env.policies.playouts import played_out
 from turkeypigs_env.support import checks
 from turkeypigs_env.support.compiled import Array
 
@@ -28,13 +27,16 @@ _ANSWERS_KEPT, _MAX_PLAYOUTS = 100_000, 100_000
 def _load(spec: Any, game: Any, seed: int | None) -> Policy:
     if not isinstance(game, OpenSpielGame):
         raise ValueError(
-            "game must be one of ours from pyspiel.load_game or turkeypigs_env.openspiel.load_game, "
-            f"not {checks.shown(game)}"
+            f"game must be one of ours, as load_game gives them, not {checks.shown(game)}"
         )
     policy = policy_for(game.setup, spec)
     if seed is not None:
         policy.reset(seed)
     return policy
+
+
+def _random_bits(random: np.random.Generator, shape: Any) -> Array:
+    return random.integers(2**64, size=shape, dtype=np.uint64)
 
 
 def _decision(state: Any, policy: Policy) -> Node:
@@ -114,11 +116,11 @@ class as_bot(pyspiel.Bot):  # type: ignore[misc]
     def step(self, state: Any) -> int:
         node = _decision(state, self._policy)
         games = node.setup.copy(node.games)
-        games["streams"] = self._bits(games["streams"].shape)
+        games["streams"] = _random_bits(self._random, games["streams"].shape)
         if not self._is_seated:
             self._policy.begin_games(games, _FIRST, np.arange(MAX_SEATS)[None] == node.to_act)
             self._is_seated = True
-        action = int(self._policy.decide_at(games, _FIRST, self._bits(1))[0])
+        action = int(self._policy.decide_at(games, _FIRST, _random_bits(self._random, 1))[0])
         self.inform_action(state, node.to_act, action)
         return action
 
@@ -126,9 +128,6 @@ class as_bot(pyspiel.Bot):  # type: ignore[misc]
         if self._policy.has_memory and (after := state.node.after(action)).to_act == TERMINAL:
             self._policy.end_games(after.games)
             self.restart()
-
-    def _bits(self, shape: Any) -> Array:
-        return self._random.integers(2**64, size=shape, dtype=np.uint64)
 
 
 class PlayoutEvaluator(mcts.RandomRolloutEvaluator):  # type: ignore[misc]
@@ -155,16 +154,9 @@ class PlayoutEvaluator(mcts.RandomRolloutEvaluator):  # type: ignore[misc]
     def evaluate(self, state: Any) -> Array:
         setup = state.node.setup
         games = setup.stack(self._past_chance(state.node).games for _ in range(self.n_rollouts))
-        games["streams"][:, EPISODES] = seeds.batch_streams(
-            self._random.integers(2**32), len(games)
-        )
+        games["streams"][:, EPISODES] = _random_bits(self._random, len(games))
         setup.game.kernels.redraw_chance(games)
-        tables = Tables(setup.game, games, [self._policy])
-        tables.owners[:, : setup.num_players] = 0
-        tables.begin(np.arange(len(games)))
-        tables.play_on()
-        returns = [[earned(g, seat) for seat in range(setup.num_players)] for g in games]
-        return np.asarray(np.mean(returns, axis=0))
+        return mean_returns(setup, played_out(setup, games, self._policy, threads=1))
 
     def _past_chance(self, node: Node) -> Node:
         while node.to_act == CHANCE_NODE:

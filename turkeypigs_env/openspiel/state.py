@@ -6,10 +6,10 @@ from typing import Any
 import pyspiel
 
 from turkeypigs_env.display.texts import get_text
-from turkeypigs_env.games.record import earned
+from turkeypigs_env.display.wording import seat_names
 from turkeypigs_env.games.stepper import CHANCE_NODE, TERMINAL
 from turkeypigs_env.openspiel.dialects import DIALECTS
-from turkeypigs_env.openspiel.node import STATE_FORMAT, Node, replayed
+from turkeypigs_env.openspiel.node import STATE_FORMAT, Node, mean_returns, replayed
 from turkeypigs_env.openspiel.observers import describe
 from turkeypigs_env.support import checks
 
@@ -43,11 +43,12 @@ class State(pyspiel.State):  # type: ignore[misc]
             return DIALECTS[game].outcome_name(g, action) if is_next else f"outcome {action}"
         if checks.integer(action, "action", 0, game.wait) == game.wait:
             return "wait"
-        return get_text(game).action_name(action, g if player == self.node.to_act else None)
+        known = g if player == self.node.to_act else None
+        return get_text(game).action_name(action, known, seat_names(g, None))
 
     def returns(self) -> list[float]:
-        g = self.node.g
-        return [earned(g, seat) for seat in range(self.node.setup.num_players)]
+        returns: list[float] = mean_returns(self.node.setup, self.node.games).tolist()
+        return returns
 
     def __str__(self) -> str:
         return describe(self.node, range(self.node.setup.num_players))

@@ -80,7 +80,6 @@ class Expert(Policy):
         self.budget = checks.integer(budget, "budget", 1, MAX_BUDGET)
         path = expert_path(setup.game) if weights is None else checks.typed(weights, "weights", str)
         self.weights = load_weights(Path(path).expanduser(), setup.game)
-        self.tuning = kernels.tuning
         self.has_exact_odds = len(kernels.networks) > 1  # Only secret choices are mixed.
 
     def fingerprint(self) -> str:
@@ -147,7 +146,5 @@ class Expert(Policy):
         net, size = self.packed_weights(), _BUDGET_AT_ONCE // (self.budget + 50) + 1
         for first in range(0, len(games), size):
             rows = slice(first, first + size)
-            kernels.analyse_each(
-                games[rows], net, self.budget, values[rows], weights[rows], self.tuning
-            )
+            kernels.analyse_each(games[rows], net, self.budget, values[rows], weights[rows])
         return values.clip(0, 1), weights

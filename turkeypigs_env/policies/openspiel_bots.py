@@ -17,6 +17,7 @@ def is_openspiel_bot(spec: Any) -> bool:
 
 
 def entrant_factory(game: Game, spec: Any) -> Callable[[], Any]:
-    from turkeypigs_env.openspiel.entrants import Entrant
+    from turkeypigs_env.openspiel.entrants import Entrant, check_seat_free
 
+    check_seat_free(spec)
     return functools.partial(Entrant, game, spec)

@@ -5,8 +5,6 @@ The rest of the budget plays on from each leaf. Every later turn adds its mean o
 the network's value before it, so the dice that happen to fall add next to no noise.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
 from turkeypigs_env.games.chance import (
@@ -42,11 +40,6 @@ DEFAULT_BUDGET = 1000
 BUDGET_FOR_A_TURN = 1000  # About what it costs to look one more turn ahead from every leaf.
 
 
-class Tuning(NamedTuple):
-    trust: float = 1.0
-
-
-TUNING = Tuning()
 _value, _advance, _resolve_chance = NETWORK.value, GAME.dealer.advance, GAME.dealer.resolve_chance
 _new_work = workspace(
     ("games", STATE, 1),
@@ -108,18 +101,14 @@ def set_up(g: Record) -> None:
 
 
 @jit
-def practise(
-    g: Record, net: Array, slips: float, lesson: Record, _choices: Array, tuning: Tuning
-) -> int:
+def practise(g: Record, net: Array, slips: float, lesson: Record, _choices: Array) -> int:
     lesson.is_leaf = True
     _play_turn(g, net, slips, lesson.targets[:])
     return 0
 
 
 @jit
-def _look_ahead(
-    net: Array, budget: int, turn: Record, first: int, last: int, tuning: Tuning
-) -> None:
+def _look_ahead(net: Array, budget: int, turn: Record, first: int, last: int) -> None:
     """Correct the values of these leaves. All meet the same rolls, as far as their play allows."""
     work = _new_work()
     later, before, mean = work.games[0], work.values[0], work.values[1]
@@ -135,18 +124,16 @@ def _look_ahead(
             rules.refresh(later)
             _value(later, net, before)
             _play_turn(later, net, 0.0, mean)
-            add_values(turn.values[leaf], tuning.trust, mean)
-            add_values(turn.values[leaf], -tuning.trust, before)
+            add_values(turn.values[leaf], 1.0, mean)
+            add_values(turn.values[leaf], -1.0, before)
 
 
 @jit
-def analyse(
-    g: Record, net: Array, budget: int, values: Array, weights: Array, tuning: Tuning
-) -> None:
+def analyse(g: Record, net: Array, budget: int, values: Array, weights: Array) -> None:
     turn, best = new_turn(), NOTHING
     if g.phase == state.ROLL:
         value_plans(g, net, turn)
-        _look_ahead(net, budget, turn, 0, NUM_LEAVES, tuning)
+        _look_ahead(net, budget, turn, 0, NUM_LEAVES)
         value_dice(turn, g.to_act, state.MAX_ROLLS - g.rolls)
     for action in range(state.NUM_ACTIONS):
         if not g.legal[action]:
@@ -157,11 +144,11 @@ def analyse(
             copy_values(values[action], turn.tables[:, row, column])
         elif g.phase == state.WOLF:
             blow_at_best(g, net, action, turn)
-            _look_ahead(net, budget, turn, TURN_WOLF, NUM_LEAVES, tuning)
+            _look_ahead(net, budget, turn, TURN_WOLF, NUM_LEAVES)
             wolf_values(turn, values[action])
         else:
             finish_turn(g, net, action, NOTHING, turn, 0)
-            _look_ahead(net, budget, turn, 0, 1, tuning)
+            _look_ahead(net, budget, turn, 0, 1)
             copy_values(values[action], turn.values[0])
         if best == NOTHING or values[action, g.to_act] > values[best, g.to_act]:
             best = action

@@ -23,7 +23,6 @@ from turkeypigs_env.games.turkey.state import (
 )
 from turkeypigs_env.players.turkey import secret_choices as secret
 from turkeypigs_env.players.turkey.payoffs import PAYOFFS, spread_at
-from turkeypigs_env.players.turkey.secret_choices import Tuning
 from turkeypigs_env.players.turkey.value_inputs import NETWORK
 from turkeypigs_env.players.value_network import NUM_VALUES, add_values, copy_values
 from turkeypigs_env.support.compiled import Array, Record, inline, jit, workspace
@@ -31,7 +30,6 @@ from turkeypigs_env.support.intrinsics import copy_record
 
 NETWORKS = (NETWORK, PAYOFFS)
 DEFAULT_BUDGET = 1000
-TUNING = Tuning()
 GUESS_AT_DIETS = 20  # The value network's word on a diet counts as so many samples of its round.
 PRACTICE_SAMPLES = 2
 
@@ -44,33 +42,31 @@ _new_work = workspace(
 
 
 @jit
-def _choose(
-    g: Record, net: Array, budget: int, values: Array, weights: Array, tuning: Tuning
-) -> None:
+def _choose(g: Record, net: Array, budget: int, values: Array, weights: Array) -> None:
     round_ = secret.new_round()
-    secret.guess(g, net, round_, tuning)
-    secret.solve(g, net, round_, int(budget * tuning.share), tuning)
-    secret.value_cards(g, net, round_, budget, values, tuning)
+    secret.guess(g, net, round_)
+    secret.solve(g, net, round_, budget // 2)
+    secret.value_cards(g, net, round_, budget, values)
     for card in range(NUM_ACTION_CARDS):
         is_open = g.legal[card] if g.choices[0] == NOTHING else card == g.choices[0]
         round_.payoffs[0, card] = values[card, 0] if is_open else -np.inf
-    secret.mix(round_.payoffs[0], tuning.own * spread_at(round_.before[0]), 0.0, weights)
+    secret.mix(
+        round_.payoffs[0], secret.OWN_TEMPERATURE * spread_at(round_.before[0]), 0.0, weights
+    )
 
 
 @jit
-def _value_diet(
-    g: Record, net: Array, budget: int, action: int, values: Array, tuning: Tuning
-) -> None:
-    named, samples = _new_work().games[0], budget if budget > 50 and tuning.solve_diets else 0
+def _value_diet(g: Record, net: Array, budget: int, action: int, values: Array) -> None:
+    named, samples = _new_work().games[0], budget if budget > 50 else 0
     copy_record(named, g)
     rules.apply_action(named, action)
     _value(named, net, values)
     if samples:
         round_ = secret.new_round()
-        secret.guess(named, net, round_, tuning)
-        secret.solve(named, net, round_, int(budget * tuning.share), tuning)
+        secret.guess(named, net, round_)
+        secret.solve(named, net, round_, budget // 2)
         for sample in range(samples):
-            weight = 1 / (1 + sample + GUESS_AT_DIETS * tuning.solve_diets)
+            weight = 1 / (1 + sample + GUESS_AT_DIETS)
             choices = secret.tried(named, net, round_, secret.draw_choices(named, round_))
             add_values(values, -weight, values)
             add_values(values, weight, round_.after[choices])
@@ -93,12 +89,12 @@ def _value_pick(g: Record, net: Array, kind: int, values: Array) -> None:
 
 
 @jit
-def _best_open_move(g: Record, net: Array, budget: int, values: Array, tuning: Tuning) -> int:
+def _best_open_move(g: Record, net: Array, budget: int, values: Array) -> int:
     best = NOTHING
     for action in range(NAME_DIET, TAKE + NUM_KINDS):
         if g.legal[action]:
             if g.phase == DIET:
-                _value_diet(g, net, budget // (NUM_KINDS - 1), action, values[action], tuning)
+                _value_diet(g, net, budget // (NUM_KINDS - 1), action, values[action])
             else:
                 _value_pick(g, net, action - TAKE, values[action])
             if best == NOTHING or values[action, g.to_act] > values[best, g.to_act]:
@@ -107,13 +103,11 @@ def _best_open_move(g: Record, net: Array, budget: int, values: Array, tuning: T
 
 
 @jit
-def analyse(
-    g: Record, net: Array, budget: int, values: Array, weights: Array, tuning: Tuning
-) -> None:
+def analyse(g: Record, net: Array, budget: int, values: Array, weights: Array) -> None:
     if g.phase == CHOOSE:
-        _choose(g, net, budget, values, weights, tuning)
+        _choose(g, net, budget, values, weights)
     else:
-        weights[_best_open_move(g, net, budget, values, tuning)] = 1
+        weights[_best_open_move(g, net, budget, values)] = 1
 
 
 # Practice
@@ -144,12 +138,10 @@ def _practise_deal(g: Record, net: Array, expected: Array) -> None:
 
 
 @jit
-def _practise_choices(
-    g: Record, net: Array, slips: float, expected: Array, lessons: Array, tuning: Tuning
-) -> None:
+def _practise_choices(g: Record, net: Array, slips: float, expected: Array, lessons: Array) -> None:
     """Each seat tries all its cards against sampled rivals, which also takes out its own luck."""
     round_, weight = secret.new_round(), 1 / PRACTICE_SAMPLES
-    secret.guess(g, net, round_, tuning)
+    secret.guess(g, net, round_)
     for _ in range(PRACTICE_SAMPLES):
         choices = secret.tried(g, net, round_, secret.draw_choices(g, round_))
         add_values(expected, weight * (1 - g.num_players), round_.after[choices])
@@ -172,19 +164,17 @@ def _practise_choices(
 
 
 @jit
-def practise(
-    g: Record, net: Array, slips: float, lesson: Record, choices: Array, tuning: Tuning
-) -> int:
+def practise(g: Record, net: Array, slips: float, lesson: Record, choices: Array) -> int:
     if g.chance_event != NO_CHANCE:
         lesson.is_leaf = g.chance_subject == 0
         _practise_deal(g, net, lesson.targets[:])
         return 0
     if g.phase == CHOOSE:
-        _practise_choices(g, net, slips, lesson.targets[:], choices, tuning)
+        _practise_choices(g, net, slips, lesson.targets[:], choices)
         return int(g.num_players)
     values = _new_work().values[:]
     rules.mark_legal(g)
-    best = _best_open_move(g, net, 0, values, tuning)
+    best = _best_open_move(g, net, 0, values)
     copy_values(lesson.targets[:], values[best])
     rules.apply_action(g, pick_legal(g.legal, draw(g, OPPONENTS)) if _slips(g, slips) else best)
     return 0

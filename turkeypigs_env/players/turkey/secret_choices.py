@@ -4,8 +4,6 @@ Smooth fictitious play on sampled choices finds a mixed strategy for each seat, 
 cards are likelier and none is ruled out. It starts from the payoffs that a network guesses.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
 from turkeypigs_env.games.chance import OPPONENTS, draw, pick_weighted
@@ -26,16 +24,9 @@ from turkeypigs_env.players.value_network import NUM_VALUES, add_values
 from turkeypigs_env.support.compiled import Array, Record, inline, jit, workspace
 from turkeypigs_env.support.intrinsics import copy_record
 
-
-class Tuning(NamedTuple):
-    rival: float = 0.16
-    own: float = 0.08
-    prior: float = 10.0
-    blind: float = 0.02
-    solve_diets: float = 1.0
-    share: float = 0.5
-
-
+# Temperatures are in spreads of the payoffs. The rivals' and BLIND also shape the training.
+RIVAL_TEMPERATURE, OWN_TEMPERATURE, BLIND = 0.16, 0.08, 0.02
+GUESS_SAMPLES = 10.0  # The network's payoffs count as so many samples.
 _PLACES = NUM_ACTION_CARDS ** np.arange(MAX_SEATS + 1)  # All seats' choices are one number.
 # Each seat's draws go round a circle in irrational steps, which covers it more evenly than chance.
 _STRIDES = (np.sqrt([2, 3, 5, 7, 11]) % 1 * 2.0**64).astype(np.uint64)
@@ -129,13 +120,13 @@ def mix(payoffs: Array, temperature: float, blind: float, strategy: Array) -> No
 
 
 @inline
-def _respond(round_: Record, seat: int, tuning: Tuning) -> None:
-    temperature = tuning.rival * spread_at(round_.before[seat])
-    mix(round_.payoffs[seat], temperature, tuning.blind, round_.strategies[seat])
+def _respond(round_: Record, seat: int) -> None:
+    temperature = RIVAL_TEMPERATURE * spread_at(round_.before[seat])
+    mix(round_.payoffs[seat], temperature, BLIND, round_.strategies[seat])
 
 
 @jit
-def guess(g: Record, net: Array, round_: Record, tuning: Tuning) -> None:
+def guess(g: Record, net: Array, round_: Record) -> None:
     """Begin a new round with the networks' payoffs, and the strategies that go with them."""
     _describe(g, round_.position[:])
     _value(g, net, round_.before[:])
@@ -145,7 +136,7 @@ def guess(g: Record, net: Array, round_: Record, tuning: Tuning) -> None:
         _guess(net, round_.inputs[seat], NUM_ACTION_CARDS, guesses)
         for card in range(NUM_ACTION_CARDS):
             round_.payoffs[seat, card] = guesses[card] * spread_at(chance)
-        _respond(round_, seat, tuning)
+        _respond(round_, seat)
         mean = 0.0  # The network knows only how the cards differ.
         for card in range(NUM_ACTION_CARDS):
             mean += round_.strategies[seat, card] * round_.payoffs[seat, card]
@@ -155,25 +146,23 @@ def guess(g: Record, net: Array, round_: Record, tuning: Tuning) -> None:
 
 
 @jit
-def solve(g: Record, net: Array, round_: Record, budget: int, tuning: Tuning) -> None:
+def solve(g: Record, net: Array, round_: Record, budget: int) -> None:
     """Improve the payoffs and strategies. Later samples count for more."""
     for sample in range(budget):
         if round_.valued + g.num_players * NUM_ACTION_CARDS > budget:
             break
-        choices, weight = draw_choices(g, round_), 2 / (sample + 2 * tuning.prior + 2)
+        choices, weight = draw_choices(g, round_), 2 / (sample + 2 * GUESS_SAMPLES + 2)
         for seat in range(g.num_players):
             for card in range(NUM_ACTION_CARDS):
                 payoff = round_.after[tried(g, net, round_, with_card(choices, seat, card)), seat]
                 round_.payoffs[seat, card] += weight * (payoff - round_.payoffs[seat, card])
-            _respond(round_, seat, tuning)
+            _respond(round_, seat)
 
 
 @jit
-def value_cards(
-    g: Record, net: Array, round_: Record, budget: int, values: Array, tuning: Tuning
-) -> None:
+def value_cards(g: Record, net: Array, round_: Record, budget: int, values: Array) -> None:
     """Add everyone's values after each card of seat 0, against the others' strategies."""
-    own, samples = round_.before[0], tuning.prior
+    own, samples = round_.before[0], GUESS_SAMPLES
     for card in range(NUM_ACTION_CARDS):  # The payoffs so far count as some samples.
         chance = min(max(round_.payoffs[0, card], 0.0), 1.0)
         add_values(values[card], samples * (1 - chance) / max(1 - own, 1e-6), round_.before[:])
