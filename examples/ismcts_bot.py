@@ -1,6 +1,6 @@
 """OpenSpiel's ISMCTS in our arena. Needs the extra `openspiel`.
 
-turkeypigs evaluate pigs examples/ismcts_bot.py --against random --games 100
+turkeypigs evaluate pigs examples/ismcts_bot.py --against random --games 40
 """
 
 import numpy as np
@@ -9,12 +9,12 @@ from open_spiel.python.algorithms.ismcts import ISMCTSBot
 from turkeypigs_env import evaluate
 from turkeypigs_env.openspiel import PlayoutEvaluator, from_openspiel
 
-SIMULATIONS = 100
+SIMULATIONS = 40
 
 
 @from_openspiel
 def ismcts(game, seat, seed):
-    random, evaluator = np.random.RandomState(seed), PlayoutEvaluator(game, "random", 8, seed)
+    random, evaluator = np.random.RandomState(seed), PlayoutEvaluator(game, "random", 16, seed)
     bot = ISMCTSBot(game, evaluator, 1.0, SIMULATIONS, random_state=random)
     # Its own resampler takes no seed, so runs would not repeat.
     bot.set_resampler(lambda state, player: state.resample_from_infostate(player, random.rand))

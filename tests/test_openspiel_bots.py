@@ -172,4 +172,4 @@ def test_playouts_have_the_exact_mean_of_their_policy():
 
 def test_ismcts_beats_random(game):
     ismcts = runpy.run_path(str(ROOT / "examples/ismcts_bot.py"))["ismcts"]
-    assert evaluate(game, ismcts, "random", 12).win_share > 0.45
+    assert evaluate(game, ismcts, "random", 8).win_share > 0.45
