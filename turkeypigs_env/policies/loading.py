@@ -19,6 +19,7 @@ from turkeypigs_env.players.network import pretrained_path
 from turkeypigs_env.policies import bot_files
 from turkeypigs_env.policies.base import Policy, WrongGameError
 from turkeypigs_env.policies.expert import Expert
+from turkeypigs_env.policies.openspiel_bots import entrant_factory, is_openspiel_bot
 from turkeypigs_env.policies.per_game import PerGamePolicy, is_per_game
 from turkeypigs_env.policies.scripted import HeuristicPolicy, RandomPolicy, SearchPolicy
 from turkeypigs_env.policies.spec_text import read_settings, split
@@ -278,6 +279,8 @@ def _from_object(setup: Setup, name: str | None, spec: Any, settings: Mapping[st
     if hasattr(spec, "obs_to_tensor") and not hasattr(spec, "act"):
         raise _only_a_network(name)
     checks.mapping(settings, name, ())
+    if is_openspiel_bot(spec):
+        return PerGamePolicy(setup, name, entrant_factory(setup.game, spec))
     if not callable(getattr(spec, "act", spec)):
         raise ValueError(
             f"{checks.shown(spec)} is no policy; give one of {', '.join(BUILT_IN)}, a path, an SB3 "
