@@ -23,7 +23,7 @@ _PRESENT = pyspiel.IIGObservationType(perfect_recall=False)
 
 def _as_text(value: Any) -> str:
     """A parameter cannot hold a list, and a comma would end it in the game's string."""
-    return quote(json.dumps(value, separators=",:"), safe='[]{}:"')
+    return quote(json.dumps(value, separators=(",", ":")), safe='[]{}:"')
 
 
 def _from_text(text: str, name: str) -> Any:

@@ -62,5 +62,5 @@ class Observer:
         if not kind.public_info:  # A choice is private only until it is revealed.
             return who + _secrets(node, known)
         if kind.perfect_recall:
-            return who + node.public + _secrets(node, known)
+            return f"{who}{node.public}{_secrets(node, known)}"
         return f"{who}\n{describe(node, known)}"

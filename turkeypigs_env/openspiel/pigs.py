@@ -67,10 +67,10 @@ def _action_told_by(g: Record, event: Event) -> int:
     if event["type"] == "roll":
         return sum(1 << die for die in event["kept"])
     if event["type"] == "buy":
-        return BUY + TILES.index(event["tile"])
+        return int(BUY) + TILES.index(event["tile"])
     if event["type"] == "place":
-        return NEW_HOUSE if event["new"] else HOUSE + int(event["house"])
+        return int(NEW_HOUSE if event["new"] else HOUSE + event["house"])
     if event["type"] == "blow":
         blows = {rules.wolf_target(g, a): a for a in np.flatnonzero(g.legal).tolist() if a >= HOUSE}
         return int(blows[event["victim"], NOTHING if event["house"] is None else event["house"]])
-    return END_TURN
+    return int(END_TURN)

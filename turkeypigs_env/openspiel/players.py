@@ -36,7 +36,7 @@ def _load(spec: Any, game: Any, seed: int | None) -> Policy:
 
 
 def _random_bits(random: np.random.Generator, shape: Any) -> Array:
-    return random.integers(2**64, size=shape, dtype=np.uint64)
+    return np.asarray(random.integers(2**64, size=shape, dtype=np.uint64))
 
 
 def _decision(state: Any, policy: Policy) -> Node:
