@@ -19,7 +19,7 @@ from turkeypigs_env.games import GAMES
 
 ROOT = Path(__file__).parents[1]
 UNSEEN = runpy.run_path(str(ROOT / "training/varied_rules.py"))["UNSEEN"]
-BUDGETS = {"happy_turkey_day": (1, 30, 100, 300, 1000), "three_little_pigs": (1, 1000, 2000)}
+BUDGETS = {"happy_turkey_day": (1, 100, 300, 1000), "three_little_pigs": (1, 1000, 2000)}
 TABLE, ASKED = ("expert", "pretrained", "expert", "pretrained"), 0.1  # Of the decisions.
 
 

@@ -85,7 +85,7 @@ def slips(game: str, games: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("game", choices=GAMES)
-    parser.add_argument("--games", type=int, default=4000, help="the others scale with it")
+    parser.add_argument("--games", type=int, default=2000, help="the others scale with it")
     args = parser.parse_args()
     narrowing(args.game, *DUEL, args.games)
     narrowing(args.game, "pretrained", "heuristic", args.games // 2)

@@ -25,7 +25,7 @@ from turkeypigs_env.support.compiled import Array, Record, inline, jit, workspac
 from turkeypigs_env.support.intrinsics import copy_record
 
 # Temperatures are in spreads of the payoffs. The rivals' and BLIND also shape the training.
-RIVAL_TEMPERATURE, OWN_TEMPERATURE, BLIND = 0.16, 0.08, 0.02
+RIVAL_TEMPERATURE, OWN_TEMPERATURE, BLIND = 0.16, 0.03, 0.02
 GUESS_SAMPLES = 10.0  # The network's payoffs count as so many samples.
 _PLACES = NUM_ACTION_CARDS ** np.arange(MAX_SEATS + 1)  # All seats' choices are one number.
 # Each seat's draws go round a circle in irrational steps, which covers it more evenly than chance.
