@@ -54,9 +54,10 @@ def all_that_is_told(state, player):
 @pytest.mark.parametrize(("name", "players"), TABLES)
 @pytest.mark.parametrize("varied", [False, True])
 def test_openspiels_own_checks_pass(name, players, varied):
-    game = pyspiel.load_game(f"python_{name}", {"players": players})
+    short = {"max_turns": 30} if name == PIGS else {}  # Each step serialises all before it.
+    game = pyspiel.load_game(f"python_{name}", {"players": players, **short})
     if varied:
-        game = load_game(name, num_players=players, **VARIANTS[name])
+        game = load_game(name, num_players=players, **VARIANTS[name], **short)
     pyspiel.random_sim_test(game, num_sims=1, serialize=True, verbose=False)
 
 
