@@ -264,7 +264,8 @@ def test_training_learns_from_nothing_and_resumes(game, script, monkeypatch):
         script.main()
     script.main()
     assert len(rounds) == 8 + 1
-    assert evaluate(game, "expert(100, 'run/weights.npz')", "random", 200).win_share > 0.37
+    floor = {TURKEY: 0.35, PIGS: 0.7}[game]  # With untrained weights, it wins 0.23 and 0.56.
+    assert evaluate(game, "expert(100, 'run/weights.npz')", "random", 200).win_share > floor
     monkeypatch.setattr(sys, "argv", ["train_expert.py", game, "--games=9", "--out=run"])
     with pytest.raises(SystemExit, match="holds another run"):
         script.main()
