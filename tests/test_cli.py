@@ -24,7 +24,7 @@ def command(capsys, monkeypatch):
             line = next(lines, EOFError)
             if isinstance(line, type):
                 raise line
-            return shown[-1].split("Type: ")[-1] if line is None else line
+            return re.search("Type: (.*)", shown[-1])[1] if line is None else line
 
         monkeypatch.setattr(builtins, "input", answer)
         assert main(list(map(str, arguments))) == status
@@ -184,6 +184,6 @@ def test_every_reroll_that_the_menu_suggests_is_legal():
         g, actions = env._live.games[0], legal(env)
         allowed = {typed for action in actions for typed in pigs_text.commands(g, action)}
         for typed, meaning in pigs_text.menu(g, actions):
-            assert {typed, *re.findall("`(.*?)`", meaning)} <= allowed
+            assert {typed, *re.findall("`(.*?)`", meaning)} - {""} <= allowed  # "" heads a note.
             menus += typed.startswith("keep")
     assert menus > 50
