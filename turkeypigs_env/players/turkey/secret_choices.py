@@ -2,6 +2,7 @@
 
 Smooth fictitious play on sampled choices finds a mixed strategy for each seat, in which better
 cards are likelier and none is ruled out. It starts from the payoffs that a network guesses.
+Few rivals solve a round, so each strategy stays anchored to that guess and to rules of thumb.
 """
 
 import numpy as np
@@ -17,7 +18,7 @@ from turkeypigs_env.games.turkey.state import (
     STATE,
     TAKE,
 )
-from turkeypigs_env.players.turkey import payoffs
+from turkeypigs_env.players.turkey import heuristic, payoffs
 from turkeypigs_env.players.turkey.payoffs import PAYOFFS, spread_at
 from turkeypigs_env.players.turkey.value_inputs import NETWORK, lead_in
 from turkeypigs_env.players.value_network import NUM_VALUES, add_values
@@ -27,6 +28,8 @@ from turkeypigs_env.support.intrinsics import copy_record
 # Temperatures are in spreads of the payoffs. The rivals' and BLIND also shape the training.
 RIVAL_TEMPERATURE, OWN_TEMPERATURE, BLIND = 0.16, 0.03, 0.02
 GUESS_SAMPLES = 10.0  # The network's payoffs count as so many samples.
+SOLVED, GUESSED, BY_THUMB = 0.3, 0.4, 0.3  # The shares of a strategy.
+_PLAIN_STYLE = heuristic.Style()
 _PLACES = NUM_ACTION_CARDS ** np.arange(MAX_SEATS + 1)  # All seats' choices are one number.
 # Each seat's draws go round a circle in irrational steps, which covers it more evenly than chance.
 _STRIDES = (np.sqrt([2, 3, 5, 7, 11]) % 1 * 2.0**64).astype(np.uint64)
@@ -44,6 +47,7 @@ new_round = workspace(
     ("guesses", np.float32, _BY_CARD),
     ("payoffs", np.float64, _BY_CARD),
     ("strategies", np.float64, _BY_CARD),
+    ("anchors", np.float64, _BY_CARD),
     ("draws", np.uint64, MAX_SEATS),
 )
 
@@ -145,9 +149,27 @@ def guess(g: Record, net: Array, round_: Record) -> None:
         round_.draws[seat] = draw(g, OPPONENTS)
 
 
+@inline
+def _set_anchor(g: Record, round_: Record, seat: int) -> None:
+    anchor = round_.anchors[seat]
+    heuristic.guess_card(g, seat, _PLAIN_STYLE, anchor, heuristic.scores_most(g))
+    for card in range(NUM_ACTION_CARDS):
+        anchor[card] = BY_THUMB * anchor[card] + GUESSED * round_.strategies[seat, card]
+
+
+@inline
+def _pull_to_anchor(round_: Record, seat: int) -> None:
+    strategy = round_.strategies[seat]
+    for card in range(NUM_ACTION_CARDS):
+        strategy[card] = SOLVED * strategy[card] + round_.anchors[seat, card]
+
+
 @jit
 def solve(g: Record, net: Array, round_: Record, budget: int) -> None:
     """Improve the payoffs and strategies. Later samples count for more."""
+    for seat in range(g.num_players):
+        _set_anchor(g, round_, seat)
+        _pull_to_anchor(round_, seat)
     for sample in range(budget):
         if round_.valued + g.num_players * NUM_ACTION_CARDS > budget:
             break
@@ -157,6 +179,7 @@ def solve(g: Record, net: Array, round_: Record, budget: int) -> None:
                 payoff = round_.after[tried(g, net, round_, with_card(choices, seat, card)), seat]
                 round_.payoffs[seat, card] += weight * (payoff - round_.payoffs[seat, card])
             _respond(round_, seat)
+            _pull_to_anchor(round_, seat)
 
 
 @jit
