@@ -158,6 +158,10 @@ def test_it_beats_the_heuristic_under_other_rules(game):
     assert evaluate(game, "expert(1)", "heuristic", games, **VARIANTS[game]).interval[0] > 0.25
 
 
+def test_the_turkey_does_not_count_on_rivals_who_solve_the_round():
+    assert evaluate(TURKEY, "expert(100)", "heuristic", 400).win_share > 0.39
+
+
 UNCOMPILED = """
 import numpy as np, support, turkeypigs_env
 game = {game!r}
