@@ -32,7 +32,7 @@ lint: .venv/ready
 
 test-core: .venv/ready
 	sh requirements/chromium.sh
-	$(BIN)/pytest -n auto --maxprocesses 4
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
 
 # Ray lowers its workers' priority, so they would starve beside the other tests.
 test-frameworks: .venv-frameworks/ready

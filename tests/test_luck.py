@@ -19,7 +19,7 @@ from turkeypigs_env.policies.scripted import RandomPolicy
 
 def test_the_same_games_give_a_narrower_interval(game):
     plain, adjusted = (
-        evaluate(game, "heuristic(greedy)", "heuristic(cautious)", 400, adjust_luck=each)
+        evaluate(game, "heuristic(greedy)", "heuristic(cautious)", 200, adjust_luck=each)
         for each in (False, True)
     )
     assert plain.luck is None

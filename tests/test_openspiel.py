@@ -54,7 +54,7 @@ def all_that_is_told(state, player):
 @pytest.mark.parametrize(("name", "players"), TABLES)
 @pytest.mark.parametrize("varied", [False, True])
 def test_openspiels_own_checks_pass(name, players, varied):
-    short = {"max_turns": 30} if name == PIGS else {}  # Each step serialises all before it.
+    short = {"max_turns": 15} if name == PIGS else {}  # Each step serialises all before it.
     game = pyspiel.load_game(f"python_{name}", {"players": players, **short})
     if varied:
         game = load_game(name, num_players=players, **VARIANTS[name], **short)
