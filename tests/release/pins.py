@@ -1,6 +1,6 @@
 """What a release promises, as data. `record.py` stores it, and the tests work it out again.
 
-This file runs under release a09fc59 too, so it uses only names that the release has.
+This file runs under the latest release too, so it uses only names that the release has.
 """
 
 import hashlib
@@ -18,9 +18,11 @@ from support import GAMES, IDS, MODULES, PIGS, ROOT, TABLES, TURKEY, last_legal,
 import turkeypigs_env as library
 from turkeypigs_env.cli.main import _parser
 from turkeypigs_env.games import get_game
-from turkeypigs_env.policies.network import describe
+from turkeypigs_env.players.network import compute_features
 
-STORED = ROOT / "tests/stored/a09fc59"
+FIRST, LATEST = RELEASES = ROOT / "tests/stored/a09fc59", ROOT / "tests/stored/ad45d58"
+# A pickle names a bot's file by its whole path, in hexadecimal.
+FOLDER_IN_PICKLES = bytes(LATEST.resolve()).hex().encode()
 OPTIONS = {
     TURKEY: {
         "default": {},
@@ -236,11 +238,57 @@ def network_arrays(setup):
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".* was trained under other")
         policy = library.load_policy("pretrained", game, seed=0, **options)
-    states = policy.imagine(seen, masks, np.arange(len(seen), dtype=np.uint64))
+    states = policy.determinize(seen, masks, np.arange(len(seen), dtype=np.uint64))
     return {
-        "inputs": describe(get_game(game), states, np.arange(len(states)))[0],
+        "inputs": compute_features(get_game(game), states, np.arange(len(states)))[0],
         "probabilities": policy.probabilities(seen, masks).astype(np.float32),
     }
+
+
+def mode_arrays(setup):
+    """The other observation modes, on whose every number saved models depend."""
+    game, options = SETUPS[setup]
+    seen, _ = decisions(game, options, 8)
+    return {m: library.convert_observation(game, seen, m, **options) for m in ("moves", "compact")}
+
+
+def model_specs(game):
+    plain = f"model.zip(normalize='{game}/statistics.pkl')" if game == TURKEY else "model.zip"
+    files = [plain, "best_model.zip", "pool/snapshot_0_at_0.zip", "pool/snapshot_1_at_16.zip"]
+    return [f"{game}/{file}" for file in files]
+
+
+def probabilities(spec, game):
+    return library.load_policy(spec, game).probabilities(*decisions(game, {}, 12))
+
+
+def expert_values(weights):
+    expert = library.load_policy(f"expert(budget=1, weights='{weights}')", PIGS)
+    return expert.action_values(*decisions(PIGS, {}, 12))
+
+
+def openspiel_facts(state):
+    seats = range(state.num_players())
+    return {
+        "history": state.history(),
+        "legal": state.legal_actions(),
+        "known": [state.information_state_string(seat) for seat in seats],
+        "seen": digest(np.array(state.observation_tensor(seat)) for seat in seats),
+    }
+
+
+@library.per_game
+class Counting:
+    """Its moves depend on all that it remembers."""
+
+    def start(self, seat, num_players, options, seed):
+        self.count = seed
+
+    def observe(self, events):
+        self.count += len(events)
+
+    def act(self, observation, mask):
+        return np.flatnonzero(mask)[self.count % int(mask.sum())]
 
 
 def use_others(game, others):
@@ -256,7 +304,10 @@ def use_others(game, others):
 
 
 def public_callables():
-    found = {name: getattr(library, name) for name in library.__all__}
+    from turkeypigs_env import openspiel, sb3
+
+    modules = library, sb3, openspiel
+    found = {name: getattr(module, name) for module in modules for name in module.__all__}
     for game in GAMES:
         found |= {f"{game}_v0.{name}": getattr(MODULES[game], name) for name in ("env", "raw_env")}
         found[f"{game}_v0.parallel_env"] = MODULES[game].parallel_env

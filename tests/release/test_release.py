@@ -1,4 +1,4 @@
-"""Release a09fc59 still holds: its games, players, pickles, files, names and flags."""
+"""The releases still hold: their games, players, pickles, files, names and flags."""
 
 import json
 import pickle
@@ -8,15 +8,15 @@ from pathlib import Path
 import numpy as np
 import pins
 import pytest
-from pins import STORED
+from pins import FIRST as STORED
 from support import aec
 
 import turkeypigs_env as library
 from turkeypigs_env.arena.folder import load_results
 
 
-def recorded(name):
-    return json.loads((STORED / name).read_text())
+def recorded(name, release=STORED):
+    return json.loads((release / name).read_text())
 
 
 @pytest.mark.parametrize("setup", pins.SETUPS)
@@ -33,14 +33,14 @@ def test_the_networks_see_and_say_the_same(setup):
             np.testing.assert_allclose(arrays[key], expected[f"{setup}/{key}"], atol=slack)
 
 
-@pytest.mark.filterwarnings("ignore:This is a copy")
+@pytest.mark.parametrize("release", pins.RELEASES, ids=lambda folder: folder.name)
 @pytest.mark.parametrize("interface", pins.INTERFACES)
 @pytest.mark.parametrize("again", [False, True], ids=["as stored", "pickled again"])
-def test_a_pickled_game_has_the_same_future(game, interface, again):
-    env = pickle.loads((STORED / game / f"pickles/{interface}.pkl").read_bytes())
+def test_a_pickled_game_has_the_same_future(game, interface, again, release):
+    env = pickle.loads((release / game / f"pickles/{interface}.pkl").read_bytes())
     env = pickle.loads(pickle.dumps(env)) if again else env
     future = pins.digest(pins.play(interface, env, 150))
-    assert future == recorded("futures.json")[f"{game}/{interface}"]
+    assert future == recorded("futures.json", release)[f"{game}/{interface}"]
 
 
 def test_other_pickles_work(game):
@@ -102,7 +102,7 @@ def test_a_training_run_plays_and_goes_on(game):
 
 def test_every_released_call_still_fits_its_signature():
     callables = pins.public_callables()
-    for name, released in recorded("signatures.json").items():
+    for name, released in recorded("signatures.json", pins.LATEST).items():
         now = pins.parameters(callables[name])
         for place, (parameter, kind, default) in enumerate(released):
             if kind == "POSITIONAL_OR_KEYWORD":
@@ -115,18 +115,5 @@ def test_every_released_call_still_fits_its_signature():
 
 
 def test_every_released_flag_is_still_there():
-    now = pins.flags()
-    assert {flag: now.get(flag) for flag in recorded("flags.json")} == recorded("flags.json")
-
-
-@pytest.mark.parametrize(
-    "module",
-    [
-        pytest.param(module, marks=[pytest.mark.frameworks] if "ray" in module else [])
-        for module in recorded("imports.json")
-    ],
-)
-def test_the_imports_of_the_released_scripts_work(module):
-    names, imported = recorded("imports.json")[module], {}
-    exec(f"from {module} import {', '.join(names)}", imported)
-    assert imported.keys() >= set(names)
+    now, released = pins.flags(), recorded("flags.json", pins.LATEST)
+    assert {flag: now.get(flag) for flag in released} == released

@@ -1,0 +1,2 @@
+def play(observations, masks):
+    return masks.argmax(axis=1)
