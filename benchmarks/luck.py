@@ -51,7 +51,9 @@ def with_a_useless_network(game: str, games: int) -> None:
     expert.weights = {name: random.permuted(array) for name, array in expert.weights.items()}
     with (
         mock.patch.object(Expert, "packed_weights", return_value=expert.packed_weights()),
-        mock.patch.object(LuckRemover, "adjust", lambda _self, shares, luck: shares - luck),
+        mock.patch.object(
+            LuckRemover, "adjust", lambda _, won, luck: won - luck.reshape(won.shape)
+        ),
     ):
         result = evaluate(game, *DUEL, games, SEED, adjust_luck=True)
     low, high = result.interval

@@ -5,7 +5,8 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from turkeypigs_env.arena.matches import cut, one_against_a_table, play_chunk
+from turkeypigs_env.arena.evaluation import duel
+from turkeypigs_env.arena.matches import cut, play_chunk
 from turkeypigs_env.games import GAMES
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.policies import policy_for
@@ -29,7 +30,7 @@ def main() -> None:
             setup = Setup(game, {})
             policies = [policy_for(setup, spec) for spec in ("pretrained", "heuristic")]
             work = functools.partial(play_chunk, setup, policies)
-            chunks = cut(0, one_against_a_table(32 * 256, 4))
+            chunks = cut(duel(setup, policies, 32 * 1024, 0))
             outcome = work(chunks[0])
             # The same data goes each way, but no games are played.
             idle = functools.partial(lambda _work, answer, _chunk: answer, work, outcome)

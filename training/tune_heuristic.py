@@ -8,7 +8,7 @@ import argparse
 
 import numpy as np
 
-from turkeypigs_env.arena.matches import Chunk, one_against_a_table, play_chunk
+from turkeypigs_env.arena.matches import Chunk, against_a_pool, play_chunk
 from turkeypigs_env.games import GAMES, seeds
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.players import get_players
@@ -19,7 +19,7 @@ parser.add_argument("game", choices=GAMES)
 parser.add_argument("--generations", type=int, default=200)
 args = parser.parse_args()
 
-PAIRS, DEALS, STEP = 10, 125, 2.2
+PAIRS, GAMES_EACH, STEP = 10, 500, 2.2
 game, random = GAMES[args.game], np.random.default_rng(0)
 start = next(iter(get_players(game).styles.values()))
 history = [np.log(start)]
@@ -33,9 +33,7 @@ def player(setup: Setup, logs: np.ndarray) -> Policy:
 
 def fitness(setup: Setup, logs: np.ndarray, rivals: list[Policy], chunk: Chunk) -> float:
     candidate = player(setup, logs)
-    shares = [
-        play_chunk(setup, [candidate, rival], chunk).shares[..., 0].mean() for rival in rivals
-    ]
+    shares = [play_chunk(setup, [candidate, rival], chunk).shares[:, 0].mean() for rival in rivals]
     return np.dot(shares, [1.0, 0.6, 0.7])
 
 
@@ -45,7 +43,8 @@ for generation in range(args.generations):
     setup = Setup(game, {"num_players": players})
     earlier = history[random.integers(len(history))]
     rivals = [player(setup, logs), player(setup, earlier), policy_for(setup, "random")]
-    chunk = Chunk(seeds.expand([3, generation + 1], DEALS), one_against_a_table(DEALS, players))
+    lineups = against_a_pool(GAMES_EACH, players, [1], 0)
+    chunk = Chunk(seeds.derive("tuning", generation, len(lineups)), lineups)
     directions, reach = random.normal(size=(PAIRS, len(logs))), 0.5 - 0.2 * done
     gains = [
         fitness(setup, logs + reach * way, rivals, chunk)

@@ -1,7 +1,6 @@
 """Happy Turkey Day and The Three Little Pigs as reinforcement-learning environments."""
 
 import importlib
-import warnings
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -89,13 +88,9 @@ if not TYPE_CHECKING:
         return getattr(importlib.import_module(f"{__name__}.{_LAZY[name]}"), name)
 
 
-class _Default(int):
-    """A number that the caller did not choose."""
-
-
 def make_sb3_vec_env(
     game: str,
-    num_envs: int = _Default(1024),
+    num_envs: int = 16,
     seed: BatchSeed = None,
     *,
     num_players: int = DEFAULT_PLAYERS,
@@ -114,7 +109,7 @@ def make_sb3_vec_env(
     Args:
         game: The game's name.
         num_envs: How many games are played side by side. A rollout has `n_steps` for each, so
-            leaving this out gives a warning.
+            the default suits SB3's 2,048. With `ppo_settings`, 1,024 games are much faster.
         seed: For the first `reset`: one integer, or a list with one for each game.
         num_players, opponents, table, seat, threads: As in `GameEnv`.
         observation, reward, on_illegal, render_mode, options: As in `GameAECEnv`.
@@ -132,12 +127,6 @@ def make_sb3_vec_env(
     extras.require("train", "make_sb3_vec_env", "stable_baselines3")
     from turkeypigs_env.envs.sb3 import GameVecEnv
 
-    if isinstance(num_envs, _Default):
-        warnings.warn(
-            f"make_sb3_vec_env plays {num_envs:,} games by default, so PPO's default n_steps=2048 "
-            "makes a rollout of two million steps. Give num_envs, and a small n_steps such as 16",
-            stacklevel=2,
-        )
     return GameVecEnv(
         game,
         num_envs,

@@ -1,4 +1,4 @@
-"""Names that have moved, and that the pickles or scripts of an earlier release still use."""
+"""Names that have moved, and that the pickles of an earlier release still use."""
 
 import pkgutil
 import sys
@@ -9,28 +9,12 @@ from typing import Any
 
 # The old name, and where it is now, as "module" or "module:attribute" within the package.
 ALIASES = {
-    "arena.engines": "workers.tasks",
-    "arena.ray_cluster": "workers.ray_cluster",
     "envs.common": "envs.referee",
-    "extras": "support.extras",
-    "games.compiled": "support.compiled",
     "games.names": "",
-    "games.pigs.features": "players.pigs.features",
     "games.pigs.heuristic": "players.pigs.heuristic",
-    "games.pigs.plans": "players.pigs.plans",
-    "games.pigs.search": "players.pigs.search",
-    "games.player_kernels": "players.seating",
-    "games.reading": "players.features",
     "games.replay": "replays",
     "games.turkey.heuristic": "players.turkey.heuristic",
-    "policies.network": "players.network",
-    "games.pigs:GAME.features": "players.pigs.features:FEATURES",
-    "games.pigs:GAME.heuristic": "players.pigs:heuristic",
-    "games.pigs.rules:apply": "games.pigs:GAME.dealer.advance",
     "games.setup:sample_position": "games.observations:sample_position",
-    "games.turkey:GAME.heuristic": "players.turkey:heuristic",
-    "players.network:describe": "players.network:compute_features",
-    "policies.base:Policy.imagine": "policies.base:Policy.determinize",
 }
 _PREFIX = f"{__package__}."
 
@@ -55,5 +39,4 @@ def install() -> None:
     for old, new in ALIASES.items():
         module, _, attribute = old.partition(":")
         if attribute:
-            owner, _, name = attribute.rpartition(".")
-            setattr(_resolve(f"{module}:{owner}"), name, _resolve(new))
+            setattr(_resolve(module), attribute, _resolve(new))

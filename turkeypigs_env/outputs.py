@@ -4,7 +4,7 @@ import contextlib
 import hashlib
 import os
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -15,9 +15,8 @@ from turkeypigs_env.support import checks, files, writing
 MANIFEST_FORMAT = 0
 
 
-def hash_file(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+def _short_hash(path: Path) -> str:
+    return files.hash_file(path)[:16]
 
 
 class OutputFolder:
@@ -31,8 +30,10 @@ class OutputFolder:
     MARKED = "(?!)"  # A pattern of names that nothing else would use, and that need no listing.
     SUBFOLDERS: tuple[str, ...] = ()
 
-    def __init__(self, path: files.PathLike, overwrite: bool) -> None:
-        self.path, self.overwrite = Path(path).expanduser(), overwrite
+    def __init__(self, path: files.PathLike, resume: bool, overwrite: bool) -> None:
+        if checks.boolean(resume, "resume") and checks.boolean(overwrite, "overwrite"):
+            raise ValueError("give resume or overwrite, not both")
+        self.path, self.resume, self.overwrite = Path(path).expanduser(), resume, overwrite
         self.notes: dict[str, Any] = {}  # What the run must know when it goes on.
         self._hashes: dict[str, list[str]] = {}
         self._manifest = self.path / f".turkeypigs-{self.KIND}.manifest"
@@ -86,7 +87,7 @@ class OutputFolder:
             self.notes = checks.typed(manifest.get("notes"), "notes", dict)
         except (ValueError, RecursionError):
             found = (name for name in self.files_without_manifest() if (self.path / name).is_file())
-            hashes, self.notes = {name: [hash_file(self.path / name)] for name in found}, {}
+            hashes, self.notes = {name: [_short_hash(self.path / name)] for name in found}, {}
         else:
             checks.format_version(manifest.get("format"), str(self._manifest), MANIFEST_FORMAT)
         self._hashes = {name: each for name, each in hashes.items() if self._is_listed(name)}
@@ -113,7 +114,18 @@ class OutputFolder:
 
     def is_as_written(self, name: str) -> bool:
         path = self.path / name
-        return self.has_written(name) and path.is_file() and hash_file(path) in self._hashes[name]
+        return self.has_written(name) and path.is_file() and _short_hash(path) in self._hashes[name]
+
+    def check_reuse(self, holds_a_run: bool) -> None:
+        if holds_a_run and not (self.resume or self.overwrite):
+            raise FileExistsError(
+                f"{self.path} already holds a run. Go on with it (--resume, resume=True), replace "
+                "it (--overwrite, overwrite=True), or choose another folder (--out, out=)"
+            )
+
+    def own_files(self) -> list[Path]:
+        """Those that are as a run wrote them, the newest first."""
+        return [self.path / name for name in reversed(self._hashes) if self.is_as_written(name)]
 
     def check_can_write(self, names: Iterable[str]) -> None:
         for name in names:
@@ -133,17 +145,18 @@ class OutputFolder:
                     "(--overwrite, overwrite=True)"
                 )
 
-    def write(self, contents: Mapping[str, bytes], drop_others: bool = False) -> None:
-        """Write these files and the notes, all or none. `drop_others` removes our other files."""
+    def write(self, contents: Mapping[str, bytes], outdated: Sequence[Path] = ()) -> None:
+        """Write these files and the notes, all or none, in place of an earlier run's `outdated`."""
         self.check_can_write(contents)
         new = {name: [hashlib.sha256(data).hexdigest()[:16]] for name, data in contents.items()}
         # The manifest goes first, and knows both versions, in case the process is killed.
         both = self._hashes | {name: self._hashes.get(name, []) + new[name] for name in new}
         paths = {self.path / name: data for name, data in contents.items()}
-        writing.write_together({self._manifest: self._manifest_of(both), **paths})
-        if drop_others:
-            self.remove(filter(self.is_as_written, self._hashes.keys() - new))
-        self._hashes = new if drop_others else self._hashes | new
+        edited = [path for path in paths if outdated and path.exists()]
+        going = dict.fromkeys([*outdated, *edited])
+        writing.write_together({self._manifest: self._manifest_of(both), **paths}, going)
+        self._remove_empty_subfolders()
+        self._hashes = {n: each for n, each in (self._hashes | new).items() if self._is_listed(n)}
         if self._hashes != both:
             with contextlib.suppress(OSError):  # The run's own files are in place.
                 writing.write_atomically(self._manifest, self._manifest_of(self._hashes))
@@ -152,10 +165,11 @@ class OutputFolder:
         return writing.json_bytes({"format": MANIFEST_FORMAT, "notes": self.notes, "files": hashes})
 
     def remove(self, names: Iterable[str]) -> None:
-        """Also remove the subfolders that this leaves empty."""
-        paths = [self.path / name for name in names]
-        for path in paths:
-            path.unlink(missing_ok=True)
-        for subfolder in {path.parent for path in paths} - {self.path}:
+        for name in names:
+            (self.path / name).unlink(missing_ok=True)
+        self._remove_empty_subfolders()
+
+    def _remove_empty_subfolders(self) -> None:
+        for subfolder in self.SUBFOLDERS:
             with contextlib.suppress(OSError):
-                subfolder.rmdir()
+                (self.path / subfolder).rmdir()

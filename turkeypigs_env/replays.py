@@ -19,6 +19,7 @@ MAX_REPLAY_BYTES = 20_000_000  # Holds the longest game that max_turns allows.
 MAX_GIF_FRAMES = 1000
 _WORTH_COMPILING = 50_000  # Actions. Fewer are checked sooner one by one.
 _REQUIRED = ("game", "format", "options", "position", "chance", "actions")
+_START_OF_A_FILE = rb'\A(\xef\xbb\xbf)?\s*\{\s*"game":.*"position":.*"chance":.*"actions":'
 
 
 @dataclass
@@ -81,7 +82,8 @@ class Replay:
         return replay
 
     def save(self, path: files.PathLike) -> None:
-        """Write it as JSON."""
+        """Write it as JSON. It replaces an earlier replay, and no other file."""
+        writing.check_replaceable(path, "replay", _START_OF_A_FILE)
         writing.write_json(path, self.to_data())
 
     def _first_state(self) -> Array:
@@ -92,8 +94,9 @@ class Replay:
     def _check_legal(self, g: Record, index: int) -> None:
         if g.ending != PLAYING:
             raise ValueError(f"actions[{index}] comes after the end of the game")
-        if not g.legal[self.actions[index]]:
-            raise ValueError(f"actions[{index}]: {self.setup.why_illegal(g, self.actions[index])}")
+        action = checks.integer(self.actions[index], f"actions[{index}]", 0, self.setup.game.wait)
+        if not g.legal[action]:
+            raise ValueError(f"actions[{index}]: {self.setup.why_illegal(g, action)}")
 
     def states(self) -> Iterator[Array]:
         """The game before each action and after the last: one array of one record, moving on."""
@@ -101,7 +104,7 @@ class Replay:
         yield games
         for index, action in enumerate(self.actions):
             self._check_legal(games[0], index)
-            self.setup.game.kernels.move_one(games, action, rewards)
+            self.setup.game.kernels.move_one(games, int(action), rewards)
             yield games
 
     def last_state(self) -> Array:
@@ -138,7 +141,10 @@ class Replay:
             yield "\n".join([*news, text.table(g, with_news=False)])
 
     def write_gif(self, path: files.PathLike, seconds: float = 1.5) -> None:
-        """Write an animation that shows each scene for `seconds`. It needs the extra `render`."""
+        """Write an animation that shows each scene for `seconds`. It needs the extra `render`.
+
+        It replaces only such an animation.
+        """
         extras.require("render", "writing a GIF", "PIL")
         from turkeypigs_env.display import gif
 

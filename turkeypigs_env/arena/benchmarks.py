@@ -63,12 +63,14 @@ def _matches(game: Game, spec: Any, options: dict[str, Any], guard: Guard) -> li
     tables += [(DEFAULT_PLAYERS, opponents) for opponents in _AT_FOUR]
     policy: Policy | None = None
     matches = []
-    for count, opponents in tables:
+    for number, (count, opponents) in enumerate(tables):
         setup = Setup(game, {**options, "num_players": count})
         policy = (
             Entries(setup, [spec], guard).policies[0] if policy is None else policy.under(setup)
         )
-        matches.append(duel(setup, policy, policy_for(setup, opponents), GAMES_EACH, SEED))
+        matches.append(
+            duel(setup, [policy, policy_for(setup, opponents)], GAMES_EACH, SEED, number)
+        )
     return matches
 
 
@@ -81,6 +83,7 @@ def benchmark(
     workers: int = 1,
     ray: str | None = None,
     out: files.PathLike | None = None,
+    resume: bool = False,
     overwrite: bool = False,
     replays: int = 0,
     progress: Callable[[int, int], None] | None = None,
@@ -91,7 +94,8 @@ def benchmark(
     Args:
         policy: A spec, as for `load_policy`.
         game: The game's name. By default, each game that the policy was made for.
-        move_time, on_failure, workers, ray, out, overwrite, replays, progress: As in `evaluate`.
+        move_time, on_failure: As in `evaluate`.
+        workers, ray, out, resume, overwrite, replays, progress: As in `evaluate`.
         options: With `game`, its rule options.
 
     Examples:
@@ -100,7 +104,7 @@ def benchmark(
         ('standard-v0+custom', 7)
     """
     guard = Guard.checked(move_time, on_failure)
-    run = Run(workers, ray, out, overwrite, replays, progress, guard)
+    run = Run(workers, ray, out, resume, overwrite, replays, progress, guard)
     defaults = () if game is None else get_game(game).options.DEFAULTS
     checks.mapping(options, "benchmark", (*checks.keywords_of(benchmark), *defaults))
     matches, skipped = [], []
@@ -120,4 +124,5 @@ def benchmark(
         return Benchmark(version, results[0].policy, SEED, results, tuple(skipped), failures)
 
     rules = None if game is None else Setup(game, options)
-    return run.play(matches, summarize, command_for("benchmark", rules, [policy], guard.keywords))
+    command = command_for("benchmark", rules, [policy], guard.keywords)
+    return run.play(Benchmark, matches, summarize, command)

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from turkeypigs_env.arena.entries import Entries, is_text, named_apart
-from turkeypigs_env.arena.evaluation import Evaluation, duel_with_pool, summarize_duel
+from turkeypigs_env.arena.evaluation import Evaluation, duel, summarize_duel
 from turkeypigs_env.arena.forfeits import Failure, merged
 from turkeypigs_env.arena.guard import Guard
 from turkeypigs_env.arena.luck import LuckRemover
@@ -15,6 +15,7 @@ from turkeypigs_env.arena.runs import Run
 from turkeypigs_env.arena.statistics import ConfidenceSequence
 from turkeypigs_env.envs.opponents import Pool, read_pool
 from turkeypigs_env.games.setup import DEFAULT_PLAYERS, Setup
+from turkeypigs_env.policies.hosted import Hosted
 from turkeypigs_env.policies.loading import PolicySpec
 from turkeypigs_env.support import files
 
@@ -92,6 +93,7 @@ def compare(
     workers: int = 1,
     ray: str | None = None,
     out: files.PathLike | None = None,
+    resume: bool = False,
     overwrite: bool = False,
     replays: int = 0,
     progress: Callable[[int, int], None] | None = None,
@@ -103,7 +105,7 @@ def compare(
         a, b: Specs, as for `load_policy`.
         games: The most for each. A larger number plays the same games first.
         game, opponents, seed, num_players, move_time, on_failure, options: As in `evaluate`.
-        adjust_luck, workers, ray, out, overwrite, replays, progress: As in `evaluate`.
+        adjust_luck, workers, ray, out, resume, overwrite, replays, progress: As in `evaluate`.
 
     Examples:
         >>> result = compare("happy_turkey_day", "heuristic", "random")
@@ -111,26 +113,30 @@ def compare(
         ('heuristic', True)
     """
     guard = Guard.checked(move_time, on_failure)
-    run = Run(workers, ray, out, overwrite, replays, progress, guard)
+    run = Run(workers, ray, out, resume, overwrite, replays, progress, guard)
     setup = Setup.for_call(compare, game, num_players, options)
     specs, weights = zip(*read_pool(opponents, "opponents"), strict=True)
     # A trial takes a second, which a program that compares objects in a loop should not pay.
     entries = Entries(setup, [a, b, *specs], guard, trial=is_text(a) and is_text(b))
-    rivals, pool = named_apart(entries.policies[:2]), entries.policies[2:]
+    (first, second), pool = named_apart(entries.policies[:2]), entries.policies[2:]
+    # An opponent in a second process cannot know a deal from having met the other policy in it.
+    twins = [each.twin(guard.move_time) if isinstance(each, Hosted) else each for each in pool]
     matches = [
-        duel_with_pool(setup, each, pool, weights, games, seed, adjust_luck) for each in rivals
+        duel(setup, policies, games, seed, 0, weights, adjust_luck)
+        for policies in ([first, *pool], [second, *twins])
     ]
-    chunks = cut(matches[0].seed, matches[0].lineups, replays, growing=True)
+    chunks = cut(matches[0], replays, growing=True)
     sequence, removers = ConfidenceSequence(adjust_luck), (LuckRemover(), LuckRemover())
 
     def is_clear(parts: list[list[Outcome]]) -> bool:
         if len(parts[0]) != len(parts[1]):
             return False
         first, second = (
-            remover.adjust(each[-1].shares[:, :, 0], each[-1].luck).mean(axis=1)
+            remover.adjust(each[-1].shares[:, 0].reshape(-1, setup.num_players), each[-1].luck)
             for remover, each in zip(removers, parts, strict=True)
         )
-        sequence.extend((first - second).clip(-1, 1))  # Luck seldom takes it further.
+        # By round, as the seats differ. Luck seldom takes a difference past 1.
+        sequence.extend((first - second).mean(axis=1).clip(-1, 1))
         low, high = sequence.interval
         return low > 0 or high < 0
 
@@ -146,4 +152,4 @@ def compare(
     keywords |= {"adjust_luck": True} if adjust_luck else {}
     command = command_for("compare", setup, [a, b], keywords)
     plan = [(number, chunk) for chunk in chunks for number in (0, 1)]
-    return run.play(matches, summarize, command, entries, plan, is_clear)
+    return run.play(Comparison, matches, summarize, command, entries, plan, is_clear)

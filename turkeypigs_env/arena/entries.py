@@ -6,15 +6,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from turkeypigs_env.arena import trials
-from turkeypigs_env.arena.guard import Guard, GuardedPolicy, end_processes
+from turkeypigs_env.arena.guard import Guard, practise
 from turkeypigs_env.games.setup import Setup
-from turkeypigs_env.policies import Policy, PolicyError, one_at_a_time, policy_for
+from turkeypigs_env.policies import Policy, PolicyError
 from turkeypigs_env.policies.base import WrongGameError
-from turkeypigs_env.policies.loading import names_python_file
-from turkeypigs_env.policies.user import UserPolicy, UsersCode
-from turkeypigs_env.support import checks
-from turkeypigs_env.workers.minded import LateError, LostError, MindedProcess, RemoteError
+from turkeypigs_env.policies.hosted import Hosted, host, load_apart
+from turkeypigs_env.policies.loading import names_sb3_file
+from turkeypigs_env.policies.user import UserPolicy
+from turkeypigs_env.support import checks, user_code
+from turkeypigs_env.workers.packing import pack
 
 MAX_NAME_LENGTH = 100
 
@@ -41,17 +41,19 @@ class Entries:
     def __init__(
         self, setup: Setup, specs: Sequence[Any], guard: Guard, trial: bool = False
     ) -> None:
-        """With `trial` or a guard, users' bots are tried, and those of one decision are told."""
+        """With `trial`, each user's bot must first get through a game, unless it may forfeit."""
         self.policies: list[Policy] = []
-        self._setup, self._guard, self._trial = setup, guard, trial
+        self._setup, self._guard = setup, guard
         self._problems: list[Exception] = []
         self._names: set[str] = set()
-        with contextlib.closing(MindedProcess()) as self._process:
-            for spec in specs:
-                try:
-                    self.policies.append(self._admit(spec))
-                except ValueError as error:
-                    self._problems.append(error)
+        for spec in specs:
+            try:
+                policy = self._load_named(spec) if isinstance(spec, Named) else self._load(spec)
+                self.policies.append(policy)
+                if trial and policy.can_fail and not guard.forfeits:
+                    self._try(policy)
+            except (ValueError, PolicyError) as error:
+                self._problems.append(error)
         if not all(isinstance(each, PolicyError) for each in self._problems):
             raise self._problems[0] if len(self._problems) == 1 else ValueError(self._listed())
 
@@ -65,19 +67,6 @@ class Entries:
             self._problems[0].args = (self._listed(),)
         if self._problems:
             raise self._problems[0]
-
-    def _admit(self, entry: Any) -> Policy:
-        policy = self._load_named(entry) if isinstance(entry, Named) else self._load(entry)
-        if not isinstance(policy, UsersCode) or not (self._trial or self._guard.is_on):
-            return policy
-        try:
-            return self._tried(policy)
-        except PolicyError as error:
-            self._problems.append(error)
-        except KeyboardInterrupt as stop:
-            stop.add_note(f"{policy.name} was being tried.")
-            raise
-        return policy
 
     def _load_named(self, entry: Named) -> Policy:
         name = checks.typed(entry.name, "an entry's name", str).strip()
@@ -98,42 +87,36 @@ class Entries:
         return policy
 
     def _load(self, spec: Any) -> Policy:
-        if self._guard.is_on and is_text(spec) and names_python_file(str(spec)):
-            trials.check_file_loads(self._process, self._setup, str(spec))
-        return policy_for(self._setup, spec)
+        setup, guard = self._setup, self._guard
+        if guard.is_on and is_text(spec) and names_sb3_file(text := str(spec).strip()):
+            policy: Policy = host(setup, text, text, {"spec": text}, guard.move_time)
+        else:
+            policy = load_apart(setup, spec, guard.move_time)
+        is_users = policy.can_fail or policy.is_sb3 or user_code.is_users_class(type(policy))
+        if guard.is_on and is_users and not isinstance(policy, Hosted):
+            policy = self._hosted(policy)
+        if isinstance(policy, Hosted) and guard.move_time:
+            policy.player.close()  # The run starts it with a game that is off the clock.
+        return policy
 
-    def _tried(self, policy: UsersCode) -> Policy:
-        guard, hangs = self._guard, False
-        if not trials.put_on_trial(self._process, policy, guard):
-            return policy
+    def _hosted(self, policy: Policy) -> Hosted:
+        packed = pack(policy, "leave out the clock and forfeits")
+        return host(self._setup, policy.name, packed, policy.identity(), self._guard.move_time)
+
+    def _try(self, policy: Policy) -> None:
+        """In a process that then ends, so that the bot is left as it was."""
+        if isinstance(policy, UserPolicy):
+            policy.adapts = True
         try:
-            if self._takes_one_decision(policy):
-                policy = UserPolicy(self._setup, policy.name, one_at_a_time(policy.player))
-                trials.put_on_trial(self._process, policy, guard)
-            if not guard.is_on and self._process.call("failure_in_a_deal", (), None):
-                trials.play_a_deal(policy)  # It may need something that only this process has.
-        except LostError as error:
-            if not guard.is_on:
-                raise PolicyError(f"the policy {policy.name} {error}", policy.name) from None
-            hangs = isinstance(error, LateError)
-        except RemoteError:  # Such as KeyboardInterrupt, which is no failure of a bot.
-            pass
-        if not guard.is_on:
-            return policy
-        guarded = GuardedPolicy(policy, guard, warms_up=not hangs)
-        if self._trial and not guard.forfeits:
+            bot = policy if isinstance(policy, Hosted) else self._hosted(policy)
+        except ValueError:  # An object that cannot leave this process can still play in it.
+            return
+        with contextlib.closing(bot.player):
             try:
-                trials.play_a_deal(guarded)
-            finally:
-                end_processes(guard)
-        return guarded
-
-    def _takes_one_decision(self, policy: UsersCode) -> bool:
-        # A bot with `observe` is meant for `per_game`, and its failure will say so.
-        is_declared = policy.has_memory or isinstance(policy.player, one_at_a_time)
-        if is_declared or hasattr(policy.player, "observe"):
-            return False
-        return trials.takes_one_decision(self._process, policy, self._guard)
+                practise(bot)
+            except KeyboardInterrupt as stop:
+                stop.add_note(f"{policy.name} was being tried.")
+                raise
 
 
 def named_apart(policies: Sequence[Policy]) -> Sequence[Policy]:

@@ -1,16 +1,16 @@
 """One policy against a table of another."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from turkeypigs_env.arena.entries import Entries
 from turkeypigs_env.arena.forfeits import Failure
 from turkeypigs_env.arena.guard import Guard
 from turkeypigs_env.arena.luck import LuckRemover
-from turkeypigs_env.arena.matches import Match, Outcome, draw_opponents, one_against_a_table
+from turkeypigs_env.arena.matches import Match, Outcome, against_a_pool
 from turkeypigs_env.arena.repeating import command_for
-from turkeypigs_env.arena.runs import Run, deals_for
+from turkeypigs_env.arena.runs import MAX_GAMES, Run
 from turkeypigs_env.arena.statistics import share_interval
 from turkeypigs_env.envs.opponents import Pool, read_pool
 from turkeypigs_env.games.setup import DEFAULT_PLAYERS, Setup
@@ -81,33 +81,27 @@ class Evaluation:
         return [row | {"forfeits": self.forfeits} if self.forfeits else row]
 
 
-def duel(setup: Setup, policy: Policy, opponents: Policy, games: int, seed: int) -> Match:
-    lineups = one_against_a_table(deals_for(games, setup), setup.num_players)
-    return Match(setup, (policy, opponents), lineups, checks.integer(seed, "seed", 0))
-
-
-def duel_with_pool(
+def duel(
     setup: Setup,
-    policy: Policy,
-    pool: Sequence[Policy],
-    weights: Sequence[float],
+    policies: Sequence[Policy],
     games: int,
     seed: int,
+    number: int = 0,
+    weights: Sequence[float] = (1,),
     adjust_luck: bool = False,
 ) -> Match:
-    match = duel(setup, policy, pool[0], games, seed)
+    """The first policy against the others, which have these weights."""
+    games, seed = checks.integer(games, "games", 1, MAX_GAMES), checks.integer(seed, "seed", 0)
     if checks.boolean(adjust_luck, "adjust_luck"):
         get_players(setup.game)  # Refuses a game that has no expert.
-        match = replace(match, adjusts_luck=True)
-    if len(pool) == 1:
-        return match
-    lineups = draw_opponents(match.lineups, weights, match.seed)
-    return replace(match, policies=[policy, *pool], lineups=lineups)
+    lineups = against_a_pool(games, setup.num_players, weights, seed)
+    return Match(setup, policies, lineups, seed, adjust_luck, number)
 
 
 def summarize_duel(match: Match, outcome: Outcome) -> Evaluation:
-    setup, won = match.setup, outcome.shares[:, :, 0]
-    shares = LuckRemover().adjust(won, outcome.luck)
+    setup, won = match.setup, outcome.shares[:, 0].reshape(-1, match.setup.num_players)
+    # Luck explains nothing of a forfeit, and to leave out only those games would shift the mean.
+    shares = won if outcome.reasons[:, 0].any() else LuckRemover().adjust(won, outcome.luck)
     decisions, seconds = outcome.effort[0]
     failures = [outcome.failures_of(owner, match) for owner in range(len(match.policies))]
     return Evaluation(
@@ -120,11 +114,11 @@ def summarize_duel(match: Match, outcome: Outcome) -> Evaluation:
         seed=match.seed,
         games=shares.size,
         win_share=float(shares.mean().clip(0, 1)),
-        interval=share_interval(shares),
+        interval=share_interval(shares.ravel()),
         by_seat=tuple(shares.mean(axis=0).clip(0, 1).tolist()),
-        by_seat_intervals=tuple(share_interval(seat[:, None]) for seat in shares.T),
-        mean_score=float(outcome.scores[:, :, 0].mean()),
-        eliminations=int(outcome.eliminated[:, :, 0].sum()),
+        by_seat_intervals=tuple(map(share_interval, shares.T)),
+        mean_score=float(outcome.scores[:, 0].mean()),
+        eliminations=int(outcome.eliminated[:, 0].sum()),
         truncations=int(outcome.truncated.sum()),
         seconds_per_decision=float(seconds / max(decisions, 1)),
         forfeits=sum(failure.games for failure in failures[0]),
@@ -147,29 +141,32 @@ def evaluate(
     workers: int = 1,
     ray: str | None = None,
     out: files.PathLike | None = None,
+    resume: bool = False,
     overwrite: bool = False,
     replays: int = 0,
     progress: Callable[[int, int], None] | None = None,
     **options: Any,
 ) -> Evaluation:
-    """Play one seat of a policy against a table of opponents, each deal from every seat.
+    """Play one seat of a policy against a table of opponents, equally often from every seat.
 
     Args:
         game: The game's name.
         policy: A spec, as for `load_policy`.
-        opponents: A spec, or a pool as in `GameEnv`, from which each seat of a deal is drawn.
+        opponents: A spec, or a pool as in `GameEnv`, from which each seat of a game is drawn.
         games: At most 10 million. It is rounded up to a multiple of the player count.
         seed: Fixes the result, whoever plays the games.
         num_players: The seats at each table.
         adjust_luck: Take off the luck of cards, dice and built-in players' mixed moves. The same
             games are played, and the interval is narrower. It costs some milliseconds a game.
-        move_time: The most seconds that a bot of yours may take for one decision.
+        move_time: The most seconds that a bot or SB3 model may take for one decision.
         on_failure: `"raise"` or `"forfeit"`, for a bot that raises, moves illegally, runs out of
             time or dies. This guards against accidents, and is no sandbox.
         workers: How many processes play.
         ray: Play on Ray: `"HOST:PORT"`, `"auto"` or `"local"`.
-        out: A folder for the results. An interrupted run goes on from there.
-        overwrite: Replace another run in `out`.
+        out: A folder for the results. If it holds a run, give `resume` or `overwrite`.
+        resume: Go on with the run in `out`. It is refused if the request or a policy's files have
+            changed, and for a bot that is an object, of which that cannot be told.
+        overwrite: Replace the run in `out`.
         replays: How many of each match's first games to save in `out`.
         progress: Is told the games played so far, and their total.
         options: The game's rule options.
@@ -180,12 +177,14 @@ def evaluate(
         True
     """
     guard = Guard.checked(move_time, on_failure)
-    run = Run(workers, ray, out, overwrite, replays, progress, guard)
+    run = Run(workers, ray, out, resume, overwrite, replays, progress, guard)
     setup = Setup.for_call(evaluate, game, num_players, options)
     specs, weights = zip(*read_pool(opponents, "opponents"), strict=True)
-    first, *pool = Entries(setup, [policy, *specs], guard).policies
-    match = duel_with_pool(setup, first, pool, weights, games, seed, adjust_luck)
+    policies = Entries(setup, [policy, *specs], guard).policies
+    match = duel(setup, policies, games, seed, 0, weights, adjust_luck)
     keywords = {"opponents": opponents, "games": games, "seed": seed, **guard.keywords}
     keywords |= {"adjust_luck": True} if adjust_luck else {}
     command = command_for("evaluate", setup, [policy], keywords)
-    return run.play([match], lambda outcomes: summarize_duel(match, outcomes[0]), command)
+    return run.play(
+        Evaluation, [match], lambda outcomes: summarize_duel(match, outcomes[0]), command
+    )

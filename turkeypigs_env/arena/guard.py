@@ -1,41 +1,34 @@
-"""Clocks and forfeits. A guarded bot plays in a process of its own."""
+"""Clocks and forfeits. Under either, games are played one at a time, with each bot in a process."""
 
 import contextlib
-import functools
-import threading
-import uuid
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from turkeypigs_env.arena.hosted import Forfeit, HostedBot
+from turkeypigs_env.arena.forfeits import REASONS, RETIRED, STALLS_TO_RETIRE, stalls_after
 from turkeypigs_env.games import seeds
 from turkeypigs_env.games.record import PLAYING
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.players import NoPlayersError
 from turkeypigs_env.policies import Policy, PolicyError, policy_for
-from turkeypigs_env.policies.per_game import Host
+from turkeypigs_env.policies.hosted import Hosted
 from turkeypigs_env.policies.tables import Tables
-from turkeypigs_env.policies.user import UsersCode
 from turkeypigs_env.support import checks
 from turkeypigs_env.support.compiled import Array
-from turkeypigs_env.workers.minded import FAULTS, MindedProcess
-from turkeypigs_env.workers.packing import pack
 
 RAISE, FORFEIT = "raise", "forfeit"
 MAX_MOVE_TIME = 86_400
-OFF_THE_CLOCK_SECONDS = 10
-_WARM_UP_SECONDS = 2
-_IDLE_SECONDS = 3  # A worker is not told that its last chunk was the last.
+_PRACTICE_SECONDS = 2
+_lost_in_practice: set[str] = set()  # The keys of processes, which then get no more of it.
 
 
 @dataclass(frozen=True)
 class Guard:
     move_time: float | None = None
     on_failure: str = RAISE
-    run_id: str = field(default_factory=lambda: uuid.uuid4().hex)
 
     @classmethod
     def checked(cls, move_time: Any, on_failure: Any) -> "Guard":
@@ -57,10 +50,9 @@ class Guard:
     def is_on(self) -> bool:
         return bool(self.keywords)
 
-    @property
-    def long_limit(self) -> float | None:
-        """For calls that are off the clock, as even those must not hang for ever."""
-        return None if self.move_time is None else max(self.move_time, OFF_THE_CLOCK_SECONDS)
+
+def hosted_among(policies: Sequence[Policy]) -> dict[int, Hosted]:
+    return {owner: each for owner, each in enumerate(policies) if isinstance(each, Hosted)}
 
 
 def stand_in_for(setup: Setup) -> Policy:
@@ -70,104 +62,94 @@ def stand_in_for(setup: Setup) -> Policy:
         return policy_for(setup, "random")
 
 
-class _InBatchesOfOne:
-    """A bot that takes batches, as a `per_game` one."""
-
-    def __init__(self, policy: UsersCode) -> None:
-        self._policy, self.observation_mode = policy, policy.observation_mode
-
-    def start(self, _seat: int, _players: int, _options: Any, seed: int) -> None:
-        if hasattr(self._policy.player, "reset"):
-            self._policy.player.reset(seed)
-
-    def act(self, observation: Array, mask: Array) -> int:
-        return int(self._policy.decide(observation[None], mask[None], mask[:0])[0])
-
-
-class _Process(MindedProcess):
-    survives_warm_up = True
-
-
-class _Processes(dict[str, _Process]):
-    """A run's, by entry. They are kept from one chunk to the next."""
-
-    def __init__(self) -> None:
-        self.lock = threading.RLock()
-        self.timer = threading.Timer(_IDLE_SECONDS, self.close)
-
-    def close(self) -> None:
-        with self.lock:
-            self.timer.cancel()
-            for process in self.values():
-                process.close()
+def practise(bot: Hosted) -> None:
+    """Play a game that does not count. It shows a fault early, and loads what is loaded late."""
+    setup = bot.setup
+    game = setup.deal(seeds.derive("practice", 0, 1))
+    table = Tables(setup.game, game, [bot, stand_in_for(setup)])
+    table.owners[0] = np.arange(len(table.owners[0])) > 0
+    bot.reset(0)
+    bot.player.is_on_the_clock, deadline = False, time.monotonic() + _PRACTICE_SECONDS
+    try:
+        table.begin(np.arange(1))
+        while game[0].ending == PLAYING and time.monotonic() < deadline:
+            owner = int(game[0].to_act > 0)
+            table.policies[owner].take_turns(table, owner)
+        table.end()
+    finally:
+        bot.player.is_on_the_clock = True
 
 
-_processes: dict[str, _Processes] = {}  # By run.
-
-
-@contextlib.contextmanager
-def keeping_processes(guard: Guard) -> Iterator[None]:
-    kept = _processes.setdefault(guard.run_id, _Processes())
-    with kept.lock:
-        kept.timer.cancel()
-        try:
-            yield
-        finally:
-            kept.timer = threading.Timer(_IDLE_SECONDS, kept.close)
-            kept.timer.daemon = True
-            kept.timer.start()
-
-
-def end_processes(guard: Guard) -> None:
-    _processes.pop(guard.run_id, _Processes()).close()
-
-
-class GuardedPolicy(Policy):
-    """A user's bot, packed for a process of its own. `seat` gives what plays."""
-
-    can_fail = True
-
-    def __init__(self, policy: UsersCode, guard: Guard, warms_up: bool = True) -> None:
-        super().__init__(policy.setup, policy.name)
-        self.guard, self.entry = guard, uuid.uuid4().hex  # The same in every match of a run.
-        factory = policy.player if policy.has_memory else functools.partial(_InBatchesOfOne, policy)
-        self._packed = pack(Host(factory), "leave out the clock and forfeits")
-        self._warms_up = warms_up and guard.move_time is not None
-        self._hashes = policy.fingerprint(), policy.contents_hash()
-
-    def fingerprint(self) -> str:
-        return self._hashes[0]
-
-    def contents_hash(self) -> str:
-        return self._hashes[1]
-
-    def seat(self, forfeit: Forfeit) -> HostedBot:
-        process = _processes[self.guard.run_id].setdefault(self.entry, _Process())
-        while not process.is_running:
-            try:
-                process.load(self._packed)
-            except FAULTS as error:
-                reason = f"cannot load the policy {self.name} in a process of its own: {error}"
-                raise ValueError(reason) from None
-            if self._warms_up and process.survives_warm_up:
-                self._warm_up(process)
-                process.survives_warm_up = process.is_running
-        return HostedBot(self, process, self.guard.move_time, self.guard.long_limit, forfeit)
-
-    def _warm_up(self, process: MindedProcess) -> None:
-        """Play a game that does not count, so that what it loads on first use is off the clock."""
-
-        def give_up(_index: int, failure: PolicyError) -> None:
-            raise failure
-
-        bot = HostedBot(self, process, self.guard.long_limit, self.guard.long_limit, give_up)
-        games, stand_in = self.setup.deal(seeds.one_stream(0)), stand_in_for(self.setup)
-        tables = Tables(self.setup.game, games, [bot, stand_in])
-        tables.owners[:] = 1
-        tables.owners[0, 0] = 0
+def _start(bot: Hosted) -> None:
+    if (
+        not bot.player.is_running
+        and bot.player.move_time
+        and bot.player.key not in _lost_in_practice
+    ):
         with contextlib.suppress(PolicyError):
-            tables.begin(np.arange(1))
-            while games[0].ending == PLAYING and bot.seconds < _WARM_UP_SECONDS:
-                stand_in.take_turns(tables, 1)
-                bot.take_turns(tables, 0)
-            tables.end()
+            practise(bot)
+        if not bot.player.is_running:
+            _lost_in_practice.add(bot.player.key)
+
+
+class GuardedGames:
+    """Plays a chunk's games, and notes each forfeit."""
+
+    def __init__(self, tables: Tables[Policy], guard: Guard, stalls: Sequence[int]) -> None:
+        count = len(tables.policies)
+        self._tables, self._guard, self._stalls = tables, guard, list(stalls or [0] * count)
+        self._bots = hosted_among(tables.policies)
+        self._policies = [*tables.policies, stand_in_for(tables.policies[0].setup)]
+        self.effort = np.zeros((count + 1, 2))  # By owner: decisions, and seconds.
+        self.reasons = np.zeros((len(tables.games), count), np.int8)  # By game and owner.
+        self.failures: dict[tuple[int, str], dict[str, Any]] = {}  # The first of each reason.
+
+    def play(self, index: int, bots_seeds: Array) -> None:
+        whole, row = self._tables, slice(index, index + 1)
+        table = Tables(whole.game, whole.games[row], self._policies)
+        table.owners, table.log = whole.owners[row].copy(), whole.log[row]
+        g, seats = table.games[0], table.owners[0, : table.games[0].num_players]
+        seated, failed = sorted(set(seats.tolist())), set[int]()
+
+        def attempt(owner: int, step: Callable[..., Any], *arguments: Any) -> Any:
+            try:
+                return step(*arguments)
+            except PolicyError as failure:
+                if not self._guard.forfeits:
+                    raise
+                self._note(index, owner, failure)
+                failed.add(owner)
+                seats[seats == owner] = len(self._policies) - 1
+
+        for owner in seated:
+            attempt(owner, self._seat, table, owner, int(bots_seeds[owner]))
+        while g.ending == PLAYING:
+            owner, started = int(seats[g.to_act]), time.perf_counter()
+            if moves := attempt(owner, self._policies[owner].take_turns, table, owner):
+                self.effort[owner] += moves, time.perf_counter() - started
+        for owner in seated:
+            if owner not in failed:
+                attempt(owner, self._policies[owner].end_games, table.games)
+            self._stalls[owner] = stalls_after(
+                self._stalls[owner], REASONS[self.reasons[index, owner]]
+            )
+
+    def _seat(self, table: Tables[Policy], owner: int, seed: int) -> None:
+        policy = self._policies[owner]
+        if self._stalls[owner] == STALLS_TO_RETIRE:
+            said = f"the policy {policy.name} had hung or died in {STALLS_TO_RETIRE} games running"
+            retirement = PolicyError(said)
+            retirement.reason = RETIRED
+            raise retirement
+        if owner in self._bots:
+            _start(self._bots[owner])
+            policy.reset(seed)
+        if policy.has_memory:
+            policy.begin_games(table.games, np.arange(1), table.seats_of(owner, np.arange(1)))
+
+    def _note(self, index: int, owner: int, error: PolicyError) -> None:
+        self.reasons[index, owner] = REASONS.index(error.reason)
+        details = {"message": str(error), "traceback": error.traceback, "position": error.position}
+        self.failures.setdefault(
+            (owner, error.reason), {"owner": owner, "reason": error.reason, **details}
+        )

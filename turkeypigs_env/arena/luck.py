@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from turkeypigs_env.games import seeds
 from turkeypigs_env.games.chance import OPPONENTS
 from turkeypigs_env.games.encoder import FLAT, get_encoder
 from turkeypigs_env.games.record import MAX_SEATS
@@ -19,14 +20,14 @@ from turkeypigs_env.replays import Replay
 from turkeypigs_env.support.compiled import Array
 
 _DECISIONS_AT_ONCE = 2000  # More than any game of turkeys has, so no reveal is split.
-_PRIOR_SQUARES = 0.05  # Luck starts with the weight 1, held as firmly as one deal would hold it.
+_PRIOR_SQUARES = 0.05  # Luck starts with the weight 1, held as firmly as one round would hold it.
 _HEAVIEST = 1.5
 
 
 class LuckMeter:
     def __init__(self, setup: Setup, seed: int) -> None:
         self._setup, self._net = setup, Expert(setup, "expert").packed_weights()
-        self._random = np.random.default_rng([seed, OPPONENTS])  # Unlike any player's chance.
+        self._random = seeds.random_for("luck", seed)
 
     def measure(self, replay: Replay, seated: Sequence[Policy]) -> Array:
         """Each seat's luck in a game that these policies played."""
@@ -57,23 +58,24 @@ class LuckMeter:
 
 
 class LuckRemover:
-    """Takes luck off the shares of deals, in order, as far as it has so far explained them.
+    """Takes luck off the shares of rounds, in order, as far as it has so far explained them.
 
-    Luck is measured for strong play, and means less to a weak player. Each deal's weight is a
-    regression on earlier deals alone, so it cannot shift the mean.
+    Luck is measured for strong play, and means less to a weak player. Each round's weight is a
+    regression on earlier rounds alone, so it cannot shift the mean.
     """
 
     def __init__(self) -> None:
         self._sums = np.zeros(5)
 
     def adjust(self, shares: Array, luck: Array | None) -> Array:
-        """Both are by deal and rotation."""
+        """`shares` is by round and seat, and `luck` has the same games in one row."""
         if luck is None:
             return shares
+        luck = luck.reshape(shares.shape)
         x, y = luck.mean(axis=1), shares.mean(axis=1)
         terms = np.column_stack([np.ones_like(x), x, y, x * x, x * y])
         sums = np.cumsum(np.vstack([self._sums, terms]), axis=0)
-        self._sums, (deals, x, y, xx, xy) = sums[-1], sums[:-1].T
-        deals = np.maximum(deals, 1)
-        weights = (xy - x * y / deals + _PRIOR_SQUARES) / (xx - x * x / deals + _PRIOR_SQUARES)
+        self._sums, (rounds, x, y, xx, xy) = sums[-1], sums[:-1].T
+        rounds = np.maximum(rounds, 1)
+        weights = (xy - x * y / rounds + _PRIOR_SQUARES) / (xx - x * x / rounds + _PRIOR_SQUARES)
         return np.asarray(shares - weights.clip(0, _HEAVIEST)[:, None] * luck)

@@ -1,39 +1,41 @@
-"""Playing deals. A run is cut into chunks that do not depend on who plays them, or when."""
+"""Playing games. A run is cut into chunks that do not depend on who plays them, or when."""
 
-import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from turkeypigs_env.arena.forfeits import REASONS, Failure
-from turkeypigs_env.arena.guarded_games import GuardedGames, guarded_among
+from turkeypigs_env.arena.guard import Guard, GuardedGames, hosted_among
 from turkeypigs_env.arena.luck import LuckMeter
 from turkeypigs_env.games import seeds
 from turkeypigs_env.games.record import TRUNCATED, win_shares
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.policies import Policy
+from turkeypigs_env.policies.base import Identity
 from turkeypigs_env.policies.tables import Tables
 from turkeypigs_env.replays import Replay
 from turkeypigs_env.support.compiled import Array
 
-_CHUNKS_WANTED, _LEAST_DEALS, _MOST_DEALS = 32, 16, 256
-_GROWTH_AFTER = 8  # A growing chunk adds one deal for so many before it.
+# A round has a game for each seat, so that every place of a lineup sits in each seat equally often.
+_CHUNKS_WANTED, _LEAST_ROUNDS, _MOST_ROUNDS = 32, 16, 256
+_GROWTH_AFTER = 8  # A growing chunk adds one round for so many before it.
 
 
 @dataclass(frozen=True)
 class Match:
     setup: Setup
     policies: Sequence[Policy]
-    lineups: Array  # By deal: indices into `policies`, clockwise.
+    lineups: Array  # By game: indices into `policies`, clockwise.
     seed: int
     adjusts_luck: bool = False
+    number: int = 0  # Each match of a run has deals of its own, so no bot meets one twice.
 
 
 @dataclass(frozen=True)
 class Chunk:
-    """Deals to play from every seat. Each row of `lineups` lists a deal's policies clockwise."""
+    """Games, each with its own deal and lineup. In game i, place 0 has seat i modulo the seats."""
 
     seeds: Array
     lineups: Array
@@ -44,42 +46,25 @@ class Chunk:
 
 @dataclass(frozen=True)
 class Outcome:
-    """Arrays by deal, rotation and place in the lineup. In rotation r, place 0 has seat r."""
+    """Arrays by game and place in the lineup."""
 
     shares: Array
     scores: Array
     eliminated: Array
-    truncated: Array  # By deal and rotation.
+    reasons: Array  # For forfeits, as places in REASONS.
+    truncated: Array  # By game.
     effort: Array  # By policy: its decisions, and its seconds.
     replays: Sequence[dict[str, Any]] = ()
-    reasons: Array | None = None  # For forfeits, as places in REASONS. None if there are none.
     failures: Sequence[dict[str, Any]] = ()  # The first of each policy and reason.
-    luck: Array | None = None  # Of place 0, by deal and rotation, if it was measured.
+    luck: Array | None = None  # Of place 0, by game, if it was measured.
+    files: Mapping[int, Identity] = field(default_factory=dict)  # Read by each bot's process.
 
-    ARRAYS = ("shares", "scores", "eliminated", "truncated")
-
-    def fits(self, chunk: Chunk, policies: int) -> bool:
-        by_place = (*chunk.lineups.shape, chunk.lineups.shape[1])
-        shapes = (by_place, by_place, by_place, chunk.lineups.shape, (policies, 2))
-        arrays = [getattr(self, key) for key in (*self.ARRAYS, "effort")]
-        return (
-            len(self.replays) == min(chunk.replays, chunk.lineups.size)
-            and (self.reasons is None or self.reasons.shape == by_place)
-            and (self.luck is None or self.luck.shape == chunk.lineups.shape)
-            and all(
-                array.shape == shape and array.dtype.kind in "bif"
-                for array, shape in zip(arrays, shapes, strict=True)
-            )
-        )
-
-    def _all_reasons(self) -> Array:
-        return np.zeros(self.shares.shape, np.int8) if self.reasons is None else self.reasons
+    ARRAYS = ("shares", "scores", "eliminated", "reasons", "truncated")
 
     def reasons_of(self, owner: int, lineups: Array) -> Array:
         """For each game in which that policy sat, in order."""
         is_own = lineups[: len(self.shares)] == owner
-        by_game = (self._all_reasons() * is_own[:, None]).max(axis=2)
-        return np.asarray(by_game[is_own.any(axis=1)].ravel())
+        return np.asarray((self.reasons * is_own).max(axis=1)[is_own.any(axis=1)])
 
     def failures_of(self, owner: int, match: Match) -> list[Failure]:
         firsts: dict[str, Failure] = {}
@@ -92,24 +77,27 @@ class Outcome:
 
     @staticmethod
     def join(parts: Sequence["Outcome"]) -> "Outcome":
-        arrays = {key: np.concatenate([getattr(p, key) for p in parts]) for key in Outcome.ARRAYS}
+        arrays: dict[str, Any] = {
+            key: np.concatenate([getattr(p, key) for p in parts]) for key in Outcome.ARRAYS
+        }
         effort = np.sum([part.effort for part in parts], axis=0)
         replays = [replay for part in parts for replay in part.replays]
         failures = [failure for part in parts for failure in part.failures]
-        reasons = np.concatenate([part._all_reasons() for part in parts]) if failures else None
         if parts[0].luck is not None:
             arrays["luck"] = np.concatenate([part.luck for part in parts])
-        return Outcome(**arrays, effort=effort, replays=replays, reasons=reasons, failures=failures)
+        return Outcome(**arrays, effort=effort, replays=replays, failures=failures)
 
 
-def cut(seed: int, lineups: Array, replays: int = 0, growing: bool = False) -> list[Chunk]:
-    """`growing` chunks do not depend on the number of deals, and let a run stop early."""
-    deals, players = lineups.shape
-    deal_seeds, chunks, at = seeds.expand(seed, deals), [], 0
-    while at < deals:
-        wanted = at // _GROWTH_AFTER if growing else math.ceil(deals / _CHUNKS_WANTED)
-        part = slice(at, at + min(max(wanted, _LEAST_DEALS), _MOST_DEALS))
-        chunks.append(Chunk(deal_seeds[part], lineups[part], max(replays - at * players, 0)))
+def cut(match: Match, replays: int = 0, growing: bool = False) -> list[Chunk]:
+    """`growing` chunks do not depend on the number of games, and let a run stop early."""
+    games, players = match.lineups.shape
+    deals, chunks, at = seeds.derive("deals", match.seed, games, match.number), [], 0
+    while at < games:
+        wanted = (
+            at // players // _GROWTH_AFTER if growing else -(-games // players // _CHUNKS_WANTED)
+        )
+        part = slice(at, at + players * min(max(wanted, _LEAST_ROUNDS), _MOST_ROUNDS))
+        chunks.append(Chunk(deals[part], match.lineups[part], max(replays - at, 0)))
         at = part.stop
     return chunks
 
@@ -122,70 +110,78 @@ def _warm_up(setup: Setup, policy: Policy) -> None:
         policy.take_turns(tables, 0)
 
 
-def play_chunk(setup: Setup, policies: Sequence[Policy], chunk: Chunk) -> Outcome:
-    deals, players = chunk.lineups.shape
-    players_seeds = np.random.SeedSequence(int(chunk.seeds[0])).generate_state(len(policies))
+def _players_seeds(deal: Any, count: int) -> Array:
+    return seeds.derive("players", int(deal), count) % 2**32
+
+
+def play_chunk(
+    setup: Setup, policies: Sequence[Policy], chunk: Chunk, guard: Guard | None = None
+) -> Outcome:
+    count, players = chunk.lineups.shape
     policies = [policy.under(policy.setup) for policy in policies]
-    for policy, seed in zip(policies, players_seeds, strict=True):
-        _warm_up(setup, policy)
-        policy.reset(int(seed))
-    games = setup.deal(np.repeat(seeds.streams_of(chunk.seeds), players))
-    tables = Tables(setup.game, games, policies)
-    seat_of = (np.arange(players)[:, None] + np.arange(players)) % players  # By rotation and place.
-    place_in = np.argsort(seat_of, axis=1)
-    tables.owners[:, :players] = chunk.lineups[:, place_in].reshape(len(games), players)
+    games = setup.deal(seeds.streams_of(chunk.seeds))
+    tables, bots = Tables(setup.game, games, policies), hosted_among(policies)
+    seats = (np.arange(count)[:, None] + np.arange(players)) % players  # By game and place.
+    np.put_along_axis(tables.owners, seats, chunk.lineups, axis=1)
     recorded = games if chunk.measures_luck else games[: chunk.replays]
     replays = [Replay.starting_at(setup, g) for g in recorded]
     tables.keep_log(len(replays), setup.max_decisions)
+    for policy in policies:
+        _warm_up(setup, policy)
+    seconds_before = {owner: bot.player.seconds for owner, bot in bots.items()}
 
-    if guarded_among(policies):
-        guarded = GuardedGames(tables, chunk.stalls)
-        failures, effort, by_policy = guarded.play(), guarded.effort, guarded.reasons
-        owners = np.repeat(chunk.lineups, players, axis=0)
-        reasons = np.take_along_axis(by_policy, owners, axis=1).reshape(deals, players, players)
+    if guard is not None and guard.is_on and bots:
+        guarded = GuardedGames(tables, guard, chunk.stalls)
+        for index, deal in enumerate(chunk.seeds):
+            guarded.play(index, _players_seeds(deal, len(policies)))
+        effort, by_owner, failures = guarded.effort[:-1], guarded.reasons, guarded.failures
     else:
-        tables.begin(np.arange(len(games)))
-        effort, reasons, failures = tables.play_on(), None, []
+        for policy, seed in zip(
+            policies, _players_seeds(chunk.seeds[0], len(policies)), strict=True
+        ):
+            policy.reset(int(seed))
+        tables.begin(np.arange(count))
+        effort, by_owner, failures = tables.play_on(), np.zeros((count, len(policies)), np.int8), {}
 
-    def by_place(field: str) -> Array:
-        by_seat = games[field][:, :players].reshape(deals, players, players)
-        return np.take_along_axis(by_seat, seat_of[None], axis=2)
-
+    for owner, bot in bots.items():  # Its own time, without that of the pipe.
+        effort[owner, 1] = bot.player.seconds - seconds_before[owner]
     for index, replay in enumerate(replays):
         replay.actions = tables.logged_actions(index)
         replay.players = [
-            policies[owner].name + (" (forfeited)" if failures and by_policy[index, owner] else "")
+            policies[owner].name + (" (forfeited)" if by_owner[index, owner] else "")
             for owner in tables.owners[index, :players]
         ]
-    stands = True if reasons is None else reasons == 0
+    reasons = np.take_along_axis(by_owner, chunk.lineups, axis=1)
+    won, points, eliminated = (
+        np.take_along_axis(games[name], seats, axis=1) for name in ("won", "points", "eliminated")
+    )
     return Outcome(
-        shares=stands * win_shares(by_place("won")),
-        scores=stands * by_place("points"),
-        eliminated=stands & (by_place("eliminated") != 0),
-        truncated=(games["ending"] == TRUNCATED).reshape(deals, players),
+        shares=(reasons == 0) * win_shares(won),
+        scores=(reasons == 0) * points,
+        eliminated=(reasons == 0) & (eliminated != 0),
+        reasons=reasons,
+        truncated=games["ending"] == TRUNCATED,
         effort=effort,
         replays=[replay.to_data() for replay in replays[: chunk.replays]],
-        reasons=reasons if failures else None,
-        failures=failures,
-        luck=_luck(setup, policies, chunk, replays) if chunk.measures_luck else None,
+        failures=list(failures.values()),
+        luck=_luck(setup, tables, int(chunk.seeds[0]), replays) if chunk.measures_luck else None,
+        files={owner: bot.identity() for owner, bot in bots.items()},
     )
 
 
-def _luck(setup: Setup, policies: Sequence[Policy], chunk: Chunk, replays: list[Replay]) -> Array:
-    meter, luck = LuckMeter(setup, int(chunk.seeds[0])), np.zeros(chunk.lineups.shape)
-    for (deal, rotation), replay in zip(np.ndindex(luck.shape), replays, strict=True):
-        seated = [policies[owner] for owner in np.roll(chunk.lineups[deal], rotation)]
-        luck[deal, rotation] = meter.measure(replay, seated)[rotation]
+def _luck(setup: Setup, tables: Tables[Policy], seed: int, replays: list[Replay]) -> Array:
+    meter, players, luck = LuckMeter(setup, seed), setup.num_players, np.zeros(len(replays))
+    for index, replay in enumerate(replays):
+        seated = [tables.policies[owner] for owner in tables.owners[index, :players]]
+        luck[index] = meter.measure(replay, seated)[index % players]
     return luck
 
 
-def one_against_a_table(deals: int, players: int) -> Array:
-    """Lineups of policy 0 against a table of policy 1."""
-    return np.tile(np.minimum(np.arange(players), 1), (deals, 1))
-
-
-def draw_opponents(lineups: Array, weights: Sequence[float], seed: int | Sequence[int]) -> Array:
-    """Fill each place of policy 1 from a pool, whose members are numbered from 1."""
-    chances = np.divide(weights, sum(weights))
-    drawn = np.random.default_rng(seed).choice(len(weights), lineups.shape, p=chances)
-    return np.asarray(lineups * (1 + drawn))
+def against_a_pool(games: int, players: int, weights: Sequence[float], seed: int) -> Array:
+    """Whole rounds of policy 0 against the others, which are drawn anew for each seat."""
+    lineups = np.ones((games + -games % players, players), np.int16)
+    lineups[:, 0] = 0
+    if len(weights) > 1:
+        random, chances = seeds.random_for("opponents", seed), np.divide(weights, sum(weights))
+        lineups[:, 1:] += random.choice(len(weights), (len(lineups), players - 1), p=chances)
+    return lineups

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -11,14 +12,15 @@ from turkeypigs_env.support import extras
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+# Where a cell may begin: spreadsheets also split at semicolons and tabs, whatever the quotes say.
+_BEFORE_A_FORMULA = re.compile(r"""(?:^|(?<=[;\t\r\n]))(?=[\s"]*[=+\-@])""")
 _LONGEST_LABEL = 36
 _MOST_BARS = 200
 
 
 def _as_text(value: Any) -> Any:
     """Keep a spreadsheet from running a policy's name as a formula."""
-    return f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value
+    return _BEFORE_A_FORMULA.sub("'", value) if isinstance(value, str) else value
 
 
 def as_csv(rows: Sequence[Mapping[str, Any]]) -> bytes:

@@ -3,17 +3,17 @@
 import contextlib
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, fields, is_dataclass
 from importlib import metadata
-from typing import Any, Protocol, TypeVar
+from pathlib import Path
+from typing import Any, Protocol, TypeVar, get_args, get_origin
 
 from turkeypigs_env.arena import reports
 from turkeypigs_env.arena.entries import Entries
 from turkeypigs_env.arena.folder import PLOT, TABLE, Folder
-from turkeypigs_env.arena.guard import Guard, end_processes
+from turkeypigs_env.arena.guard import Guard, hosted_among
 from turkeypigs_env.arena.matches import Match, Outcome, cut
 from turkeypigs_env.arena.schedule import Plan, Schedule
-from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.policies import Policy, PolicyError
 from turkeypigs_env.policies.base import hash_of
 from turkeypigs_env.support import checks, extras, files
@@ -33,13 +33,14 @@ class Result(Protocol):
 AnyResult = TypeVar("AnyResult", bound=Result)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Run:
     """The keywords that the arena's functions share."""
 
     workers: int
     ray: str | None
     out: files.PathLike | None
+    resume: bool
     overwrite: bool
     replays: int
     progress: Callable[[int, int], None] | None
@@ -49,11 +50,16 @@ class Run:
         check_workers(self.workers, self.ray)
         if checks.integer(self.replays, "replays", 0, MAX_REPLAYS) and self.out is None:
             raise ValueError("replays needs a folder to write to (--out, out=)")
+        if self.resume and self.out is None:
+            raise ValueError("resume needs the folder of the run (--out, out=)")
+        if self.out is not None:  # Before any bot is loaded, as one may change the working folder.
+            self.out = Path(self.out).expanduser().absolute()
         if self.progress is not None and not callable(self.progress):
             raise ValueError("progress must be a function of (games played, games in all)")
 
     def play(
         self,
+        kind: type[AnyResult],
         matches: Sequence[Match],
         summarize: Callable[[list[Outcome]], AnyResult],
         command: str,
@@ -63,14 +69,22 @@ class Run:
     ) -> AnyResult:
         """`is_clear` sees each match's chunks so far, after each of the plan's, and may stop it."""
         if plan is None:
-            cuts = (cut(match.seed, match.lineups, self.replays) for match in matches)
+            cuts = (cut(match, self.replays) for match in matches)
             plan = [(number, chunk) for number, chunks in enumerate(cuts) for chunk in chunks]
         with contextlib.ExitStack() as stack:
-            stack.callback(end_processes, self.guard)
+            for bot in hosted_among(_policies_of(matches)).values():
+                stack.callback(bot.player.close)
+                if self.ray is not None:
+                    bot.player.carry_files()
+                if self.ray is not None or self.workers > 1:  # Each worker starts its own.
+                    bot.player.close()
             folder = None
             if self.out is not None:
-                folder = stack.enter_context(self._folder(self.out, matches))
-                stack.enter_context(_noting_a_stop(folder))
+                folder = stack.enter_context(self._folder(self.out, kind, matches))
+                if (finished := folder.finished_results()) is not None:
+                    result: AnyResult = _from_data(kind, finished)
+                    return result
+                stack.enter_context(_keeping_a_failure(folder))
             if entries is not None:
                 entries.raise_failures()
             outcomes = self._play_until(is_clear, Schedule(matches, plan, folder, self.progress))
@@ -97,42 +111,50 @@ class Run:
         self, is_clear: Callable[[list[list[Outcome]]], bool], schedule: Schedule
     ) -> list[Outcome]:
         parts: list[list[Outcome]] = [[] for _ in schedule.matches]
-        with contextlib.closing(schedule.outcomes(self.workers, self.ray)) as outcomes:
+        with contextlib.closing(schedule.outcomes(self.workers, self.ray, self.guard)) as outcomes:
             for number, outcome in outcomes:
                 parts[number].append(outcome)
                 if is_clear(parts):
                     break
         return [Outcome.join(each) for each in parts]
 
-    def _folder(self, out: files.PathLike, matches: Sequence[Match]) -> Folder:
-        request = [
-            (
-                m.setup.game.env_name,
-                m.setup.keywords,
-                [p.name for p in m.policies],
-                m.seed,
-                hash_of([m.lineups]),
-                *self.guard.keywords.items(),
-                *["adjust_luck"] * m.adjusts_luck,
-            )
-            for m in matches
-        ]
-        replays = sum(min(self.replays, match.lineups.size) for match in matches)
-        edition = [__version__, self.replays]
-        return Folder(out, self.overwrite, request, edition, _policies_of(matches), replays)
+    def _folder(self, out: files.PathLike, kind: type, matches: Sequence[Match]) -> Folder:
+        policies = _policies_of(matches)
+        request = {
+            "version of turkeypigs_env": __version__,
+            "kind of run": kind.__name__,
+            "game": [*dict.fromkeys(match.setup.game.env_name for match in matches)],
+            **matches[0].setup.keywords,
+            "policies": [policy.name for policy in policies],
+            "seed": matches[0].seed,
+            "games": len(matches[0].lineups),
+            "opponents' weights": hash_of(match.lineups for match in matches),
+            "adjust_luck": bool(matches[0].adjusts_luck),
+            "replays": int(self.replays),
+            **asdict(self.guard),
+        }
+        replays = sum(min(self.replays, len(match.lineups)) for match in matches)
+        return Folder(out, self.resume, self.overwrite, request, policies, replays)
 
 
 @contextlib.contextmanager
-def _noting_a_stop(folder: Folder) -> Iterator[None]:
+def _keeping_a_failure(folder: Folder) -> Iterator[None]:
     try:
         yield
-    except BaseException as error:
+    except PolicyError as error:
         with contextlib.suppress(OSError):  # The first error is the one to report.
-            folder.note_stop()
-            if isinstance(error, PolicyError) and error.position is not None:
-                path = folder.keep_failure(error.position)
-                error.add_note(f"The position is saved in {path}")
+            if error.position is not None:
+                error.add_note(f"The position is saved in {folder.keep_failure(error.position)}")
         raise
+
+
+def _from_data(kind: Any, data: Any) -> Any:
+    """A result, or one of its fields, from its JSON."""
+    if is_dataclass(kind) and isinstance(kind, type):
+        return kind(**{f.name: _from_data(f.type, data[f.name]) for f in fields(kind)})
+    if get_origin(kind) is tuple:
+        return tuple(_from_data(get_args(kind)[0], each) for each in data)
+    return data
 
 
 def _policies_of(matches: Sequence[Match]) -> list[Policy]:
@@ -146,10 +168,6 @@ def _reports(rows: list[dict[str, Any]]) -> dict[str, bytes]:
     except extras.MissingExtraError as error:
         warnings.warn(f"The results are saved, but {error}", stacklevel=4)
     return made
-
-
-def deals_for(games: Any, setup: Setup) -> int:
-    return -(-checks.integer(games, "games", 1, MAX_GAMES) // setup.num_players)
 
 
 def versions() -> dict[str, str]:

@@ -6,6 +6,8 @@ a chunk is played on a guess, and again if that turns out wrong.
 
 import contextlib
 import functools
+import os
+import threading
 from collections import Counter
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -15,13 +17,16 @@ from threadpoolctl import threadpool_limits
 
 from turkeypigs_env.arena.folder import Folder
 from turkeypigs_env.arena.forfeits import REASONS, RETIRED, STALLS_TO_RETIRE, stalls_after
-from turkeypigs_env.arena.guarded_games import guarded_among
+from turkeypigs_env.arena.guard import Guard, hosted_among
 from turkeypigs_env.arena.matches import Chunk, Match, Outcome, play_chunk
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.policies import Policy
+from turkeypigs_env.policies.hosted import Hosted, end_all_processes
 from turkeypigs_env.workers.tasks import run_tasks
 
 Plan = Sequence[tuple[int, Chunk]]  # Each chunk with the number of its match.
+_IDLE_SECONDS = 3  # A worker is not told that its last chunk was the last.
+_idle_timer = threading.Timer(_IDLE_SECONDS, end_all_processes)
 
 
 class Schedule:
@@ -33,18 +38,20 @@ class Schedule:
         progress: Callable[[int, int], None] | None,
     ) -> None:
         self.matches, self._plan, self._folder = matches, plan, folder
-        sized = [(chunk, len(matches[number].policies)) for number, chunk in plan]
-        self._done = {} if folder is None else folder.finished_chunks(sized)
+        self._done = {} if folder is None else folder.finished_chunks(len(plan))
         self._counted, self._played = set[int](), 0
-        self._total = sum(match.lineups.size for match in matches)
+        self._total = sum(len(match.lineups) for match in matches)
         self._progress = progress
         self._next = 0  # The first chunk that has not been handed on.
         self._stalls: Counter[str] = Counter()  # By entry, before that chunk.
         self._guessed_wrong = False
 
-    def outcomes(self, workers: int, ray: str | None) -> Generator[tuple[int, Outcome], None, None]:
+    def outcomes(
+        self, workers: int, ray: str | None, guard: Guard
+    ) -> Generator[tuple[int, Outcome], None, None]:
         """Each with the number of its match."""
-        work = functools.partial(_play, [(match.setup, match.policies) for match in self.matches])
+        tables = [(match.setup, match.policies) for match in self.matches]
+        work = functools.partial(_play, tables, guard, os.getpid())
         bots = dict.fromkeys(p.name for match in self.matches for p in match.policies if p.can_fail)
         self._report(list(self._done))
         yield from self._ready()
@@ -53,6 +60,8 @@ class Schedule:
             with contextlib.closing(run_tasks(work, self._tasks(), workers, ray, [*bots])) as ends:
                 for index, outcome in ends:
                     self._done[index] = outcome
+                    for owner, bot in self._bots_of(index).items():
+                        bot.player.note_files(outcome.files[owner])
                     if self._folder is not None:
                         self._folder.keep_chunk(index, outcome)
                     self._report([index])
@@ -60,8 +69,11 @@ class Schedule:
                     if self._guessed_wrong:
                         break
 
+    def _bots_of(self, index: int) -> dict[int, Hosted]:
+        return hosted_among(self.matches[self._plan[index][0]].policies)
+
     def _report(self, finished: list[int]) -> None:
-        self._played += sum(self._plan[i][1].lineups.size for i in {*finished} - self._counted)
+        self._played += sum(len(self._plan[i][1].lineups) for i in {*finished} - self._counted)
         self._counted.update(finished)
         if self._progress is not None:
             self._progress(self._played, self._total)
@@ -77,7 +89,7 @@ class Schedule:
                 self._done.pop(index, None)
                 number, chunk = self._plan[index]
                 match = self.matches[number]
-                own = [stalls[getattr(each, "entry", "")] for each in match.policies]
+                own = [stalls[p.player.key] if isinstance(p, Hosted) else 0 for p in match.policies]
                 tasks[index] = number, replace(chunk, stalls=own, measures_luck=match.adjusts_luck)
         return tasks
 
@@ -94,16 +106,27 @@ class Schedule:
 
     def _stalls_after(self, index: int, before: Mapping[str, int]) -> Counter[str] | None:
         """None if the finished chunk retired a bot at another game than these stalls would."""
-        (number, chunk), stalls = self._plan[index], Counter(before)
-        for owner, bot in guarded_among(self.matches[number].policies).items():
+        chunk, stalls = self._plan[index][1], Counter(before)
+        for owner, bot in self._bots_of(index).items():
             for code in self._done[index].reasons_of(owner, chunk.lineups).tolist():
-                if (REASONS[code] == RETIRED) != (stalls[bot.entry] == STALLS_TO_RETIRE):
+                if (REASONS[code] == RETIRED) != (stalls[bot.player.key] == STALLS_TO_RETIRE):
                     return None
-                stalls[bot.entry] = stalls_after(stalls[bot.entry], REASONS[code])
+                stalls[bot.player.key] = stalls_after(stalls[bot.player.key], REASONS[code])
         return stalls
 
 
-def _play(tables: list[tuple[Setup, Sequence[Policy]]], task: tuple[int, Any]) -> Outcome:
-    number, chunk = task
-    with threadpool_limits(1):  # Sums in another order could tip a close choice.
-        return play_chunk(*tables[number], chunk)
+def _play(
+    tables: list[tuple[Setup, Sequence[Policy]]], guard: Guard, caller: int, task: tuple[int, Any]
+) -> Outcome:
+    global _idle_timer
+    _idle_timer.cancel()
+    if _idle_timer.is_alive():
+        _idle_timer.join()
+    try:
+        with threadpool_limits(1):  # Sums in another order could tip a close choice.
+            return play_chunk(*tables[task[0]], task[1], guard)
+    finally:
+        if os.getpid() != caller:
+            _idle_timer = threading.Timer(_IDLE_SECONDS, end_all_processes)
+            _idle_timer.daemon = True
+            _idle_timer.start()

@@ -1,4 +1,4 @@
-"""Intervals and ratings. The rotations of a deal are not independent, so the unit is the deal."""
+"""Intervals and ratings."""
 
 import math
 from dataclasses import dataclass
@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
+from turkeypigs_env.games import seeds
 from turkeypigs_env.support.compiled import Array
 
 CONFIDENCE = 0.95
@@ -16,26 +17,24 @@ _SMALLEST_SPREAD = 0.6
 
 
 def share_interval(shares: Array) -> tuple[float, float]:
-    """For the mean of `shares`, by deal and rotation.
+    """For the mean of the shares of independent games.
 
-    It is Jeffreys' interval for as many independent games as would be equally precise (Korn and
+    It is Jeffreys' interval for as many games of one winner as would be equally precise (Korn and
     Graubard's method), which stays honest near 0 and 1, where a t interval is too narrow.
     """
-    deals = len(shares)
-    by_deal = shares.mean(axis=1)
-    mean = float(by_deal.mean().clip(0, 1))  # Shares less their luck may lie outside.
-    if deals == 1:
+    played, mean = len(shares), float(shares.mean().clip(0, 1))  # Less luck, it may lie outside.
+    if played == 1:
         return 0.0, 1.0
-    # Sums of squares: as they would be if each deal were one game, and as measured. One more deal,
-    # half a win off the mean, and a floor keep equal deals from passing for certainty.
-    as_one_game = deals * mean * (1 - mean)
-    measured = max(deals * float(by_deal.var()) + 0.5**2, _SMALLEST_SPREAD)
-    # With no win or no loss, a deal counts as one game. That fades as they come, rather than
+    # Sums of squares: as they would be if each share were 0 or 1, and as measured. One more game,
+    # half a win off the mean, and a floor keep equal shares from passing for certainty.
+    all_or_none = played * mean * (1 - mean)
+    measured = max(played * float(shares.var()) + 0.5**2, _SMALLEST_SPREAD)
+    # With no win or no loss, the games count as they are. That fades as those come, rather than
     # ending with the first, so that each further win raises both ends of the interval.
-    scant = math.exp(-as_one_game)
-    games = (deals - 1 + scant) * (as_one_game + 2 * scant) / ((1 - scant) * measured + 2 * scant)
+    scant = math.exp(-all_or_none)
+    games = (played - 1 + scant) * (all_or_none + 2 * scant) / ((1 - scant) * measured + 2 * scant)
     tail = (1 + CONFIDENCE) / 2
-    games *= (special.ndtri(tail) / special.stdtrit(deals - 1, tail)) ** 2
+    games *= (special.ndtri(tail) / special.stdtrit(played - 1, tail)) ** 2
     wins, losses = mean * games + 0.5, (1 - mean) * games + 0.5
     low, high = special.betaincinv(wins, losses, [(1 - CONFIDENCE) / 2, tail])
     return min(float(low), mean), max(float(high), mean)
@@ -80,37 +79,40 @@ class Ratings:
 
 
 def rate(lineups: Array, shares: Array, policies: int, seed: int) -> Ratings:
-    """Bradley-Terry ratings, from each winner beating the rest of its table."""
+    """Bradley-Terry ratings, from each winner beating the rest of its table.
+
+    `lineups` has a row for each round, and `shares` is by round, game and place.
+    """
     import choix  # These take a second to import, which every worker would spend too.
     from scipy import stats
 
     beats = np.maximum(shares[..., :, None] - shares[..., None, :], 0).sum(axis=1)
     pairs = lineups[:, :, None] * policies + lineups[:, None, :]
 
-    def fit(deals: Array, prior_wins: Array | float = _PRIOR_WINS) -> Array:
-        counts = np.bincount(pairs[deals].ravel(), beats[deals].ravel(), policies**2)
+    def fit(rounds: Array, prior_wins: Array | float = _PRIOR_WINS) -> Array:
+        counts = np.bincount(pairs[rounds].ravel(), beats[rounds].ravel(), policies**2)
         wins = counts.reshape(policies, policies) + prior_wins
         np.fill_diagonal(wins, 0)
         return np.asarray(ELO * choix.ilsr_pairwise_dense(wins, max_iter=10_000, tol=1e-6))
 
-    # Resampled deals hold no win that was never seen. So in each resample, every policy has also
+    # Resampled rounds hold no win that was never seen. So in each resample, every policy has also
     # won a random share of a game, as in the Bayesian bootstrap.
-    doubt = np.random.default_rng([seed, 1])
+    doubt = seeds.random_for("unseen wins", seed)
     one_game = max((lineups.shape[1] - 1) / (policies - 1), _PRIOR_WINS)
-    every_deal = np.arange(len(lineups))
+    every_round = np.arange(len(lineups))
     resampled = stats.bootstrap(
-        (every_deal,),
-        lambda deals: fit(deals, doubt.exponential(one_game, (policies, 1))),
+        (every_round,),
+        lambda rounds: fit(rounds, doubt.exponential(one_game, (policies, 1))),
         n_resamples=_RESAMPLES,
         batch=1,
         vectorized=False,
         method="percentile",
-        rng=np.random.default_rng(seed),
+        rng=seeds.random_for("bootstrap", seed),
     ).bootstrap_distribution
     tails = [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2]
     low, high = np.quantile(resampled[:, None] - resampled[None], tails, axis=2)
     unsettled = np.argwhere(np.triu((low <= 0) & (high >= 0), 1)).tolist()
-    values, (lowest, highest) = fit(every_deal), np.quantile(resampled, tails, axis=1)
+    values, (lowest, highest) = fit(every_round), np.quantile(resampled, tails, axis=1)
     return Ratings(
         values,
         np.column_stack([np.minimum(lowest, values), np.maximum(highest, values)]),

@@ -14,14 +14,15 @@ from turkeypigs_env.arena.forfeits import Failure, merged
 from turkeypigs_env.arena.guard import Guard
 from turkeypigs_env.arena.matches import Match, Outcome
 from turkeypigs_env.arena.repeating import command_for
-from turkeypigs_env.arena.runs import MAX_GAMES, Run, deals_for
+from turkeypigs_env.arena.runs import MAX_GAMES, Run
+from turkeypigs_env.games import seeds
 from turkeypigs_env.games.setup import DEFAULT_PLAYERS, Setup
 from turkeypigs_env.policies.loading import PolicySpec
 from turkeypigs_env.support import checks, files
 from turkeypigs_env.support.compiled import Array
 
 MAX_POLICIES = 32
-_LEAST_MIXED_DEALS = 20  # For each policy. A bootstrap of fewer would settle what it cannot.
+_LEAST_MIXED_ROUNDS = 20  # For each policy. A bootstrap of fewer would settle what it cannot.
 
 
 @dataclass(frozen=True)
@@ -89,10 +90,10 @@ class Tournament:
         return [match.rows()[0] | {"rating": ratings[match.policy]} for match in self.matches]
 
 
-def _mixed_lineups(deals: int, players: int, policies: int, seed: int) -> Array:
-    """Random tables, with a policy twice only where there are too few to go round."""
-    random = np.random.default_rng(seed)
-    orders = random.permuted(np.tile(np.arange(policies), (deals, 1)), axis=1)
+def _mixed_lineups(rounds: int, players: int, policies: int, seed: int) -> Array:
+    """A random table for each round, with a policy twice only where there are too few."""
+    random = seeds.random_for("mixed tables", seed)
+    orders = random.permuted(np.tile(np.arange(policies), (rounds, 1)), axis=1)
     return random.permuted(orders[:, np.arange(players) % policies], axis=1)
 
 
@@ -120,6 +121,7 @@ def tournament(
     workers: int = 1,
     ray: str | None = None,
     out: files.PathLike | None = None,
+    resume: bool = False,
     overwrite: bool = False,
     replays: int = 0,
     progress: Callable[[int, int], None] | None = None,
@@ -131,7 +133,7 @@ def tournament(
         policies: 2 to 32 specs, as a list or by the names that results give them.
         games: For each cell of the cross-table, and for each policy at the mixed tables.
         game, seed, num_players, move_time, on_failure, options: As in `evaluate`.
-        workers, ray, out, overwrite, replays, progress: As in `evaluate`.
+        workers, ray, out, resume, overwrite, replays, progress: As in `evaluate`.
 
     Examples:
         >>> result = tournament("happy_turkey_day", ["random", "heuristic"], games=100)
@@ -139,19 +141,22 @@ def tournament(
         ['heuristic', 'random']
     """
     guard = Guard.checked(move_time, on_failure)
-    run = Run(workers, ray, out, overwrite, replays, progress, guard)
+    run = Run(workers, ray, out, resume, overwrite, replays, progress, guard)
     setup = Setup.for_call(tournament, game, num_players, options)
     specs = checks.items(as_list(policies), "policies", 2, MAX_POLICIES)
     checks.integer(games, f"games, with {len(specs)} policies,", 1, MAX_GAMES // len(specs) ** 2)
     entries = Entries(setup, specs, guard, trial=True)
     players = named_apart(entries.policies)
-    duels = [duel(setup, *pair, games, seed) for pair in permutations(players, 2)]
-    deals = max(deals_for(games, setup), _LEAST_MIXED_DEALS) * len(players)
-    lineups = _mixed_lineups(deals, setup.num_players, len(players), seed)
-    matches = [*duels, Match(setup, players, lineups, duels[0].seed)]
+    pairs, seats = permutations(players, 2), setup.num_players
+    duels = [duel(setup, pair, games, seed, number) for number, pair in enumerate(pairs)]
+    rounds = max(-(-games // seats), _LEAST_MIXED_ROUNDS) * len(players)
+    lineups = _mixed_lineups(rounds, seats, len(players), seed)
+    mixed = Match(setup, players, lineups.repeat(seats, axis=0), duels[0].seed, number=len(duels))
+    matches = [*duels, mixed]
 
     def summarize(outcomes: list[Outcome]) -> Tournament:
-        names, shares = [player.name for player in players], outcomes[-1].shares
+        names = [player.name for player in players]
+        shares = outcomes[-1].shares.reshape(rounds, seats, seats)
         rated = statistics.rate(lineups, shares, len(names), seed)
         failures, seconds = _failures_and_times(matches, outcomes)
         ratings = [
@@ -179,4 +184,5 @@ def tournament(
         )
 
     keywords = {"games": games, "seed": seed, **guard.keywords}
-    return run.play(matches, summarize, command_for("tournament", setup, specs, keywords), entries)
+    command = command_for("tournament", setup, specs, keywords)
+    return run.play(Tournament, matches, summarize, command, entries)

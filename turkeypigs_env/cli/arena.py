@@ -70,14 +70,9 @@ def add_commands(commands: Any) -> None:
             "This guards against accidents, and is no sandbox",
         )
         arguments.add_workers(parser)
-        parser.add_argument(
-            "--out",
-            metavar="DIR",
-            help="write a web page, JSON, CSV and a plot; a stopped run resumes",
-        )
-        parser.add_argument("--overwrite", action="store_true", help="replace another run in --out")
-        # Accepted for those who expect it from `train`; the arena always resumes.
-        parser.add_argument("--resume", action="store_true", help=argparse.SUPPRESS)
+        parser.add_argument("--out", metavar="DIR", help="write a web page, JSON, CSV and a plot")
+        parser.add_argument("--resume", action="store_true", help="go on with the run in --out")
+        parser.add_argument("--overwrite", action="store_true", help="replace the run in --out")
         parser.add_argument(
             "--replays",
             type=whole_number,
@@ -92,7 +87,7 @@ def add_commands(commands: Any) -> None:
 def _running(given: argparse.Namespace, game: str | None) -> Iterator[dict[str, Any]]:
     """Yields the keywords for the arena."""
     keywords = arguments.rule_options(given, game) | arguments.workers(given)
-    keywords |= {"out": given.out, "overwrite": given.overwrite, "replays": given.replays}
+    keywords |= {key: getattr(given, key) for key in ("out", "resume", "overwrite", "replays")}
     keywords |= {"move_time": given.move_time, "on_failure": given.on_failure}
     try:
         with progress_bar("checking the policies") as update:
@@ -103,7 +98,7 @@ def _running(given: argparse.Namespace, game: str | None) -> Iterator[dict[str, 
             }
     except (KeyboardInterrupt, ChildProcessError) as stop:
         if given.out:
-            stop.add_note("The same command goes on from here.")
+            stop.add_note(f"{arguments.how_to_resume(given)} to go on from here.")
         raise
     except turkeypigs_env.PolicyError as error:
         if given.out is None and error.position is not None:

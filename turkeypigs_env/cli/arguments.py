@@ -106,3 +106,7 @@ def add_workers(parser: argparse.ArgumentParser) -> None:
 def workers(given: argparse.Namespace) -> dict[str, Any]:
     default = min(joblib.cpu_count(), _MOST_DEFAULT_WORKERS)
     return {"workers": default if given.workers is None else given.workers, "ray": given.ray}
+
+
+def how_to_resume(given: argparse.Namespace) -> str:
+    return "Give --resume in place of --overwrite" if given.overwrite else "Give --resume"

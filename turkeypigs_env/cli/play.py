@@ -16,7 +16,7 @@ from turkeypigs_env.games import seeds
 from turkeypigs_env.games.record import PLAYING
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.games.user_files import load_position, setup_for_position
-from turkeypigs_env.policies import policy_for
+from turkeypigs_env.policies.hosted import load_apart
 from turkeypigs_env.policies.loading import runs_no_code
 from turkeypigs_env.replays import Replay, load_replay
 from turkeypigs_env.support import checks, writing
@@ -140,7 +140,7 @@ def _play(given: argparse.Namespace) -> None:
     if given.hint == PERSON:
         raise ValueError(f"--hint needs a policy, such as heuristic; {PERSON!r} names your seat")
     specs = replay.players or []
-    loaded = {spec: policy_for(replay.setup, spec) for spec in {*specs, given.hint} - {PERSON}}
+    loaded = {spec: load_apart(replay.setup, spec) for spec in {*specs, given.hint} - {PERSON}}
     for policy in loaded.values():
         policy.reset(replay.chance % 2**32)
     game = TerminalGame(replay, [loaded.get(spec) for spec in specs], loaded[given.hint], path)
@@ -148,7 +148,7 @@ def _play(given: argparse.Namespace) -> None:
     try:
         finished = game.play()
     except KeyboardInterrupt:
-        replay.save(path)
+        game.save()
         finished = False
     if finished:
         _offer_review(replay, path)

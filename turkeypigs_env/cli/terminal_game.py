@@ -15,7 +15,7 @@ from turkeypigs_env.games.record import PLAYING, events_since
 from turkeypigs_env.policies import Policy
 from turkeypigs_env.replays import Replay
 from turkeypigs_env.reviews.moves import analyse, own_values, ranked
-from turkeypigs_env.support import checks
+from turkeypigs_env.support import checks, writing
 from turkeypigs_env.support.compiled import Array
 
 _HELP = "Type a move, or: hint, table, help (with the rules), quit (the game is saved)."
@@ -50,7 +50,7 @@ class TerminalGame:
 
     def play(self) -> bool:
         """Return whether the game was finished. It is saved after every move."""
-        self.replay.save(self.path)
+        self.save()
         say(_HELP, "", *self.text.recent(self.g, self.names))
         if self.g.ending == PLAYING and self.players[self.g.to_act] is not None:
             self._show_table()
@@ -62,7 +62,7 @@ class TerminalGame:
             told = self.g.event_count
             self.replay.setup.game.kernels.move_one(self.games, action, np.empty(len(self.players)))
             self.replay.actions.append(action)
-            self.replay.save(self.path)
+            self.save()
             for sentence in self.text.narrate(self.g, events_since(self.g, told), self.names):
                 say(sentence)
             for policy in self._remembering:
@@ -70,6 +70,10 @@ class TerminalGame:
                 policy.end_games(self.games)
         self._show_table()
         return True
+
+    def save(self) -> None:
+        """The file is new, or was read as this game, however its JSON was laid out."""
+        writing.write_json(self.path, self.replay.to_data())
 
     def _choice_of(self, policy: Policy) -> int:
         # Drawn from the replay alone, so that a resumed game goes on as it would have.

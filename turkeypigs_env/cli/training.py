@@ -113,8 +113,7 @@ def _showing_progress(given: argparse.Namespace, resumable: bool = True) -> Iter
         if resumable and not isinstance(
             error, FileExistsError | FileNotFoundError | ConnectionError
         ):
-            how = "Give --resume in place of --overwrite" if given.overwrite else "Add --resume"
-            error.add_note(f"{how} to go on from the last checkpoint.")
+            error.add_note(f"{arguments.how_to_resume(given)} to go on from the last checkpoint.")
         raise
 
 

@@ -48,6 +48,7 @@ class GameBatch(Rendered):
     """
 
     _migrate_format_0 = staticmethod(migrations.game_batch)
+    _forks = 0  # How many forks lie between it and games that were dealt or sampled.
 
     def __init__(
         self,
@@ -66,7 +67,7 @@ class GameBatch(Rendered):
     ) -> None:
         setup = Setup.for_call(GameBatch, game, num_players, options, reward, observation)
         live = LiveGames(setup, num_games, on_illegal, render_mode, "num_games")
-        live.next_streams = seeds.batch_streams(seed, live.count)
+        live.next_streams = seeds.asked_streams(seed, live.count)
         self._hold(live, threads, checks.boolean(autoreset, "autoreset"))
 
     def _hold(self, live: LiveGames, threads: int, autoreset: bool) -> None:
@@ -101,7 +102,7 @@ class GameBatch(Rendered):
     ) -> Self:
         """A batch that is ready to step, without `autoreset`. For each flat observation in turn, it
         has `samples` states that the observer, in seat 0, cannot tell from the real one. Give any
-        `scoring` of your own; an observation shows the player count and the other rules."""
+        `scoring` or `flowerpots` of your own; an observation shows the other rules."""
         players = DEFAULT_PLAYERS if num_players is None else num_players
         setup = Setup.for_call(cls.from_observations, game, players, options, reward, observation)
         games = sample_states(setup, observations, samples, seed)
@@ -111,8 +112,8 @@ class GameBatch(Rendered):
                 f"the observations show {' and '.join(map(str, shown))} players, but "
                 + ("a batch has one count" if len(shown) > 1 else f"num_players is {num_players}")
             )
-        if shown != [players]:
-            setup = Setup(game, options | {"num_players": shown[0]}, reward, (), observation)
+        options |= setup.game.options.shown_options(games) | {"num_players": shown[0]}
+        setup = Setup(game, options, reward, (), observation)
         live = LiveGames(setup, len(games), on_illegal, render_mode, "the number of games")
         as_bytes(live.records)[:] = as_bytes(games)
         return cls._under_way(live, threads)
@@ -127,9 +128,11 @@ class GameBatch(Rendered):
         with live.lock:
             as_bytes(live.games).take(chosen, axis=0, out=as_bytes(forked.records), mode="clip")
         if seed is not None:
-            forked.records["streams"][:, EPISODES] = seeds.batch_streams(seed, forked.count)
+            streams = seeds.imagined_streams(seed, forked.count, self._forks + 1)
+            forked.records["streams"][:, EPISODES] = streams
             live.game.kernels.redraw_chance(forked.records)
         batch = self._under_way(forked, self.threads)
+        batch._forks = self._forks + 1
         if seed is None:
             batch._action_stream = self._action_stream.copy()
         return batch

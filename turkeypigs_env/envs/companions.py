@@ -1,31 +1,53 @@
-"""What Gymnasium's companions need of our infos. Each is told through a hook of its own."""
+"""What other libraries' tools need to work with our environments. Others are left as they were."""
 
 import contextlib
 import importlib.util
+import inspect
 import sys
-from collections.abc import Iterable
+import traceback
 from functools import cache
 from typing import Any
 
 import gymnasium
-import numpy as np
 
 _BEFORE_THE_END = {"score": 0, "won": False}
+_OUR_KEYS = {"action_mask", "seat", "opponents", "illegal_action"}
 
 
 def let_names_through_conversions() -> None:
-    """`NumpyToTorch` and its kin garble text, and fail on arrays of objects. Now both pass."""
+    """`NumpyToTorch` and its kin garble text and fail on arrays of objects, which our infos hold.
+
+    The hook is on `dict`, as Gymnasium's vector environments copy our infos into plain ones.
+    """
     with contextlib.suppress(ImportError, gymnasium.error.DependencyNotInstalled):
         from gymnasium.wrappers.array_conversion import array_conversion
 
-        convert = array_conversion.dispatch(Iterable)
+        convert = array_conversion.dispatch(dict)
 
-        def unless_objects(value: Any, xp: Any, device: Any = None) -> Any:
-            is_numbers = isinstance(value, np.ndarray) and value.dtype != object
-            return convert(value, xp, device) if is_numbers else value
+        def sparing_our_names(value: dict[Any, Any], xp: Any, device: Any = None) -> Any:
+            if not value.keys() >= _OUR_KEYS:
+                return convert(value, xp, device)
+            spared = {key: value[key] for key in ("opponents", "final_obs") if key in value}
+            rest = {key: each for key, each in value.items() if key not in spared}
+            return convert(rest, xp, device) | spared
 
-        for kind in (str, np.ndarray):
-            array_conversion.register(kind, unless_objects)
+        array_conversion.register(dict, sparing_our_names)
+
+
+def refuse_evaluation_without_masks() -> None:
+    """Called when a move was replaced, which must not count as that of a model that takes masks.
+
+    SB3 tells an environment nothing of who steps it, so this looks at the calls that led here.
+    """
+    for frame, _ in traceback.walk_stack(sys._getframe()):
+        if frame.f_globals.get("__name__") == "stable_baselines3.common.evaluation":
+            model = frame.f_locals.get("model")
+            if model is not None and "action_masks" in inspect.signature(model.predict).parameters:
+                raise ValueError(
+                    "SB3's plain evaluate_policy and EvalCallback give this model no action masks, "
+                    "so random moves would be scored as its own. Use turkeypigs_env.evaluate, or "
+                    "evaluate_policy and MaskableEvalCallback from sb3_contrib.common.maskable"
+                )
 
 
 class RecordableInfo(dict[str, Any]):

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from turkeypigs_env.envs import migrations
+from turkeypigs_env.envs.companions import refuse_evaluation_without_masks
 from turkeypigs_env.envs.infos import Columns, decision_columns, result_columns
 from turkeypigs_env.envs.live_games import LiveGames, Rendered, locked
 from turkeypigs_env.envs.opponents import Pool, freeze_models, load_opponents
@@ -128,6 +129,7 @@ class LearnerGames(LiveGames):
                 ended = (terminated | truncated).nonzero()[0]
             final = self._observe_ends(ended, illegal[ended]) if len(ended) else _NO_ENDS
             if illegal.any():
+                refuse_evaluation_without_masks()
                 self.referee.warn_once()
             if restart_after and len(ended):
                 self._restart(ended)
@@ -223,6 +225,13 @@ class LearnerEnv(Rendered):
     def chosen_opponents(self) -> list[tuple[Policy, float]]:
         """The loaded opponents and their weights, or nothing if they were left to the default."""
         return self._live.chosen_opponents()
+
+    @property
+    def last_observations(self) -> Array:
+        """What the learner was last shown, games x size, whatever a wrapper has made of it."""
+        live = self._live
+        with live.lock:
+            return live.setup.encoder.observe(live.games, live.all, live.seats)[0]
 
     def action_masks(self) -> Array:
         """The `int8` masks of the last observation, games x actions."""

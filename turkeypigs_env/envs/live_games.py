@@ -3,7 +3,6 @@
 import functools
 import os
 import threading
-import warnings
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar, cast
 
@@ -22,11 +21,16 @@ from turkeypigs_env.support.compiled import Array, Record
 from turkeypigs_env.support.pickles import Versioned
 
 _Method = TypeVar("_Method", bound=Callable[..., Any])
+_RESET_OPTIONS = ("position", "reset_mask")
 
 
 def position_in(options: Any) -> Any:
     if options is not None and not isinstance(options, Mapping):
         raise ValueError(f"options must be a mapping or None, not {checks.shown(options)}")
+    for key in options or ():
+        # Others must pass, as Gymnasium's and PettingZoo's checkers give some of their own.
+        if key not in _RESET_OPTIONS and (guess := checks.suggestion(key, _RESET_OPTIONS, 0.75)):
+            raise ValueError(f"reset has no option {checks.shown(key)}{guess}")
     return options.get("position") if options else None
 
 
@@ -54,6 +58,7 @@ class LiveGames(Versioned):
     """Every interface keeps its games in one of these, be they one or thousands."""
 
     _chronicle: Chronicle | None = None
+    _decisions_when_copied: Array | None = None
 
     def __init__(
         self,
@@ -73,14 +78,18 @@ class LiveGames(Versioned):
         self.next_streams: Array | None = None  # From a seed that waits for the next reset.
         self.first_record = setup.blank(1)  # How the episode began, for a lone game's replay.
         self.lock = threading.RLock()
-        self._seeded_in: int | None = os.getpid()  # A copy or a forked child has another value.
+        self._reset_in = os.getpid()  # A forked child has another.
 
     def __getstate__(self) -> dict[str, Any]:
         return super().__getstate__() | {"lock": None, "_chronicle": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
-        self.lock, self._seeded_in = threading.RLock(), None
+        self.lock = threading.RLock()
+        self.note_copy()
+
+    def note_copy(self) -> None:
+        self._reset_in, self._decisions_when_copied = os.getpid(), self.records["decisions"].copy()
 
     @property
     def games(self) -> Array:
@@ -105,17 +114,15 @@ class LiveGames(Versioned):
         as_bytes(self.records)[indices] = as_bytes(dealt)
         if self.count == 1:
             self.first_record = dealt
-        self.started, self.next_streams, self._seeded_in = True, None, os.getpid()
+        self.started, self.next_streams = True, None
+        self._reset_in, self._decisions_when_copied = os.getpid(), None
 
     def _own_streams(self) -> Array:
-        if not self.started:
+        """A copy that was played on keeps its future. One that is reset first is a new one."""
+        copied_at = self._decisions_when_copied
+        is_unplayed_copy = copied_at is not None and (copied_at == self.records["decisions"]).all()
+        if not self.started or is_unplayed_copy or self._reset_in != os.getpid():
             return seeds.batch_streams(None, self.count)
-        if self._seeded_in != os.getpid():
-            warnings.warn(
-                "This is a copy of a used environment, and it was reset without a seed, so it "
-                "deals the same games as every other copy. Give each copy its own seed",
-                stacklevel=6,
-            )
         return np.asarray(self.records["streams"][:, EPISODES])
 
     def observation_space(self) -> spaces.Box:

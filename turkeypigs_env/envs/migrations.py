@@ -14,10 +14,10 @@ def _gather(state: State, count: int) -> LiveGames:
     # Made for one game and then filled, as the check of free memory must not refuse a stored batch.
     live = state["_live"] = LiveGames(state["setup"], 1, "raise", None)
     live.referee, live.renderer = state.pop("_referee"), state.pop("_renderer")
-    live._seeded_in = None
     games, _ = state.pop("_games"), state.pop("render_mode")
     live.count, live.all, live.started = count, np.arange(count), games is not None
     live.records = live.setup.adopt(games) if live.started else live.setup.blank(count)
+    live.note_copy()
     return live
 
 

@@ -37,7 +37,7 @@ class GameVecEnv(LearnerEnv, VecEnv):
     def __init__(
         self,
         game: str,
-        num_envs: int = 1024,
+        num_envs: int = 16,
         seed: BatchSeed = None,
         *,
         num_players: int = DEFAULT_PLAYERS,

@@ -1,12 +1,10 @@
 """A game: its modules, and the compiled code that is made from them."""
 
-import inspect
 import pkgutil
-import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
+from importlib import resources
 from typing import Any
 
 from turkeypigs_env.games.dealer import Dealer
@@ -24,7 +22,7 @@ from turkeypigs_env.games.protocols import (
 )
 from turkeypigs_env.games.record import MAX_SEATS
 from turkeypigs_env.support.cache import hash_sources
-from turkeypigs_env.support.compiled import Owner, Record
+from turkeypigs_env.support.compiled import Array, Owner, Record
 
 
 class _NoOptions:
@@ -36,6 +34,9 @@ class _NoOptions:
 
     def store_options(self, g: Record, options: Mapping[str, Any]) -> None:
         pass
+
+    def shown_options(self, games: Array) -> dict[str, Any]:
+        return {}
 
 
 @dataclass(eq=False, repr=False)
@@ -55,8 +56,7 @@ class Game:
     events: EventsModule | None = None
 
     def __post_init__(self) -> None:
-        folder = Path(inspect.getfile(sys.modules[self.package])).parent
-        self.owner = Owner(self.name, hash_sources(folder.glob("*.py")))
+        self.owner = Owner(self.name, hash_sources(resources.files(self.package)))
         self.dealer = Dealer(self.owner, self.state, self.rules, self.draws)
         self.env_name = f"{self.name}_v{self.version}"
         self.player_counts = range(self.state.MIN_SEATS, MAX_SEATS + 1)

@@ -183,6 +183,14 @@ class Kernels:
 
         @kernel
         @own
+        def observe_again(games: Array, rows: Array, again: Array) -> None:
+            """What the state that each row shows looks like. Rows that show none are skipped."""
+            for row in range(len(rows)):
+                if determinize(games[0], rows[row], 0):
+                    write_observation(games[0], 0, again[row])
+
+        @kernel
+        @own
         def sample_states(games: Array, rows: Array) -> int:
             """Fill equal runs of `games` from each row. Return any row that shows no game."""
             for index in range(len(games)):
@@ -210,3 +218,4 @@ class Kernels:
         self.global_state, self.pick_random = global_state, pick_random
         self.determinize_one, self.determinize_each = determinize_one, determinize_each
         self.sample_states, self.redraw_chance = sample_states, redraw_chance
+        self.observe_again = observe_again

@@ -48,6 +48,7 @@ class Layout:
         self.units = np.repeat([part.unit for part in parts], sizes).astype(np.float32)
         self.low = np.repeat([part.low / part.unit for part in parts], sizes).astype(dtype)
         self.high = np.repeat([part.high / part.unit for part in parts], sizes).astype(dtype)
+        self.holds_points = np.repeat([part.is_points for part in parts], sizes)
         fields = record_dtype([(part.name, dtype, part.shape) for part in parts])
         self.view, self.blank = record_view(fields), record_view(fields, zeroed=True)
 

@@ -2,6 +2,7 @@
 
 from turkeypigs_env.games.game import Game
 from turkeypigs_env.games.kernels import ALL_DETERMINIZED
+from turkeypigs_env.games.layout import counted
 from turkeypigs_env.games.protocols import MovesModule
 from turkeypigs_env.support.compiled import Array, Record, jit, kernel
 
@@ -27,7 +28,7 @@ class MoveWriter:
             """Return the first row that shows no game, if any does."""
             g = games[0]
             for row in range(len(rows)):
-                if flat[row, shows_over]:
+                if counted(flat[row, shows_over], 1):
                     g.phase = over
                 elif determinize(g, flat[row], 0):
                     mark_legal(g)

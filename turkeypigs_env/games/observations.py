@@ -1,14 +1,15 @@
 """Observations that users hand back: checking them, naming their parts, and determinizing."""
 
+import functools
 from collections.abc import Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from turkeypigs_env.games import get_game, seeds
+from turkeypigs_env.games import GAMES, get_game, seeds
 from turkeypigs_env.games.chance import CHANCE
-from turkeypigs_env.games.encoder import FLAT, encoders_of, get_encoder
+from turkeypigs_env.games.encoder import FLAT, Encoder, encoders_of, get_encoder
 from turkeypigs_env.games.game import Game
 from turkeypigs_env.games.setup import DEFAULT_PLAYERS, Setup
 from turkeypigs_env.support import checks
@@ -16,6 +17,8 @@ from turkeypigs_env.support.compiled import Array
 
 ObservationLike: TypeAlias = ArrayLike | Mapping[str, ArrayLike]
 _SCALE_THAT_FITS = 2.0**-10  # With it, the points of any scoring lie within the bounds.
+ROUNDING = 0.01  # Of an observation that was stored with fewer digits.
+_OTHER_SCORING = "are not those of this scoring; give the options of the game that it came from"
 
 
 def check_observations(game: Game, observations: ObservationLike, mode: str = FLAT) -> Array:
@@ -37,6 +40,42 @@ def check_observations(game: Game, observations: ObservationLike, mode: str = FL
     if not ((rows >= layout.low) & (rows <= layout.high)).all():
         raise ValueError(f"the observation is outside the space of {game.env_name}; was it scaled?")
     return rows
+
+
+def observed_again(setup: Setup, rows: Array) -> Array:
+    """Checked flat observations as these rules would give them. NaN where no game is in play."""
+    again = np.full_like(rows, np.nan)
+    setup.game.kernels.observe_again(setup.blank(1), rows, again)
+    return again
+
+
+def shows_the_end(game: Game, rows: Array) -> Array:
+    if "phase" not in game.observation.slices:
+        return np.zeros(len(rows), bool)
+    over = game.observation.slices["phase"].start + game.state.PHASES.index("over")
+    return np.asarray(rows[:, over] > 0.5)
+
+
+def _under_other_scoring(setup: Setup, rows: Array) -> Array:
+    """An observation does not name its scoring, but its points follow from its cards."""
+    holds_points = setup.game.observation.holds_points
+    if not holds_points.any():
+        return np.zeros(rows.shape, bool)
+    return np.asarray((np.abs(observed_again(setup, rows) - rows) > ROUNDING) & holds_points)
+
+
+def check_scoring(setup: Setup, rows: Array) -> None:
+    if (wrong := _under_other_scoring(setup, rows).any(axis=1)).any():
+        raise ValueError(f"the points in observation {wrong.argmax()} {_OTHER_SCORING}")
+
+
+def convert(setup: Setup, encoder: Encoder, rows: Array) -> Array:
+    """A checked batch of flat observations in the encoder's mode."""
+    if encoder.mode == FLAT:
+        return rows
+    if encoder.layout.holds_points.any():
+        check_scoring(setup, rows)
+    return encoder.convert(setup.blank(1), rows)
 
 
 def observation_slices(game: str, mode: str = FLAT) -> dict[str, slice]:
@@ -70,8 +109,8 @@ def observation_parts(
         game: The game's name.
         observation: Shape `(size,)` or `(batch, size)`, or PettingZoo's dict.
         mode: That of the observation: `"flat"`, `"moves"` or `"compact"`.
-        num_players, options: Those of the game. Under your own `scoring`, give it here: without
-            it, points stay scaled to the size of the default table's.
+        num_players, options: Those of the game. Under your own `scoring`, the parts that hold
+            points need it, as observations scale them to the size of the default table's.
 
     Returns:
         A `float32` array for each part, in the shape on the game's page, after any batch axis.
@@ -86,8 +125,35 @@ def observation_parts(
     parts = get_encoder(found, mode).layout.split(rows)
     if options:
         setup = Setup.for_call(observation_parts, game, num_players, options, observation=mode)
-        parts |= _true_points(setup, rows)
+        return parts | _true_points(setup, rows)
+    has_points = mode == FLAT and found.observation.holds_points.any()
+    if has_points and not _has_default_points(found, np.array(rows, ndmin=2)):
+        return _PartsWithoutPoints(
+            {part.name: parts[part.name] for part in found.observation.parts if not part.is_points}
+        )
     return parts
+
+
+class _PartsWithoutPoints(dict[str, Array]):
+    """A bot that reads only the cards works under any scoring."""
+
+    def __missing__(self, name: str) -> Array:
+        if any(name in game.observation.slices for game in GAMES.values()):
+            raise ValueError(f"the points in this observation {_OTHER_SCORING}")
+        raise KeyError(name)
+
+
+def _has_default_points(game: Game, rows: Array) -> bool:
+    # A finished game is read as if a round began. There, an eliminated seat shows no points.
+    is_over, phase = shows_the_end(game, rows), game.observation.slices["phase"]
+    rows[is_over, phase] = np.arange(phase.stop - phase.start) == 0
+    is_eliminated = is_over[:, None] & (rows == 0)
+    return not (_under_other_scoring(_default_setup(game), rows) & ~is_eliminated).any()
+
+
+@functools.cache
+def _default_setup(game: Game) -> Setup:
+    return Setup(game, {})
 
 
 def _true_points(setup: Setup, observations: Array) -> dict[str, Array]:
@@ -100,10 +166,10 @@ def _true_points(setup: Setup, observations: Array) -> dict[str, Array]:
     if setup.encoder.mode != FLAT:  # It cannot be determinized, so its caps stay.
         parts = layout.split(observations / np.float32(games[0].point_scale))
         return {name: parts[name].round(3) for name in names}
-    columns = np.r_[*(layout.slices[name] for name in names)]
+    check_scoring(setup, rows)
     scales = np.full((len(rows), 1), games[0].point_scale, np.float32)
     games[0].point_scale = _SCALE_THAT_FITS
-    clipped = (np.abs(rows[:, columns]) == layout.high[columns]).any(axis=1)
+    clipped = ((np.abs(rows) == layout.high) & layout.holds_points).any(axis=1)
     for index in clipped.nonzero()[0]:
         if setup.game.kernels.determinize_one(games, rows[index], 0):
             rows[index] = setup.encoder.observe_one(games, 0)["observation"]
@@ -140,7 +206,7 @@ def convert_observation(
     """
     setup = Setup.for_call(convert_observation, game, num_players, options)
     encoder, flat = get_encoder(setup.game, to, "to"), check_observations(setup.game, observation)
-    converted = encoder.convert(setup.blank(1), np.array(flat, ndmin=2))
+    converted = convert(setup, encoder, np.array(flat, ndmin=2))
     return converted.reshape(*flat.shape[:-1], encoder.layout.size)
 
 

@@ -108,6 +108,9 @@ class OptionsModule(Protocol):
 
     def store_options(self, g: Record, options: Mapping[str, Any]) -> None: ...
 
+    def shown_options(self, games: Array) -> dict[str, Any]:
+        """Those that observations show, from games that were made to look like some."""
+
 
 class DrawsModule(Protocol):
     """Compiled. Draws outcomes at the rules' odds, faster than by listing them."""

@@ -1,5 +1,6 @@
 """From the seeds that users give to the random streams of games."""
 
+import zlib
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
@@ -19,6 +20,23 @@ def check_seed(seed: Any) -> int | None:
 def expand(seed: int | list[int] | None, count: int) -> Array:
     """Many seeds from one, unrelated to those of any other seed."""
     return np.random.SeedSequence(seed).generate_state(count, np.uint64)
+
+
+def sequence_for(purpose: str, seed: int, number: int = 0) -> np.random.SeedSequence:
+    """Chance of its own for each purpose, and for each numbered use of it.
+
+    A list such as `[seed, 1]` would not do, as NumPy reads some larger seed as the same list.
+    """
+    return np.random.SeedSequence(seed, spawn_key=(number, zlib.crc32(purpose.encode())))
+
+
+def derive(purpose: str, seed: int, count: int, number: int = 0) -> Array:
+    """Many seeds for one purpose."""
+    return sequence_for(purpose, seed, number).generate_state(count, np.uint64)
+
+
+def random_for(purpose: str, seed: int, number: int = 0) -> np.random.Generator:
+    return np.random.default_rng(sequence_for(purpose, seed, number))
 
 
 def _as_64_bits(seed: Any) -> int:
@@ -47,6 +65,14 @@ def batch_streams(seed: Any, count: int) -> Array:
         return streams_of(expand(check_seed(seed), count))
     seeds = checks.items(seed, "seed, unless it is one integer,", count)
     return streams_of(np.array([_as_64_bits(each) for each in seeds], np.uint64))
+
+
+def imagined_streams(seed: Any, count: int, forks: int = 0) -> Array:
+    """For a planner's games, which must not share the future of real ones of the same seed.
+
+    Nor that of the games that they were forked from, so `forks` counts the forks that led here.
+    """
+    return streams_of(batch_streams(seed, count) ^ derive("imagined games", 0, 1, forks))
 
 
 def asked_streams(seed: Any, count: int) -> Array | None:

@@ -62,6 +62,8 @@ def check_seat_free(spec: Any) -> None:
 class Entrant:
     """Rebuilds OpenSpiel's state from what its seat is told, so that it can hold no secret."""
 
+    _is_misled = False  # Whether the bot was put in a state with stand-ins for secret choices.
+
     def __init__(self, game: Game, spec: Any) -> None:
         self._game, self._spec = game, spec
         self._events: list[Event] = []
@@ -84,27 +86,51 @@ class Entrant:
             state.apply_action(self._random.choice(state.legal_actions()))
         if not isinstance(self._player, pyspiel.Bot):
             odds = self._player.action_probabilities(state)
-            return int(self._random.choice(list(odds), p=list(odds.values())))
+            chances = np.array(list(odds.values()), np.float64)
+            return int(self._random.choice(list(odds), p=chances / chances.sum()))
+        has_stand_ins = state.move_number() > self._state.move_number()
+        if self._is_misled or (has_stand_ins and self._keeps_a_state()):
+            self._player.restart_at(state)
+            self._is_misled = has_stand_ins
         if (action := int(self._player.step(state))) == pyspiel.INVALID_ACTION:
             raise BadAnswerError(f"no action came; {_NEEDS_A_SEAT}")
         return action
+
+    def _keeps_a_state(self) -> bool:
+        """A bot that does has `restart_at`, which is OpenSpiel's way to put it in another."""
+        if self._player is self._spec:
+            return False
+        if type(self._player).__module__ != pyspiel.Bot.__module__:
+            return type(self._player).restart_at is not pyspiel.Bot.restart_at
+        with contextlib.suppress(pyspiel.SpielError):  # One in C++ tells only by failing.
+            self._player.restart_at(self._state)
+            return True
+        return False
 
     def _seed(self) -> int:
         return int(self._random.integers(2**31))
 
     def _join(self, observation: Array, now: Record) -> None:
         """From the deal if the events lead here from there; else the game began at a position."""
-        game = OpenSpielGame(self._setup, None)
+        game, position = OpenSpielGame(self._setup, None), None
         if not self._leads_to(game.new_initial_state(), observation, now):
             position, _ = DIALECTS[self._game].split_secrets(self._setup.snapshot(now))
             game, self._events = OpenSpielGame(self._setup, position), []
-        self._state, self._player = game.new_initial_state(), self._spec
+        self._player = self._spec
         if isinstance(self._spec, from_openspiel):
             self._player = self._spec.__wrapped__(game, self._seat, self._seed())
         if not isinstance(self._player, _PLAYERS):
             raise BadAnswerError(
                 f"{checks.shown(self._player)} is neither a pyspiel.Bot nor a policy"
             )
+        # OpenSpiel's policies keep their game as `game`, and its search bots as `_game`.
+        made_for = getattr(self._player, "game", None) or getattr(self._player, "_game", None)
+        if isinstance(made_for, OpenSpielGame):
+            mode = made_for.setup.encoder.mode
+            game = OpenSpielGame(
+                Setup(self._game, self._setup.keywords, observation=mode), position
+            )
+        self._state = game.new_initial_state()
 
     def _leads_to(self, state: Any, observation: Array, now: Record) -> bool:
         with contextlib.suppress(LookupError, ValueError):
@@ -121,4 +147,6 @@ class Entrant:
     def _inform(self, state: Any, step: int) -> None:
         is_own_bot = self._player is not self._spec and isinstance(self._player, pyspiel.Bot)
         if is_own_bot and state.current_player() != self._seat:
+            if self._is_misled:
+                self._player.restart_at(state)
             self._player.inform_action(state, state.current_player(), step)

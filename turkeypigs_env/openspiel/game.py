@@ -15,7 +15,7 @@ from turkeypigs_env.games.setup import DEFAULT_PLAYERS, Setup
 from turkeypigs_env.openspiel.dialects import DIALECTS
 from turkeypigs_env.openspiel.node import STATE_FORMAT, replayed
 from turkeypigs_env.openspiel.observers import Observer
-from turkeypigs_env.openspiel.state import State
+from turkeypigs_env.openspiel.state import NO_INFORMATION_TENSOR, State
 from turkeypigs_env.support import checks, files
 
 _PRESENT = pyspiel.IIGObservationType(perfect_recall=False)
@@ -95,6 +95,11 @@ class OpenSpielGame(pyspiel.Game):  # type: ignore[misc]
 
     def max_chance_nodes_in_history(self) -> int:
         return DIALECTS[self.setup.game].max_chance_nodes(self._root.g)
+
+    def information_state_tensor_size(self) -> int:
+        raise NotImplementedError(NO_INFORMATION_TENSOR)
+
+    information_state_tensor_shape = information_state_tensor_size
 
     def make_py_observer(self, iig_obs_type: Any = None, params: Any = None) -> Observer:
         if isinstance(iig_obs_type, dict):  # OpenSpiel leaves out a type that is not given.

@@ -1,6 +1,5 @@
 """Our policies in OpenSpiel: as its bots, its policies and its evaluators."""
 
-import functools
 from typing import Any
 
 import numpy as np
@@ -69,20 +68,18 @@ class as_policy(spiel_policy.Policy):  # type: ignore[misc]
     def __init__(self, spec: PolicySpec, game: Any, seed: int | None = 0) -> None:
         self._policy = _load(spec, game, seed)
         super().__init__(game, list(range(game.num_players())))
-        self._answer = functools.lru_cache(_ANSWERS_KEPT)(self._ask)
+        self._answers: dict[bytes, list[float]] = {}
 
     def action_probabilities(self, state: Any, player_id: int | None = None) -> dict[int, float]:
         node = _decision(state, self._policy)
         if player_id not in (None, node.to_act):
             raise ValueError(f"player {player_id} is not to act; player {node.to_act} is")
         seen = get_encoder(node.setup.game, FLAT).observe_one(node.games, node.to_act)
-        odds = self._answer(seen["observation"].tobytes(), seen["action_mask"].tobytes())
-        return {action: odds[action] for action in node.legal_actions()}
-
-    def _ask(self, observation: bytes, mask: bytes) -> list[float]:
-        seen = np.frombuffer(observation, np.float32).copy(), np.frombuffer(mask, np.int8).copy()
-        odds: list[float] = self._policy.probabilities(*seen).tolist()
-        return odds
+        if (key := seen["observation"].tobytes()) not in self._answers:
+            if len(self._answers) == _ANSWERS_KEPT:
+                self._answers.clear()
+            self._answers[key] = self._policy.probabilities(*seen.values()).tolist()
+        return {action: self._answers[key][action] for action in node.legal_actions()}
 
 
 class as_bot(pyspiel.Bot):  # type: ignore[misc]

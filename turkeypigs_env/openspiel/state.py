@@ -14,6 +14,8 @@ from turkeypigs_env.openspiel.observers import describe
 from turkeypigs_env.support import checks
 
 _PLAYER_IDS = {CHANCE_NODE: int(pyspiel.PlayerId.CHANCE), TERMINAL: int(pyspiel.PlayerId.TERMINAL)}
+# Left to itself, OpenSpiel gives an empty one, and a network is then built with no inputs.
+NO_INFORMATION_TENSOR = "these games have no information state tensor; use observation_tensor"
 
 
 class State(pyspiel.State):  # type: ignore[misc]
@@ -49,6 +51,9 @@ class State(pyspiel.State):  # type: ignore[misc]
     def returns(self) -> list[float]:
         returns: list[float] = mean_returns(self.node.setup, self.node.games).tolist()
         return returns
+
+    def information_state_tensor(self, player: int | None = None) -> list[float]:
+        raise NotImplementedError(NO_INFORMATION_TENSOR)
 
     def __str__(self) -> str:
         return describe(self.node, range(self.node.setup.num_players))

@@ -1,6 +1,5 @@
 """A game's built-in players, and their compiled entry points."""
 
-from collections.abc import Mapping
 from typing import Any, Protocol
 
 import numpy as np
@@ -20,9 +19,6 @@ class HeuristicModule(Protocol):
 
     def weigh(self, g: Record, style: Any, weights: Array) -> None:
         """Compiled. Fill in a weight for each action of the seat to act."""
-
-    def revision(self, options: Mapping[str, Any]) -> int:
-        """Counts the corrections to its play under these options, which no run may mix."""
 
 
 class SearchModule(Protocol):
@@ -44,7 +40,7 @@ class Players:
     ) -> None:
         self.expert, self.add_luck = ExpertKernels(game, expert), compile_luck(game, luck)
         self.styles, self.default_budget = heuristic.STYLES, search.DEFAULT_BUDGET
-        self.game, self.features, self.revision = game, features, heuristic.revision
+        self.game, self.features = game, features
         own, wait = game.owner, game.wait
         weigh, search_one, write = heuristic.weigh, search.search, features.write
         new_work = workspace(("weights", np.float64, game.num_actions))

@@ -1,6 +1,8 @@
 """The network of trained policies. Its shape is written once, for NumPy and torch alike."""
 
 from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
+from importlib import resources
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +17,10 @@ TRUST_SCALE = 4.0
 UNWEIGHED = -30.0  # The logit of a legal move that got no slot.
 
 
-def pretrained_path(game: Game) -> Path:
-    return Path(__file__).parent / "weights" / f"{get_players(game).game.env_name}.npz"
+def shipped_weights(game: Game, suffix: str = "") -> AbstractContextManager[Path]:
+    """The path of a file of the package, which may have been imported from a zip archive."""
+    name = f"{get_players(game).game.env_name}{suffix}.npz"
+    return resources.as_file(resources.files(__package__) / "weights" / name)
 
 
 def layer_sizes(game: Game, width: int) -> dict[str, tuple[int, int]]:

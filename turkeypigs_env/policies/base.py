@@ -3,7 +3,7 @@
 import copy
 import hashlib
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,16 +11,16 @@ from numpy.typing import ArrayLike
 from turkeypigs_env.games import seeds
 from turkeypigs_env.games.encoder import FLAT, Encoder, get_encoder
 from turkeypigs_env.games.kernels import ALL_DETERMINIZED
-from turkeypigs_env.games.observations import ObservationLike, check_observations
+from turkeypigs_env.games.observations import ObservationLike, check_observations, convert
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.players.seating import pick_each
-from turkeypigs_env.policies.contents import hash_contents
 from turkeypigs_env.policies.tables import Tables
 from turkeypigs_env.support import checks
 from turkeypigs_env.support.compiled import Array
-from turkeypigs_env.support.user_code import is_users_class
 
 RAISED, ILLEGAL, TIMEOUT, DIED = "raised", "illegal", "timeout", "died"
+Identity: TypeAlias = dict[str, str] | None  # A setting or a hash, by its name or its file's path.
+Place: TypeAlias = tuple[int, int]  # A game's index, and a seat.
 
 
 class PolicyError(RuntimeError):
@@ -98,13 +98,9 @@ class Policy:
         twin.forget_games()
         return twin
 
-    def fingerprint(self) -> str:
-        """Tells apart players of one name, so that one's results do not pass for the other's."""
-        return ""
-
-    def contents_hash(self) -> str:
-        """Of whatever else decides its moves, as a resumed run must not mix two versions of it."""
-        return hash_contents(self) if is_users_class(type(self)) else ""
+    def identity(self) -> Identity:
+        """What decides its moves, part by part. None if that cannot be told, as of an object."""
+        return None
 
     def stop_sampling(self) -> None:
         raise ValueError(f"deterministic applies to trained policies, not to {self.name}")
@@ -137,9 +133,7 @@ class Policy:
         return get_encoder(self.setup.game, self.observation_mode, "observation_mode")
 
     def _convert(self, flat: Array) -> Array:
-        if self.observation_mode == FLAT:  # Spares each call of `act` a blank game.
-            return flat
-        return self._encoder.convert(self.setup.blank(1), flat)
+        return convert(self.setup, self._encoder, flat)
 
     def _draws(self, deciding: Array) -> Array:
         return self._random.integers(2**64, size=int(deciding.sum()), dtype=np.uint64)
@@ -198,7 +192,15 @@ class Policy:
         return len(chosen)
 
     def decide_at(self, games: Array, chosen: Array, draws: Array) -> Array:
-        return self.decide(*self._encoder.observe(games, chosen, games["to_act"][chosen]), draws)
+        seats = games["to_act"][chosen]
+        places = list(zip(chosen.tolist(), seats.tolist(), strict=True)) if self.has_memory else []
+        return self.decide_in(places, *self._encoder.observe(games, chosen, seats), draws)
+
+    def decide_in(
+        self, places: list[Place], observations: Array, masks: Array, draws: Array
+    ) -> Array:
+        """`decide` at tables. A policy with memory is told where each decision is."""
+        return self.decide(observations, masks, draws)
 
     # For those with memory.
 

@@ -5,10 +5,14 @@ and any process can import what a pickle names.
 """
 
 import contextlib
+import copy
 import functools
 import importlib
+import itertools
 import os
+import pickle
 import sys
+import threading
 from collections.abc import Iterator
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec
@@ -16,6 +20,10 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+import cloudpickle
+
+from turkeypigs_env.games.setup import Setup
+from turkeypigs_env.policies.base import Policy
 from turkeypigs_env.policies.openspiel_bots import is_openspiel_bot
 from turkeypigs_env.policies.per_game import is_per_game
 from turkeypigs_env.policies.user import one_at_a_time, takes
@@ -23,8 +31,7 @@ from turkeypigs_env.support import files, user_code
 
 MAX_FILE_BYTES = 100_000_000
 __path__: list[str] = []
-_sources: dict[str, bytes] = {}  # By module.
-_neighbours: dict[str, Path] = {}  # The modules that bots have imported from their own folders.
+_turn = threading.RLock()
 
 
 class _BotFiles(MetaPathFinder, Loader):
@@ -32,48 +39,133 @@ class _BotFiles(MetaPathFinder, Loader):
         parent, _, encoded = name.rpartition(".")
         if parent != __name__:
             return None
-        spec = ModuleSpec(name, self, origin=os.fsdecode(bytes.fromhex(encoded)))
+        spec = ModuleSpec(name, self, origin=(file := os.fsdecode(bytes.fromhex(encoded))))
         spec.has_location = True
+        spec.submodule_search_locations = [os.path.dirname(file)]  # For `from . import helper`.
         return spec
 
     def exec_module(self, module: ModuleType) -> None:
         file = Path(str(module.__file__))
-        source = _sources[module.__name__] = files.read_bytes(file, MAX_FILE_BYTES)
-        with _importing_from(file.parent):
-            exec(compile(source, file, "exec"), vars(module))
-
-
-@contextlib.contextmanager
-def _importing_from(folder: Path) -> Iterator[None]:
-    """Another bot's `helpers` must not pass for this one's, and neither may hide a library."""
-    beside = {path.stem for path in folder.iterdir()}
-    for name in list(sys.modules):
-        top = name.partition(".")[0]
-        if top in beside and _neighbours.get(top, folder) != folder:
-            del sys.modules[name]
-    unseen, before = beside - sys.modules.keys(), list(sys.path)
-    libraries = [each for each in before if not user_code.is_users_file(each + os.sep)]
-    sys.path[:0] = [*libraries, str(folder)]
-    importlib.invalidate_caches()
-    try:
-        yield
-    finally:
-        sys.path[:] = dict.fromkeys(before + sys.path)  # The folder stays, as a last resort.
-        for name in unseen & sys.modules.keys():
-            file = getattr(sys.modules[name], "__file__", None)
-            if file and Path(file).is_relative_to(folder):
-                _neighbours[name] = folder
+        user_code.allow_imports_from(file.parent)
+        exec(compile(files.read_bytes(file, MAX_FILE_BYTES), file, "exec"), vars(module))
 
 
 sys.meta_path.append(_BotFiles())
 
 
-def import_file(path: Path) -> ModuleType:
-    """Runs it again if it has been edited."""
-    name = f"{__name__}.{os.fsencode(path.resolve()).hex()}"
-    if _sources.get(name) != files.read_bytes(path, MAX_FILE_BYTES):
-        sys.modules.pop(name, None)
-    return importlib.import_module(name)
+def _place_of(module: Any) -> str:
+    """Its file, or the folder of a package without one. Nothing for a library."""
+    spec = getattr(module, "__spec__", None)
+    places = [
+        getattr(module, "__file__", None),
+        *((spec and spec.submodule_search_locations) or ()),
+    ]
+    return next((each for each in places if each and user_code.is_users_file(each)), "")
+
+
+class BotFolder:
+    """A bot's own modules, import path and working folder, which hold only while it runs."""
+
+    def __init__(self, file: Path) -> None:
+        self.file = file.resolve()
+        self.module_name = f"{__name__}.{os.fsencode(self.file).hex()}"
+        self._home = os.path.join(self.file.parent, "")
+        self._beside = {path.stem for path in self.file.parent.iterdir()} - {"__main__"}
+        libraries = [each for each in sys.path if not user_code.is_users_file(each + os.sep)]
+        self._path = list(dict.fromkeys([*libraries, str(self.file.parent), *sys.path]))
+        self._modules: dict[str, ModuleType] = {}
+        self._times: dict[str, float] = {}  # Of their files, when they were imported.
+        self._cwd: str | None = None  # Once the bot has changed it.
+        importlib.invalidate_caches()
+
+    @contextlib.contextmanager
+    def in_force(self) -> Iterator[None]:
+        with _turn:
+            hidden = {name: sys.modules.pop(name) for name in self._namesakes()}
+            sys.modules.update(self._modules)
+            known, path, cwd = len(sys.modules), sys.path, os.getcwd()
+            # Bytecode is matched to its file by the second, and so would hide a quick edit.
+            flag, sys.dont_write_bytecode, sys.path = sys.dont_write_bytecode, True, self._path
+            try:
+                os.chdir(self._cwd or cwd)
+                yield
+            finally:
+                self._keep(
+                    [*itertools.islice(reversed(sys.modules), max(len(sys.modules) - known, 0))]
+                )
+                for name in self._modules:
+                    sys.modules.pop(name, None)
+                sys.modules.update(hidden)
+                self._path, sys.path, sys.dont_write_bytecode = sys.path, path, flag
+                self._cwd = None if os.getcwd() == cwd else os.getcwd()
+                os.chdir(cwd)
+
+    def _namesakes(self) -> list[str]:
+        """The modules from other folders that would pass for this one's."""
+        places = {name: _place_of(sys.modules[name]) for name in sys.modules.keys() & self._beside}
+        tops = {name for name, at in places.items() if at and not at.startswith(self._home + name)}
+        own = sys.modules.keys() & {self.module_name, *self._modules}
+        return (
+            [*own.union(n for n in sys.modules if n.partition(".")[0] in tops)] if tops else [*own]
+        )
+
+    def _keep(self, new: list[str]) -> None:
+        for name in new:
+            place, top = _place_of(sys.modules[name]), name.partition(".")[0]
+            # A package that the program itself has imported stays the program's, with its parts.
+            is_own = name.startswith(self.module_name) or top in new or top in self._modules
+            if is_own and place.startswith(self._home):
+                self._modules[name] = sys.modules[name]
+                self._times |= {place: os.path.getmtime(place)} if os.path.isfile(place) else {}
+
+    def edited(self) -> list[str]:
+        return [path for path, time in self._times.items() if os.path.getmtime(path) != time]
+
+
+def _in_its_folder(method: str) -> Any:
+    def call(self: "FileBot", *arguments: Any) -> Any:
+        self.bot.name = self.name
+        with self.folder.in_force():
+            return getattr(self.bot, method)(*arguments)
+
+    return call
+
+
+class FileBot(Policy):
+    """The bot of a file, which runs with that file's `BotFolder` in force."""
+
+    can_fail = True
+
+    def __init__(self, folder: BotFolder, bot: Policy, name: str) -> None:
+        super().__init__(bot.setup, name)
+        self.folder, self.bot, self.has_memory = folder, bot, bot.has_memory
+        self.observation_mode = bot.observation_mode
+
+    reset, stop_sampling = map(_in_its_folder, ("reset", "stop_sampling"))
+    weigh, decide, decide_at = map(_in_its_folder, ("weigh", "decide", "decide_at"))
+    begin_games, watch, end_games = map(_in_its_folder, ("begin_games", "watch", "end_games"))
+    forget_games = _in_its_folder("forget_games")
+
+    def under(self, setup: Setup) -> Policy:
+        return FileBot(self.folder, self.bot.under(setup), self.name)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "FileBot":
+        with self.folder.in_force():
+            return FileBot(self.folder, copy.deepcopy(self.bot, memo), self.name)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Its code goes by name, so the file is loaded again where this is unpickled."""
+        if edited := self.folder.edited():
+            raise pickle.PicklingError(f"{edited[0]} has been edited since {self.name} was loaded")
+        with self.folder.in_force():
+            return unpickle_bot, (str(self.folder.file), cloudpickle.dumps(self.bot), self.name)
+
+
+def unpickle_bot(file: str, pickled: bytes, name: str) -> FileBot:
+    folder = BotFolder(Path(file))
+    with folder.in_force():
+        importlib.import_module(folder.module_name)
+        return FileBot(folder, pickle.loads(pickled), name)
 
 
 def _is_bot_of(module: ModuleType, value: Any) -> bool:

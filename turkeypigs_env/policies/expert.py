@@ -13,10 +13,10 @@ from turkeypigs_env.games.observations import ObservationLike, check_observation
 from turkeypigs_env.games.sampling import states_like
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.players import get_players
-from turkeypigs_env.players.network import pretrained_path
+from turkeypigs_env.players.network import shipped_weights
 from turkeypigs_env.players.set_network import pack, weight_shapes
 from turkeypigs_env.players.value_network import NUM_VALUES
-from turkeypigs_env.policies.base import Policy, WrongGameError, hash_of
+from turkeypigs_env.policies.base import Identity, Policy, WrongGameError, hash_of
 from turkeypigs_env.policies.scripted import MAX_BUDGET
 from turkeypigs_env.policies.trained import check_finite
 from turkeypigs_env.support import checks
@@ -25,10 +25,6 @@ from turkeypigs_env.support.compiled import Array
 
 WEIGHTS_FORMAT, _KIND = 1, "value network"
 _BUDGET_AT_ONCE = 100_000  # Little enough that Ctrl-C is heard.
-
-
-def expert_path(game: Game) -> Path:
-    return pretrained_path(game).with_stem(f"{game.env_name}_expert")
 
 
 def save_weights(path: Path, game: Game, weights: Mapping[str, Array], recipe: Any) -> None:
@@ -78,12 +74,15 @@ class Expert(Policy):
         kernels = get_players(setup.game).expert
         budget = kernels.default_budget if budget is None else budget
         self.budget = checks.integer(budget, "budget", 1, MAX_BUDGET)
-        path = expert_path(setup.game) if weights is None else checks.typed(weights, "weights", str)
-        self.weights = load_weights(Path(path).expanduser(), setup.game)
+        if weights is None:
+            with shipped_weights(setup.game, "_expert") as path:
+                self.weights = load_weights(path, setup.game)
+        else:
+            self.weights = load_weights(Path(checks.typed(weights, "weights", str)), setup.game)
         self.has_exact_odds = len(kernels.networks) > 1  # Only secret choices are mixed.
 
-    def fingerprint(self) -> str:
-        return hash_of(self.weights.values())
+    def identity(self) -> Identity:
+        return {"weights": hash_of(self.weights.values()), "budget": str(self.budget)}
 
     def win_chances(self, observation: ObservationLike) -> Array:
         """Each seat's expected win share, clockwise from the observer, if all play well.

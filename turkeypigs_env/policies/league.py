@@ -1,11 +1,12 @@
 """The players of a league, for `train` and `SelfPlay`."""
 
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numpy as np
 
 from turkeypigs_env.games.setup import Setup
-from turkeypigs_env.policies.base import Policy
+from turkeypigs_env.policies.base import Identity, Policy
 from turkeypigs_env.policies.loading import policy_for
 from turkeypigs_env.policies.scripted import HeuristicPolicy
 
@@ -29,13 +30,18 @@ class Stranger(HeuristicPolicy):
         super().__init__(setup, STRANGER)
         self._usual = self.style
 
+    def identity(self) -> Identity:
+        return {"spec": STRANGER}
+
     def change(self, random: np.random.Generator) -> None:
         factors = random.lognormal(0, _STRANGENESS, len(self._usual))
         self.style = self._usual._make((factors * self._usual).tolist())
 
 
-def league_member(setup: Setup, spec: Any) -> Policy:
-    return Stranger(setup) if spec == STRANGER else policy_for(setup, spec)
+def league_member(
+    setup: Setup, spec: Any, load: Callable[[Setup, Any], Policy] = policy_for
+) -> Policy:
+    return Stranger(setup) if spec == STRANGER else load(setup, spec)
 
 
 def change_strangers(members: list[Policy], random: np.random.Generator) -> None:

@@ -8,14 +8,13 @@ import inspect
 import operator
 import os
 import re
-import warnings
 import zipfile
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Protocol, TypeAlias
 
 from turkeypigs_env.games.setup import DEFAULT_PLAYERS, Setup
-from turkeypigs_env.players.network import pretrained_path
+from turkeypigs_env.players.network import shipped_weights
 from turkeypigs_env.policies import bot_files
 from turkeypigs_env.policies.base import Policy, WrongGameError
 from turkeypigs_env.policies.expert import Expert
@@ -98,8 +97,7 @@ def runs_no_code(spec: str) -> bool:
     found = _find_file(Path(head))
     names_code = _is_import(head) or _PYTHON_FILE.fullmatch(head)
     is_data = found is not None and not (_is_sb3(found) or _is_python(found))
-    is_built_in = head.lower() in BUILT_IN and not _means_a_saved_expert(spec.strip())
-    return is_built_in or (is_data and not names_code)
+    return head.lower() in BUILT_IN or (is_data and not names_code)
 
 
 def names_a_policy(spec: str) -> bool:
@@ -114,11 +112,16 @@ def names_python_file(spec: str) -> bool:
     return python is not None and os.path.isfile(os.path.expanduser(python["file"]))
 
 
-def _means_a_saved_expert(spec: str) -> bool:
-    """After `model.save("expert")`, that name keeps meaning the user's own model."""
-    head, written = split(spec)
-    fits_a_model = head == spec or bool(re.search("deterministic|normalize|temperature", written))
-    return head.lower() == "expert" and fits_a_model and _find_file(Path(head)) is not None
+def names_sb3_file(spec: str) -> bool:
+    head = split(spec.strip())[0]
+    found = None if head.lower() in BUILT_IN else _find_file(Path(head))
+    return found is not None and _is_sb3(found)
+
+
+def module_named_by(spec: str) -> str | None:
+    """That of "package.module:name"."""
+    head = split(spec.strip())[0]
+    return head.partition(":")[0] if _is_import(head) and not names_python_file(spec) else None
 
 
 def _is_import(head: str) -> bool:
@@ -127,7 +130,13 @@ def _is_import(head: str) -> bool:
 
 def _find_file(path: Path) -> Path | None:
     given = Path(os.path.expanduser(path))
-    return next(filter(os.path.isfile, (given, given / POLICY_FILE, Path(f"{given}.zip"))), None)
+    zipped = given if _is_ours(given) else Path(f"{given}.zip")
+    return next(filter(os.path.isfile, (given, given / POLICY_FILE, zipped)), None)
+
+
+def _is_ours(path: Path) -> bool:
+    """Such a file is promised to hold no code, so it is never read as anything else."""
+    return path.suffix.lower() == ".npz"
 
 
 def _entries(path: Path) -> list[str]:
@@ -139,7 +148,7 @@ def _entries(path: Path) -> list[str]:
 
 
 def _is_sb3(path: Path) -> bool:
-    return "policy.pth" in _entries(path)
+    return not _is_ours(path) and "policy.pth" in _entries(path)
 
 
 def _is_python(path: Path) -> bool:
@@ -156,14 +165,9 @@ def _from_text(setup: Setup, spec: str) -> Policy:
         return policy
     if head.lower() == "pretrained":
         settings = read_settings(spec, written, NetworkPolicy.SETTINGS)
-        return load_network(setup, spec, pretrained_path(setup.game), **settings)
-    if _means_a_saved_expert(spec):
-        warnings.warn(
-            f"{spec} is taken to mean {_find_file(Path(head))}. Write ./{spec} to say so, or "
-            "expert() for the built-in player",
-            stacklevel=2,
-        )
-    elif head.lower() == "expert":
+        with shipped_weights(setup.game) as path:
+            return load_network(setup, spec, path, **settings)
+    if head.lower() == "expert":
         return Expert(setup, spec, **read_settings(spec, written, Expert.SETTINGS))
     settings = read_settings(spec, written, None)
     python = _PYTHON_FILE.fullmatch(head)
@@ -190,16 +194,17 @@ def _loading(name: str, hint: str = "") -> Iterator[None]:
 def _from_python(
     setup: Setup, name: str, path: Path, attribute: str | None, settings: Mapping[str, Any]
 ) -> Policy:
-    with _loading(name):
-        module = bot_files.import_file(path)
-    if attribute is None:
-        return _from_object(setup, name, bot_files.only_bot_in(module, path), settings)
-    try:
-        found = operator.attrgetter(attribute)(module)
-    except AttributeError:
-        guess = checks.suggestion(attribute, vars(module))
-        raise ValueError(f"{path} has nothing called {attribute!r}{guess}") from None
-    return _from_object(setup, name, found, settings)
+    folder = bot_files.BotFolder(path)
+    with folder.in_force():
+        with _loading(name):
+            module = importlib.import_module(folder.module_name)
+        try:
+            found = operator.attrgetter(attribute)(module) if attribute else None
+        except AttributeError:
+            guess = checks.suggestion(attribute, vars(module))
+            raise ValueError(f"{path} has nothing called {attribute!r}{guess}") from None
+        found = found if attribute else bot_files.only_bot_in(module, path)
+        return bot_files.FileBot(folder, _from_object(setup, name, found, settings), name)
 
 
 def _from_file(setup: Setup, name: str, path: Path, settings: Mapping[str, Any]) -> Policy:

@@ -1,7 +1,6 @@
 """SB3's `VecNormalize`. `model.save` keeps none of its statistics, only clues that it had any."""
 
 import pickle
-import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -12,7 +11,9 @@ from stable_baselines3.common.vec_env import VecNormalize
 from turkeypigs_env.support import checks, files
 from turkeypigs_env.support.archives import MAX_BYTES, blaming
 
-SAVED_STATISTICS = "vec_normalize.pkl"  # In the model files that we write.
+# The files that we write hold the statistics, with the step at which they were taken, as an
+# attribute that SB3's `load` keeps. In format 1 they were an entry of the archive.
+CARRIED_STATISTICS, SAVED_STATISTICS = "turkeypigs_statistics", "vec_normalize.pkl"
 _ADVICE = (
     "save its statistics with env.save('stats.pkl'), and use the spec "
     "\"model.zip(normalize='stats.pkl')\""
@@ -33,7 +34,8 @@ class Normalizer:
         return list(_by_key(self.wrapper.obs_rms).values()) if self.wrapper.norm_obs else []
 
     def statistics(self) -> Any:
-        return self.moments(), self.wrapper.clip_obs, self.wrapper.epsilon
+        numbers = [number for each in self.moments() for number in (each.mean, each.var)]
+        return [*numbers, self.wrapper.clip_obs, self.wrapper.epsilon]
 
 
 def _by_key(value: Any) -> Mapping[str, Any]:
@@ -57,6 +59,8 @@ def find_normalizer(name: str, model: Mapping[str, Any], given: Any) -> Normaliz
     elif SAVED_STATISTICS in model:
         with blaming(name, "an SB3 model's"):
             normalizer = Normalizer(model[SAVED_STATISTICS])
+    elif (carried := model.get(CARRIED_STATISTICS)) and carried[0] == model["num_timesteps"]:
+        normalizer = Normalizer(carried[1])
     else:
         _check_needs_none(name, model)
         return None
@@ -77,10 +81,10 @@ def _check_needs_none(name: str, model: Mapping[str, Any]) -> None:
         return
     if last is None:  # Giving a model an environment drops this clue.
         if "buffer_size" not in model:
-            warnings.warn(
-                f"{name} was trained under VecNormalize, and now plays without it. If that "
-                f"normalised observations, {_ADVICE}; if not, add the setting normalize=False",
-                stacklevel=2,
+            raise ValueError(
+                f"{name} was trained under VecNormalize, and has since been given an environment "
+                f"without it. If that normalised observations, {_ADVICE}; if not, save the model "
+                'and use the spec "model.zip(normalize=False)"'
             )
         return
     for key, space in _by_key(model["observation_space"]).items():

@@ -4,7 +4,7 @@ import functools
 import hashlib
 import inspect
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, TypeAlias, TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
@@ -12,15 +12,14 @@ from turkeypigs_env.games.encoder import get_encoder
 from turkeypigs_env.games.events import Event, GameResult, as_events
 from turkeypigs_env.games.record import PLAYING, events_between
 from turkeypigs_env.games.setup import Setup
-from turkeypigs_env.policies.base import PolicyError
-from turkeypigs_env.policies.user import BadAnswerError, UsersCode, mode_of
+from turkeypigs_env.policies.base import Place
+from turkeypigs_env.policies.user import UsersCode, as_action, mode_of
 from turkeypigs_env.support import checks
 from turkeypigs_env.support.compiled import Array
 from turkeypigs_env.support.user_code import FAILURES
 
 _MARK = "_is_per_game"
 _Factory = TypeVar("_Factory", bound=Callable[..., Any])
-Place: TypeAlias = tuple[int, int]  # A game's index, and a seat.
 
 
 def per_game(factory: _Factory) -> _Factory:
@@ -84,8 +83,7 @@ class Host:
         bot = self._bots[place]
         if hasattr(bot, "observe"):
             bot.observe(events)
-        answer = bot.act(observation, mask)
-        return int(answer) if type(answer) in (int, np.int64) else _as_action(answer)
+        return as_action(bot.act(observation, mask))
 
     def finish(self, place: Place, events: list[Event], result: GameResult) -> None:
         bot = self._bots.pop(place)
@@ -95,13 +93,6 @@ class Host:
             bot.finish(result)
 
 
-def _as_action(answer: Any) -> int:
-    action = np.asarray(answer)
-    if action.size != 1 or action.dtype.kind not in "iu":
-        raise BadAnswerError(f"an action must be one integer, not {checks.shown(answer)}")
-    return int(action.item())
-
-
 def _seed_for(streams: Array, seat: int, held: Array) -> int:
     """Hashed one way, as any of a game's streams could be run back to its cards and dice."""
     secret = streams.tobytes() + held.tobytes() + bytes([seat])
@@ -109,7 +100,7 @@ def _seed_for(streams: Array, seat: int, held: Array) -> int:
 
 
 class PerGamePolicy(UsersCode):
-    has_memory = True
+    has_memory, _takes_a_seed = True, False  # Each of its bots gets one in `start`.
 
     def __init__(self, setup: Setup, name: str, factory: Any) -> None:
         super().__init__(setup, name, factory)
@@ -124,7 +115,7 @@ class PerGamePolicy(UsersCode):
     def _call_each(
         self, games: Array, method: str, places: list[Place], *columns: Iterable[Any]
     ) -> list[Any]:
-        """The host's answer for each place, or None where `_fail` let play go on."""
+        """The host's answer for each place."""
         answers, call = [], getattr(self._host, method)
         for arguments in zip(places, *columns, strict=True):
             try:
@@ -133,9 +124,6 @@ class PerGamePolicy(UsersCode):
                 index, seat = arguments[0]
                 raise self.failure(error, games[index], seat) from error
         return answers
-
-    def _fail(self, index: int, failure: PolicyError) -> None:
-        raise failure
 
     def begin_games(self, games: Array, indices: Array, held: Array) -> None:
         for index in indices.tolist():
@@ -156,7 +144,7 @@ class PerGamePolicy(UsersCode):
             _seed_for(streams[i], seat, own) for (i, seat), own in zip(places, held, strict=True)
         )
         started = self._call_each(games, "start", places, players, options, seeds)
-        for mode, listens in set(started) - {None}:
+        for mode, listens in set(started):
             field = f"the observation_mode of {self.name}"
             self.observation_mode = get_encoder(setup.game, mode, field).mode
             self._listens |= listens
@@ -177,9 +165,6 @@ class PerGamePolicy(UsersCode):
         self._untold = dict(zip(places, self._news(games, places), strict=True))
 
     def decide_at(self, games: Array, chosen: Array, draws: Array) -> Array:
-        return np.array(self._ask(games, chosen), np.int64)
-
-    def _ask(self, games: Array, chosen: Array) -> list[int | None]:
         seats, legal = games["to_act"][chosen], games["legal"]
         places = list(zip(chosen.tolist(), seats.tolist(), strict=True))
         if late := [
@@ -188,13 +173,10 @@ class PerGamePolicy(UsersCode):
             self._start(games, late, np.zeros(len(late)))  # They join games that were put back.
         seen = self._encoder.observe(games, chosen, seats)
         actions = self._call_each(games, "act", places, self._news(games, places), *seen)
-        for row, ((index, _), action) in enumerate(zip(places, actions, strict=True)):
-            if action is not None and not (
-                0 <= action < legal.shape[1] and legal.item(index, action)
-            ):
-                self._fail(index, self.illegal(games[index], action))
-                actions[row] = None
-        return actions
+        for (index, _), action in zip(places, actions, strict=True):
+            if not (0 <= action < legal.shape[1] and legal.item(index, action)):
+                raise self.illegal(games[index], action)
+        return np.array(actions, np.int64)
 
     def end_games(self, games: Array) -> None:
         over = (games["ending"] != PLAYING).nonzero()[0].tolist()

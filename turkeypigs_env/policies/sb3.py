@@ -1,6 +1,7 @@
 """Stable-Baselines3 models as policies, frozen at the moment they are loaded."""
 
 import itertools
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -11,21 +12,26 @@ from gymnasium import spaces
 from sb3_contrib.ars.policies import ARSPolicy
 
 from turkeypigs_env.games import GAMES
-from turkeypigs_env.games.encoder import encoders_of
+from turkeypigs_env.games.encoder import FLAT, MOVES, Encoder, encoders_of
 from turkeypigs_env.games.game import Game
+from turkeypigs_env.games.observations import ROUNDING, observed_again, shows_the_end
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.policies.base import (
+    Identity,
+    Place,
     Policy,
     WrongGameError,
     hash_of,
     sample_actions,
     softmax_weights,
 )
-from turkeypigs_env.policies.contents import hash_contents
+from turkeypigs_env.policies.files_read import hash_now
 from turkeypigs_env.policies.normalization import find_normalizer
 from turkeypigs_env.policies.sb3_files import read_model
 from turkeypigs_env.support import checks, user_code
 from turkeypigs_env.support.compiled import Array
+
+_ROWS_CHECKED = 256
 
 
 class SB3Policy(Policy):
@@ -54,36 +60,45 @@ class SB3Policy(Policy):
         if not all(tensor.isfinite().all() for tensor in weights.values()):
             raise ValueError(f"{name} has weights that are not finite")
         self._normalizer = find_normalizer(name, data, normalize)
+        if normalize is not False:
+            _check_was_shown_ours(setup, name, self._encoder, data, self._normalizer is not None)
         self._network = _rebuilt(name, data, weights)
         self.has_memory = hasattr(self._network, "lstm_actor")
         self.forget_games()
 
-    def fingerprint(self) -> str:
+    def weights_hash(self) -> str:
         return hash_of([self.deterministic, *(p.numpy() for p in self._network.parameters())])
 
-    def contents_hash(self) -> str:
-        return hash_contents([self._network, self._normalizer and self._normalizer.statistics()])
+    def identity(self) -> Identity:
+        parts = {"weights": self.weights_hash()}
+        if self._normalizer is not None:
+            parts["statistics"] = hash_of(self._normalizer.statistics())
+        for kind in {type(layer) for layer in self._network.modules()}:
+            if user_code.is_users_class(kind):
+                if (file := getattr(sys.modules.get(kind.__module__), "__file__", None)) is None:
+                    return None
+                parts[f"code of {kind.__name__}"] = hash_now(file)
+        return parts
 
     def stop_sampling(self) -> None:
         self.deterministic = True
 
     def forget_games(self) -> None:
-        self._states: dict[tuple[int, int], Array] = {}  # A recurrent model's, by game and seat.
+        self._states: dict[Place, Array] = {}  # A recurrent model's, by game and seat.
 
     def begin_games(self, games: Array, indices: Array, held: Array) -> None:
         for place in itertools.product(indices.tolist(), range(held.shape[1])):
             self._states.pop(place, None)
 
-    def decide_at(self, games: Array, chosen: Array, draws: Array) -> Array:
+    def decide_in(
+        self, places: list[Place], observations: Array, masks: Array, draws: Array
+    ) -> Array:
         if not self.has_memory:
-            return super().decide_at(games, chosen, draws)
-        seats = games["to_act"][chosen]
-        places = list(zip(chosen.tolist(), seats.tolist(), strict=True))
-        weights = self._weigh_from_states(places, *self._encoder.observe(games, chosen, seats))
-        return sample_actions(weights, draws)
+            return self.decide(observations, masks, draws)
+        return sample_actions(self._weigh_from_states(places, observations, masks), draws)
 
     @torch.inference_mode()
-    def _weigh_from_states(self, places: list[tuple[int, int]], seen: Array, masks: Array) -> Array:
+    def _weigh_from_states(self, places: list[Place], seen: Array, masks: Array) -> Array:
         lstm = self._network.lstm_actor
         blank = np.zeros((2, lstm.num_layers, lstm.hidden_size), np.float32)
         before = torch.from_numpy(np.stack([self._states.get(p, blank) for p in places], axis=2))
@@ -117,6 +132,36 @@ class SB3Policy(Policy):
         else:
             logits = network.q_net(inputs)
         return softmax_weights(logits.numpy(), masks, 0.0 if greedy else 1.0)
+
+
+def altered_observations(name: str) -> ValueError:
+    return ValueError(
+        f"{name} learns from observations that a wrapper has changed, but at other tables it would "
+        "be shown plain ones. Train without that wrapper, or wrap the model in a bot of your own "
+        "that makes the same change"
+    )
+
+
+def _check_was_shown_ours(
+    setup: Setup, name: str, encoder: Encoder, data: Mapping[str, Any], is_normalized: bool
+) -> None:
+    """A model keeps the last observations that it trained on, in its file too."""
+    last = data.get("_last_original_obs" if is_normalized else "_last_obs")
+    if last is None or data.get("_last_obs") is None:
+        return
+    layout = encoder.layout
+    rows = np.array(last["observation"] if isinstance(last, Mapping) else last, np.float32)
+    rows = rows[:_ROWS_CHECKED]
+    is_ours = ((rows >= layout.low) & (rows <= layout.high)).all(axis=1)
+    if encoder.mode == FLAT and is_ours.all():
+        # Its derived parts follow from the others. Only its points depend on unknown rules.
+        is_same = np.abs(observed_again(setup, rows) - rows) <= ROUNDING
+        is_over = shows_the_end(setup.game, rows)
+        is_ours = (is_same | layout.holds_points).all(axis=1) | is_over
+    elif encoder.mode == MOVES:
+        is_ours &= rows[:, layout.slices["phase"]].max(axis=1) == 1
+    if not is_ours.all():
+        raise altered_observations(name)
 
 
 def _no_rate(_progress: float) -> float:

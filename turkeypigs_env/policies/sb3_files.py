@@ -1,5 +1,6 @@
 """SB3's model files. Those that we write also hold a note, and `VecNormalize`'s statistics."""
 
+import copy
 import io
 import json
 import zipfile
@@ -13,25 +14,29 @@ from gymnasium import spaces
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.save_util import json_to_data
 
-from turkeypigs_env.policies.normalization import SAVED_STATISTICS
+from turkeypigs_env.policies.normalization import CARRIED_STATISTICS, SAVED_STATISTICS
 from turkeypigs_env.support import checks, files, user_code, writing
 from turkeypigs_env.support.archives import blaming, checked_zip
 
 MAX_MODEL_BYTES = 2_000_000_000
-NOTE_FORMAT = 1
+NOTE_FORMAT = 2
 _NOTE = "turkeypigs.json"
 _NEEDED = ("policy_class", "policy_kwargs", "observation_space", "action_space")
-_CLUES = ("_last_obs", "_last_original_obs", "num_timesteps", "buffer_size")  # To VecNormalize.
+# To what it was shown, and so to any VecNormalize.
+_CLUES = ("_last_obs", "_last_original_obs", "num_timesteps", "buffer_size", CARRIED_STATISTICS)
 
 
 def write_model(path: Path, model: BaseAlgorithm, kind: str, note: Mapping[str, Any]) -> None:
-    """SB3's `load` passes over our entries."""
-    contents = io.BytesIO()
+    """SB3's `load` passes over our note."""
+    contents, model = io.BytesIO(), copy.copy(model)
+    normalizer = model.get_vec_normalize_env()
+    vars(model)[CARRIED_STATISTICS] = normalizer and (
+        model.num_timesteps,
+        cloudpickle.dumps(normalizer),
+    )
     model.save(contents, exclude=["_last_obs", "_last_original_obs"])  # They are most of its size.
     with zipfile.ZipFile(contents, "a") as archive:
         archive.writestr(_NOTE, writing.json_bytes({"format": NOTE_FORMAT, "kind": kind, **note}))
-        if (normalizer := model.get_vec_normalize_env()) is not None:
-            archive.writestr(SAVED_STATISTICS, cloudpickle.dumps(normalizer))
     writing.write_atomically(path, contents.getvalue())
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.players import get_players
 from turkeypigs_env.players.seating import seating_kernels
-from turkeypigs_env.policies.base import Policy
+from turkeypigs_env.policies.base import Identity, Policy
 from turkeypigs_env.policies.tables import Tables
 from turkeypigs_env.support import checks
 from turkeypigs_env.support.compiled import Array
@@ -18,6 +18,9 @@ MAX_BUDGET = 1_000_000
 class RandomPolicy(Policy):
     SETTINGS: tuple[str, ...] = ()
     has_exact_odds = True
+
+    def identity(self) -> Identity:
+        return {"spec": "random"}
 
     def weigh(self, observations: Array, masks: Array, draws: Array) -> Array:
         return masks.astype(np.float64)
@@ -31,12 +34,7 @@ def find_style(setup: Setup, style: Any) -> Any:
     return styles[next(iter(styles)) if style is None else checks.one_of(style, "style", styles)]
 
 
-class _UsesHeuristic(Policy):
-    def contents_hash(self) -> str:
-        return str(get_players(self.setup.game).revision(self.setup.options) or "")
-
-
-class HeuristicPolicy(_UsesHeuristic):
+class HeuristicPolicy(Policy):
     """At tables it reads the public fields of each state, which is faster and plays the same."""
 
     SETTINGS = ("style",)
@@ -45,6 +43,9 @@ class HeuristicPolicy(_UsesHeuristic):
     def __init__(self, setup: Setup, name: str, style: str | None = None) -> None:
         super().__init__(setup, name)
         self.style = find_style(setup, style)
+
+    def identity(self) -> Identity:
+        return {"spec": f"heuristic{tuple(self.style)}"}
 
     def weigh(self, observations: Array, masks: Array, draws: Array) -> Array:
         weights = np.empty(masks.shape)
@@ -56,7 +57,7 @@ class HeuristicPolicy(_UsesHeuristic):
         return tables.run(get_players(self.setup.game).play_heuristic, owner, self.style)
 
 
-class SearchPolicy(_UsesHeuristic):
+class SearchPolicy(Policy):
     SETTINGS = ("budget", "style")
 
     def __init__(
@@ -66,6 +67,9 @@ class SearchPolicy(_UsesHeuristic):
         budget = get_players(setup.game).default_budget if budget is None else budget
         self.budget = checks.integer(budget, "budget", 1, MAX_BUDGET)
         self.style = find_style(setup, style)
+
+    def identity(self) -> Identity:
+        return {"spec": f"search{(self.budget, *self.style)}"}
 
     def weigh(self, observations: Array, masks: Array, draws: Array) -> Array:
         weights = np.empty(masks.shape)

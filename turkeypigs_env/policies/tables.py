@@ -62,8 +62,12 @@ class Tables(Generic[Player]):
         """Tell the policies with memory that these games were dealt and seated."""
         for owner, policy in enumerate(self.policies):
             if policy.has_memory:
-                seats = np.arange(MAX_SEATS) < self.games["num_players"][indices, None]
-                policy.begin_games(self.games, indices, seats & (self.owners[indices] == owner))
+                policy.begin_games(self.games, indices, self.seats_of(owner, indices))
+
+    def seats_of(self, owner: int, indices: Array) -> Array:
+        """A row of flags for each of these games."""
+        seats = np.arange(MAX_SEATS) < self.games["num_players"][indices, None]
+        return np.asarray(seats & (self.owners[indices] == owner))
 
     def end(self) -> None:
         """Tell them of the games that are over, before those are dealt anew."""

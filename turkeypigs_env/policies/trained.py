@@ -12,6 +12,7 @@ from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.players import get_players
 from turkeypigs_env.players.network import compute_features, layer_sizes, run_network
 from turkeypigs_env.policies.base import (
+    Identity,
     Policy,
     WrongGameError,
     hash_of,
@@ -62,8 +63,8 @@ class NetworkPolicy(Policy):
             self._warn_of_other_rules(setup)
         return super().under(setup)
 
-    def fingerprint(self) -> str:
-        return hash_of([self.temperature, *self.weights.values()])
+    def identity(self) -> Identity:
+        return {"weights": hash_of([self.temperature, *self.weights.values()])}
 
     def stop_sampling(self) -> None:
         self.temperature = 0.0

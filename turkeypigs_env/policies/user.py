@@ -4,7 +4,6 @@ import contextlib
 import functools
 import inspect
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,13 +17,11 @@ from turkeypigs_env.policies.base import (
     TIMEOUT,
     Policy,
     PolicyError,
-    hash_of,
 )
-from turkeypigs_env.policies.contents import hash_contents
 from turkeypigs_env.support import checks
 from turkeypigs_env.support.compiled import Array, Record
-from turkeypigs_env.support.user_code import FAILURES, describe
-from turkeypigs_env.workers.minded import LateError, LostError, RemoteError
+from turkeypigs_env.support.user_code import FAILURES
+from turkeypigs_env.workers.supervised import LateError, LostError, RemoteError
 
 _BATCH_HINT = (
     "A policy is given batches; wrap one that takes a single decision in "
@@ -34,6 +31,34 @@ _BATCH_HINT = (
 
 class BadAnswerError(ValueError):
     """A bot answered with something that is no action."""
+
+
+def _refuse_a_pair(answer: Any) -> None:
+    if isinstance(answer, tuple) and len(answer) == 2 and answer[1] is None:
+        raise BadAnswerError(
+            "the answer is a pair, like that of an SB3 model's predict; give the model itself, "
+            "or return only [0] of the pair"
+        )
+
+
+def as_action(answer: Any) -> int:
+    if type(answer) in (int, np.int64):
+        return int(answer)
+    _refuse_a_pair(answer)
+    action = np.asarray(answer)
+    if action.size != 1 or action.dtype.kind not in "iu":
+        raise BadAnswerError(f"an action must be one integer, not {checks.shown(answer)}")
+    return int(action.item())
+
+
+def _as_actions(answer: Any, count: int) -> Array:
+    _refuse_a_pair(answer)
+    actions = np.atleast_1d(answer)
+    if actions.shape != (count,):
+        raise BadAnswerError(f"{count} decisions got an answer of shape {np.shape(answer)}")
+    if actions.dtype.kind not in "iu":
+        raise BadAnswerError(f"actions must be integers, not {checks.shown(answer)}")
+    return actions.astype(np.int64)
 
 
 def takes(function: Any, arguments: int) -> bool:
@@ -68,7 +93,8 @@ class one_at_a_time:
         bot = self.__wrapped__
         if isinstance(bot, type):
             return one_at_a_time(bot(*decisions, **named))
-        return _each(bot.act if self._has_act else bot, *decisions, **named)
+        act = bot.act if self._has_act else bot
+        return _each(lambda *one: as_action(act(*one)), *decisions, **named)
 
     @functools.cached_property
     def _has_act(self) -> bool:
@@ -118,60 +144,50 @@ def mode_of(bot: Any) -> Any:
 class UsersCode(Policy):
     """A policy that runs a user's `player`, and says how that failed."""
 
-    can_fail = True
+    can_fail = _takes_a_seed = True
 
     def __init__(self, setup: Setup, name: str, player: Any) -> None:
         super().__init__(setup, name)
         self.player = player
 
-    def fingerprint(self) -> str:
-        """Of the file that defines it."""
-        defined = inspect.unwrap(self.player)
-        is_code = inspect.isroutine(defined) or (self.has_memory and inspect.isclass(defined))
-        try:
-            source = inspect.getfile(defined if is_code else type(defined))
-            return hash_of([Path(source).read_bytes()])
-        except (TypeError, OSError):
-            return ""
-
-    def contents_hash(self) -> str:
-        return hash_contents(self.player)
+    def reset(self, seed: int | None = None) -> None:
+        super().reset(seed)
+        self._seed = seed
+        if self._takes_a_seed and hasattr(self.player, "reset"):
+            try:
+                self.player.reset(seed)
+            except FAILURES as error:
+                raise self.failure(error, None, f"reset({seed})") from error
 
     def illegal(self, g: Record, action: int) -> PolicyError:
         return self._failure(ILLEGAL, f"erred: {self.setup.why_illegal(g, action)}", g, g.to_act)
 
-    def failure(self, error: BaseException, g: Record, seat: int, hint: str = "") -> PolicyError:
+    def failure(self, error: BaseException, g: Record | None, where: int | str) -> PolicyError:
+        """`where` is a seat of that game, or the call that failed away from any."""
         if isinstance(error, LostError):
-            return self._failure(
-                TIMEOUT if isinstance(error, LateError) else DIED, str(error), g, seat
-            )
+            reason = TIMEOUT if isinstance(error, LateError) else DIED
+            return self._failure(reason, str(error), g, where)
         told = error if isinstance(error, RemoteError) else RemoteError.of(error)
         reason = ILLEGAL if told.kind == BadAnswerError.__name__ else RAISED
-        failure = self._failure(reason, f"raised {told}{hint}", g, seat)
+        failure = self._failure(reason, f"raised {told}", g, where)
         failure.traceback = told.traceback
         return failure
 
-    def _failure(self, reason: str, what: str, g: Record, seat: int) -> PolicyError:
-        message = f"the policy {self.name}, in seat {seat}, {what}"
-        failure = PolicyError(message, self.name, self.setup.snapshot(g))
+    def _failure(self, reason: str, what: str, g: Record | None, where: int | str) -> PolicyError:
+        message = f"the policy {self.name}, in {where if g is None else f'seat {where}'}, {what}"
+        failure = PolicyError(message, self.name, None if g is None else self.setup.snapshot(g))
         failure.reason = reason
         return failure
 
 
 class UserPolicy(UsersCode):
+    adapts = False  # Whether a bot that turns out to take one decision gets that, or only advice.
+    _seed: int | None = None
+
     def __init__(self, setup: Setup, name: str, player: Any) -> None:
         super().__init__(setup, name, player)
         field = f"the observation_mode of {name}"
         self.observation_mode = get_encoder(setup.game, mode_of(player), field).mode
-
-    def reset(self, seed: int | None = None) -> None:
-        super().reset(seed)
-        if hasattr(self.player, "reset"):
-            try:
-                self.player.reset(seed)
-            except FAILURES as error:
-                message = f"the policy {self.name}, in reset({seed}), raised {describe(error)}"
-                raise PolicyError(message, self.name) from error
 
     def weigh(self, observations: Array, masks: Array, draws: Array) -> Array:
         if not hasattr(self.player, "probabilities"):
@@ -182,31 +198,41 @@ class UserPolicy(UsersCode):
         return getattr(self.player, "act", self.player)(observation, mask)
 
     def decide(self, observations: Array, masks: Array, draws: Array) -> Array:
-        answer = self._ask(observations, masks)
-        if isinstance(answer, tuple) and len(answer) == 2 and answer[1] is None:
-            raise BadAnswerError(
-                "the answer is a pair, like that of an SB3 model's predict; give the model itself, "
-                "or return only [0] of the pair"
-            )
-        actions = np.atleast_1d(answer)
-        if actions.shape != (len(masks),):
-            raise BadAnswerError(
-                f"{len(masks)} decisions got an answer of shape {np.shape(answer)}. {_BATCH_HINT}"
-            )
-        if actions.dtype.kind not in "iu":
-            raise BadAnswerError(f"actions must be integers, not {checks.shown(answer)}")
-        return actions.astype(np.int64)
+        try:
+            answer = self._ask(observations, masks)
+            actions = _as_actions(answer, len(masks))
+        except FAILURES as error:
+            if hasattr(self.player, "observe") and hasattr(self.player, "act"):
+                error.add_note("A bot with memory needs turkeypigs_env.per_game")
+            elif self._takes_one_decision(observations[0], masks[0]):
+                if self.adapts:
+                    return self._adapt(observations, masks, draws)
+                error.add_note(_BATCH_HINT)
+            raise
+        # A bare number does for a batch of one, but the bot may have misread that batch.
+        is_in_doubt, self.adapts = self.adapts and np.ndim(answer) == 0, False
+        if is_in_doubt and self._takes_one_decision(observations[0], masks[0]):
+            return self._adapt(observations, masks, draws)
+        return actions
+
+    def _takes_one_decision(self, observation: Array, mask: Array) -> bool:
+        if not isinstance(self.player, one_at_a_time):
+            with contextlib.suppress(*FAILURES):
+                return checks.is_integer(self._ask(observation, mask))
+        return False
+
+    def _adapt(self, observations: Array, masks: Array, draws: Array) -> Array:
+        self.player, self.adapts = one_at_a_time(self.player), False
+        self.player.reset(self._seed)  # The tries so far must leave no trace in its chance.
+        return self.decide(observations, masks, draws)
 
     def decide_at(self, games: Array, chosen: Array, draws: Array) -> Array:
         try:
             actions = super().decide_at(games, chosen, draws)
         except FAILURES as error:
-            culprit, hint = self._first_to_raise(games, chosen, draws), ""
-            if hasattr(self.player, "observe") and hasattr(self.player, "act"):
-                hint = ". A bot with memory needs turkeypigs_env.per_game"
-            elif _BATCH_HINT not in str(error) and self._wants_one_decision(games, culprit):
-                hint = f". {_BATCH_HINT}"
-            raise self.failure(error, games[culprit], games[culprit].to_act, hint) from error
+            is_unclear = len(chosen) > 1 and not isinstance(error, LostError)
+            g = games[self._first_to_raise(games, chosen, draws) if is_unclear else chosen[0]]
+            raise self.failure(error, g, g.to_act) from error
         row = self.setup.game.kernels.first_illegal(games, chosen, actions, True)
         if row >= 0:
             raise self.illegal(games[chosen[row]], actions[row])
@@ -219,10 +245,3 @@ class UserPolicy(UsersCode):
             except FAILURES:
                 return int(chosen[row])
         return int(chosen[0])
-
-    def _wants_one_decision(self, games: Array, index: int) -> bool:
-        seen = self._encoder.observe_one(games[index : index + 1], int(games[index].to_act))
-        with contextlib.suppress(*FAILURES):
-            answer = self._ask(seen["observation"], seen["action_mask"])
-            return checks.is_integer(answer) and not isinstance(self.player, one_at_a_time)
-        return False

@@ -1,5 +1,6 @@
 """One player's mistakes over a folder of replays, by kind."""
 
+import contextlib
 import heapq
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -54,8 +55,17 @@ def seats_of(replay: Replay, player: str | int) -> list[int]:
     return [player] if player < replay.setup.num_players else []
 
 
+def _evaluated_in(folder: Path) -> str | None:
+    """The policy that an evaluation or a benchmark measured, if these are its replays."""
+    results = (folder.parent if folder.name == "replays" else folder) / "results.json"
+    with contextlib.suppress(ValueError):
+        policy = files.read_json(results, MAX_REPLAY_BYTES, keep=("policy",)).get("policy")
+        return checks.typed(policy, "policy", str)
+    return None
+
+
 def find_player(replays: list[Replay], player: str | int | None) -> str | int:
-    """By default, the only one who has one seat in every game, as a policy in `evaluate` has."""
+    """By default, the only one who has one seat in every game."""
     tables = [replay.players or [] for replay in replays]
     names = list(dict.fromkeys(name for table in tables for name in table))
     if player is not None and not isinstance(player, str):
@@ -106,8 +116,8 @@ def review_habits(
 
     Args:
         folder: It holds at most 10,000 replays, or is the `out` of an arena run that kept some.
-        player: A name in the replays, or a seat. By default, the only name that has one seat in
-            every game.
+        player: A name in the replays, or a seat. By default, the policy that the run evaluated,
+            or else the only name that has one seat in every game.
         seed: For the expert's sampling.
         game: Which game's replays to take, if the folder has both.
         progress: Is told the replays judged so far, and their total.
@@ -118,7 +128,8 @@ def review_habits(
         >>> habits.player, habits.games, habits.kinds[0].cost > 0.01
         ('random', 4, True)
     """
-    replays = _replays_in(Path(folder).expanduser(), game)
+    replays = _replays_in(folder := Path(folder).expanduser(), game)
+    player = _evaluated_in(folder) if player is None else player
     player = find_player(list(replays.values()), player)
     games, decisions = sum(len(seats_of(replay, player)) for replay in replays.values()), 0
     habits: dict[str, Habit] = {}

@@ -8,7 +8,7 @@ from turkeypigs_env.display.wording import player_names, seat_names
 from turkeypigs_env.games.record import PLAYING, win_shares
 from turkeypigs_env.replays import Replay, load_replay
 from turkeypigs_env.reviews.moves import Move, Progress, analyse, judge, states_of
-from turkeypigs_env.support import files
+from turkeypigs_env.support import checks, files
 from turkeypigs_env.support.compiled import Array
 
 
@@ -32,10 +32,14 @@ class Review:
     chances: Array = field(repr=False)
     luck_by_move: Array = field(repr=False)
 
-    def worst(self, count: int = 5, seat: int | None = None) -> list[Move]:
-        """The costliest mistakes, of one seat or of all."""
+    def worst(self, count: int = 5, seat: int | str | None = None) -> list[Move]:
+        """The costliest mistakes, of all seats or of one: its number, or its name in `players`."""
+        if isinstance(seat, str):
+            seat = checks.name_index(seat, "seat", self.players)
+        elif seat is not None:
+            checks.integer(seat, "seat", 0, len(self.players) - 1)
         mistakes = (move for move in self.moves if move.kind and seat in (None, move.seat))
-        return sorted(mistakes, key=lambda move: -move.cost)[:count]
+        return sorted(mistakes, key=lambda move: -move.cost)[: checks.integer(count, "count", 0)]
 
 
 def review(replay: Replay | files.PathLike, seed: int = 0, *, progress: Progress = None) -> Review:

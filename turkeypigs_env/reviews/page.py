@@ -1,7 +1,6 @@
 """A replay and its review as one web page that needs no other file."""
 
 import html
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -97,10 +96,7 @@ def replay_page(replay: Replay, progress: Progress = None) -> str:
 
 
 def write_page(replay: Replay, path: files.PathLike, progress: Progress = None) -> None:
-    if (path := Path(path).expanduser()).exists():
-        with path.open("rb") as file:
-            if _SIGNATURE not in file.read(1000):
-                raise FileExistsError(f"{path} exists, and is no replay page; choose another name")
+    writing.check_replaceable(path, "replay page", _SIGNATURE)
     writing.write_atomically(path, replay_page(replay, progress).encode())
 
 

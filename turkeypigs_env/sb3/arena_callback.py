@@ -8,13 +8,15 @@ from typing import Any
 
 from turkeypigs_env.arena.curves import CurvePoint, measure
 from turkeypigs_env.arena.evaluation import DEFAULT_GAMES
-from turkeypigs_env.arena.runs import MAX_GAMES, deals_for
+from turkeypigs_env.arena.runs import MAX_GAMES
 from turkeypigs_env.envs.opponents import DEFAULT_OPPONENTS, Pool, read_pool
-from turkeypigs_env.policies import Policy, policy_for
+from turkeypigs_env.policies import Policy
+from turkeypigs_env.policies.files_read import hash_now
+from turkeypigs_env.policies.hosted import Hosted, load_apart
 from turkeypigs_env.policies.sb3 import SB3Policy
 from turkeypigs_env.policies.sb3_files import read_note, write_model
 from turkeypigs_env.sb3.periodic import PeriodicCallback
-from turkeypigs_env.support import checks, files
+from turkeypigs_env.support import checks, files, writing
 
 _KIND, _BEST_FILE = "best model", "best_model.zip"
 
@@ -30,8 +32,9 @@ class ArenaCallback(PeriodicCallback):
         every: Steps between measurements, counted over all games. By default 500,000, or a tenth
             of a short run.
         games: For each measurement.
-        best_model_save_path: A folder for `best_model.zip`. Only a better model replaces that
-            file, in a later run too.
+        best_model_save_path: A folder for `best_model.zip`. One that an earlier run left there
+            is measured again. Only a better model takes its place, and it is then kept as
+            `best_model_2.zip`.
         tag: It logs `TAG/win_share`, `TAG/win_share_low` and `TAG/win_share_high`, the ends of the
             95 % interval. Give each of several callbacks its own.
         verbose: With 1, it prints each measurement.
@@ -71,38 +74,60 @@ class ArenaCallback(PeriodicCallback):
         self.curve: list[CurvePoint] = []
         self.best: Policy | None = None
         self.best_win_share = -float("inf")
-        self._pool: list[tuple[Policy, float]] = []
+        self._conditions: Any = None  # Win shares compare only where these are the same.
+        self._last_measured = (-1, "")  # The steps and the weights.
+        # The file as it was last seen: its hash, what it wins, and whether this callback wrote it.
+        self._saved = "", -float("inf"), False
 
-    def _on_training_start(self) -> None:
-        super()._on_training_start()
-        self._pool = [
-            (policy_for(self._setup, spec), weight) for spec, weight in self._pool or self._given
-        ]
-        self._started = time.monotonic() - (self.curve[-1].seconds if self.curve else 0)
-        if self._path is not None and (saved := self._saved_win_share()) > self.best_win_share:
-            self.best, self.best_win_share = SB3Policy(self._setup, "best", self._path), saved
-
-    def _conditions(self) -> Any:
-        """Win shares compare only where these are the same."""
-        setup, pool = self._setup, [(policy.name, weight) for policy, weight in self._pool]
+    def _init_callback(self) -> None:
+        super()._init_callback()
+        setup = self._setup
+        self._given = [(load_apart(setup, spec), weight) for spec, weight in self._given]
         rules = {"game": setup.game.name, "num_players": setup.num_players, **setup.options}
-        return json.loads(json.dumps(rules | {"opponents": pool}))
+        pool = [(policy.name, weight) for policy, weight in self._given]
+        conditions = json.loads(json.dumps(rules | {"opponents": pool}))
+        if conditions != self._conditions:
+            self._conditions, self.best, self.best_win_share = conditions, None, -float("inf")
+            self._last_measured, self._saved = (-1, ""), ("", -float("inf"), False)
+        for policy, _ in self._given:
+            if isinstance(policy, Hosted):  # Each measurement starts a process of its own.
+                policy.player.close()
+        self._read_saved()
+        self._started = time.monotonic() - (self.curve[-1].seconds if self.curve else 0)
 
-    def _saved_win_share(self) -> float:
+    def _read_saved(self) -> None:
+        """Another run's model is measured anew, as opponents of one name may differ."""
         if self._path is None or not os.path.lexists(self._path):
-            return -float("inf")
+            self._saved = "", -float("inf"), False
+            return
+        if (contents := hash_now(self._path)) and contents == self._saved[0]:
+            return
         note, advice = read_note(self._path, _KIND), "move it, or give another best_model_save_path"
         if note is None:
             raise ValueError(f"{self._path} was not written by ArenaCallback; {advice}")
-        if note.get("conditions") != self._conditions():
+        if note.get("conditions") != self._conditions:
             raise ValueError(f"{self._path} was measured with other opponents or rules; {advice}")
-        return checks.number(note.get("win_share"), f"the win share of {self._path}", 0, 1)
+        if (games := checks.integer(note.get("games", 0), "games", 0)) > self.games:
+            raise ValueError(
+                f"{self._path} was measured in {games:,} games, and fewer cannot tell a better "
+                f"model; give as many games, {advice}"
+            )
+        saved = SB3Policy(self._setup, "best", self._path)
+        share = measure(self._setup, saved, self._given, self.games)[0]
+        self._saved = contents, share, False
+        if share > self.best_win_share:
+            self.best, self.best_win_share = saved, share
 
     def _act(self) -> None:
         began = time.monotonic()
         steps, learner = self.model.num_timesteps, SB3Policy(self._setup, "best", self.model)
-        deals = deals_for(self.games, self._setup)
-        share, low, high = measure(self._setup, learner, self._pool, deals)
+        if (measured := (steps, learner.weights_hash())) == self._last_measured:
+            return  # Each `learn` begins with the model that the last one ended with.
+        share, low, high = measure(self._setup, learner, self._given, self.games)
+        self._save_if_best(share)
+        if share > self.best_win_share:
+            self.best, self.best_win_share = learner, share
+        self._last_measured = measured
         self.curve.append(CurvePoint(steps, began - self._started, share, low, high))
         self._started += time.monotonic() - began
         for suffix, value in (("", share), ("_low", low), ("_high", high)):
@@ -111,8 +136,15 @@ class ArenaCallback(PeriodicCallback):
         self.logger.dump(steps)
         if self.verbose:
             print(f"{self.tag}: win share {share:.3f} ({low:.3f} to {high:.3f}) at step {steps:,}")
-        if share > self.best_win_share:
-            self.best, self.best_win_share = learner, share
-            if self._path is not None and share > self._saved_win_share():
-                note = {"win_share": share, "steps": steps, "conditions": self._conditions()}
-                write_model(self._path, self.model, _KIND, note)
+
+    def _save_if_best(self, share: float) -> None:
+        self._read_saved()
+        contents, saved_share, is_own = self._saved
+        if self._path is None or share <= saved_share:
+            return
+        if contents and not is_own:
+            kept = writing.unused_path(self._path.stem, ".zip", self._path.parent)
+            writing.write_atomically(kept, self._path.read_bytes())
+        facts = {"win_share": share, "steps": self.model.num_timesteps, "games": self.games}
+        write_model(self._path, self.model, _KIND, facts | {"conditions": self._conditions})
+        self._saved = hash_now(self._path), share, True

@@ -1,7 +1,7 @@
 """SB3's masked distribution of actions, with less work."""
 
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import torch
 from sb3_contrib.common.maskable.distributions import (
@@ -17,8 +17,12 @@ class LazyDistribution(MaskableCategoricalDistribution):
     """SB3's own normalises and checks the logits three times, which costs more than our network."""
 
     def __init__(self, logits: Tensor) -> None:
-        self.action_dim, self._logits = logits.shape[1], logits
+        self.proba_distribution(logits)
+
+    def proba_distribution(self, action_logits: Tensor) -> Self:
+        self.action_dim, self._logits = action_logits.shape[1], action_logits
         self.apply_masking(None)
+        return self
 
     def apply_masking(self, masks: Any) -> None:
         if masks is not None:

@@ -50,6 +50,8 @@ class MovePolicy(MaskableActorCriticPolicy):
         activation_fn: type[nn.Module] = nn.ELU,
         **options: Any,
     ) -> None:
+        if "use_sde" in options:  # PPO and A2C pass this, and MaskablePPO does not.
+            raise ValueError("MovePolicy needs action masks, so use sb3_contrib's MaskablePPO")
         widths = checks.items(net_arch, "net_arch, which the actor and the critic share,", 0, 100)
         widths = [checks.integer(width, "a width in net_arch", 1) for width in widths]
         super().__init__(

@@ -108,7 +108,7 @@ class PigsNetwork(MoveNetwork):
         games, houses = choices.nonzero(as_tuple=True)
         own = torch.unflatten(observations[:, _HOUSES], 1, (len(HOUSE), -1))[games, :, houses].t()
         scores = self.house_scores(self.house(own) + self.house_table(summary[:, games]))
-        spread = summary.new_zeros(len(choices), _ROLES, choices.shape[1])
+        spread = summary.new_zeros(choices.shape[0], _ROLES, choices.shape[1])
         spread[games, :, houses] = scores.t()
         return spread
 

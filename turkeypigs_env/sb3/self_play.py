@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -36,7 +37,8 @@ class SelfPlay(PeriodicCallback):
 
     Args:
         opponents: The fixed players, as a pool of specs. By default they are those that the
-            environment was given or, if it was given none, the league of `train`.
+            environment was given or, if it was given none, the league of `train`. Any that
+            `set_opponents` gives it during training take their place.
         self_share: The share of the other seats that snapshots take. They fill one place at the
             tables before the next, which is faster, and the places change with each snapshot.
         every: Steps between snapshots, counted over all games. By default 250,000, or a sixteenth
@@ -74,24 +76,33 @@ class SelfPlay(PeriodicCallback):
         self.self_share = checks.number(self_share, "self_share", 0, 1)
         self.max_snapshots = checks.integer(max_snapshots, "max_snapshots", 1, 1000)
         self.folder = None if folder is None else Path(folder).expanduser()
-        self.snapshots: list[Policy] = []
+        self.snapshots: list[Snapshot] = []
         self._fixed: list[tuple[Policy, float]] = []
+        self._seated: list[tuple[str, float]] = []  # What the environment was last given here.
         self._taken = 0
 
-    def _on_training_start(self) -> None:
-        super()._on_training_start()
+    def _init_callback(self) -> None:
+        super()._init_callback()
         if self.folder is not None and not self.snapshots:
             self._resume(self.folder)
-        self._fixed = self._fixed or self._load_fixed()
+        self._follow_environment(self._given)
         seed = self.model.seed
         self._random = np.random.default_rng(None if seed is None else [seed, self._taken])
 
-    def _load_fixed(self) -> list[tuple[Policy, float]]:
-        chosen = self.training_env.get_attr("chosen_opponents", 0)[0]
-        inherited = [pair for pair in chosen if pair[1] and not isinstance(pair[0], Snapshot)]
-        pool = self._given or inherited or DEFAULT_LEAGUE
-        total = sum(weight for _, weight in pool)
-        return [(league_member(self._setup, spec), weight / total) for spec, weight in pool]
+    def _chosen(self) -> list[tuple[Policy, float]]:
+        chosen: list[tuple[Policy, float]] = self.training_env.get_attr("chosen_opponents", 0)[0]
+        return chosen
+
+    def _follow_environment(self, given: Any = None) -> None:
+        """Take the fixed players from it, unless its opponents are still those of this callback."""
+        chosen = self._chosen()
+        seated = [(policy.name, weight) for policy, weight in chosen]
+        if not self._fixed or seated != self._seated:
+            inherited = [pair for pair in chosen if pair[1] and not isinstance(pair[0], Snapshot)]
+            pool = given or inherited or DEFAULT_LEAGUE
+            total = sum(weight for _, weight in pool)
+            self._fixed = [(league_member(self._setup, s), weight / total) for s, weight in pool]
+            self._seated = seated
 
     def _resume(self, folder: Path) -> None:
         """Each snapshot's note lists the pool that it joined, so no file is ever written twice."""
@@ -104,19 +115,28 @@ class SelfPlay(PeriodicCallback):
                 return
 
     def _act(self) -> None:
+        self._follow_environment()
         name = f"snapshot_{self._taken}_at_{self.model.num_timesteps}"
         if self.folder is not None:
             name = writing.unused_path(name, ".zip", self.folder).stem
         newest = Snapshot(self._setup, name, self.model)
-        remember(self.snapshots, newest, self._random, self.max_snapshots)
-        self._taken += 1
-        if self.folder is not None:
-            note = {"pool": [snapshot.name for snapshot in self.snapshots]}
-            write_model(self.folder / f"{name}.zip", self.model, _KIND, note)
+        # Each `learn` begins with the model that the last one ended with.
+        is_known = self.snapshots and newest.weights_hash() == self.snapshots[-1].weights_hash()
+        if not is_known or self._acted_before:
+            self._add(newest)
         self._seat_opponents()
         self.logger.record("self_play/snapshots", len(self.snapshots))
+
+    def _add(self, newest: Snapshot) -> None:
+        """The pool changes only once the file is written, so it never lists one that is missing."""
+        pool = list(self.snapshots)
+        remember(pool, newest, self._random, self.max_snapshots)
+        if self.folder is not None:
+            note = {"pool": [snapshot.name for snapshot in pool]}
+            write_model(self.folder / f"{newest.name}.zip", self.model, _KIND, note)
+        self.snapshots[:], self._taken = pool, self._taken + 1
         if self.verbose:
-            print(f"Took {name}")
+            print(f"Took {newest.name}")
 
     def _seat_opponents(self) -> None:
         is_newest = self._random.random() < _NEWEST_PLAYS
@@ -129,3 +149,4 @@ class SelfPlay(PeriodicCallback):
             for share in shares.tolist()
         ]
         self.training_env.env_method("set_opponents", table=table)
+        self._seated = [(policy.name, weight) for policy, weight in self._chosen()]

@@ -33,6 +33,7 @@ class Checkpoint:
     seconds: float = 0.0
     sittings: int = 0  # How often it has been started. Each start gets deals of its own.
     curve: list[CurvePoint] = field(default_factory=list)
+    opponents: dict[str, Any] | None = None  # The identity of each, by name.
 
     def to_bytes(self) -> bytes:
         groups = {"weights": self.weights, "optimizer": self.optimizer}
@@ -41,6 +42,7 @@ class Checkpoint:
             "kind": "checkpoint",
             "format": CHECKPOINT_FORMAT,
             **{key: getattr(self, key) for key in _PLAIN_FIELDS},
+            "opponents": self.opponents,
             "curve": [asdict(point) for point in self.curve],
         }
         arrays = {f"{g}/{name}": a for g, group in groups.items() for name, a in group.items()}
@@ -59,6 +61,7 @@ class Checkpoint:
                 optimizer=groups.pop("optimizer", {}),
                 past_selves=list(groups.values()),
                 curve=[_point(each) for each in checks.typed(about["curve"], "curve", list)],
+                opponents=about.get("opponents"),
                 **{key: about[key] for key in _PLAIN_FIELDS},
             )
             checkpoint._check()
@@ -66,6 +69,7 @@ class Checkpoint:
 
     def _check(self) -> None:
         Recipe.check_saved(self.recipe)
+        checks.typed(self.opponents or {}, "opponents", dict)
         checks.integer(self.steps, "steps", 0, _LARGEST)
         checks.integer(self.sittings, "sittings", 0, _LARGEST)
         checks.number(self.seconds, "seconds", 0, _LARGEST)

@@ -2,8 +2,8 @@
 
 import contextlib
 import re
-import warnings
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 
 from turkeypigs_env.outputs import OutputFolder
 from turkeypigs_env.policies.trained import POLICY_FILE, POLICY_FORMAT
@@ -24,10 +24,9 @@ class TrainingFolder(OutputFolder):
     MARKED = _LOG + re.escape(LOG_SUFFIX)
 
     def __init__(self, path: files.PathLike, resume: bool, overwrite: bool) -> None:
-        if resume and overwrite:
-            raise ValueError("give resume or overwrite, not both")
-        super().__init__(path, overwrite)
-        self.resume, self._has_saved = resume, False
+        super().__init__(path, resume, overwrite)
+        self._has_saved = self.is_retried = False
+        self.summaries: list[Path] = []  # Of several runs, which go when this one is replaced.
         self.new_notes: dict[str, str] = {}  # They replace the old run's with the first save.
 
     def files_without_manifest(self) -> Iterator[str]:
@@ -54,32 +53,16 @@ class TrainingFolder(OutputFolder):
     def check(self) -> None:
         if self.resume and not (self.path / CHECKPOINT).exists():
             raise FileNotFoundError(f"{self.path} holds no checkpoint to resume from")
-        if self.holds_a_run() and not (self.resume or self.overwrite):
-            raise FileExistsError(
-                f"{self.path} already holds a run: resume it (--resume), replace it (--overwrite), "
-                "or choose another folder (--out)"
-            )
+        self.check_reuse(self.holds_a_run())
         self.check_can_write([*RUN_FILES, f"{TENSORBOARD}/any{LOG_SUFFIX}"])
-
-    def note_opponents(self, hashes: Mapping[str, str]) -> None:
-        """By name. What was learnt from one that has changed cannot be undone, so this warns."""
-        for name, now in hashes.items():
-            key = f"opponent {name}"
-            if self.resume and self.notes.get(key, now) != now:
-                warnings.warn(
-                    f"{name} may have changed since the run in {self.path} last met it, so its "
-                    "training and its curve mix two versions",
-                    stacklevel=4,
-                )
-            self.new_notes[key] = now
 
     def save(self, contents: Mapping[str, bytes]) -> None:
         """A new run's first save is the moment at which it replaces the old one."""
         replaces = not (self.resume or self._has_saved)
         self.notes = self.new_notes
-        self.write(contents, drop_others=replaces)
-        if replaces:
-            self.remove(set(self.find(self.MARKED)) - contents.keys())
+        logs = [self.path / name for name in self.find(self.MARKED)]
+        old = [*filter(Path.exists, self.summaries), *self.own_files(), *logs] if replaces else []
+        self.write(contents, old)
         self._has_saved = True
 
     def contents(self) -> dict[str, bytes]:

@@ -21,7 +21,7 @@ from turkeypigs_env.selfplay.rollouts import Collector
 
 _STEPS_BETWEEN_SAVES = 750_000
 _SHARE_BETWEEN_SAVES = 0.1  # In short runs.
-_CURVE_DEALS = 500
+_CURVE_GAMES = 2000
 
 
 class Trainer:
@@ -106,12 +106,13 @@ class Trainer:
 
     def _measure(self) -> CurvePoint:
         rival = [(self.recipe.policy(self.recipe.rival), 1)]
-        strength = measure(self.setup, self.policy(), rival, _CURVE_DEALS)
+        strength = measure(self.setup, self.policy(), rival, _CURVE_GAMES)
         return CurvePoint(self.state.steps, self.state.seconds, *strength)
 
     def _save(self) -> None:
         state = self.state
         state.weights, state.optimizer = self.learner.weights, self.learner.optimizer_arrays()
+        state.opponents = {name: each.identity() for name, each in self.recipe.opponents().items()}
         if not all(np.isfinite(array).all() for array in state.weights.values()):
             raise ValueError("training diverged; the last checkpoint is kept. Lower learning_rate")
         recipe = {**state.recipe, "steps_trained": state.steps, "start_recipe": state.start_recipe}

@@ -192,9 +192,11 @@ def _train_one(
     # What a node's own disk has under the same name is some other run.
     scratch = Path(tempfile.gettempdir(), f"turkeypigs-{launch}-{task.seed}")
     folder = TrainingFolder(home.path if is_shared else scratch, home.resume, home.overwrite)
+    folder.summaries = home.summaries if is_shared else []
     folder.read_manifest()
     if folder.notes.get("launch") == launch and folder.has_written(CHECKPOINT):
         folder.resume, folder.overwrite = True, False  # A task that is tried again goes on.
+        folder.is_retried = True
     elif task.checkpoint is not None and not is_shared:
         writing.write_atomically(scratch / CHECKPOINT, task.checkpoint)
     folder.new_notes["launch"] = launch

@@ -7,6 +7,7 @@ from turkeypigs_env.envs.opponents import read_pool
 from turkeypigs_env.games import get_game
 from turkeypigs_env.games.setup import DEFAULT_PLAYERS, Setup
 from turkeypigs_env.policies import Policy
+from turkeypigs_env.policies.hosted import Hosted, load_apart
 from turkeypigs_env.policies.league import DEFAULT_LEAGUE, league_member
 from turkeypigs_env.selfplay.settings import DEFAULT_STEPS, HYPERPARAMETERS, Hyperparameters
 from turkeypigs_env.support import checks
@@ -43,7 +44,9 @@ class Recipe:
         loaded: dict[str, Policy] = {}
 
         def name_of(spec: Any) -> str:
-            policy = league_member(setups[0], spec)
+            if isinstance(spec, str) and spec.strip() in loaded:
+                return spec.strip()
+            policy = league_member(setups[0], spec, load_apart)
             if not isinstance(spec, str) and policy.name in loaded:
                 policy.name = f"{policy.name} #{len(loaded)}"
             return loaded.setdefault(policy.name, policy).name
@@ -107,9 +110,14 @@ class Recipe:
     def policy(self, name: str) -> Policy:
         return self._loaded[name]
 
-    def opponent_hashes(self) -> dict[str, str]:
-        opponents = {name: self.policy(name) for name in (*dict(self.league), self.rival)}
-        return {name: each.fingerprint() + each.contents_hash() for name, each in opponents.items()}
+    def opponents(self) -> dict[str, Policy]:
+        return {name: self.policy(name) for name in (*dict(self.league), self.rival)}
+
+    def close(self) -> None:
+        """End the processes of the opponents that come from files."""
+        for policy in self._loaded.values():
+            if isinstance(policy, Hosted):
+                policy.player.close()
 
     def bots(self) -> list[str]:
         return [name for name, policy in self._loaded.items() if policy.can_fail]

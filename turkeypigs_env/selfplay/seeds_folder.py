@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from turkeypigs_env.outputs import OutputFolder, hash_file
+from turkeypigs_env.outputs import OutputFolder
 from turkeypigs_env.selfplay.checkpoint import CHECKPOINT
 from turkeypigs_env.selfplay.folder import TrainingFolder
 from turkeypigs_env.support import checks, files, writing
@@ -20,9 +20,9 @@ class SeedsFolder(OutputFolder):
     def __init__(
         self, path: files.PathLike, seeds: Sequence[int], resume: bool, overwrite: bool
     ) -> None:
-        super().__init__(Path(path).expanduser().absolute(), overwrite)
+        super().__init__(Path(path).expanduser().absolute(), resume, overwrite)
         self.paths = {seed: self.path / f"seed_{seed}" for seed in seeds}
-        self.resume, self.launch = resume, uuid.uuid4().hex
+        self.launch = uuid.uuid4().hex
         self.runs: dict[int, TrainingFolder] = {}  # Each knows whether to resume or overwrite.
 
     def _summarized_seeds(self) -> list[int]:
@@ -38,7 +38,7 @@ class SeedsFolder(OutputFolder):
 
     def _checkpoints(self) -> dict[str, str]:
         found = {str(seed): path / CHECKPOINT for seed, path in self.paths.items()}
-        return {seed: hash_file(file) for seed, file in found.items() if file.is_file()}
+        return {seed: files.hash_file(file)[:16] for seed, file in found.items() if file.is_file()}
 
     def check(self) -> None:
         started = self._checkpoints() if self.resume else {}
@@ -49,6 +49,7 @@ class SeedsFolder(OutputFolder):
         for seed, path in self.paths.items():
             resume = self.resume and (not started or str(seed) in started.keys() - old)
             run = self.runs[seed] = TrainingFolder(path, resume, self.overwrite or str(seed) in old)
+            run.summaries = self.own_files() if seed in self._summarized_seeds() else []
             run.inspect()
             run.check_unlocked()
         self.check_can_write([SUMMARY, CURVES])

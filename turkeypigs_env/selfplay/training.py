@@ -1,5 +1,6 @@
 """`train`: MaskablePPO against a league of itself, its past selves and scripted players."""
 
+import contextlib
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -11,7 +12,10 @@ from turkeypigs_env.arena.evaluation import Evaluation, evaluate
 from turkeypigs_env.arena.runs import MAX_GAMES, versions
 from turkeypigs_env.envs.opponents import Pool
 from turkeypigs_env.games import get_game, seeds
-from turkeypigs_env.policies.loading import PolicySpec, is_sb3_model
+from turkeypigs_env.policies.base import Identity, Policy
+from turkeypigs_env.policies.identities import check_unchanged
+from turkeypigs_env.policies.loading import BUILT_IN, PolicySpec, is_sb3_model
+from turkeypigs_env.policies.spec_text import split
 from turkeypigs_env.policies.trained import POLICY_FILE, NetworkPolicy
 from turkeypigs_env.selfplay.checkpoint import Checkpoint
 from turkeypigs_env.selfplay.curves import Progress, plot_curves
@@ -115,7 +119,8 @@ def train(
         league: The fixed opponents, as a pool of specs.
         rival: Whom the learning curve is measured against, by default `"heuristic"`.
         out: The run's folder, by default `runs/GAME`.
-        resume: Go on from the checkpoint in `out`. Only `steps` or `minutes` may change.
+        resume: Go on from the checkpoint in `out`. Only `steps` or `minutes` may change. It is
+            refused if an opponent has changed, or is a bot given as an object.
         overwrite: Replace the run in `out`.
         threads: For torch.
         progress: Is told the share done, and the latest point of the learning curve.
@@ -160,11 +165,13 @@ def train_in(
         raise ValueError("progress must be a function of (share done, latest point of the curve)")
     if not folder.resume:
         recipe, checkpoint = new_run(game, given)
-    with folder:
+    with folder, contextlib.ExitStack() as stack:
         if folder.resume:
             checkpoint = Checkpoint.load(folder.path)
             recipe = Recipe.resumed(game, checkpoint.recipe, given)
-        folder.note_opponents(recipe.opponent_hashes())
+        stack.callback(recipe.close)
+        if folder.resume and not folder.is_retried:
+            _check_opponents(recipe, checkpoint, folder)
         trainer = Trainer(recipe, checkpoint, folder, str(home / POLICY_FILE))
         trainer.run(int(threads), progress or (lambda _share, _point: None))
         curve = tuple(checkpoint.curve)
@@ -174,6 +181,29 @@ def train_in(
         )
         folder.save(_reports(result))
     return result
+
+
+def _check_opponents(recipe: Recipe, checkpoint: Checkpoint, folder: TrainingFolder) -> None:
+    """What was learnt from one version of an opponent must not be mixed with another's."""
+    for name, policy in recipe.opponents().items():
+        saved = (checkpoint.opponents or {}).get(name)
+        if checkpoint.opponents is None:
+            saved = _identity_in_version_0_1(policy, folder.notes.get(f"opponent {name}", ""))
+        try:
+            check_unchanged(policy, saved)
+        except ValueError as reason:
+            raise ValueError(
+                f"cannot resume the run in {folder.path}: {reason}. Start a new run from its "
+                "policy instead (--start, start=)"
+            ) from None
+
+
+def _identity_in_version_0_1(policy: Policy, note: Any) -> Identity:
+    """That version noted in the manifest a hash of an opponent's weights, or of its main file."""
+    identity = policy.identity() or {}
+    hashes = [each for part, each in identity.items() if part not in ("spec", "budget")]
+    is_shipped = split(policy.name)[0].lower() in BUILT_IN and "weights" not in policy.name
+    return identity if is_shipped or all(each in str(note) for each in hashes) else None
 
 
 def _reports(result: Training) -> dict[str, bytes]:
@@ -201,7 +231,7 @@ def new_run(game: str, given: dict[str, Any]) -> tuple[Recipe, Checkpoint]:
 
 
 def _final_evaluations(recipe: Recipe, policy: NetworkPolicy, games: int) -> tuple[Evaluation, ...]:
-    seed = int(seeds.expand([recipe.seed, 2], 1)[0]) % 2**32  # New deals for each run.
+    seed = int(seeds.derive("verdict", recipe.seed, 1)[0]) % 2**32  # New deals for each run.
     rivals = [recipe.policy(recipe.rival)] + ([] if recipe.rival == "random" else ["random"])
     return tuple(
         evaluate(recipe.game, policy, rival, games, seed, num_players=count, **recipe.options)

@@ -2,7 +2,8 @@
 
 Numba's own cache watches only the file that defines a function, raises when no folder is
 writable, and trusts damaged files. Here each entry is one file, replaced atomically and sealed
-with a hash of its contents and of all the compiled sources.
+with a hash of its contents and of all the compiled sources. Its name has a hash of the constants
+that were compiled into it, as a program may have changed those in memory.
 """
 
 import contextlib
@@ -10,8 +11,12 @@ import hashlib
 import os
 import pickle
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
+from importlib import resources
+from importlib.resources.abc import Traversable
+from inspect import ismodule
 from pathlib import Path
+from types import FunctionType, ModuleType
 from typing import Any
 
 import numba
@@ -23,24 +28,57 @@ from numba.core.runtime import rtsys
 
 from turkeypigs_env.support import writing
 
-_PACKAGE = Path(__file__).parents[1]
+_PACKAGE = resources.files("turkeypigs_env")
 _COMPILED_PACKAGES = ("support", "games", "players")
 _SEAL_BYTES = hashlib.sha256().digest_size
 _LONGEST_WAIT = 120  # Seconds.
 
 
-def hash_sources(paths: Iterable[Path]) -> bytes:
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(paths))).digest()
+def hash_sources(*folders: Traversable) -> bytes:
+    """Of all the Python files in them, which may lie in a zip archive."""
+    digest = hashlib.sha256()
+    for folder in folders:
+        for each in sorted(folder.iterdir(), key=lambda each: each.name):
+            if each.name.endswith(".py"):
+                digest.update(each.read_bytes())
+            elif each.name != "__pycache__" and each.is_dir():
+                digest.update(hash_sources(each))
+    return digest.digest()
 
 
 # Taken at import, so that an edit made while a program runs cannot label its old code as new.
-_SOURCES = hash_sources(p for name in _COMPILED_PACKAGES for p in (_PACKAGE / name).rglob("*.py"))
+_SOURCES = hash_sources(*(_PACKAGE / name for name in _COMPILED_PACKAGES))
+_first_hashes: dict[FunctionType, bytes] = {}
+
+
+def hash_constants(function: FunctionType, known: dict[FunctionType, bytes]) -> bytes:
+    """Of the values that Numba freezes into a function and into all that it calls."""
+
+    def describe(value: Any) -> Any:
+        if isinstance(value, ModuleType):
+            members = vars(value) if "__version__" not in vars(value) else {}  # Not a library's.
+            return [describe(members[n]) for n in names if not ismodule(members.get(n, sys))]
+        if isinstance(value, FunctionType):
+            return hash_constants(value, known) if "dispatcher" in vars(value) else value.__name__
+        if isinstance(value, np.ndarray):
+            return value.shape, hashlib.sha256(value.tobytes()).digest()
+        if isinstance(value, tuple):
+            return [*map(describe, value)]
+        return value if isinstance(value, int | float | str | np.generic) else None
+
+    if function not in known:
+        code, names, known[function] = function.__code__, function.__code__.co_names, b""
+        used = [code.co_consts, *map(function.__globals__.get, names)]
+        used += [cell.cell_contents for cell in function.__closure__ or ()]
+        described = repr([code.co_code, *map(describe, used)])
+        known[function] = hashlib.sha256(described.encode()).digest()
+    return known[function]
 
 
 def check_is_hashed(function: Callable[..., Any]) -> None:
     """Refuse to compile code of ours whose edits the cache would miss."""
     top, _, rest = function.__module__.partition(".")
-    if top == _PACKAGE.name and rest.partition(".")[0] not in _COMPILED_PACKAGES:
+    if top == "turkeypigs_env" and rest.partition(".")[0] not in _COMPILED_PACKAGES:
         raise RuntimeError(
             f"{function.__module__}.{function.__name__} cannot be compiled, as the cache watches "
             f"only the packages {', '.join(_COMPILED_PACKAGES)}"
@@ -50,15 +88,25 @@ def check_is_hashed(function: Callable[..., Any]) -> None:
 def _folders() -> list[Path]:
     if chosen := os.environ.get("NUMBA_CACHE_DIR"):
         return [Path(chosen) / "turkeypigs_env"]
-    return [_PACKAGE / "__pycache__", platformdirs.user_cache_path("turkeypigs_env")]
+    return [Path(str(_PACKAGE), "__pycache__"), platformdirs.user_cache_path("turkeypigs_env")]
 
 
 class KernelCache(caching.NullCache):  # type: ignore[misc]
     """Stands in for the cache of one Numba dispatcher."""
 
-    def __init__(self, name: str, other_sources: bytes) -> None:
-        """`other_sources` is the hash of a game's own files, which may lie outside the package."""
-        self._name, self._sources = name, _SOURCES + other_sources
+    _is_patched = False  # Whether a constant has changed since this process first compiled it.
+
+    def __init__(self, function: Any) -> None:
+        """A game's kernel has the hash of that game's own files, which may lie outside ours."""
+        self._function, self._name = function, function.__qualname__
+        self._sources, self._constants = _SOURCES + vars(function).get("sources", b""), b""
+
+    def read_constants(self) -> None:
+        known: dict[FunctionType, bytes] = {}
+        self._constants = hash_constants(self._function, known)
+        # Helpers are compiled once, and so may still hold values that have changed since.
+        if any(_first_hashes.setdefault(each, now) != now for each, now in known.items()):
+            KernelCache._is_patched = True
 
     def _seal(self, payload: bytes) -> bytes:
         return hashlib.sha256(self._sources + payload).digest()
@@ -67,7 +115,7 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
         codegen = cpu_target.target_context.codegen()
         versions = (sys.version, numba.__version__, np.__version__)
         build = (versions, codegen.magic_tuple(), os.environ.get("NUMBA_BOUNDSCHECK"))
-        key = hashlib.sha256(f"{signature} {build}".encode()).hexdigest()
+        key = hashlib.sha256(f"{signature} {build} {self._constants!r}".encode()).hexdigest()
         return f"{self._name}-{key[:16]}.kernel"
 
     def _read(self, signature: Any) -> bytes | None:
@@ -113,7 +161,8 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
         return compiler.CompileResult._rebuild(target_context, *pickle.loads(payload))
 
     def save_overload(self, sig: Any, cres: Any) -> None:
-        if cres.library.has_dynamic_globals:  # Such code holds addresses of this process.
+        # Code with dynamic globals holds addresses of this process.
+        if cres.library.has_dynamic_globals or self._is_patched:
             return
         name = self._file_name(sig)
         payload = serialize.dumps(cres._reduce())

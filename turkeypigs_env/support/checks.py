@@ -39,9 +39,9 @@ def boolean(value: Any, field: str) -> bool:
     return bool(value)
 
 
-def suggestion(word: Any, allowed: Iterable[Any]) -> str:
+def suggestion(word: Any, allowed: Iterable[Any], likeness: float = 0.6) -> str:
     names = [name for name in allowed if isinstance(name, str)]
-    close = difflib.get_close_matches(str(word)[:100].strip().lower(), names, n=1)
+    close = difflib.get_close_matches(str(word)[:100].strip().lower(), names, 1, likeness)
     return f" (did you mean {close[0]!r}?)" if close else ""
 
 
@@ -109,6 +109,9 @@ def mapping(
 
 def indices(value: Any, field: str, count: int) -> Any:
     """An array of one or more indices below `count`, from those or from a flag for each."""
+    if isinstance(value, range) and value:  # Checked by its ends, as it may be far too long.
+        for end in (0, -1):
+            integer(value[end], f"{field}[{end}]", 0, count - 1)
     given = np.asarray(value)
     if given.dtype == bool and given.shape == (count,):
         given = np.flatnonzero(given)

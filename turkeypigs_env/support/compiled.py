@@ -83,7 +83,7 @@ def _entry_point(function: Function, nogil: bool) -> Function:
     if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
         return function
     dispatcher: Any = numba.njit(nogil=nogil, **_KERNEL_OPTIONS)(function)  # type: ignore[call-overload]
-    dispatcher._cache = KernelCache(function.__qualname__, vars(function).get("sources", b""))
+    dispatcher._cache = KernelCache(function)
     dispatcher.compile = compile_once(dispatcher.compile, dispatcher._cache)
     return cast(Function, dispatcher)
 

@@ -78,6 +78,7 @@ def compile_once(compile_kernel: Callable[[Any], Any], cache: KernelCache) -> Ca
     """Wrap a dispatcher's `compile`, so that one process compiles and the others wait for it."""
 
     def compile_or_wait(signature: Any) -> Any:
+        cache.read_constants()
         if cache.holds(signature):
             return compile_kernel(signature)
         with cache.turn(on_waiting=_explain_waiting) as is_kept:

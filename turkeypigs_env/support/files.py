@@ -1,5 +1,6 @@
 """Reading files as people save them, within limits that keep a refusal quick."""
 
+import hashlib
 import json
 import os
 import re
@@ -30,6 +31,11 @@ def read_bytes(path: PathLike, limit: int) -> bytes:
     if max(size, len(data)) > limit:
         raise ValueError(f"{path} is larger than the limit of {limit:,} bytes")
     return data
+
+
+def hash_file(path: PathLike) -> str:
+    with open(path, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def read_text(path: PathLike, limit: int = MAX_TEXT_BYTES) -> str:

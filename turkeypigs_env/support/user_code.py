@@ -12,6 +12,10 @@ from typing import Any
 
 FAILURES = (Exception, SystemExit)  # A bot that calls sys.exit() has failed, not finished.
 _PACKAGE = f"{Path(__file__).parents[1]}{os.sep}"
+_RELATIVE_PATHS = (
+    "A relative path starts from the working folder, and a file beside the code is found as "
+    "Path(__file__).parent / NAME"
+)
 
 
 @cache
@@ -56,6 +60,8 @@ def describe(error: BaseException) -> str:
     own = [frame for frame in frames if is_users_file(frame.filename)]
     own = own or [frame for frame in frames if not frame.filename.startswith((_PACKAGE, "<"))][:1]
     said = f"{type(error).__name__}: {error}".removesuffix(": ")
-    if not own or isinstance(error, SyntaxError):  # That names its own place.
-        return said
-    return f"{said} (in {own[-1].filename}, line {own[-1].lineno})"
+    if own and not isinstance(error, SyntaxError):  # That names its own place.
+        said += f" (in {own[-1].filename}, line {own[-1].lineno})"
+    if isinstance(error, FileNotFoundError) and not os.path.isabs(str(error.filename or os.sep)):
+        said += f". {_RELATIVE_PATHS}"
+    return ". ".join([said, *getattr(error, "__notes__", ())])

@@ -7,7 +7,7 @@ import os
 import re
 import time
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from turkeypigs_env.support.files import PathLike
 
 DRAFT = re.compile(r"\.(?P<of>.+)\.[0-9a-f]{8}\.part")
 _PAUSES = (0.01, 0.03, 0.1, 0.3, 0.6, 1.0)
+_MARK_WITHIN = 20_000  # Bytes.
 
 
 def unused_path(stem: str, suffix: str, folder: Path = Path()) -> Path:
@@ -37,10 +38,22 @@ def write_atomically(path: PathLike, data: bytes) -> None:
     write_together({Path(path).expanduser(): data})
 
 
-def write_together(contents: Mapping[Path, bytes]) -> None:
-    """Write all of these files, in this order, or after an error none of them."""
-    drafts = {path: path.parent / f".{path.name}.{uuid.uuid4().hex[:8]}.part" for path in contents}
-    replaced: dict[Path, bytes | None] = {}
+def check_replaceable(path: PathLike, kind: str, mark: bytes) -> None:
+    """For a file that the user names. Ours of each kind have their `mark` near the start."""
+    if os.path.lexists(path := Path(path).expanduser()):
+        with _naming(path), path.open("rb") as file:
+            start = file.read(_MARK_WITHIN)
+        if start and not re.search(mark, start, re.DOTALL):
+            raise FileExistsError(f"{path} exists, and is no {kind} of ours; choose another name")
+
+
+def write_together(contents: Mapping[Path, bytes], outdated: Iterable[Path] = ()) -> None:
+    """Write all of these files, in this order, or after an error none of them.
+
+    `outdated` files go before the first new one comes, so that not even a kill leaves a mix.
+    """
+    drafts = {path: _draft_of(path) for path in contents}
+    moved = {path: _draft_of(path) for path in outdated}
     try:
         for path, draft in drafts.items():
             with _naming(path):
@@ -49,18 +62,28 @@ def write_together(contents: Mapping[Path, bytes]) -> None:
                     file.write(contents[path])
                     file.flush()
                     os.fsync(file.fileno())
-        for count, (path, draft) in enumerate(drafts.items(), 1):
-            with _naming(path):
-                before = path.read_bytes() if count < len(drafts) and path.exists() else None
-                _replace(draft, path)
-            replaced[path] = before
-    except BaseException:
-        for path, before in replaced.items() if len(replaced) < len(drafts) else ():
-            path.unlink() if before is None else write_together({path: before})
-        raise
+        with contextlib.ExitStack() as undo:
+            for path, aside in moved.items():
+                with _naming(path):
+                    _replace(path, aside)
+                undo.callback(os.rename, aside, path)
+            for count, (path, draft) in enumerate(drafts.items(), 1):
+                with _naming(path):
+                    before = path.read_bytes() if count < len(drafts) and path.exists() else None
+                    _replace(draft, path)
+                undo.callback(_put_back, path, before)
+            undo.pop_all()
     finally:
-        for draft in filter(os.path.exists, drafts.values()):
+        for draft in filter(os.path.exists, (*drafts.values(), *moved.values())):
             draft.unlink()
+
+
+def _draft_of(path: Path) -> Path:
+    return path.parent / f".{path.name}.{uuid.uuid4().hex[:8]}.part"
+
+
+def _put_back(path: Path, before: bytes | None) -> None:
+    path.unlink() if before is None else write_together({path: before})
 
 
 def _replace(draft: Path, path: Path) -> None:

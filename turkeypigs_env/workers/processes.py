@@ -1,7 +1,9 @@
 """Tasks on local processes."""
 
+import contextlib
 import os
 import pickle
+import signal
 import sys
 import threading
 import time
@@ -65,6 +67,8 @@ def _end_with(parent: int) -> None:
             time.sleep(_SECONDS_BETWEEN_LOOKS)
     except psutil.NoSuchProcess:
         pass
+    with contextlib.suppress(AttributeError, OSError):  # A bot's process leads those it started.
+        os.killpg(os.getpid(), signal.SIGKILL)
     os._exit(1)
 
 

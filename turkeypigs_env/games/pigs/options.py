@@ -5,7 +5,7 @@ from typing import Any
 
 from turkeypigs_env.games.pigs.state import MAX_POTS, MAX_TURNS, STACK_SIZE, TILES
 from turkeypigs_env.support import checks
-from turkeypigs_env.support.compiled import Record
+from turkeypigs_env.support.compiled import Array, Record
 
 DEFAULTS: dict[str, Any] = {
     "bonus_cards": False,
@@ -40,3 +40,15 @@ def store_options(g: Record, options: Mapping[str, Any]) -> None:
     g.split_dice = options["split_dice"]
     g.flowerpots[:] = [options["flowerpots"][tile] for tile in TILES]
     g.max_turns = options["max_turns"]
+
+
+def shown_options(games: Array) -> dict[str, Any]:
+    switches = games[["bonus_cards", "split_dice", "wolf_names_house"]]
+    if (switches != switches[0]).any():
+        raise ValueError("the observations show different rule options, but a batch has one set")
+    return {
+        "bonus_cards": bool(games[0].bonus_cards),
+        "wolf_target": "house" if games[0].wolf_names_house else "player",
+        "split_dice": bool(games[0].split_dice),
+        "max_turns": int(games["max_turns"].max().clip(1, MAX_TURNS)),
+    }

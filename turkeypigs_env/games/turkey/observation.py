@@ -205,7 +205,8 @@ def determinize(g: Record, row: Array, me: int) -> bool:
     if not (0 <= farmer < g.num_players and me < g.num_players):
         return False
     g.to_act = g.farmer = clockwise(g, me, farmer)
-    g.diet, g.previous_diet = marked(o.diet), marked(o.previous_diet)
+    g.diet = NOTHING if g.phase == DIET else marked(o.diet)
+    g.previous_diet = marked(o.previous_diet)
     g.owed = 0
     for place in range(g.num_players):
         seat = clockwise(g, me, place)
@@ -215,7 +216,7 @@ def determinize(g: Record, row: Array, me: int) -> bool:
         g.choices[seat] = NOTHING
         g.revealed[seat] = marked(o.revealed[place])
         g.hungry[seat] = counted(o.hungry[place], 1)
-        if o.owed[place] > 0:
+        if counted(o.owed[place], CARDS) > 0:
             g.to_act, g.owed = seat, counted(o.owed[place], CARDS)
     for kind in range(NUM_KINDS):
         g.unseen[kind] = counted(o.unseen[kind], TOKENS)

@@ -7,7 +7,7 @@ import numpy as np
 
 from turkeypigs_env.games.turkey.state import CARDS_PER_KIND, KINDS, NUM_KINDS
 from turkeypigs_env.support import checks
-from turkeypigs_env.support.compiled import Record
+from turkeypigs_env.support.compiled import Array, Record
 
 DEFAULTS: dict[str, Any] = {"scoring": None}
 MAX_POINTS = 1000
@@ -43,3 +43,7 @@ def store_options(g: Record, options: Mapping[str, Any]) -> None:
     spread = np.ptp(g.kind_points[:, : _TYPICAL_COUNT + 1], axis=1).mean()
     spread += abs(g.full_set_points) / 2 + np.abs(g.most_points).sum() / NUM_KINDS
     g.point_scale = _STAND_IN[_TYPICAL_COUNT] / max(spread, 1)
+
+
+def shown_options(games: Array) -> dict[str, Any]:
+    return {}

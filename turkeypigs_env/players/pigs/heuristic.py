@@ -3,8 +3,7 @@
 It reads only public fields of the state.
 """
 
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -61,10 +60,6 @@ new_outlook = workspace(
     ("worths", np.float64, plans.NUM_PLANS),
     ("ratings", np.float64, state.NUM_ACTIONS),
 )
-
-
-def revision(options: Mapping[str, Any]) -> int:
-    return 0
 
 
 @inline

@@ -3,8 +3,7 @@
 It reads only public fields of the state.
 """
 
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -54,10 +53,6 @@ _new_outlook = workspace(
     ("rival_points", np.float64),  # The best opponent who is likely to survive.
     ("minds_most", np.bool_),
 )
-
-
-def revision(options: Mapping[str, Any]) -> int:
-    return int(any(options["scoring"]["most"].values()))
 
 
 @inline

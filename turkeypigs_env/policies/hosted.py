@@ -1,0 +1,254 @@
+"""Bots in processes of their own, which are sent only what their seats may know."""
+
+import contextlib
+import copy
+import os
+import pickle
+import sys
+import tempfile
+import uuid
+import weakref
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Self
+
+from turkeypigs_env.games.setup import Setup
+from turkeypigs_env.policies.base import Identity, Place, Policy, PolicyError
+from turkeypigs_env.policies.bot_files import FileBot
+from turkeypigs_env.policies.files_read import WRITTEN, FilesRead, hash_now
+from turkeypigs_env.policies.loading import module_named_by, names_python_file, policy_for
+from turkeypigs_env.policies.per_game import PerGamePolicy
+from turkeypigs_env.policies.user import UserPolicy, UsersCode
+from turkeypigs_env.support import user_code
+from turkeypigs_env.support.compiled import Array
+from turkeypigs_env.support.extras import MissingExtraError
+from turkeypigs_env.workers.supervised import (
+    START_SECONDS,
+    LostError,
+    RemoteError,
+    SupervisedProcess,
+)
+
+OFF_THE_CLOCK_SECONDS = 10
+_running: dict[str, SupervisedProcess] = {}  # By key, as a worker unpickles its bots for each task.
+
+
+class _Guest:
+    """The bot's side of the pipe."""
+
+    def load(self, setup: Setup, spec: str | bytes, cwd: str, path: list[str], copies: Any) -> Any:
+        """Return what the table must know of the bot, or the error that refuses it."""
+        self._stack, self._root = contextlib.ExitStack(), ""
+        if any(not os.path.isfile(name) or Path(name).read_bytes() != d for name, d in copies):
+            self._root = self._lay_out(cwd, copies)
+        os.chdir(self._root + cwd)
+        sys.path += [self._root + each for each in path if self._root + each not in sys.path]
+        sys.dont_write_bytecode, self._homes, self._files = True, [os.getcwd()], FilesRead()
+        try:
+            policy = pickle.loads(spec) if isinstance(spec, bytes) else self._load(setup, spec)
+        except (ValueError, MissingExtraError) as error:
+            return error
+        if isinstance(policy, FileBot):
+            self._stack.enter_context(policy.folder.in_force())  # For as long as this process runs.
+            self._homes.append(str(policy.folder.file.parent))
+            policy = policy.bot
+        if isinstance(policy, UserPolicy):
+            policy.adapts = True
+        self._policy = policy
+        return isinstance(policy, PerGamePolicy), policy.has_memory, policy.observation_mode
+
+    def _lay_out(self, cwd: str, copies: list[tuple[str, bytes]]) -> str:
+        """On a node that lacks the bot's files: put them in a temporary folder, as its root."""
+        root = os.path.realpath(self._stack.enter_context(tempfile.TemporaryDirectory()))
+        os.makedirs(root + cwd, exist_ok=True)
+        for name, contents in copies:
+            os.makedirs(os.path.dirname(root + name), exist_ok=True)
+            Path(root + name).write_bytes(contents)
+        return root
+
+    def _load(self, setup: Setup, spec: str) -> Policy:
+        policy = policy_for(setup, self._root + spec if os.path.isabs(spec) else spec)
+        self._files.add_named(spec, Path())
+        package = (module_named_by(spec) or "?").partition(".")[0]
+        for name, module in list(sys.modules.items()):  # These count even if they are installed.
+            if name.partition(".")[0] == package and getattr(module, "__file__", None):
+                self._files.add(str(module.__file__))
+        return policy
+
+    def files(self) -> dict[str, str]:
+        """Named from the working folder where they can be, so that a project can be moved."""
+        hashes, cwd = self._files.hashes(self._homes), os.path.join(self._homes[0], "")
+        return {p.removeprefix(cwd).removeprefix(self._root): each for p, each in hashes.items()}
+
+    def reset(self, seed: int | None) -> None:
+        try:
+            self._policy.reset(seed)
+        except PolicyError as error:  # The table's side names the policy.
+            raise error.__cause__ or error from None
+
+    def of_policy(self, method: str, *arguments: Any) -> Any:
+        return getattr(self._policy, method)(*arguments)
+
+    def of_host(self, method: str, *arguments: Any) -> Any:
+        return getattr(vars(self._policy)["_host"], method)(*arguments)
+
+
+class BotProcess:
+    """An entry's process. It can be pickled, and then starts one wherever it is unpickled."""
+
+    def __init__(self, setup: Setup, name: str, spec: str | bytes, identity: Identity) -> None:
+        self._name, self.identity = name, identity
+        self._recipe = setup, spec, os.getcwd(), [*filter(user_code.is_users_file, sys.path)]
+        self._copies: list[tuple[str, bytes]] = []
+        self.move_time: float | None = None
+        self.is_on_the_clock, self.seconds = True, 0.0
+        self._take_a_key()
+
+    def _take_a_key(self) -> None:
+        self.key = uuid.uuid4().hex
+        weakref.finalize(self, end_process, self.key)
+
+    def twin(self, move_time: float | None) -> Self:
+        """The same bot, in another process."""
+        twin = copy.copy(self)
+        twin.move_time = move_time
+        twin._take_a_key()
+        return twin
+
+    @property
+    def is_running(self) -> bool:
+        return self.key in _running and _running[self.key].is_running
+
+    def load(self) -> Any:
+        """Start the process. Only a clock limits the time that loading may take."""
+        process = _running[self.key] = SupervisedProcess(_Guest)
+        limit = self.move_time and START_SECONDS
+        try:
+            facts = process.call("load", (*self._recipe, self._copies), limit)
+            if isinstance(facts, Exception):
+                raise facts
+            self.note_files()
+        except BaseException as error:
+            process.close()
+            if isinstance(error, LostError | RemoteError):
+                what = error if isinstance(error, LostError) else f"raised {error}"
+                raise ValueError(f"cannot load the policy {self._name}: it {what}") from None
+            raise
+        return facts
+
+    def close(self) -> None:
+        end_process(self.key)
+
+    def call(self, method: str, *arguments: Any, is_a_move: bool = False) -> Any:
+        """Even the calls that are off the clock must not hang for ever."""
+        is_timed, process = is_a_move and self.is_on_the_clock, _running[self.key]
+        limit = self.move_time and max(self.move_time, 0 if is_timed else OFF_THE_CLOCK_SECONDS)
+        answer = process.call(method, arguments, limit)
+        self.seconds += process.seconds * is_timed
+        return answer
+
+    def note_files(self, hashes: Mapping[str, str] | None = None) -> None:
+        """Add the files that it has read, here or on a worker. No run mixes two versions of one."""
+        if self.identity is None or not isinstance(self._recipe[1], str):
+            return
+        if hashes is None:
+            hashes = _running[self.key].call("files", (), None) if self.is_running else {}
+        for path, now in hashes.items():
+            if WRITTEN in (now, before := self.identity.setdefault(path, now)):
+                self.identity[path] = WRITTEN
+            elif now != before:
+                raise ValueError(f"{path}, a file of {self._name}, was changed during the run")
+
+    def carry_files(self) -> None:
+        """For the nodes of a cluster, which may not have them."""
+        paths = [os.path.abspath(path) for path in self.identity or {} if hash_now(path)]
+        self._copies = [(path, Path(path).read_bytes()) for path in paths]
+
+    # In the place of a batch bot, and of the `Host` of `per_game` ones.
+
+    def reset(self, seed: int | None) -> None:
+        self.call("reset", seed)
+
+    def start(self, *arguments: Any) -> Any:
+        return self.call("of_host", "start", *arguments)
+
+    def act(self, *arguments: Any) -> Any:
+        return self.call("of_host", "act", *arguments, is_a_move=True)
+
+    def finish(self, *arguments: Any) -> None:
+        self.call("of_host", "finish", *arguments)
+
+
+def end_process(key: str) -> None:
+    if key in _running:
+        _running.pop(key).close()
+
+
+def end_all_processes() -> None:
+    for key in list(_running):
+        end_process(key)
+
+
+class Hosted(UsersCode):
+    """The table's side of the pipe. `reset` starts the process, if it is not running."""
+
+    player: BotProcess
+
+    def reset(self, seed: int | None = None) -> None:
+        if not self.player.is_running:
+            self.player.load()
+        super().reset(seed)
+
+    def identity(self) -> Identity:
+        self.player.note_files()
+        return self.player.identity and dict(self.player.identity)
+
+    def twin(self, move_time: float | None = None) -> "Hosted":
+        twin = copy.copy(self)
+        twin.player = self.player.twin(move_time)
+        twin.forget_games()
+        return twin
+
+
+class _HostedPerGame(Hosted, PerGamePolicy):
+    def forget_games(self) -> None:
+        super().forget_games()
+        self._host = self.player  # type: ignore[assignment]
+
+
+class _HostedBatches(Hosted, UserPolicy):
+    def decide_in(
+        self, places: list[Place], observations: Array, masks: Array, draws: Array
+    ) -> Array:
+        arguments = ("decide_in", places, observations, masks, draws)
+        actions: Array = self.player.call("of_policy", *arguments, is_a_move=True)
+        return actions
+
+    def begin_games(self, games: Array, indices: Array, held: Array) -> None:
+        try:  # Only a recurrent model has memory here, and it needs no record of the games.
+            self.player.call("of_policy", "begin_games", None, indices, held)
+        except (LostError, RemoteError) as error:
+            raise self.failure(error, None, "a new game") from error
+
+
+def host(
+    setup: Setup, name: str, spec: str | bytes, identity: Identity, move_time: float | None = None
+) -> Hosted:
+    """`spec` is a spec in text, which the process loads for itself, or a packed `Policy`."""
+    process = BotProcess(setup, name, spec, identity)
+    process.move_time = move_time
+    is_per_game, has_memory, mode = process.load()
+    policy = (_HostedPerGame if is_per_game else _HostedBatches)(setup, name, process)
+    policy.has_memory, policy.observation_mode = has_memory, mode
+    return policy
+
+
+def load_apart(setup: Setup, spec: Any, move_time: float | None = None) -> Policy:
+    """Like `policy_for`, but a bot that comes from a file gets a process of its own."""
+    if isinstance(spec, Hosted):
+        return spec.twin(move_time).under(setup)
+    text = str(spec).strip() if isinstance(spec, str | os.PathLike) else ""
+    # A module that the program has imported is an object, which it may have changed.
+    if names_python_file(text) or module_named_by(text) not in (None, *sys.modules):
+        return host(setup, text, text, {"spec": text}, move_time)
+    return policy_for(setup, spec)
