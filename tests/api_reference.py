@@ -21,11 +21,10 @@ from turkeypigs_env.envs.vector import GameVectorEnv
 from turkeypigs_env.games.events import GameResult
 from turkeypigs_env.policies.expert import Expert
 from turkeypigs_env.reviews.habits import Habit, Habits
-from turkeypigs_env.reviews.moves import Move
-from turkeypigs_env.reviews.one_game import Review
+from turkeypigs_env.reviews.one_game import Move, Review
 from turkeypigs_env.selfplay.exploiting import Exploitation
 from turkeypigs_env.selfplay.many_seeds import SeedRuns
-from turkeypigs_env.selfplay.settings import Hyperparameters
+from turkeypigs_env.selfplay.recipe import Hyperparameters
 from turkeypigs_env.selfplay.training import Training
 
 

@@ -16,7 +16,7 @@ import turkeypigs_env as library
 from turkeypigs_env import openspiel, sb3
 from turkeypigs_env.envs.single import GameEnv
 from turkeypigs_env.envs.vector import GameVectorEnv
-from turkeypigs_env.selfplay.settings import HYPERPARAMETERS, Hyperparameters
+from turkeypigs_env.selfplay.recipe import HYPERPARAMETERS, Hyperparameters
 
 EXPORTED = {
     name: getattr(module, name) for module in (library, sb3, openspiel) for name in module.__all__

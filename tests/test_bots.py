@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from support import PIGS, ROOT, TURKEY, decisions, last_legal, run_python, single, write_files
+from turkeypigs_env.support.shell import quoted
 
 from turkeypigs_env import (
     GameBatch,
@@ -19,7 +20,6 @@ from turkeypigs_env import (
 )
 from turkeypigs_env.policies.loading import runs_no_code
 from turkeypigs_env.policies.spec_text import read_settings
-from turkeypigs_env.support.shell import quoted
 
 FIRST = "def play(seen, masks):\n    return masks.argmax(axis=-1)\n"
 CLASS = "class Bot:\n    def act(self, seen, masks):\n        return masks.argmax(axis=-1)\n"

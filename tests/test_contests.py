@@ -11,16 +11,16 @@ import numpy as np
 import psutil
 import pytest
 from support import PIGS, TURKEY, aec, last_legal, stop_half_way, write_files
+from turkeypigs_env.workers.minded import MindedProcess
 
 from turkeypigs_env import PolicyError, evaluate, load_replay, per_game, tournament
 from turkeypigs_env.arena import guard, schedule
 from turkeypigs_env.arena.entries import Named
 from turkeypigs_env.arena.forfeits import REASONS, STALLS_TO_RETIRE, stalls_after
 from turkeypigs_env.arena.matches import Match, Outcome, cut, one_against_a_table
-from turkeypigs_env.cli.entries import read_entries
+from turkeypigs_env.cli.arguments import read_entries
 from turkeypigs_env.cli.main import main
 from turkeypigs_env.policies import load_policy
-from turkeypigs_env.workers.minded import MindedProcess
 
 
 @per_game

@@ -13,8 +13,8 @@ from turkeypigs_env import GameBatch, load_policy
 from turkeypigs_env.aliases import ALIASES
 from turkeypigs_env.games import get_game
 from turkeypigs_env.players.network import compute_features
-from turkeypigs_env.players.pigs import inputs as pigs_inputs
-from turkeypigs_env.players.turkey import inputs as turkey_inputs
+from turkeypigs_env.players.pigs import features as pigs_inputs
+from turkeypigs_env.players.turkey import features as turkey_inputs
 from turkeypigs_env.support import compiled, memory, pickles
 
 FEATURES = """

@@ -17,11 +17,11 @@ from turkeypigs_env import evaluate, exploit, load_policy, train, train_seeds
 from turkeypigs_env.games import seeds
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.players.network import compute_features, run_network
+from turkeypigs_env.policies.league import League
 from turkeypigs_env.selfplay.checkpoint import Checkpoint
-from turkeypigs_env.selfplay.league import League
 from turkeypigs_env.selfplay.learner import Learner
+from turkeypigs_env.selfplay.recipe import Hyperparameters
 from turkeypigs_env.selfplay.rollouts import Collector
-from turkeypigs_env.selfplay.settings import Hyperparameters
 
 
 def weights_in(run):

@@ -14,7 +14,7 @@ from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.games.turkey.state import DIET_CARD
 from turkeypigs_env.players import get_players
 from turkeypigs_env.players.network import compute_features
-from turkeypigs_env.players.turkey.inputs import COOP_MOVE
+from turkeypigs_env.players.turkey.features import COOP_MOVE
 from turkeypigs_env.policies.trained import NetworkPolicy
 
 

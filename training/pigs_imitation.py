@@ -30,7 +30,7 @@ from turkeypigs_env.players.seating import CALLER
 from turkeypigs_env.policies.base import sample_actions, softmax_weights
 from turkeypigs_env.policies.tables import Tables
 from turkeypigs_env.selfplay.learner import Learner
-from turkeypigs_env.selfplay.settings import Hyperparameters
+from turkeypigs_env.selfplay.recipe import Hyperparameters
 from turkeypigs_env.support.compiled import Array, Record, jit
 
 GAMES_AT_ONCE, BATCH, MEMORY, PASSES, LEARNING_RATE = 1920, 1024, 400_000, 3, 3e-3

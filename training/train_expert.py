@@ -24,7 +24,7 @@ from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.players import get_players
 from turkeypigs_env.players.set_network import SetNetwork, pack
 from turkeypigs_env.policies.expert import save_weights
-from turkeypigs_env.support.dense import WIDTH
+from turkeypigs_env.support.intrinsics import WIDTH
 from turkeypigs_env.support.writing import write_atomically
 
 GAMES_A_ROUND, GAMES_A_RULE, MOST_LESSONS_A_GAME = 128, 4, 300

@@ -8,6 +8,7 @@ from turkeypigs_env import aliases, happy_turkey_day_v0, three_little_pigs_v0
 from turkeypigs_env.display.texts import action_name
 from turkeypigs_env.envs.batch import GameBatch
 from turkeypigs_env.envs.batch_step import BatchStep
+from turkeypigs_env.envs.learner_games import LearnerGames
 from turkeypigs_env.envs.opponents import Pool
 from turkeypigs_env.envs.registration import register_all
 from turkeypigs_env.games.observations import (
@@ -17,7 +18,7 @@ from turkeypigs_env.games.observations import (
     sample_position,
 )
 from turkeypigs_env.games.seeds import BatchSeed
-from turkeypigs_env.games.setup import DEFAULT_PLAYERS
+from turkeypigs_env.games.setup import DEFAULT_PLAYERS, Setup
 from turkeypigs_env.games.user_files import load_position, load_rules
 from turkeypigs_env.policies import Policy, PolicyError, load_policy, one_at_a_time
 from turkeypigs_env.policies.per_game import per_game
@@ -127,21 +128,9 @@ def make_sb3_vec_env(
     extras.require("train", "make_sb3_vec_env", "stable_baselines3")
     from turkeypigs_env.envs.sb3 import GameVecEnv
 
-    return GameVecEnv(
-        game,
-        num_envs,
-        seed,
-        num_players=num_players,
-        opponents=opponents,
-        table=table,
-        seat=seat,
-        threads=threads,
-        observation=observation,
-        reward=reward,
-        on_illegal=on_illegal,
-        render_mode=render_mode,
-        **options,
-    )
+    setup = Setup.for_call(make_sb3_vec_env, game, num_players, options, reward, observation)
+    games = LearnerGames(setup, num_envs, opponents, table, seat, threads, on_illegal, render_mode)
+    return GameVecEnv(games, seed)
 
 
 register_all()

@@ -17,7 +17,6 @@ from turkeypigs_env.support.compiled import Array, Record
 REPLAY_FORMAT = 0
 MAX_REPLAY_BYTES = 20_000_000  # Holds the longest game that max_turns allows.
 MAX_GIF_FRAMES = 1000
-_WORTH_COMPILING = 50_000  # Actions. Fewer are checked sooner one by one.
 _REQUIRED = ("game", "format", "options", "position", "chance", "actions")
 _START_OF_A_FILE = rb'\A(\xef\xbb\xbf)?\s*\{\s*"game":.*"position":.*"chance":.*"actions":'
 
@@ -108,11 +107,8 @@ class Replay:
             yield games
 
     def last_state(self) -> Array:
-        if len(self.actions) < _WORTH_COMPILING:
-            *_, games = self.states()
-            return games
-        actions = np.array(checks.integers(self.actions, "actions", 0, self.setup.game.wait))
-        games, played = self._after(actions)
+        checked = checks.integers(self.actions, "actions", 0, self.setup.game.wait)
+        games, played = self._after(actions := np.array(checked, np.int64))
         if played < len(actions):
             self._check_legal(self._after(actions[:played])[0][0], played)
         return games
@@ -146,7 +142,7 @@ class Replay:
         It replaces only such an animation.
         """
         extras.require("render", "writing a GIF", "PIL")
-        from turkeypigs_env.display import gif
+        from turkeypigs_env.display import pixels
 
         seconds = checks.number(seconds, "seconds", 0.02, 60)
         if (count := sum(1 for _ in self.scenes())) > MAX_GIF_FRAMES:
@@ -154,7 +150,7 @@ class Replay:
                 f"the replay has {count:,} scenes; a GIF holds at most {MAX_GIF_FRAMES:,}"
             )
         scenes = (g for g, _ in self.scenes())
-        gif.write_gif(self.setup.game, scenes, player_names(self.players), path, seconds)
+        pixels.write_gif(self.setup.game, scenes, player_names(self.players), path, seconds)
 
     def write_html(self, path: files.PathLike) -> None:
         """Write a page that plays the game with its `review`, and needs no other file.

@@ -1,15 +1,17 @@
 """Learning curves, for `train` and `ArenaCallback`."""
 
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from turkeypigs_env.arena.matches import Chunk, against_a_pool, play_chunk
+from turkeypigs_env.arena.reports import as_png, short
 from turkeypigs_env.arena.statistics import share_interval
-from turkeypigs_env.games import seeds
-from turkeypigs_env.games.setup import Setup
+from turkeypigs_env.games import GAMES, seeds
+from turkeypigs_env.games.setup import DEFAULT_PLAYERS, Setup
 from turkeypigs_env.policies import Policy
 from turkeypigs_env.policies.hosted import Hosted
 
@@ -23,6 +25,9 @@ class CurvePoint:
     win_share: float
     low: float
     high: float
+
+
+Progress = Callable[[float, CurvePoint], None]  # Told the share done and the latest strength.
 
 
 def measure(
@@ -42,3 +47,27 @@ def measure(
         outcomes = [play_chunk(setup, policies, Chunk(deals[p], lineups[p])) for p in parts]
     shares = np.concatenate([outcome.shares[:, 0] for outcome in outcomes])
     return float(shares.mean()), *share_interval(shares)
+
+
+def main_count(counts: list[int]) -> int:
+    """The player count at which the learning curve is measured."""
+    return min(counts, key=lambda count: abs(count - DEFAULT_PLAYERS))
+
+
+def plot_curves(curves: Mapping[str, Sequence[CurvePoint]], recipe: Mapping[str, Any]) -> bytes:
+    from matplotlib.figure import Figure
+
+    players, rival = main_count(recipe["num_players"]), recipe["rival"]
+    figure = Figure((7, 4), layout="constrained")
+    axes: Any = figure.subplots()
+    for index, (label, curve) in enumerate(curves.items()):
+        minutes = [point.seconds / 60 for point in curve]
+        marker = "osD^v"[index % 5]
+        axes.plot(minutes, [p.win_share for p in curve], marker=marker, markersize=3, label=label)
+        axes.fill_between(minutes, [p.low for p in curve], [p.high for p in curve], alpha=0.15)
+    axes.axhline(1 / players, color="black", linestyle="--", linewidth=1, label="par")
+    axes.set(xlabel="minutes of training", ylabel=f"win share against {short(rival)}")
+    axes.set(title=f"{GAMES[recipe['game']].title}, {players} players", xlim=0, ylim=0)
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.legend(loc="lower right", frameon=False)
+    return as_png(figure)

@@ -11,7 +11,7 @@ from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.policies import Policy, PolicyError
 from turkeypigs_env.policies.base import WrongGameError
 from turkeypigs_env.policies.hosted import Hosted, host, load_apart
-from turkeypigs_env.policies.loading import names_sb3_file
+from turkeypigs_env.policies.loading import kind_of
 from turkeypigs_env.policies.user import UserPolicy
 from turkeypigs_env.support import checks, user_code
 from turkeypigs_env.workers.packing import pack
@@ -88,7 +88,7 @@ class Entries:
 
     def _load(self, spec: Any) -> Policy:
         setup, guard = self._setup, self._guard
-        if guard.is_on and is_text(spec) and names_sb3_file(text := str(spec).strip()):
+        if guard.is_on and is_text(spec) and kind_of(text := str(spec).strip()) == "sb3":
             policy: Policy = host(setup, text, text, {"spec": text}, guard.move_time)
         else:
             policy = load_apart(setup, spec, guard.move_time)

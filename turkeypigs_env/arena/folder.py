@@ -12,7 +12,7 @@ from typing import Any
 from turkeypigs_env.arena.matches import Outcome
 from turkeypigs_env.outputs import OutputFolder
 from turkeypigs_env.policies import Policy
-from turkeypigs_env.policies.identities import check_unchanged
+from turkeypigs_env.policies.hosted import check_unchanged
 from turkeypigs_env.support import checks, files, writing
 from turkeypigs_env.support.archives import read_archive, write_archive
 

@@ -95,7 +95,7 @@ def _start(bot: Hosted) -> None:
 class GuardedGames:
     """Plays a chunk's games, and notes each forfeit."""
 
-    def __init__(self, tables: Tables[Policy], guard: Guard, stalls: Sequence[int]) -> None:
+    def __init__(self, tables: Tables, guard: Guard, stalls: Sequence[int]) -> None:
         count = len(tables.policies)
         self._tables, self._guard, self._stalls = tables, guard, list(stalls or [0] * count)
         self._bots = hosted_among(tables.policies)
@@ -134,7 +134,7 @@ class GuardedGames:
                 self._stalls[owner], REASONS[self.reasons[index, owner]]
             )
 
-    def _seat(self, table: Tables[Policy], owner: int, seed: int) -> None:
+    def _seat(self, table: Tables, owner: int, seed: int) -> None:
         policy = self._policies[owner]
         if self._stalls[owner] == STALLS_TO_RETIRE:
             said = f"the policy {policy.name} had hung or died in {STALLS_TO_RETIRE} games running"

@@ -11,7 +11,7 @@ from turkeypigs_env.games.encoder import FLAT, get_encoder
 from turkeypigs_env.games.record import MAX_SEATS
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.players import get_players
-from turkeypigs_env.players.luck import Table
+from turkeypigs_env.players.kernels import Table
 from turkeypigs_env.players.value_network import NUM_VALUES
 from turkeypigs_env.policies import Policy
 from turkeypigs_env.policies.expert import Expert

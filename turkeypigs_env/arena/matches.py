@@ -169,7 +169,7 @@ def play_chunk(
     )
 
 
-def _luck(setup: Setup, tables: Tables[Policy], seed: int, replays: list[Replay]) -> Array:
+def _luck(setup: Setup, tables: Tables, seed: int, replays: list[Replay]) -> Array:
     meter, players, luck = LuckMeter(setup, seed), setup.num_players, np.zeros(len(replays))
     for index, replay in enumerate(replays):
         seated = [tables.policies[owner] for owner in tables.owners[index, :players]]

@@ -10,6 +10,7 @@ from typing import Any
 import jinja2
 
 from turkeypigs_env.display.pages import load_template
+from turkeypigs_env.display.wording import duration
 from turkeypigs_env.games import GAMES
 
 _ABOVE_PAR, _BELOW_PAR = (94, 164, 214), (240, 150, 80)  # Told apart in any colour blindness.
@@ -22,18 +23,10 @@ def _colour(share: float, par: float) -> str:
     return "#" + "".join(f"{round(255 + strength * (each - 255)):02x}" for each in full)
 
 
-def _duration(seconds: float) -> str:
-    if seconds >= 1e-3:
-        return f"{seconds * 1e3:,.1f} ms"
-    return f"{seconds * 1e6:.1f} µs" if seconds else "-"
-
-
 @functools.cache
 def _template() -> jinja2.Template:
     count = "{:,}".format
-    return load_template(
-        __package__, "report.html", colour=_colour, duration=_duration, count=count
-    )
+    return load_template(__package__, "report.html", colour=_colour, duration=duration, count=count)
 
 
 def _without_folders(data: Any, folders: list[str]) -> Any:

@@ -7,7 +7,7 @@ from typing import Any
 
 from turkeypigs_env.arena.entries import Named, is_text
 from turkeypigs_env.games.setup import Setup
-from turkeypigs_env.support.shell import quoted
+from turkeypigs_env.support.files import quoted
 
 _FLAGS = {"num_players": "players", "opponents": "against"}
 
@@ -17,6 +17,7 @@ def command_for(
 ) -> str:
     """Only a benchmark of every game has no `setup`."""
     game: list[str] = []
+    keywords = {key: value for key, value in keywords.items() if value is not False}
     if setup is not None:
         keywords = {**keywords, **_changed_rules(setup)}
         if function == "benchmark":  # There the game is optional, and so a keyword.

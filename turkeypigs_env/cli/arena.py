@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 import turkeypigs_env
 from turkeypigs_env.cli import arguments
-from turkeypigs_env.cli.arguments import POLICY_HELP, whole_number
-from turkeypigs_env.cli.display import duration, progress_bar, say, show_table, span
-from turkeypigs_env.cli.entries import read_entries, read_entry
+from turkeypigs_env.cli.arguments import POLICY_HELP, read_entries, read_entry, whole_number
+from turkeypigs_env.cli.display import counting, say, show_table, span
+from turkeypigs_env.display.wording import duration
 from turkeypigs_env.games import GAMES
 from turkeypigs_env.support import files, writing
 
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from turkeypigs_env.arena.forfeits import Failure
 
 _ENTRY_HELP = f"{POLICY_HELP}. NAME=POLICY gives it a name"
+_PASSED_ON = {"games", "seed", "adjust_luck", "move_time", "on_failure"}
+_PASSED_ON |= {"out", "resume", "overwrite", "replays"}
 
 
 def add_commands(commands: Any) -> None:
@@ -70,9 +72,7 @@ def add_commands(commands: Any) -> None:
             "This guards against accidents, and is no sandbox",
         )
         arguments.add_workers(parser)
-        parser.add_argument("--out", metavar="DIR", help="write a web page, JSON, CSV and a plot")
-        parser.add_argument("--resume", action="store_true", help="go on with the run in --out")
-        parser.add_argument("--overwrite", action="store_true", help="replace the run in --out")
+        arguments.add_folder(parser, "write a web page, JSON, CSV and a plot")
         parser.add_argument(
             "--replays",
             type=whole_number,
@@ -87,15 +87,10 @@ def add_commands(commands: Any) -> None:
 def _running(given: argparse.Namespace, game: str | None) -> Iterator[dict[str, Any]]:
     """Yields the keywords for the arena."""
     keywords = arguments.rule_options(given, game) | arguments.workers(given)
-    keywords |= {key: getattr(given, key) for key in ("out", "resume", "overwrite", "replays")}
-    keywords |= {"move_time": given.move_time, "on_failure": given.on_failure}
+    keywords |= {key: value for key, value in vars(given).items() if key in _PASSED_ON}
     try:
-        with progress_bar("checking the policies") as update:
-            yield keywords | {
-                "progress": lambda played, total: update(
-                    played / total, f"{played:,} of {total:,} games"
-                )
-            }
+        with counting("games", "checking the policies") as progress:
+            yield keywords | {"progress": progress}
     except (KeyboardInterrupt, ChildProcessError) as stop:
         if given.out:
             stop.add_note(f"{arguments.how_to_resume(given)} to go on from here.")
@@ -139,16 +134,9 @@ def show_matches(matches: Sequence[Evaluation]) -> None:
 
 
 def _evaluate(given: argparse.Namespace) -> None:
+    policy, opponents = map(read_entry, (given.policy, given.against))
     with _running(given, given.game) as keywords:
-        result = turkeypigs_env.evaluate(
-            given.game,
-            read_entry(given.policy),
-            read_entry(given.against),
-            given.games,
-            given.seed,
-            adjust_luck=given.adjust_luck,
-            **keywords,
-        )
+        result = turkeypigs_env.evaluate(given.game, policy, opponents, **keywords)
     say(
         f"{_heading(result)}, {result.games:,} games",
         f"{result.policy} against a table of {result.opponents}",
@@ -175,16 +163,7 @@ def _evaluate(given: argparse.Namespace) -> None:
 def _compare(given: argparse.Namespace) -> None:
     a, b, opponents = map(read_entry, (*given.policies, given.against))
     with _running(given, given.game) as keywords:
-        result = turkeypigs_env.compare(
-            given.game,
-            a,
-            b,
-            opponents,
-            given.games,
-            given.seed,
-            adjust_luck=given.adjust_luck,
-            **keywords,
-        )
+        result = turkeypigs_env.compare(given.game, a, b, opponents, **keywords)
     say(f"{_heading(result.matches[0])}, against a table of {result.matches[0].opponents}", "")
     rows = [(match.policy, f"{match.win_share:.3f}", "") for match in result.matches]
     rows.append(("difference", f"{result.difference:+.3f}", span(result.interval, "+.3f")))
@@ -197,9 +176,7 @@ def _compare(given: argparse.Namespace) -> None:
 
 def _tournament(given: argparse.Namespace) -> None:
     with _running(given, given.game) as keywords:
-        result = turkeypigs_env.tournament(
-            given.game, read_entries(given.policies), given.games, given.seed, **keywords
-        )
+        result = turkeypigs_env.tournament(given.game, read_entries(given.policies), **keywords)
     say(
         _heading(result.matches[0]),
         "",

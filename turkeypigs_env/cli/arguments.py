@@ -1,7 +1,9 @@
 """Arguments that several commands share."""
 
 import argparse
+import glob
 import json
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -10,6 +12,7 @@ import joblib
 from turkeypigs_env.games import GAMES, games_by_name, get_game
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.games.user_files import load_rules
+from turkeypigs_env.policies.loading import kind_of
 from turkeypigs_env.support import files
 
 POLICY_HELP = (
@@ -18,6 +21,7 @@ POLICY_HELP = (
     "a saved policy or SB3 model; bot.py or bot.py:name; or package.module:name"
 )
 _MOST_DEFAULT_WORKERS = 8
+_LIKE_A_NAME = re.compile(r"[^=/\\(]+=.+")
 
 
 def game_name(typed: str) -> str:
@@ -108,5 +112,32 @@ def workers(given: argparse.Namespace) -> dict[str, Any]:
     return {"workers": default if given.workers is None else given.workers, "ray": given.ray}
 
 
+def add_folder(parser: argparse.ArgumentParser, about: str) -> None:
+    parser.add_argument("--out", metavar="DIR", help=about)
+    parser.add_argument("--resume", action="store_true", help="go on with the run in --out")
+    parser.add_argument("--overwrite", action="store_true", help="replace the run in --out")
+
+
 def how_to_resume(given: argparse.Namespace) -> str:
     return "Give --resume in place of --overwrite" if given.overwrite else "Give --resume"
+
+
+def read_entry(typed: str) -> Any:
+    """A spec, or `name=spec`. A valid spec, such as runs/lr=0.1/model.zip, is never split."""
+    from turkeypigs_env.arena.entries import Named
+
+    if kind_of(typed):
+        return typed
+    signs = (match.start() for match in re.finditer("=", typed))
+    at = next((at for at in signs if kind_of(typed[at + 1 :])), None)
+    if at is None and _LIKE_A_NAME.fullmatch(typed):  # Its spec will be refused, with a hint.
+        at = typed.index("=")
+    return typed if at is None else Named(typed[:at], typed[at + 1 :])
+
+
+def read_entries(typed: list[str]) -> list[Any]:
+    """Windows' shells leave bots/*.py as it is."""
+    found = (sorted(glob.glob(each)) if "*" in each else [] for each in typed)
+    return [
+        read_entry(e) for each, files in zip(typed, found, strict=True) for e in files or [each]
+    ]

@@ -61,15 +61,11 @@ def progress_bar(title: str) -> Iterator[Callable[[float, str], None]]:
 
 
 @contextlib.contextmanager
-def counting(things: str) -> Iterator[Callable[[int, int], None]]:
+def counting(things: str, title: str = "starting") -> Iterator[Callable[[int, int], None]]:
     """Yields a function of how many are done, and their total."""
-    with progress_bar("starting") as update:
+    with progress_bar(title) as update:
         yield lambda done, total: update(done / total, f"{done:,} of {total:,} {things}")
 
 
 def span(interval: Sequence[float], form: str = ".3f") -> str:
     return f"{interval[0]:{form}} to {interval[1]:{form}}"
-
-
-def duration(seconds: float) -> str:
-    return f"{seconds * 1e3:.1f} ms" if seconds >= 1e-3 else f"{seconds * 1e6:.1f} us"

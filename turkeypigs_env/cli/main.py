@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Sequence
 from typing import Any
 
-from turkeypigs_env.cli import arena, play, replay, review, training
+from turkeypigs_env.cli import arena, play, replay, training
 from turkeypigs_env.cli.display import complain
 from turkeypigs_env.policies import PolicyError
 from turkeypigs_env.support.extras import MissingExtraError
@@ -22,7 +22,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"turkeypigs_env {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in (play, replay, review, arena, training):
+    for module in (play, replay, arena, training):
         module.add_commands(commands)
     return parser
 

@@ -9,21 +9,22 @@ from typing import Any
 from turkeypigs_env.cli import arguments
 from turkeypigs_env.cli.arguments import POLICY_HELP, whole_number
 from turkeypigs_env.cli.display import say
-from turkeypigs_env.cli.review import show_review
+from turkeypigs_env.cli.replay import show_review
 from turkeypigs_env.cli.terminal_game import TerminalGame
-from turkeypigs_env.display.teaching import TEACHING
+from turkeypigs_env.display.texts import TEACHING
 from turkeypigs_env.games import seeds
 from turkeypigs_env.games.record import PLAYING
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.games.user_files import load_position, setup_for_position
 from turkeypigs_env.policies.hosted import load_apart
-from turkeypigs_env.policies.loading import runs_no_code
+from turkeypigs_env.policies.loading import kind_of
 from turkeypigs_env.replays import Replay, load_replay
 from turkeypigs_env.support import checks, writing
-from turkeypigs_env.support.shell import as_argument, quoted
+from turkeypigs_env.support.files import as_argument, quoted
 
 PERSON = "you"
 _LATEST = ""
+_SAFE = ("built-in", "data")
 
 
 def add_commands(commands: Any) -> None:
@@ -108,7 +109,7 @@ def _saved_game(given: argparse.Namespace) -> tuple[Replay, Path]:
         seat if given.seat is None else given.seat, "--seat", 0, setup.num_players - 1
     )
     against = given.against or [*players[seat + 1 :], *players[:seat]] or ["pretrained"]
-    if not given.against and (foreign := [spec for spec in against if not runs_no_code(spec)]):
+    if not given.against and (foreign := [spec for spec in against if kind_of(spec) not in _SAFE]):
         raise ValueError(
             f"{path} was played against {foreign[0]}; a saved game loads no code by itself, "
             "so name the opponents with --against"
@@ -153,12 +154,7 @@ def _play(given: argparse.Namespace) -> None:
     if finished:
         _offer_review(replay, path)
         return
-    repeated = (
-        ""
-        if all(map(runs_no_code, loaded)) or not given.against
-        else f" --against {' '.join(map(quoted, given.against))}"
-    )
-    say(
-        "",
-        f"Saved. Go on with: turkeypigs play {given.game} --resume {as_argument(path)}{repeated}",
-    )
+    command = f"turkeypigs play {given.game} --resume {as_argument(path)}"
+    if given.against and any(kind_of(spec) not in _SAFE for spec in loaded):
+        command += f" --against {' '.join(map(quoted, given.against))}"
+    say("", f"Saved. Go on with: {command}")

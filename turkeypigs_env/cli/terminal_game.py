@@ -8,13 +8,12 @@ from pathlib import Path
 import numpy as np
 
 from turkeypigs_env.cli.display import say
-from turkeypigs_env.display.teaching import TEACHING
-from turkeypigs_env.display.texts import get_text
+from turkeypigs_env.display.texts import TEACHING, get_text
 from turkeypigs_env.games import seeds
 from turkeypigs_env.games.record import PLAYING, events_since
 from turkeypigs_env.policies import Policy
 from turkeypigs_env.replays import Replay
-from turkeypigs_env.reviews.moves import analyse, own_values, ranked
+from turkeypigs_env.reviews.one_game import analyse, own_values, ranked
 from turkeypigs_env.support import checks, writing
 from turkeypigs_env.support.compiled import Array
 
@@ -137,7 +136,7 @@ class TerminalGame:
             self._show_table()
         elif typed in ("help", "rules", ""):
             teaching = TEACHING.get(self.replay.setup.game)
-            for paragraph in teaching.rules(self.g) if typed and teaching else ():
+            for paragraph in teaching.rules_in_brief(self.g) if typed and teaching else ():
                 say(textwrap.fill(paragraph, _LINE_WIDTH), "")
             say(_HELP)
             self._show_menu(legal)

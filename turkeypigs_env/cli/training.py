@@ -11,7 +11,7 @@ from turkeypigs_env.cli import arguments
 from turkeypigs_env.cli.arena import show_matches
 from turkeypigs_env.cli.arguments import POLICY_HELP, whole_number
 from turkeypigs_env.cli.display import progress_bar, say, show_table, span
-from turkeypigs_env.selfplay.settings import DEFAULT_STEPS, HYPERPARAMETERS, Hyperparameters
+from turkeypigs_env.selfplay.recipe import DEFAULT_STEPS, HYPERPARAMETERS, Hyperparameters
 
 _PASSED_ON = (
     "steps",
@@ -67,11 +67,7 @@ def add_commands(commands: Any) -> None:
         parser.add_argument(
             "--start", metavar="POLICY", help="start from pretrained, or an earlier run"
         )
-        parser.add_argument("--out", metavar="DIR", help=out)
-        parser.add_argument(
-            "--resume", action="store_true", help="go on from the checkpoint in --out"
-        )
-        parser.add_argument("--overwrite", action="store_true", help="replace the run in --out")
+        arguments.add_folder(parser, out)
         parser.add_argument(
             "--threads", type=whole_number, metavar="N", help="for torch; default 1"
         )

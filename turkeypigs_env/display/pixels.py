@@ -1,20 +1,25 @@
 """Pictures as pixels, drawn at twice the size for smooth edges. This needs the extra `render`."""
 
 import contextlib
+import io
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import Any
 
 from PIL import Image, ImageDraw, ImageFont
+from PIL.Image import Dither, Quantize
 
 from turkeypigs_env.display.drawing import HEIGHT, INK, PAPER, WIDTH, Canvas, Colour, Lettering
 from turkeypigs_env.display.pictures import draw_table
 from turkeypigs_env.display.wording import Names
 from turkeypigs_env.games.game import Game
+from turkeypigs_env.support import files, writing
 from turkeypigs_env.support.compiled import Record
 
 _OVERSAMPLING = 2
+_LAST_FRAME_SECONDS = 4.0
+_COMMENT = b"turkeypigs_env replay"
 
 
 @cache
@@ -86,3 +91,16 @@ def draw_picture(game: Game, g: Record, names: Names = None) -> Image.Image:
     canvas = PixelCanvas()
     draw_table(canvas, game, g, names)
     return canvas.finish()
+
+
+def write_gif(
+    game: Game, scenes: Iterable[Record], names: Names, path: files.PathLike, seconds: float
+) -> None:
+    writing.check_replaceable(path, "GIF", _COMMENT)
+    pictures = (draw_picture(game, g, names) for g in scenes)
+    first, *rest = (p.quantize(method=Quantize.FASTOCTREE, dither=Dither.NONE) for p in pictures)
+    durations = [1000 * seconds] * len(rest) + [1000 * max(seconds, _LAST_FRAME_SECONDS)]
+    gif = io.BytesIO()
+    frames = {"save_all": True, "append_images": rest, "duration": durations, "loop": 0}
+    first.save(gif, "GIF", comment=_COMMENT, **frames)
+    writing.write_atomically(path, gif.getvalue())

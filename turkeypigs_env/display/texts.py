@@ -1,6 +1,6 @@
-"""The words of each game."""
+"""The words of each game, and those that teach it: its rules in brief, and its mistakes."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Protocol
 
 from turkeypigs_env.display import plain
@@ -33,11 +33,21 @@ class TextModule(Protocol):
     def table(self, g: Record, names: Names = None, with_news: bool = True) -> str: ...
 
 
-_TEXTS: dict[Game, TextModule] = {turkey.GAME: turkey_text, pigs.GAME: pigs_text}
+class TeachingModule(TextModule, Protocol):
+    def rules_in_brief(self, g: Record) -> list[str]:
+        """Paragraphs, for the options of this game."""
+
+    def kind_of_mistake(self, g: Record, action: int, best: int) -> str: ...
+
+    def gist(self, g: Record, action: int) -> Hashable:
+        """Equal for actions that come to the same thing."""
+
+
+TEACHING: dict[Game, TeachingModule] = {turkey.GAME: turkey_text, pigs.GAME: pigs_text}
 
 
 def get_text(game: Game) -> TextModule:
-    return _TEXTS.get(game, plain)
+    return TEACHING.get(game, plain)
 
 
 def action_name(game: str, action: int, observation: ObservationLike | None = None) -> str:

@@ -9,17 +9,16 @@ from gymnasium import spaces
 from numpy.typing import ArrayLike
 
 from turkeypigs_env.envs import migrations
-from turkeypigs_env.envs.batch_step import BatchStep, StepArrays
+from turkeypigs_env.envs.batch_step import BatchStep, as_step, step_arrays
 from turkeypigs_env.envs.live_games import LiveGames, Rendered
 from turkeypigs_env.games import seeds
-from turkeypigs_env.games.chance import EPISODES
-from turkeypigs_env.games.observations import ObservationLike
+from turkeypigs_env.games.chance import EPISODES, OPPONENTS
+from turkeypigs_env.games.observations import ObservationLike, sample_states
 from turkeypigs_env.games.record import FINISHED, PLAYING, TRUNCATED, win_shares
-from turkeypigs_env.games.sampling import sample_states
 from turkeypigs_env.games.seeds import BatchSeed
 from turkeypigs_env.games.setup import DEFAULT_PLAYERS, Setup, as_bytes
-from turkeypigs_env.policies.loading import PolicySpec
-from turkeypigs_env.policies.playouts import played_out
+from turkeypigs_env.policies.loading import PolicySpec, policy_for
+from turkeypigs_env.policies.tables import Tables
 from turkeypigs_env.support import checks
 from turkeypigs_env.support.compiled import Array
 from turkeypigs_env.support.threads import check_threads, spread
@@ -149,13 +148,6 @@ class GameBatch(Rendered):
     def state_space(self) -> spaces.Box:
         return self._live.state_space()
 
-    @cached_property
-    def _arrays(self) -> StepArrays:
-        return StepArrays(self.setup, self.num_games)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {key: value for key, value in super().__getstate__().items() if key != "_arrays"}
-
     def reset(
         self, seed: BatchSeed = None, positions: Sequence[Mapping[str, Any] | None] | None = None
     ) -> BatchStep:
@@ -175,18 +167,18 @@ class GameBatch(Rendered):
             seen = self.setup.encoder.observe(live.games, live.all, seats)
             rewards = np.zeros((live.count, self.num_players), np.float32)
             flags = endings == FINISHED, endings == TRUNCATED, np.zeros(live.count, bool)
-            return self._arrays.as_step([*seen, seats, rewards, *flags], live.games, None)
+            return as_step(self.setup, [*seen, seats, rewards, *flags], live.games, None)
 
     def step(self, actions: ArrayLike, out: BatchStep | None = None) -> BatchStep:
         """Play an integer action, shape `(num_games,)`, for each game's seat to act. Given an
         earlier step as `out`, it writes into that one's arrays, and returns it."""
         live, encoder = self._live, self.setup.encoder
         with live.lock:
-            arrays = self._arrays.new() if out is None else self._arrays.of(out)
+            arrays = step_arrays(self.setup, live.count, out)
             arguments = (live.games, self._checked(actions), self._finished, encoder.table, *arrays)
             spread(encoder.kernels.step, live.count, self.threads, *arguments)
             last_states = self._finished if self.autoreset else live.records
-            step = self._arrays.as_step(arrays, last_states, out)
+            step = as_step(self.setup, arrays, last_states, out)
         if not live.referee.raises and step.illegal_action.any():
             live.referee.warn_once()
         return self._shown(step)
@@ -244,3 +236,22 @@ class GameBatch(Rendered):
     def close(self) -> None:
         """Close the window, if there is one."""
         self._live.renderer.close()
+
+
+def played_out(setup: Setup, games: Array, policy: Any, threads: int) -> Array:
+    """A copy of the games, each at its end. `policy` is a spec, or a list with one a seat."""
+    players = setup.num_players
+    is_list = isinstance(policy, list | tuple)
+    specs = checks.per_seat(policy, "policy", players) if is_list else [policy] * players
+    keys = [spec if isinstance(spec, str) else id(spec) for spec in specs]
+    distinct = dict(zip(keys, specs, strict=True))  # Each is loaded once, and gets larger batches.
+    policies = [policy_for(setup, spec) for spec in distinct.values()]
+    for index, each in enumerate(policies):
+        if each.can_fail:  # Only users' bots have chance of their own.
+            stream = int(games["streams"][0, OPPONENTS])
+            each.reset(int(seeds.expand([stream, index], 1)[0]) % 2**32)
+    tables = Tables(setup.game, setup.copy(games), policies, threads)
+    tables.owners[:, :players] = [list(distinct).index(key) for key in keys]
+    tables.begin(np.flatnonzero(games["ending"] == PLAYING))
+    tables.play_on()
+    return tables.games

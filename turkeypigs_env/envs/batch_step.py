@@ -10,7 +10,6 @@ from turkeypigs_env.envs import migrations
 from turkeypigs_env.games.setup import Setup, as_bytes
 from turkeypigs_env.support import checks
 from turkeypigs_env.support.compiled import Array
-from turkeypigs_env.support.memory import Recycler
 from turkeypigs_env.support.pickles import Versioned
 
 
@@ -64,46 +63,38 @@ class BatchStep(Versioned):
         return self._setup.encoder.observe_all(self._ended, self._setup.num_players)
 
 
-class StepArrays:
-    """The arrays of one batch's steps that have a row for every game, in the kernel's order."""
+def step_arrays(setup: Setup, count: int, out: Any) -> list[Array]:
+    """Those with a row for every game, in the kernel's order: new ones, or those of `out`."""
+    layout = setup.encoder.layout
+    forms: dict[str, tuple[tuple[int, ...], Any]] = {
+        "observations": ((count, layout.size), layout.dtype),
+        "action_masks": ((count, setup.game.num_actions), np.int8),
+        "seats": ((count,), np.int64),
+        "rewards": ((count, setup.num_players), np.float32),
+        **dict.fromkeys(["terminated", "truncated", "illegal_action"], ((count,), bool)),
+    }
+    if out is None:
+        return [np.empty(*form) for form in forms.values()]
+    if not isinstance(out, BatchStep):
+        raise ValueError(f"out must be an earlier BatchStep, not {checks.shown(out)}")
+    for name, (shape, dtype) in forms.items():  # Compiled code will write them unchecked.
+        is_usable = type(array := getattr(out, name)) is np.ndarray and array.flags.carray
+        if not (is_usable and array.shape == shape and array.dtype == dtype):
+            raise ValueError(
+                f"out.{name} must be a contiguous, writable {np.dtype(dtype)} array of shape "
+                f"{shape}, as in this batch's own steps"
+            )
+    return [getattr(out, name) for name in forms]
 
-    def __init__(self, setup: Setup, count: int) -> None:
-        self._setup, layout = setup, setup.encoder.layout
-        self._forms = {
-            "observations": Recycler((count, layout.size), layout.dtype),
-            "action_masks": Recycler((count, setup.game.num_actions), np.int8),
-            "seats": Recycler((count,), np.int64),
-            "rewards": Recycler((count, setup.num_players), np.float32),
-            **dict.fromkeys(
-                ["terminated", "truncated", "illegal_action"], Recycler((count,), bool)
-            ),
-        }
 
-    def new(self) -> list[Array]:
-        return [form.empty() for form in self._forms.values()]
-
-    def of(self, out: Any) -> list[Array]:
-        """Those of an earlier step, checked, as compiled code will write them unchecked."""
-        if not isinstance(out, BatchStep):
-            raise ValueError(f"out must be an earlier BatchStep, not {checks.shown(out)}")
-        arrays = [getattr(out, name) for name in self._forms]
-        for array, (name, form) in zip(arrays, self._forms.items(), strict=True):
-            is_usable = type(array) is np.ndarray and array.flags.carray
-            if not (is_usable and array.shape == form.shape and array.dtype == form.dtype):
-                raise ValueError(
-                    f"out.{name} must be a contiguous, writable {form.dtype} array of shape "
-                    f"{form.shape}, as in this batch's own steps"
-                )
-        return arrays
-
-    def as_step(self, arrays: list[Array], last_states: Array, out: BatchStep | None) -> BatchStep:
-        """`last_states` has a record for every game. Those of the finished ones are copied."""
-        seen, masks, seats, rewards, terminated, truncated, illegal = arrays
-        finished = (terminated | truncated).nonzero()[0]
-        ended = self._setup.from_bytes(as_bytes(last_states).take(finished, axis=0))
-        flags = terminated, truncated, illegal
-        step = BatchStep(seen, masks, seats, rewards, *flags, finished, self._setup, ended)
-        if out is None:
-            return step
-        out.__dict__ = vars(step)  # This also drops the results that it had cached.
-        return out
+def as_step(setup: Setup, arrays: list[Array], last: Array, out: BatchStep | None) -> BatchStep:
+    """`last` has a record for every game. Those of the finished ones are copied."""
+    seen, masks, seats, rewards, terminated, truncated, illegal = arrays
+    finished = (terminated | truncated).nonzero()[0]
+    ended = setup.from_bytes(as_bytes(last).take(finished, axis=0))
+    flags = terminated, truncated, illegal
+    step = BatchStep(seen, masks, seats, rewards, *flags, finished, setup, ended)
+    if out is None:
+        return step
+    out.__dict__ = vars(step)  # This also drops the results that it had cached.
+    return out

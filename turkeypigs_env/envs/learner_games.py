@@ -60,7 +60,7 @@ class LearnerGames(LiveGames):
         super().__init__(setup, count, on_illegal, render_mode)
         last_seat = setup.num_players - 1
         self._seat = ANY_SEAT if seat is None else checks.integer(seat, "seat", 0, last_seat)
-        self.tables: Tables[Policy] = Tables(self.game, self.records, [], check_threads(threads))
+        self.tables = Tables(self.game, self.records, [], check_threads(threads))
         self.seats = np.zeros(self.count, np.int64)
         self.opponents = np.empty(self.count, object)  # Tuples of names, clockwise.
         self.steps, self.began = 0, np.zeros(self.count, int)  # The step at each episode's start.

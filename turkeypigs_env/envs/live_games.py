@@ -13,7 +13,7 @@ from turkeypigs_env.envs.referee import Referee
 from turkeypigs_env.envs.rendering import Renderer, check_render_mode
 from turkeypigs_env.games import seeds
 from turkeypigs_env.games.chance import EPISODES
-from turkeypigs_env.games.events import Chronicle, Event
+from turkeypigs_env.games.events import Event, all_events
 from turkeypigs_env.games.setup import Setup, as_bytes
 from turkeypigs_env.replays import Replay
 from turkeypigs_env.support import checks, memory
@@ -57,7 +57,6 @@ def locked(method: _Method) -> _Method:
 class LiveGames(Versioned):
     """Every interface keeps its games in one of these, be they one or thousands."""
 
-    _chronicle: Chronicle | None = None
     _decisions_when_copied: Array | None = None
 
     def __init__(
@@ -81,7 +80,7 @@ class LiveGames(Versioned):
         self._reset_in = os.getpid()  # A forked child has another.
 
     def __getstate__(self) -> dict[str, Any]:
-        return super().__getstate__() | {"lock": None, "_chronicle": None}
+        return super().__getstate__() | {"lock": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
@@ -152,9 +151,7 @@ class LiveGames(Versioned):
     @locked
     def events(self, actions: Sequence[int]) -> list[Event]:
         self.check_started()
-        if self._chronicle is None or self._chronicle.first_record is not self.first_record:
-            self._chronicle = Chronicle(self.setup, self.first_record)
-        return self._chronicle.events(actions)
+        return all_events(self.setup, self.first_record, actions)
 
     @locked
     def render(self, index: int = 0) -> Any:

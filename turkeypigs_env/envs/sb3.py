@@ -10,11 +10,9 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices
 from turkeypigs_env.envs.infos import as_dicts
 from turkeypigs_env.envs.learner_games import LearnerEnv, LearnerGames, Transition
 from turkeypigs_env.envs.live_games import position_in
-from turkeypigs_env.envs.opponents import Pool
 from turkeypigs_env.envs.rendering import RENDER_FPS, RENDER_MODES, draw
 from turkeypigs_env.games import seeds
 from turkeypigs_env.games.seeds import BatchSeed
-from turkeypigs_env.games.setup import DEFAULT_PLAYERS, Setup
 from turkeypigs_env.support import checks
 from turkeypigs_env.support.compiled import Array
 
@@ -32,29 +30,10 @@ def _final_infos(step: Transition, returns: Array) -> list[dict[str, Any]]:
 
 
 class GameVecEnv(LearnerEnv, VecEnv):
-    """What `make_sb3_vec_env` gives. It takes the same arguments."""
+    """What `make_sb3_vec_env` gives."""
 
-    def __init__(
-        self,
-        game: str,
-        num_envs: int = 16,
-        seed: BatchSeed = None,
-        *,
-        num_players: int = DEFAULT_PLAYERS,
-        opponents: Pool | None = None,
-        table: Sequence[Pool] | None = None,
-        seat: int | None = None,
-        threads: int = 1,
-        observation: str = "flat",
-        reward: str = "win",
-        on_illegal: str = "random",
-        render_mode: str | None = None,
-        **options: Any,
-    ) -> None:
-        self.setup = Setup.for_call(GameVecEnv, game, num_players, options, reward, observation)
-        self._live = live = LearnerGames(
-            self.setup, num_envs, opponents, table, seat, threads, on_illegal, render_mode
-        )
+    def __init__(self, live: LearnerGames, seed: BatchSeed) -> None:
+        self.setup, self._live = live.setup, live
         super().__init__(live.count, live.observation_space(), live.action_space())
         self.metadata: dict[str, Any] = {"render_modes": RENDER_MODES, "render_fps": RENDER_FPS}
         live.next_streams = seeds.asked_streams(seed, self.num_envs)

@@ -9,8 +9,7 @@ import numpy as np
 from turkeypigs_env.games.game import Game
 from turkeypigs_env.games.kernels import ALL_DETERMINIZED
 from turkeypigs_env.games.layout import Layout
-from turkeypigs_env.games.mode_kernels import ModeKernels
-from turkeypigs_env.games.move_writer import MoveWriter
+from turkeypigs_env.games.mode_kernels import ModeKernels, MoveWriter
 from turkeypigs_env.games.protocols import MovesModule
 from turkeypigs_env.support import checks
 from turkeypigs_env.support.compiled import Array, Record, inline

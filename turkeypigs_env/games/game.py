@@ -7,8 +7,7 @@ from functools import cached_property
 from importlib import resources
 from typing import Any
 
-from turkeypigs_env.games.dealer import Dealer
-from turkeypigs_env.games.kernels import Kernels
+from turkeypigs_env.games.kernels import Dealer, Kernels
 from turkeypigs_env.games.protocols import (
     CompactModule,
     DrawsModule,

@@ -4,7 +4,9 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from turkeypigs_env.games.game import Game
-from turkeypigs_env.games.kernels import legal_or_random
+from turkeypigs_env.games.kernels import ALL_DETERMINIZED, legal_or_random
+from turkeypigs_env.games.layout import counted
+from turkeypigs_env.games.protocols import MovesModule
 from turkeypigs_env.games.record import (
     EVENT_WIDTH,
     FINISHED,
@@ -14,7 +16,7 @@ from turkeypigs_env.games.record import (
     collect_rewards,
     next_event,
 )
-from turkeypigs_env.support.compiled import Array, Record, atomic_kernel, fill, inline, kernel
+from turkeypigs_env.support.compiled import Array, Record, atomic_kernel, fill, inline, jit, kernel
 from turkeypigs_env.support.intrinsics import copier, prefetcher
 
 LOOK_AHEAD = 2  # In a big batch, a game has left the cache by its next move.
@@ -95,3 +97,36 @@ class ModeKernels:
                 observe_seat(g, g.to_act, table, rows[index], masks[index])
 
         self.observe_one, self.observe, self.step = observe_one, observe, step
+
+
+class MoveWriter:
+    def __init__(self, game: Game, moves: MovesModule) -> None:
+        own, describe = game.owner, moves.describe
+        determinize, mark_legal = game.observer.determinize, game.rules.mark_legal
+        low, high, per_unit = moves.MOVES.low, moves.MOVES.high, 1 / moves.MOVES.units
+        over = game.state.PHASES.index("over")
+        shows_over = game.observation.slices["phase"].start + over
+
+        @jit
+        @own
+        def write_moves(g: Record, seat: int, odds: Array, row: Array) -> None:
+            describe(g, seat, odds, row)
+            for index in range(len(low)):
+                row[index] = min(max(row[index] * per_unit[index], low[index]), high[index])
+
+        @kernel
+        @own
+        def convert_to_moves(games: Array, flat: Array, odds: Array, rows: Array) -> int:
+            """Return the first row that shows no game, if any does."""
+            g = games[0]
+            for row in range(len(rows)):
+                if counted(flat[row, shows_over], 1):
+                    g.phase = over
+                elif determinize(g, flat[row], 0):
+                    mark_legal(g)
+                else:
+                    return row
+                write_moves(g, 0, odds, rows[row])
+            return ALL_DETERMINIZED
+
+        self.write, self.convert = write_moves, convert_to_moves

@@ -1,6 +1,5 @@
 """A game with its player count and options checked: the source of every state record."""
 
-import pickle
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
@@ -42,7 +41,6 @@ class Setup:
         players = options.get("num_players", DEFAULT_PLAYERS)
         self.num_players = checks.integer(players, "num_players", counts[0], counts[-1])
         self.options = self.game.options.check_options({**defaults, **options})
-        self._pickled_options = pickle.dumps(self.options)
         self.reward = checks.one_of(reward, "reward", REWARDS)
         self._template = np.zeros(1, self.game.state.STATE)
         g = self._template[0]
@@ -72,11 +70,6 @@ class Setup:
     def keywords(self) -> dict[str, Any]:
         """What makes the same game through any constructor."""
         return {"num_players": self.num_players, **self.options}
-
-    def copy_of_options(self) -> dict[str, Any]:
-        """Many times faster than `deepcopy`."""
-        options: dict[str, Any] = pickle.loads(self._pickled_options)
-        return options
 
     def blank(self, count: int) -> Array:
         """Records that hold the options, and no game yet."""

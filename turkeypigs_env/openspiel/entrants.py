@@ -1,6 +1,7 @@
 """OpenSpiel's bots and policies in our arena, as bots with memory."""
 
 import contextlib
+import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -49,25 +50,23 @@ class from_openspiel:
         self.__name__ = getattr(make_bot, "__name__", type(make_bot).__name__)
 
 
-def is_entrant(spec: Any) -> bool:
-    return isinstance(spec, (from_openspiel, *_PLAYERS))
-
-
-def check_seat_free(spec: Any) -> None:
-    """A C++ bot does not tell which seat it was made for, and crashes Python in another."""
-    if isinstance(spec, pyspiel.Bot) and type(spec).__module__ == pyspiel.Bot.__module__:
-        raise ValueError(_NEEDS_A_SEAT)
-
-
 class Entrant:
     """Rebuilds OpenSpiel's state from what its seat is told, so that it can hold no secret."""
 
+    SPECS = (from_openspiel, *_PLAYERS)
     _is_misled = False  # Whether the bot was put in a state with stand-ins for secret choices.
 
     def __init__(self, game: Game, spec: Any) -> None:
         self._game, self._spec = game, spec
         self._events: list[Event] = []
         self._state: Any = None  # As far as every seat knows the game.
+
+    @classmethod
+    def factory(cls, game: Game, spec: Any) -> Callable[[], "Entrant"]:
+        # A C++ bot does not tell which seat it was made for, and crashes Python in another.
+        if isinstance(spec, pyspiel.Bot) and type(spec).__module__ == pyspiel.Bot.__module__:
+            raise ValueError(_NEEDS_A_SEAT)
+        return functools.partial(cls, game, spec)
 
     def start(self, seat: int, num_players: int, options: dict[str, Any], seed: int) -> None:
         self._setup = Setup(self._game, {"num_players": num_players, **options})

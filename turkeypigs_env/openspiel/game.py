@@ -14,8 +14,7 @@ from turkeypigs_env.games.game import Game
 from turkeypigs_env.games.setup import DEFAULT_PLAYERS, Setup
 from turkeypigs_env.openspiel.dialects import DIALECTS
 from turkeypigs_env.openspiel.node import STATE_FORMAT, replayed
-from turkeypigs_env.openspiel.observers import Observer
-from turkeypigs_env.openspiel.state import NO_INFORMATION_TENSOR, State
+from turkeypigs_env.openspiel.state import NO_INFORMATION_TENSOR, Observer, State
 from turkeypigs_env.support import checks, files
 
 _PRESENT = pyspiel.IIGObservationType(perfect_recall=False)

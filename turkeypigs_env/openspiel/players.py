@@ -7,6 +7,7 @@ import pyspiel
 from open_spiel.python import policy as spiel_policy
 from open_spiel.python.algorithms import mcts
 
+from turkeypigs_env.envs.batch import played_out
 from turkeypigs_env.games.chance import EPISODES
 from turkeypigs_env.games.encoder import FLAT, get_encoder
 from turkeypigs_env.games.record import MAX_SEATS
@@ -15,7 +16,6 @@ from turkeypigs_env.openspiel.game import OpenSpielGame
 from turkeypigs_env.openspiel.node import Node, mean_returns
 from turkeypigs_env.policies.base import Policy
 from turkeypigs_env.policies.loading import PolicySpec, policy_for
-from turkeypigs_env.policies.playouts import played_out
 from turkeypigs_env.support import checks
 from turkeypigs_env.support.compiled import Array
 

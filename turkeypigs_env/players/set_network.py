@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from turkeypigs_env.support.compiled import Array, jit, record_dtype, workspace
-from turkeypigs_env.support.dense import WIDTH, dense
+from turkeypigs_env.support.intrinsics import WIDTH, dense
 
 MOST_ITEMS = 6
 _CACHE_LINE = 64

@@ -3,7 +3,7 @@
 import copy
 import hashlib
 from collections.abc import Iterable
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,9 +14,11 @@ from turkeypigs_env.games.kernels import ALL_DETERMINIZED
 from turkeypigs_env.games.observations import ObservationLike, check_observations, convert
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.players.seating import pick_each
-from turkeypigs_env.policies.tables import Tables
 from turkeypigs_env.support import checks
 from turkeypigs_env.support.compiled import Array
+
+if TYPE_CHECKING:
+    from turkeypigs_env.policies.tables import Tables
 
 RAISED, ILLEGAL, TIMEOUT, DIED = "raised", "illegal", "timeout", "died"
 Identity: TypeAlias = dict[str, str] | None  # A setting or a hash, by its name or its file's path.
@@ -185,7 +187,8 @@ class Policy:
             )
         return games
 
-    def take_turns(self, tables: Tables[Any], owner: int) -> int:
+    def take_turns(self, tables: "Tables", owner: int) -> int:
+        """Make at least one move wherever `owner` is to act, and return the number of moves."""
         chosen, draws = tables.turns_of(owner)
         if len(chosen):
             tables.move(chosen, self.decide_at(tables.games, chosen, draws))

@@ -24,8 +24,7 @@ import cloudpickle
 
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.policies.base import Policy
-from turkeypigs_env.policies.openspiel_bots import is_openspiel_bot
-from turkeypigs_env.policies.per_game import is_per_game
+from turkeypigs_env.policies.per_game import is_per_game, openspiel_entrant
 from turkeypigs_env.policies.user import one_at_a_time, takes
 from turkeypigs_env.support import files, user_code
 
@@ -169,7 +168,7 @@ def unpickle_bot(file: str, pickled: bytes, name: str) -> FileBot:
 
 
 def _is_bot_of(module: ModuleType, value: Any) -> bool:
-    if isinstance(value, one_at_a_time) or is_openspiel_bot(value):
+    if isinstance(value, one_at_a_time) or openspiel_entrant(value):
         return True
     is_own = getattr(value, "__module__", None) == module.__name__
     if isinstance(value, type):

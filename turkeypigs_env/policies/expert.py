@@ -9,8 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from turkeypigs_env.games.game import Game
-from turkeypigs_env.games.observations import ObservationLike, check_observations
-from turkeypigs_env.games.sampling import states_like
+from turkeypigs_env.games.observations import ObservationLike, check_observations, states_like
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.players import get_players
 from turkeypigs_env.players.network import shipped_weights

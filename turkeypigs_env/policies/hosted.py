@@ -3,7 +3,7 @@
 import contextlib
 import copy
 import os
-import pickle
+import re
 import sys
 import tempfile
 import uuid
@@ -16,12 +16,13 @@ from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.policies.base import Identity, Place, Policy, PolicyError
 from turkeypigs_env.policies.bot_files import FileBot
 from turkeypigs_env.policies.files_read import WRITTEN, FilesRead, hash_now
-from turkeypigs_env.policies.loading import module_named_by, names_python_file, policy_for
+from turkeypigs_env.policies.loading import kind_of, policy_for
 from turkeypigs_env.policies.per_game import PerGamePolicy
 from turkeypigs_env.policies.user import UserPolicy, UsersCode
 from turkeypigs_env.support import user_code
 from turkeypigs_env.support.compiled import Array
 from turkeypigs_env.support.extras import MissingExtraError
+from turkeypigs_env.workers.packing import unpack
 from turkeypigs_env.workers.supervised import (
     START_SECONDS,
     LostError,
@@ -45,7 +46,7 @@ class _Guest:
         sys.path += [self._root + each for each in path if self._root + each not in sys.path]
         sys.dont_write_bytecode, self._homes, self._files = True, [os.getcwd()], FilesRead()
         try:
-            policy = pickle.loads(spec) if isinstance(spec, bytes) else self._load(setup, spec)
+            policy = unpack(spec) if isinstance(spec, bytes) else self._load(setup, spec)
         except (ValueError, MissingExtraError) as error:
             return error
         if isinstance(policy, FileBot):
@@ -69,7 +70,7 @@ class _Guest:
     def _load(self, setup: Setup, spec: str) -> Policy:
         policy = policy_for(setup, self._root + spec if os.path.isabs(spec) else spec)
         self._files.add_named(spec, Path())
-        package = (module_named_by(spec) or "?").partition(".")[0]
+        package = re.split("[.:]", spec)[0] if kind_of(spec) == "module" else None
         for name, module in list(sys.modules.items()):  # These count even if they are installed.
             if name.partition(".")[0] == package and getattr(module, "__file__", None):
                 self._files.add(str(module.__file__))
@@ -249,6 +250,22 @@ def load_apart(setup: Setup, spec: Any, move_time: float | None = None) -> Polic
         return spec.twin(move_time).under(setup)
     text = str(spec).strip() if isinstance(spec, str | os.PathLike) else ""
     # A module that the program has imported is an object, which it may have changed.
-    if names_python_file(text) or module_named_by(text) not in (None, *sys.modules):
+    kind = text and kind_of(text)
+    if kind == "python" or (kind == "module" and text.partition(":")[0] not in sys.modules):
         return host(setup, text, text, {"spec": text}, move_time)
     return policy_for(setup, spec)
+
+
+def check_unchanged(policy: Policy, saved: Any) -> None:
+    """Raise with the reason, unless it is. `saved` is the `identity` that the run kept."""
+    if (now := policy.identity()) is None or not isinstance(saved, dict):
+        raise ValueError(
+            f"whether {policy.name} has changed cannot be told. That needs a bot to be given as "
+            "its file, such as bot.py, both times"
+        )
+    for part in now | saved:
+        # A file that the bot reads only in play has not been read yet.
+        if saved.get(part) not in (WRITTEN, now.get(part) or hash_now(part)):
+            raise ValueError(f"{policy.name} has changed ({part})")
+    if isinstance(policy, Hosted):
+        policy.player.note_files(saved)

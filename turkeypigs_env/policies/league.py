@@ -1,14 +1,17 @@
 """The players of a league, for `train` and `SelfPlay`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
 
 from turkeypigs_env.games.setup import Setup
+from turkeypigs_env.players.seating import CALLER
 from turkeypigs_env.policies.base import Identity, Policy
 from turkeypigs_env.policies.loading import policy_for
 from turkeypigs_env.policies.scripted import HeuristicPolicy
+from turkeypigs_env.policies.trained import NetworkPolicy
+from turkeypigs_env.support.compiled import Array
 
 # The style "maverick" and `search` stay out, so that they can test what was learnt.
 STRANGER = "stranger"  # The default style with all its numbers disturbed, anew from time to time.
@@ -23,6 +26,7 @@ MAX_PAST_SELVES = 16
 _STRANGENESS = 0.5
 
 PastSelf = TypeVar("PastSelf")
+_TABLES_OF_ONE_KIND = 0.6  # Seat by seat they would be rare, and they play differently.
 
 
 class Stranger(HeuristicPolicy):
@@ -60,3 +64,32 @@ def remember(
     while len(past) >= most:
         del past[random.integers(len(past))]
     past.append(newest)
+
+
+class League:
+    """Who sits at the tables of `train`."""
+
+    def __init__(
+        self,
+        setup: Setup,
+        fixed: Sequence[tuple[Policy, float]],
+        self_share: float,
+        past_share: float,
+        past_selves: list[Mapping[str, Array]],
+    ) -> None:
+        self.past_selves = past_selves
+        self._past_self = NetworkPolicy(setup, "past self", past_selves[-1])
+        self.members: list[Policy] = [self._past_self, *(policy for policy, _ in fixed)]
+        weights = np.array([weight for _, weight in fixed])
+        rest = 1 - self_share - past_share
+        self._bounds = np.cumsum([self_share, past_share, *(rest * weights / weights.sum())])
+
+    def draw_owners(self, shape: tuple[int, int], random: np.random.Generator) -> Array:
+        """CALLER for the learner itself, else an index into `members`."""
+        owners = CALLER + np.searchsorted(self._bounds[:-1], random.random(shape), side="right")
+        return np.where(random.random((shape[0], 1)) < _TABLES_OF_ONE_KIND, owners[:, :1], owners)
+
+    def rotate(self, random: np.random.Generator) -> None:
+        """One past self plays at a time, which keeps its batches large."""
+        self._past_self.weights = self.past_selves[random.integers(len(self.past_selves))]
+        change_strangers(self.members, random)

@@ -11,15 +11,14 @@ import re
 import zipfile
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Literal, Protocol, TypeAlias
 
 from turkeypigs_env.games.setup import DEFAULT_PLAYERS, Setup
 from turkeypigs_env.players.network import shipped_weights
 from turkeypigs_env.policies import bot_files
 from turkeypigs_env.policies.base import Policy, WrongGameError
 from turkeypigs_env.policies.expert import Expert
-from turkeypigs_env.policies.openspiel_bots import entrant_factory, is_openspiel_bot
-from turkeypigs_env.policies.per_game import PerGamePolicy, is_per_game
+from turkeypigs_env.policies.per_game import PerGamePolicy, is_per_game, openspiel_entrant
 from turkeypigs_env.policies.scripted import HeuristicPolicy, RandomPolicy, SearchPolicy
 from turkeypigs_env.policies.spec_text import read_settings, split
 from turkeypigs_env.policies.trained import POLICY_FILE, NetworkPolicy, load_network
@@ -91,37 +90,19 @@ def policy_for(setup: Setup, spec: Any) -> Policy:
     return _from_object(setup, None, spec, {})
 
 
-def runs_no_code(spec: str) -> bool:
-    """Whether a spec is built in or one of our own files, and so safe to take from a stranger."""
+def kind_of(spec: str) -> Literal["built-in", "python", "module", "sb3", "data", None]:
+    """What a spec's text names, if anything. Only "built-in" and "data" run no code."""
     head = split(spec.strip())[0]
-    found = _find_file(Path(head))
-    names_code = _is_import(head) or _PYTHON_FILE.fullmatch(head)
-    is_data = found is not None and not (_is_sb3(found) or _is_python(found))
-    return head.lower() in BUILT_IN or (is_data and not names_code)
-
-
-def names_a_policy(spec: str) -> bool:
-    """Whether the text has a spec's form, and any file that it names exists."""
-    head = split(spec.strip())[0]
-    is_found = _find_file(Path(head)) is not None or names_python_file(spec)
-    return head.lower() in BUILT_IN or _is_import(head) or is_found
-
-
-def names_python_file(spec: str) -> bool:
-    python = _PYTHON_FILE.fullmatch(split(spec.strip())[0])
-    return python is not None and os.path.isfile(os.path.expanduser(python["file"]))
-
-
-def names_sb3_file(spec: str) -> bool:
-    head = split(spec.strip())[0]
-    found = None if head.lower() in BUILT_IN else _find_file(Path(head))
-    return found is not None and _is_sb3(found)
-
-
-def module_named_by(spec: str) -> str | None:
-    """That of "package.module:name"."""
-    head = split(spec.strip())[0]
-    return head.partition(":")[0] if _is_import(head) and not names_python_file(spec) else None
+    python, found = _PYTHON_FILE.fullmatch(head), _find_file(Path(head))
+    if head.lower() in BUILT_IN:
+        return "built-in"
+    if python and os.path.isfile(os.path.expanduser(python["file"])):
+        return "python"
+    if _is_import(head):
+        return "module"
+    if found is None:
+        return None
+    return "python" if _is_python(found) else "sb3" if _is_sb3(found) else "data"
 
 
 def _is_import(head: str) -> bool:
@@ -284,8 +265,8 @@ def _from_object(setup: Setup, name: str | None, spec: Any, settings: Mapping[st
     if hasattr(spec, "obs_to_tensor") and not hasattr(spec, "act"):
         raise _only_a_network(name)
     checks.mapping(settings, name, ())
-    if is_openspiel_bot(spec):
-        return PerGamePolicy(setup, name, entrant_factory(setup.game, spec))
+    if entrant := openspiel_entrant(spec):
+        return PerGamePolicy(setup, name, entrant.factory(setup.game, spec))
     if not callable(getattr(spec, "act", spec)):
         raise ValueError(
             f"{checks.shown(spec)} is no policy; give one of {', '.join(BUILT_IN)}, a path, an SB3 "

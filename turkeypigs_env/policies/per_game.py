@@ -1,8 +1,10 @@
 """Bots with memory: an object for each seat of each game."""
 
+import copy
 import functools
 import hashlib
 import inspect
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar, cast
 
@@ -61,6 +63,15 @@ def per_game(factory: _Factory) -> _Factory:
 
 def is_per_game(spec: Any) -> bool:
     return getattr(spec, _MARK, False) is True
+
+
+def openspiel_entrant(spec: Any) -> Any:
+    """The class that seats an OpenSpiel bot or policy. None for any other spec."""
+    if "pyspiel" not in sys.modules or hasattr(type(spec), "act"):
+        return None
+    from turkeypigs_env.openspiel.entrants import Entrant
+
+    return Entrant if isinstance(spec, Entrant.SPECS) else None
 
 
 class Host:
@@ -139,7 +150,7 @@ class PerGamePolicy(UsersCode):
             self._told.setdefault(index, {})[seat] = 0
             self._untold.pop((index, seat), None)
         players = games["num_players"][[index for index, _ in places]].tolist()  # `train` mixes.
-        options = (setup.copy_of_options() for _ in places)
+        options = (copy.deepcopy(setup.options) for _ in places)
         seeds = (
             _seed_for(streams[i], seat, own) for (i, seat), own in zip(places, held, strict=True)
         )

@@ -25,7 +25,7 @@ class RandomPolicy(Policy):
     def weigh(self, observations: Array, masks: Array, draws: Array) -> Array:
         return masks.astype(np.float64)
 
-    def take_turns(self, tables: Tables[Any], owner: int) -> int:
+    def take_turns(self, tables: Tables, owner: int) -> int:
         return tables.run(seating_kernels(self.setup.game).play_random, owner, 0)
 
 
@@ -53,7 +53,7 @@ class HeuristicPolicy(Policy):
         get_players(self.setup.game).weigh_each(games, self.style, weights)
         return weights
 
-    def take_turns(self, tables: Tables[Any], owner: int) -> int:
+    def take_turns(self, tables: Tables, owner: int) -> int:
         return tables.run(get_players(self.setup.game).play_heuristic, owner, self.style)
 
 

@@ -2,33 +2,20 @@
 
 import time
 from collections.abc import Callable
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any
 
 import numpy as np
 
 from turkeypigs_env.games.game import Game
 from turkeypigs_env.games.record import MAX_SEATS
 from turkeypigs_env.players.seating import CALLER, seating_kernels
+from turkeypigs_env.policies.base import Policy
 from turkeypigs_env.support.compiled import Array
 from turkeypigs_env.support.threads import spread
 
 
-class TurnTaker(Protocol):
-    has_memory: bool
-
-    def take_turns(self, tables: "Tables[Any]", owner: int) -> int:
-        """Make at least one move wherever `owner` is to act, and return the number of moves."""
-
-    def begin_games(self, games: Array, indices: Array, held: Array) -> None: ...
-
-    def end_games(self, games: Array) -> None: ...
-
-
-Player = TypeVar("Player", bound=TurnTaker)
-
-
-class Tables(Generic[Player]):
-    def __init__(self, game: Game, games: Array, policies: list[Player], threads: int = 1) -> None:
+class Tables:
+    def __init__(self, game: Game, games: Array, policies: list[Policy], threads: int = 1) -> None:
         self.game, self.games, self.policies, self.threads = game, games, policies, threads
         self.owners = np.full((len(games), MAX_SEATS), CALLER)  # Indices into `policies`.
         self.log = np.zeros((0, 0), np.int8)  # The actions of the first games, by decision.

@@ -10,7 +10,7 @@ import numpy as np
 from turkeypigs_env.display.wording import listed, player_names, seat_names
 from turkeypigs_env.games import get_game
 from turkeypigs_env.replays import MAX_REPLAY_BYTES, Replay, load_replay
-from turkeypigs_env.reviews.moves import Move, Progress, analyse, judge, states_of
+from turkeypigs_env.reviews.one_game import Move, Progress, analyse, judge, states_of
 from turkeypigs_env.support import checks, files
 
 MAX_REPLAYS, EXAMPLES = 10_000, 3

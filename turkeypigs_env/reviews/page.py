@@ -8,14 +8,12 @@ import numpy as np
 from turkeypigs_env.display.drawing import HEIGHT, PAPER, WIDTH
 from turkeypigs_env.display.pages import load_template
 from turkeypigs_env.display.pictures import draw_table
-from turkeypigs_env.display.teaching import TEACHING
-from turkeypigs_env.display.texts import get_text
+from turkeypigs_env.display.texts import TEACHING, get_text
 from turkeypigs_env.display.vectors import VectorCanvas
 from turkeypigs_env.games.game import Game
 from turkeypigs_env.games.record import events_since
 from turkeypigs_env.replays import Replay
-from turkeypigs_env.reviews.moves import MAX_MOVES, Progress, ranked, states_of
-from turkeypigs_env.reviews.one_game import Review, review
+from turkeypigs_env.reviews.one_game import MAX_MOVES, Progress, Review, ranked, review, states_of
 from turkeypigs_env.support import files, writing
 from turkeypigs_env.support.compiled import Array
 
@@ -87,7 +85,7 @@ def replay_page(replay: Replay, progress: Progress = None) -> str:
     template.environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return template.render(
         title=game.title,
-        rules=TEACHING[game].rules(states[0]),
+        rules=TEACHING[game].rules_in_brief(states[0]),
         review=found,
         marks=_marks(game, states, found),
         data=_steps(game, states, found),

@@ -14,8 +14,8 @@ from stable_baselines3.common.utils import FloatSchedule
 from turkeypigs_env.games.game import Game
 from turkeypigs_env.players import get_players
 from turkeypigs_env.players.network import UNWEIGHED, forward, layer_sizes
+from turkeypigs_env.selfplay.recipe import Hyperparameters
 from turkeypigs_env.selfplay.rollouts import Rollout
-from turkeypigs_env.selfplay.settings import Hyperparameters
 from turkeypigs_env.support.compiled import Array
 
 _OUTPUT_LAYERS = ("choice", "goals", "trust", "value")

@@ -8,15 +8,13 @@ import torch
 from threadpoolctl import threadpool_limits
 from torch.utils.tensorboard import SummaryWriter
 
-from turkeypigs_env.arena.curves import CurvePoint, measure
-from turkeypigs_env.policies.league import remember
+from turkeypigs_env.arena.curves import CurvePoint, Progress, main_count, measure
+from turkeypigs_env.policies.league import League, remember
 from turkeypigs_env.policies.trained import POLICY_FILE, NetworkPolicy
 from turkeypigs_env.selfplay.checkpoint import CHECKPOINT, Checkpoint
-from turkeypigs_env.selfplay.curves import Progress
 from turkeypigs_env.selfplay.folder import LOG_SUFFIX, TENSORBOARD, TrainingFolder
-from turkeypigs_env.selfplay.league import League
 from turkeypigs_env.selfplay.learner import Learner
-from turkeypigs_env.selfplay.recipe import Recipe, main_count
+from turkeypigs_env.selfplay.recipe import Recipe
 from turkeypigs_env.selfplay.rollouts import Collector
 
 _STEPS_BETWEEN_SAVES = 750_000
@@ -41,7 +39,8 @@ class Trainer:
             self.learner.load_optimizer(checkpoint.optimizer)
         checkpoint.past_selves = checkpoint.past_selves or [self.learner.frozen_weights()]
         fixed = [(recipe.policy(name), weight) for name, weight in recipe.league]
-        self.league = League(self.setup, fixed, settings, checkpoint.past_selves)
+        shares = settings.self_share, settings.past_share
+        self.league = League(self.setup, fixed, *shares, checkpoint.past_selves)
         for member in self.league.members:
             member.reset(int(self._random.integers(2**32)))
         self.collector = Collector(recipe.setups(), self.league, settings, self._random)

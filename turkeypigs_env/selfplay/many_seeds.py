@@ -10,13 +10,12 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+from turkeypigs_env.arena.curves import plot_curves
 from turkeypigs_env.envs.opponents import Pool
 from turkeypigs_env.policies.loading import PolicySpec
 from turkeypigs_env.selfplay.checkpoint import CHECKPOINT, Checkpoint
-from turkeypigs_env.selfplay.curves import plot_curves
-from turkeypigs_env.selfplay.folder import TrainingFolder
+from turkeypigs_env.selfplay.folder import SeedsFolder, TrainingFolder
 from turkeypigs_env.selfplay.recipe import RUN_KEYWORDS, Recipe
-from turkeypigs_env.selfplay.seeds_folder import SeedsFolder
 from turkeypigs_env.selfplay.training import (
     SUMMARY_FORMAT,
     VERDICT_GAMES,

@@ -12,9 +12,9 @@ from turkeypigs_env.players import get_players
 from turkeypigs_env.players.network import compute_features
 from turkeypigs_env.players.seating import CALLER
 from turkeypigs_env.policies.base import sample_actions, softmax_weights
+from turkeypigs_env.policies.league import League
 from turkeypigs_env.policies.tables import Tables
-from turkeypigs_env.selfplay.league import League
-from turkeypigs_env.selfplay.settings import Hyperparameters
+from turkeypigs_env.selfplay.recipe import Hyperparameters
 from turkeypigs_env.support import memory
 from turkeypigs_env.support.compiled import Array
 

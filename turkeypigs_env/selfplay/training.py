@@ -7,18 +7,17 @@ from pathlib import Path
 from typing import Any
 
 from turkeypigs_env.arena import reports
-from turkeypigs_env.arena.curves import CurvePoint
+from turkeypigs_env.arena.curves import CurvePoint, Progress, plot_curves
 from turkeypigs_env.arena.evaluation import Evaluation, evaluate
 from turkeypigs_env.arena.runs import MAX_GAMES, versions
 from turkeypigs_env.envs.opponents import Pool
 from turkeypigs_env.games import get_game, seeds
 from turkeypigs_env.policies.base import Identity, Policy
-from turkeypigs_env.policies.identities import check_unchanged
+from turkeypigs_env.policies.hosted import check_unchanged
 from turkeypigs_env.policies.loading import BUILT_IN, PolicySpec, is_sb3_model
 from turkeypigs_env.policies.spec_text import split
 from turkeypigs_env.policies.trained import POLICY_FILE, NetworkPolicy
 from turkeypigs_env.selfplay.checkpoint import Checkpoint
-from turkeypigs_env.selfplay.curves import Progress, plot_curves
 from turkeypigs_env.selfplay.folder import CURVE_PLOT, CURVE_TABLE, SUMMARY, TrainingFolder
 from turkeypigs_env.selfplay.recipe import RUN_KEYWORDS, Recipe
 from turkeypigs_env.support import checks, extras, files, writing

@@ -29,7 +29,7 @@ from numba.core.runtime import rtsys
 from turkeypigs_env.support import writing
 
 _PACKAGE = resources.files("turkeypigs_env")
-_COMPILED_PACKAGES = ("support", "games", "players")
+COMPILED_PACKAGES = ("support", "games", "players")  # No other may hold compiled code.
 _SEAL_BYTES = hashlib.sha256().digest_size
 _LONGEST_WAIT = 120  # Seconds.
 
@@ -47,7 +47,7 @@ def hash_sources(*folders: Traversable) -> bytes:
 
 
 # Taken at import, so that an edit made while a program runs cannot label its old code as new.
-_SOURCES = hash_sources(*(_PACKAGE / name for name in _COMPILED_PACKAGES))
+_SOURCES = hash_sources(*(_PACKAGE / name for name in COMPILED_PACKAGES))
 _first_hashes: dict[FunctionType, bytes] = {}
 
 
@@ -73,16 +73,6 @@ def hash_constants(function: FunctionType, known: dict[FunctionType, bytes]) -> 
         described = repr([code.co_code, *map(describe, used)])
         known[function] = hashlib.sha256(described.encode()).digest()
     return known[function]
-
-
-def check_is_hashed(function: Callable[..., Any]) -> None:
-    """Refuse to compile code of ours whose edits the cache would miss."""
-    top, _, rest = function.__module__.partition(".")
-    if top == "turkeypigs_env" and rest.partition(".")[0] not in _COMPILED_PACKAGES:
-        raise RuntimeError(
-            f"{function.__module__}.{function.__name__} cannot be compiled, as the cache watches "
-            f"only the packages {', '.join(_COMPILED_PACKAGES)}"
-        )
 
 
 def _folders() -> list[Path]:

@@ -11,8 +11,8 @@ from numba.core.typing.templates import infer_global
 from numba.extending import lower_builtin, models, register_model, type_callable
 from numpy.typing import NDArray
 
-from turkeypigs_env.support.cache import KernelCache, check_is_hashed
-from turkeypigs_env.support.compiler import HelperCompiler, WriterCompiler, compile_once
+from turkeypigs_env.support.cache import KernelCache
+from turkeypigs_env.support.compiler import HelperCompiler, compile_once
 
 Record: TypeAlias = Any  # One element of a structured array; its fields read as attributes.
 Array: TypeAlias = NDArray[Any]
@@ -38,7 +38,6 @@ register_model(_Helper)(models.OpaqueModel)
 
 
 def _callable_by_kernels(function: Function, **options: Any) -> Function:
-    check_is_hashed(function)
     if not numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
         # The function holds its dispatcher, as the type has only a weak reference.
         dispatcher = vars(function)["dispatcher"] = numba.njit(**options, **_OPTIONS)(function)
@@ -55,11 +54,6 @@ def jit(function: Function) -> Function:
 def inline(function: Function) -> Function:
     """Like `jit`, for small functions on hot paths."""
     return _callable_by_kernels(function, forceinline=True, pipeline_class=HelperCompiler)
-
-
-def writer(function: Function) -> Function:
-    """Like `jit`, if no argument overlaps another. What it has read then outlasts its writing."""
-    return _callable_by_kernels(function, forceinline=False, pipeline_class=WriterCompiler)
 
 
 def vectorised(function: Function) -> Function:
@@ -79,7 +73,6 @@ def atomic_kernel(function: Function) -> Function:
 
 
 def _entry_point(function: Function, nogil: bool) -> Function:
-    check_is_hashed(function)
     if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
         return function
     dispatcher: Any = numba.njit(nogil=nogil, **_KERNEL_OPTIONS)(function)  # type: ignore[call-overload]

@@ -1,13 +1,10 @@
 """How Numba is driven, so that the first use is short, done once, and explained."""
 
-import contextlib
-import gc
 import logging
 import multiprocessing
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
-from llvmlite import ir
 from numba.core import codegen, compiler
 from numba.core.compiler_lock import global_compiler_lock
 
@@ -26,14 +23,6 @@ class _HelperLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
     Numba's own library would optimise the helper with all that it calls and make machine code of
     that, and so again for each caller up to the kernel.
     """
-
-    def add_ir_module(self, module: Any) -> None:
-        # Told that a whole record can be read, LLVM reads ahead where it would have branched.
-        for function in module.functions:
-            for argument in function.args:
-                if isinstance(record := getattr(argument.type, "pointee", None), ir.ArrayType):
-                    argument.attributes.dereferenceable = record.count
-        super().add_ir_module(module)
 
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
@@ -66,14 +55,6 @@ class HelperCompiler(compiler.Compiler):  # type: ignore[misc]
         return result
 
 
-class WriterCompiler(HelperCompiler):
-    """For those whose arguments never overlap."""
-
-    def compile_extra(self, function: Any) -> Any:
-        self.state.flags.noalias = True
-        return super().compile_extra(function)
-
-
 def compile_once(compile_kernel: Callable[[Any], Any], cache: KernelCache) -> Callable[[Any], Any]:
     """Wrap a dispatcher's `compile`, so that one process compiles and the others wait for it."""
 
@@ -84,8 +65,7 @@ def compile_once(compile_kernel: Callable[[Any], Any], cache: KernelCache) -> Ca
         with cache.turn(on_waiting=_explain_waiting) as is_kept:
             if not cache.holds(signature):
                 _explain(_ONCE if is_kept else _ALWAYS)
-            with _without_garbage_collection():
-                return compile_kernel(signature)
+            return compile_kernel(signature)
 
     # While Numba's lock is held, the arena's clock stands still.
     locked: Callable[[Any], Any] = global_compiler_lock(compile_or_wait)
@@ -103,15 +83,3 @@ def _explain_waiting() -> None:
     global _explained
     _explained |= multiprocessing.parent_process() is not None  # Another worker has said it.
     _explain(_ONCE)
-
-
-@contextlib.contextmanager
-def _without_garbage_collection() -> Iterator[None]:
-    """Compiling makes millions of objects, which the collector would visit again and again."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()

@@ -4,11 +4,14 @@ import hashlib
 import json
 import os
 import re
+import shlex
 import tomllib
 import unicodedata
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, TypeAlias
+
+import mslex
 
 from turkeypigs_env.support import checks
 
@@ -19,6 +22,12 @@ MAX_JSON_ITEMS = 3_100_000  # The longest game has 3 million actions.
 MAX_TOML_CHARACTERS, MAX_TOML_DOTS = 50_000, 1000  # A dotted key costs the square of its length.
 _TOML_COMMENT = re.compile(r"""^([^"'#\n]*)#.*""", re.MULTILINE)
 _INVISIBLE = {"\r\n": "\n", "\r": "\n", "\u00a0": " ", "\u200b": "", "\ufeff": ""}
+quoted = mslex.quote if os.name == "nt" else shlex.quote  # For the commands that we suggest.
+
+
+def as_argument(path: PathLike) -> str:
+    text = os.fspath(path)
+    return quoted(f"./{text}" if text.startswith("-") else text)
 
 
 def read_bytes(path: PathLike, limit: int) -> bytes:

@@ -12,10 +12,14 @@ from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import lower_builtin, type_callable
 
-from turkeypigs_env.support.compiled import Array, Record
+from turkeypigs_env.support.compiled import Array, Record, jit, workspace
+
+WIDTH = 64  # Outputs of every layer: they stay in the registers of AVX2.
+MAX_INPUTS = 255
+_new_work = workspace(("active", np.uint8, MAX_INPUTS + 1))
 
 
-def as_vector(context: Any, builder: Any, kind: Any, value: Any, length: int) -> tuple[Any, Any]:
+def _as_vector(context: Any, builder: Any, kind: Any, value: Any, length: int) -> tuple[Any, Any]:
     """A pointer to a contiguous array, or to records of int8 fields, and the vector's type."""
     element = numba.int8
     if isinstance(kind, numba.types.Array):
@@ -26,7 +30,7 @@ def as_vector(context: Any, builder: Any, kind: Any, value: Any, length: int) ->
 
 
 def _load(context: Any, builder: Any, kind: Any, value: Any, length: int) -> Any:
-    pointer, vector = as_vector(context, builder, kind, value, length)
+    pointer, vector = _as_vector(context, builder, kind, value, length)
     return builder.load(pointer, align=1, typ=vector)
 
 
@@ -43,7 +47,7 @@ def copier(length: int, unit: int = 1, offsets: Sequence[int] = ()) -> Callable[
         target.flat[:] = (numbers.ravel() + added) / unit
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        target, written = as_vector(context, builder, signature.args[0], arguments[0], length)
+        target, written = _as_vector(context, builder, signature.args[0], arguments[0], length)
         numbers = _load(context, builder, signature.args[1], arguments[1], length)
         numbers = builder.add(numbers, numbers.type(added))
         if isinstance(written.element, ir.FloatType):
@@ -126,7 +130,7 @@ def prefetcher(offsets: Sequence[int], to_write: bool = True) -> Callable[[Recor
         pass
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        vector, _ = as_vector(context, builder, signature.args[0], arguments[0], 1)
+        vector, _ = _as_vector(context, builder, signature.args[0], arguments[0], 1)
         start, number = builder.bitcast(vector, cgutils.voidptr_t), cgutils.int32_t
         kind = ir.FunctionType(ir.VoidType(), [start.type, number, number, number])
         hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
@@ -138,3 +142,45 @@ def prefetcher(offsets: Sequence[int], to_write: bool = True) -> Callable[[Recor
     type_callable(prefetch)(lambda _context: lambda record: numba.types.none)
     lower_builtin(prefetch, numba.types.Any)(generate)
     return prefetch
+
+
+def _add_rows(outputs: Array, start: Array, weights: Array, inputs: Array, active: Array) -> None:
+    outputs[:] = start + inputs[active] @ weights[active]
+
+
+def _generate_rows(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    given = list(zip(signature.args, arguments, strict=True))
+    outputs, start, rows = (_as_vector(context, builder, *each, WIDTH)[0] for each in given[:3])
+    inputs, active = (context.make_array(kind)(context, builder, each) for kind, each in given[3:])
+    vector, lanes = ir.VectorType(ir.FloatType(), WIDTH), ir.VectorType(cgutils.int32_t, WIDTH)
+    sums = cgutils.alloca_once_value(builder, builder.load(start, align=1, typ=vector))
+    with cgutils.for_range(builder, active.nitems) as loop:
+        index = builder.zext(builder.load(builder.gep(active.data, [loop.index])), cgutils.intp_t)
+        factor = builder.load(builder.gep(inputs.data, [index]))
+        factors = builder.insert_element(vector(None), factor, cgutils.int32_t(0))
+        factors = builder.shuffle_vector(factors, factors, lanes(None))
+        row = builder.load(builder.gep(rows, [index]), align=1, typ=vector)
+        builder.store(builder.fadd(builder.load(sums), builder.fmul(factors, row)), sums)
+    builder.store(builder.load(sums), outputs, align=1)
+    return context.get_dummy_value()
+
+
+type_callable(_add_rows)(lambda _: lambda outputs, start, weights, inputs, active: numba.types.none)
+lower_builtin(_add_rows, *[numba.types.Array] * 5)(_generate_rows)
+
+
+@jit
+def dense(outputs: Array, start: Array, weights: Array, inputs: Array, rectify: bool) -> None:
+    """Write `start + inputs @ weights`, a layer of a small network. Inputs of 0 cost nothing.
+
+    Each sum is made in a fixed order and without fused operations. So, unlike with BLAS, no result
+    depends on the CPU or on what else is in a batch.
+    """
+    work, count = _new_work(), 0
+    for index in range(len(inputs)):
+        work.active[count & MAX_INPUTS] = index
+        count += int(inputs[index] != 0)
+    _add_rows(outputs, start, weights, inputs, work.active[:count])
+    if rectify:
+        for index in range(WIDTH):
+            outputs[index] = max(outputs[index], np.float32(0))

@@ -1,15 +1,9 @@
-"""How much memory this process may still take, and large arrays that need not take it anew."""
+"""How much memory this process may still take."""
 
-import math
-import weakref
-from collections import deque
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
-from typing import Any
 
-import numpy as np
 import psutil
-from numpy.typing import NDArray
 
 _MEMBERSHIPS, _CGROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 # By controller, which version 2 leaves unnamed: the limit, the use, and the prefix of statistics.
@@ -18,7 +12,6 @@ _CGROUP_FILES = {
     "memory": ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_"),
 }
 _NOT_WORTH_ASKING = 4_000_000
-_NOT_WORTH_KEEPING = 16_000_000
 
 
 def _room_in_cgroups() -> Iterator[int]:
@@ -54,23 +47,3 @@ def check_fits(count: int, bytes_each: int, field: str) -> None:
             f"{field}={count:,} needs about {count * bytes_each // 10**6:,} MB of memory, but "
             f"{free // 10**6:,} MB is free: at most {free // bytes_each:,} fit"
         )
-
-
-class Recycler:
-    """Makes arrays of one form, in the memory of any large one that is no longer used.
-
-    The system would take such memory back, and clear it page by page for the next array.
-    """
-
-    def __init__(self, shape: tuple[int, ...], dtype: Any) -> None:
-        self.shape, self.dtype = shape, np.dtype(dtype)
-        self._bytes = math.prod(shape) * self.dtype.itemsize
-        self._spare: deque[memoryview] = deque(maxlen=1)
-
-    def empty(self) -> NDArray[Any]:
-        if self._bytes < _NOT_WORTH_KEEPING:
-            return np.empty(self.shape, self.dtype)
-        room = self._spare.pop() if self._spare else np.empty(self._bytes, np.uint8).data
-        whole = np.frombuffer(room, self.dtype)  # Every view of it keeps it alive.
-        weakref.finalize(whole, self._spare.append, room)
-        return whole.reshape(self.shape)

@@ -5,6 +5,7 @@ import dis
 import functools
 import io
 import marshal
+import pickle
 import sys
 from collections.abc import Callable
 from types import CodeType
@@ -38,21 +39,6 @@ def _cached(function: Callable[..., Any], settings: dict[str, Any]) -> Any:
     return functools.lru_cache(**settings)(function)
 
 
-class _WithModules:
-    """Unpickles as the work itself, with these modules in place of their files."""
-
-    def __init__(self, work: Any, modules: dict[str, Any]) -> None:
-        self._parts = work, modules
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _install, self._parts
-
-
-def _install(work: Any, modules: dict[str, Any]) -> Any:
-    sys.modules.update(modules)
-    return work
-
-
 def _with_users_code(work: Any) -> bytes:
     registered, modules = cloudpickle.list_registry_pickle_by_value(), dict[str, Any]()
     with contextlib.ExitStack() as stack:
@@ -62,7 +48,7 @@ def _with_users_code(work: Any) -> bytes:
                 stack.callback(cloudpickle.unregister_pickle_by_value, module)
         while True:  # Each module may import others.
             pickler = _Pickler(packed := io.BytesIO())
-            pickler.dump(_WithModules(work, modules))
+            pickler.dump((work, modules))
             if pickler.imported.keys() <= modules.keys():
                 return packed.getvalue()
             modules |= pickler.imported
@@ -77,3 +63,9 @@ def pack(work: Any, remedy: str = "use one worker") -> bytes:
             f"a policy cannot be sent to other processes as it is in memory ({error}); {remedy}, "
             'or give it as a file, such as "bot.py", which each process loads for itself'
         ) from error
+
+
+def unpack(packed: bytes) -> Any:
+    work, modules = pickle.loads(packed)
+    sys.modules.update(modules)  # In place of their files.
+    return work

@@ -1,10 +1,10 @@
-"""Starting or joining a Ray cluster."""
+"""Tasks on a Ray cluster, which schedules them and tries again those whose worker dies."""
 
 import contextlib
 import logging
 import os
 import socket
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 from unittest import mock
 from urllib.parse import urlsplit
@@ -12,10 +12,14 @@ from urllib.parse import urlsplit
 import ray
 from ray._private import accelerators, node, ray_constants
 
+from turkeypigs_env.version import __version__
+from turkeypigs_env.workers.packing import pack, unpack
+
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
 _SECONDS_TO_ANSWER = 8
 _HTTP2_GREETING = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n\0\0\0\4\0\0\0\0\0"
 _SETTINGS_FRAME = b"\4"
+MAX_RETRIES = 5
 
 
 @contextlib.contextmanager
@@ -78,3 +82,31 @@ def connected(address: str, cpus: int | None = None) -> Iterator[None]:
             yield
         finally:
             ray.shutdown()
+
+
+def _run(packed: bytes, version: str, task: Any) -> Any:
+    from turkeypigs_env import version as installed
+
+    if installed.__version__ != version:
+        raise ValueError(f"a node has turkeypigs_env {installed.__version__}, not {version}")
+    return unpack(packed)(task)
+
+
+def run_tasks(
+    work: Callable[[Any], Any], tasks: Mapping[int, Any], address: str, cpus: int | None
+) -> Iterator[tuple[int, Any]]:
+    packed = pack(work)
+    with connected(address, cpus):
+        remote, shared = ray.remote(max_retries=MAX_RETRIES)(_run), ray.put(packed)
+        keys = {remote.remote(shared, __version__, task): key for key, task in tasks.items()}
+        try:
+            while keys:
+                (finished,), _ = ray.wait(list(keys))
+                yield keys.pop(finished), ray.get(finished)
+        except ray.exceptions.RayTaskError as error:
+            raise error.cause from error
+        except ray.exceptions.RayError as error:
+            raise ConnectionError(f"Ray gave up on a task: {error}") from error
+        finally:
+            for unfinished in keys:
+                ray.cancel(unfinished)

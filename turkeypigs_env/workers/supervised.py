@@ -150,7 +150,7 @@ def _become_ordinary() -> None:
 
 
 def _serve(pipe: Any, make_object: Callable[[], Any], parent: int) -> None:
-    from turkeypigs_env.workers.processes import follow
+    from turkeypigs_env.workers.tasks import follow
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The caller hears Ctrl-C, and ends this process.
     if hasattr(os, "setsid"):

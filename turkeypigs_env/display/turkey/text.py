@@ -1,6 +1,6 @@
 """Happy Turkey Day in words. Nothing here reads the deck's order or a secret choice."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 
 from turkeypigs_env.display.wording import (
     Names,
@@ -13,6 +13,7 @@ from turkeypigs_env.display.wording import (
 )
 from turkeypigs_env.games.turkey.state import (
     ATE,
+    BOTTOM_CARDS,
     CHOOSE,
     DIET,
     DIET_CARD,
@@ -20,6 +21,7 @@ from turkeypigs_env.games.turkey.state import (
     FAILED_DIET_TOKENS,
     FATTEST_TOKENS,
     INSPECTED,
+    INSPECTION_KINDS,
     KINDS,
     NAME_DIET,
     NAMED_DIET,
@@ -33,6 +35,7 @@ from turkeypigs_env.games.turkey.state import (
 from turkeypigs_env.support.compiled import Record
 
 COOP_LETTERS = "ABCDE"
+_CARDS_SHOWN = 8
 
 
 def card_name(card: int) -> str:
@@ -144,3 +147,48 @@ def table(g: Record, names: Names = None, with_news: bool = True) -> str:
         rows.append([name, *counts(g.hands[seat]), *totals])
     news = recent(g, names) if with_news else []
     return "\n".join([*news, *[""] * bool(news), *columns(rows), "", status(g, names)])
+
+
+def _scoring(g: Record) -> list[str]:
+    kinds_by_row: dict[str, list[str]] = {}
+    for kind, points in zip(KINDS, g.kind_points, strict=True):
+        kinds_by_row.setdefault(", ".join(map(str, points[:_CARDS_SHOWN])), []).append(kind)
+    lines = [
+        f"Holding 0, 1, 2 ... cards of {'a kind' if len(kinds) == len(KINDS) else listed(kinds)} "
+        f"scores {row} ..."
+        for row, kinds in kinds_by_row.items()
+    ]
+    if g.full_set_points:
+        lines.append(f"Each set of all the kinds scores {g.full_set_points}.")
+    most = zip(KINDS, g.most_points, strict=True)
+    return lines + [f"The survivor with the most {kind} gets {n}." for kind, n in most if n]
+
+
+def rules_in_brief(g: Record) -> list[str]:
+    return [
+        "Score the most points with your cards, but do not end with the most fat: those who do "
+        "are eliminated.",
+        "Each round, a card is dealt to each coop, and the farmer names a kind as the diet. Then "
+        "everyone secretly chooses a coop or the diet card.",
+        "A lone visitor empties its coop. Several eat in turn, thinnest first, and each takes half "
+        "of what is left, rounded up. A dieter discards all its cards of the named kind or, with "
+        f"none, gets {FAILED_DIET_TOKENS} fat.",
+        f"A coop that comes to hold {INSPECTION_KINDS} kinds is inspected. The turkey with the "
+        f"most cards gets {FATTEST_TOKENS} fat and the next {RUNNER_UP_TOKENS}, and the thinnest "
+        "takes one card of each kind. Ties go to the farmer, and then clockwise.",
+        f"Thanksgiving is among the last {BOTTOM_CARDS} cards. It hands out fat once more, and "
+        "ends the game.",
+        " ".join(_scoring(g)),
+    ]
+
+
+def kind_of_mistake(g: Record, action: int, best: int) -> str:
+    if g.phase != CHOOSE:
+        return "names the wrong diet" if g.phase == DIET else "takes the wrong cards"
+    if DIET_CARD not in (action, best):
+        return "goes to the wrong coop"
+    return "diets when it should eat" if action == DIET_CARD else "eats when it should diet"
+
+
+def gist(g: Record, action: int) -> Hashable:
+    return action

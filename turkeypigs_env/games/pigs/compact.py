@@ -22,7 +22,7 @@ from turkeypigs_env.games.pigs.state import (
     STACK_SIZE,
 )
 from turkeypigs_env.games.record import MAX_SEATS, NOBODY, clockwise, steps_to
-from turkeypigs_env.support.compiled import Array, Record, natural, writer
+from turkeypigs_env.support.compiled import Array, Record, jit, natural
 from turkeypigs_env.support.intrinsics import copier
 
 _STACKS = (NUM_STACKS,)
@@ -55,7 +55,7 @@ _copy_dice, _copy_parts = copier(NUM_DICE, offsets=[1] * NUM_DICE), copier(NUM_P
 _copy_stacks, _copy_buried = copier(NUM_STACKS), copier(NUM_STACKS * MAX_POTS)
 
 
-@writer
+@jit
 def observe(g: Record, me: int, row: Array) -> None:
     o, me = _blank(row), natural(me)
     o.phase, o.num_players, o.player = g.phase + 1, g.num_players, steps_to(g, me, g.to_act) + 1

@@ -29,7 +29,7 @@ from turkeypigs_env.games.pigs.state import (
     WOLVES_TO_BLOW,
 )
 from turkeypigs_env.games.record import MAX_SEATS, NOBODY, NOTHING, clockwise, steps_to
-from turkeypigs_env.support.compiled import Array, Record, fill, inline, jit, natural, total, writer
+from turkeypigs_env.support.compiled import Array, Record, fill, inline, jit, natural, total
 from turkeypigs_env.support.intrinsics import copier
 
 # Units are powers of two, so that counts survive float32 exactly.
@@ -106,7 +106,7 @@ def house_writer(unit: int) -> Callable[[Record, int, Array], None]:
 _write_houses = house_writer(FEW)
 
 
-@writer
+@jit
 def observe(g: Record, me: int, row: Array) -> None:
     o = _blank(row)
     o.phase[g.phase] = 1

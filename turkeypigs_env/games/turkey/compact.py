@@ -11,7 +11,7 @@ from turkeypigs_env.games.turkey.state import (
     NUM_KINDS,
     PHASES,
 )
-from turkeypigs_env.support.compiled import Array, Record, natural, writer
+from turkeypigs_env.support.compiled import Array, Record, jit, natural
 from turkeypigs_env.support.intrinsics import copier
 
 _SEATS, _KINDS = (MAX_SEATS,), (NUM_KINDS,)
@@ -38,7 +38,7 @@ _blank = COMPACT.blank
 _copy_kinds, _copy_coops = copier(NUM_KINDS), copier(NUM_COOPS * NUM_KINDS)
 
 
-@writer
+@jit
 def observe(g: Record, me: int, row: Array) -> None:
     o, me = _blank(row), natural(me)
     o.phase, o.num_players, o.farmer = g.phase + 1, g.num_players, steps_to(g, me, g.farmer) + 1

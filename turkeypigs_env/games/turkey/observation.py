@@ -25,7 +25,7 @@ from turkeypigs_env.games.turkey.state import (
     PHASES,
     PICK,
 )
-from turkeypigs_env.support.compiled import Array, Record, clip, inline, jit, natural, total, writer
+from turkeypigs_env.support.compiled import Array, Record, clip, inline, jit, natural, total
 from turkeypigs_env.support.intrinsics import copier
 
 # Units are powers of two, so that counts survive float32 exactly.
@@ -111,7 +111,7 @@ def inspection_risk(g: Record, coop: int) -> float:
     return risk
 
 
-@writer
+@jit
 def observe(g: Record, me: int, row: Array) -> None:
     o, me = _blank(row), natural(me)
     o.phase[g.phase] = 1

@@ -6,7 +6,7 @@ from turkeypigs_env.games.pigs import odds as dice_odds
 from turkeypigs_env.games.pigs import rules, state
 from turkeypigs_env.games.pigs.state import NUM_DICE, NUM_KEEPS, STATE
 from turkeypigs_env.games.record import NOTHING
-from turkeypigs_env.players.luck import Table
+from turkeypigs_env.players.kernels import Table
 from turkeypigs_env.players.pigs import heuristic, turn_values
 from turkeypigs_env.players.pigs.plans import BUY_NOTHING, TURN_WOLF
 from turkeypigs_env.players.pigs.value_inputs import NETWORK

@@ -2,25 +2,134 @@
 
 Coops and kinds are described by what they would do, not by their place or name, so one small
 network can weigh them all.
+
+The fields are in the order that saved policies depend on. A "soft" field is the one before it
+through `softened`. Leads are over the observer.
 """
 
 import numpy as np
 
-from turkeypigs_env.games.record import MAX_SEATS, NOTHING, clockwise, steps_to
-from turkeypigs_env.games.turkey import rules, state
+from turkeypigs_env.games.chance import CHANCE, OPPONENTS, draw, pick_weighted
+from turkeypigs_env.games.record import MAX_SEATS, NOTHING, PLAYING, clockwise, steps_to, win_share
+from turkeypigs_env.games.turkey import GAME, draws, rules, state
 from turkeypigs_env.games.turkey.observation import card_effect, inspection_risk, next_card_gain
 from turkeypigs_env.games.turkey.rules import ending_chance
-from turkeypigs_env.players.features import Features, advise, count_inputs, scaled, softened
-from turkeypigs_env.players.turkey import heuristic, preview
-from turkeypigs_env.players.turkey.inputs import (
-    COOP_MOVE,
-    SUMMARY,
-    as_coop_move,
-    as_feed_move,
-    as_summary,
+from turkeypigs_env.players.features import (
+    Features,
+    advise,
+    count_inputs,
+    named_inputs,
+    scaled,
+    softened,
 )
-from turkeypigs_env.support.compiled import Array, Record, jit, total, workspace
+from turkeypigs_env.players.turkey import heuristic
+from turkeypigs_env.support.compiled import (
+    Array,
+    Record,
+    inline,
+    jit,
+    record_view,
+    total,
+    workspace,
+)
 
+TABLE = named_inputs(
+    phase=3,
+    num_players=1,
+    cards_left=1,
+    ending_chances=4,  # In the next deal, a longer one, two deals and three.
+    owed=1,
+    inspection_risk=1,
+    feed_on_offer=1,
+    unused=1,
+    coops_by_cards=4,  # Those with up to 1, 2, 3 and more cards.
+    fat_margin=1,
+    soft_fat_margin=1,
+    points_behind=1,
+    own_size=1,
+    own_points=1,
+    own_fat=1,
+    late_cards_left=1,
+)
+SEAT = named_inputs(
+    potential=1,  # Its cards, weighted by how many of their kind are yet to come.
+    missing_kinds=1,
+    seated=1,
+    size_lead=1,
+    soft_size_lead=1,
+    fat_lead=1,
+    soft_fat_lead=1,
+    point_lead=1,
+    soft_point_lead=1,
+    fat_over_others=1,
+    tokens_if_weighed=1,
+    largest_set=1,
+    second_set=1,
+    best_gain=1,
+    rounds_until_farmer=1,
+    is_farmer=1,
+    diet_cards=1,
+    diet_would_fail=1,
+    hungry=1,
+)
+SUMMARY = named_inputs(table=TABLE, seats=(SEAT, MAX_SEATS))  # The observer, then fattest first.
+
+_KIND_OF_MOVE = named_inputs(coop=1, diet_card=1, naming=1, picking=1)
+_EFFECT = named_inputs(
+    points=1, cards=1, over_fattest=1, over_second=1, over_thinnest=1, points_per_card=1
+)
+OUTCOME = named_inputs(
+    win_share=1, eliminated=1, fat_margin=1, point_lead=1, size_lead=1, tokens_gained=1
+)
+_PREVIEW = (OUTCOME, 2)  # For each model of the opponents.
+
+# A move's slot is read in one of these two ways, which have one size.
+COOP_MOVE = named_inputs(
+    kind=_KIND_OF_MOVE,
+    effect=_EFFECT,
+    inspection_risk=1,
+    one_card=1,
+    odd_cards=1,
+    coop=1,
+    gain_less_best=1,
+    best_next_gain=1,
+    potential=1,
+    new_kinds=1,
+    interest=1,  # That of all rivals.
+    earlier_interest=1,  # That of those who would eat first.
+    own_guess=1,  # A guess is the chance that the heuristic would choose it.
+    chance_alone=1,
+    chance_first=1,
+    expected_points=1,
+    rivals=(named_inputs(gain=1, interest=1, earlier_interest=1, guess=1), MAX_SEATS - 1),
+    preview=_PREVIEW,
+)
+FEED_MOVE = named_inputs(  # Dieting on a kind, naming it, or picking a card of it.
+    kind=_KIND_OF_MOVE,
+    effect=_EFFECT,
+    in_coop=1,
+    none_held=1,
+    can_take_all=1,
+    unused_1=3,
+    unseen=1,
+    unused_2=3,
+    own_diet_guess=1,
+    unused_3=3,
+    rivals=(named_inputs(held=1, none_held=1, at_same_coop=1, diet_guess=1), MAX_SEATS - 1),
+    preview=_PREVIEW,
+)
+as_summary, as_coop_move, as_feed_move = map(record_view, (SUMMARY, COOP_MOVE, FEED_MOVE))
+# Half of the trials expect the heuristic's choices from the others, and half any plausible ones.
+EXPECTED, PLAUSIBLE = range(2)
+_LAST_ROUND_TRIALS, _LATE_TRIALS = 16, 4
+_LATE_CARDS = 28
+
+_advance, _resolve_chance = GAME.dealer.advance, GAME.dealer.resolve_chance
+_new_work = workspace(
+    ("games", state.STATE, 2),
+    ("cards", np.int64, MAX_SEATS),  # What each seat chooses in this trial.
+    ("plausible", np.float64, state.NUM_ACTION_CARDS),
+)
 _TYPICAL = heuristic.Style()
 _MINDS_MOST = False  # Saved networks have learnt from advice that leaves it out.
 
@@ -32,6 +141,90 @@ _new_survey = workspace(
     ("best_gain", np.float64, MAX_SEATS),
     ("risk", np.float64, state.NUM_COOPS),  # Chance that its next card sets off an inspection.
 )
+
+
+@inline
+def _count_trials(g: Record) -> int:
+    if ending_chance(g, state.NUM_COOPS + 1) > 0:
+        return _LAST_ROUND_TRIALS if g.phase == state.CHOOSE else _LAST_ROUND_TRIALS // 2
+    return _LATE_TRIALS if g.cards_left <= _LATE_CARDS else 0
+
+
+@inline
+def _richest_pick(g: Record) -> int:
+    best, most = 0, -np.inf
+    for kind in range(state.NUM_KINDS):
+        if g.coops[g.revealed[g.to_act], kind] > 0:
+            gain = next_card_gain(g, g.to_act, kind)
+            best, most = kind if gain > most else best, max(most, gain)
+    return state.TAKE + best
+
+
+@inline
+def _finish_round(g: Record, cards: Array) -> None:
+    if g.phase == state.CHOOSE:
+        for seat in range(g.num_players):
+            g.choices[seat] = cards[seat]
+        rules.reveal(g)
+        _resolve_chance(g)
+    while g.phase == state.PICK:
+        _advance(g, _richest_pick(g))
+
+
+@inline
+def _add_outcome(g: Record, me: int, fat_before: int, weight: float, out: Record) -> None:
+    if g.ending == PLAYING:
+        rules.end_game(g)
+    rival_fat = rival_points = 0
+    for seat in range(g.num_players):
+        if seat != me:
+            rival_fat = max(rival_fat, g.fat[seat])
+            rival_points = max(rival_points, g.points[seat])
+    out.win_share += weight * win_share(g, me)
+    out.eliminated += weight * g.eliminated[me]
+    out.fat_margin += weight * softened((rival_fat - g.fat[me] - 0.5) / 2)
+    if not g.eliminated[me]:
+        out.point_lead += weight * softened((g.points[me] - rival_points) * g.point_scale / 6)
+    out.size_lead += weight * softened((g.sizes[me] - g.sizes[rules.fattest(g, me)]) / 2)
+    out.tokens_gained += weight * (g.fat[me] - fat_before) / 2
+
+
+@jit
+def preview(g: Record, order: Array, guesses: Array, actions: Array, moves: Array) -> None:
+    """How each move would turn out if the game ended with the next deal.
+
+    A small network cannot work out the last weighing from counts, so late in the game it is shown
+    trials of the round. They use a fixed seed and public fields only, so they follow from the
+    observation. Fill in the preview of each move. `guesses` has a row for each seat in `order`.
+    """
+    trials, me = _count_trials(g), g.to_act
+    if trials == 0:
+        return
+    work = _new_work()
+    work.games[0] = g
+    deal = work.games[0]
+    deal.streams[CHANCE], deal.streams[OPPONENTS] = CHANCE, OPPONENTS
+    for card in range(state.NUM_ACTION_CARDS):
+        work.plausible[card] = 2 if card == state.DIET_CARD else total(g.coops[card])
+    for trial in range(trials):
+        model = trial % 2
+        draws.shuffle_hidden(deal)
+        for place in range(1, g.num_players):
+            is_guessed = model == EXPECTED and g.phase == state.CHOOSE
+            chances = guesses[place][:] if is_guessed else work.plausible[:]
+            work.cards[order[place]] = pick_weighted(chances, draw(deal, OPPONENTS))
+        for slot in range(len(actions)):
+            action = int(actions[slot])
+            if action < 0 or not g.legal[action]:
+                continue
+            work.games[1] = deal
+            future = work.games[1]
+            work.cards[me] = state.DIET_CARD if g.phase == state.DIET else action
+            if g.phase != state.CHOOSE:
+                _advance(future, action)
+            _finish_round(future, work.cards)
+            out = as_coop_move(moves[slot]).preview[model]  # Every kind of move has it there.
+            _add_outcome(future, me, g.fat[me], 2 / trials, out)
 
 
 @jit
@@ -207,7 +400,7 @@ def write(g: Record, summary: Array, moves: Array, actions: Array, advice: Array
         for kind in range(state.NUM_KINDS):
             actions[kind] = kind + (state.NAME_DIET if g.phase == state.DIET else state.TAKE)
             _write_feed(g, me, kind, survey, as_feed_move(moves[kind]))
-    preview.preview(g, survey.order, survey.guesses, actions, moves)
+    preview(g, survey.order, survey.guesses, actions, moves)
     return 0
 
 

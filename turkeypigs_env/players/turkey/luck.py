@@ -9,7 +9,7 @@ from turkeypigs_env.games.chance import CHANCE, OPPONENTS, draw, pick_weighted
 from turkeypigs_env.games.record import MAX_SEATS, NO_CHANCE, PLAYING, clockwise
 from turkeypigs_env.games.turkey import GAME, draws, rules
 from turkeypigs_env.games.turkey.state import CHOOSE, NUM_ACTION_CARDS, NUM_ACTIONS, STATE
-from turkeypigs_env.players.luck import Table
+from turkeypigs_env.players.kernels import Table
 from turkeypigs_env.players.turkey import heuristic
 from turkeypigs_env.players.turkey import secret_choices as secret
 from turkeypigs_env.players.turkey.value_inputs import NETWORK
