@@ -1,27 +1,22 @@
-"""Our speed beside the peers' and our first release's, in one run: python benchmarks/speed.py
+"""Our speed beside the peers', in one run: python benchmarks/speed.py
 
 Random legal play at four seats, with an observation and a mask for every decision. Only real
 decisions count, and choosing the action is on the clock. `make benchmark` installs the peers.
 """
 
 import argparse
-import io
 import math
 import os
 import statistics
 import subprocess
 import sys
-import tarfile
 import tempfile
 import time
-from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
 import gymnasium
 import pettingzoo
 from contestants import (
-    ROUNDS,
     aec,
     compact_batch,
     game_batch,
@@ -36,11 +31,9 @@ from stable_baselines3.common.vec_env import DummyVecEnv
 import turkeypigs_env
 from turkeypigs_env.games import GAMES
 
-ROOT, RELEASE = Path(__file__).resolve().parents[1], "a09fc59"
 BATCHES, BIG_BATCH = (1024, 4096), 40_960
 BATCH_LOOPS = {"flat": game_batch, "compact": compact_batch}
 PGX_GAMES = ("tic_tac_toe", "sparrow_mahjong", "backgammon")
-DEFAULT_BATCH = "from contestants import *; print(rates({{0: game_batch({!r}, 1024, 1)}}, {})[0])"
 
 
 def show(measured: dict[str, float], peers: list[str]) -> None:
@@ -96,48 +89,25 @@ def planner(_seconds: float) -> None:
         print(f"  {game}: {ours:.1f} us a playout, {ours / theirs:.2f}x search's {theirs:.1f} us")
 
 
-def _python(root: Path, *arguments: str, **variables: str) -> bytes:
-    """With the package at `root`, and with Python's bytecode kept, as in any installation."""
-    variables |= {"PYTHONPATH": str(ROOT / "benchmarks"), "PYTHONDONTWRITEBYTECODE": ""}
-    command = [sys.executable, *arguments]
-    return subprocess.check_output(
-        command, cwd=root, env=os.environ | variables, stderr=subprocess.DEVNULL
-    )
-
-
-def _first_evaluate(root: Path, game: str) -> float:
-    _python(root, "-m", "turkeypigs_env", "--version")
-    command = f"-m turkeypigs_env evaluate {game} pretrained --against heuristic".split()
-    with tempfile.TemporaryDirectory() as cache:
-        started = time.perf_counter()
-        _python(root, *command, NUMBA_CACHE_DIR=cache)
-        return time.perf_counter() - started
-
-
-def _beside_the_release(measure: Callable[[Path, str], float], rounds: int, unit: str) -> None:
-    archive = subprocess.check_output(["git", "archive", RELEASE, "turkeypigs_env"], cwd=ROOT)
-    with tempfile.TemporaryDirectory() as release, tarfile.open(fileobj=io.BytesIO(archive)) as tar:
-        tar.extractall(release, filter="data")
-        for game in GAMES:
-            turns = [[measure(root, game) for root in (ROOT, Path(release))] for _ in range(rounds)]
-            now, then = map(statistics.median, zip(*turns, strict=True))
-            print(f"  {game}: {now:,.1f} {unit}, {now / then:.2f}x {RELEASE}'s {then:,.1f}")
-
-
-def default_batch(seconds: float) -> None:
-    def measure(root: Path, game: str) -> float:
-        return float(_python(root, "-c", DEFAULT_BATCH.format(game, seconds / 2)))
-
-    _beside_the_release(measure, ROUNDS, "a second")
+def _seconds_for(command: str, cache: str) -> float:
+    """With Python's bytecode kept, as in any installation."""
+    variables = os.environ | {"NUMBA_CACHE_DIR": cache, "PYTHONDONTWRITEBYTECODE": ""}
+    line, started = [sys.executable, "-m", "turkeypigs_env", *command.split()], time.perf_counter()
+    subprocess.run(line, env=variables, capture_output=True, check=True)
+    return time.perf_counter() - started
 
 
 def first_evaluate(_seconds: float) -> None:
-    _beside_the_release(_first_evaluate, 3, "s")
+    for game in GAMES:
+        times = []
+        for _ in range(3):
+            with tempfile.TemporaryDirectory() as cache:
+                times.append(_seconds_for(f"evaluate {game} pretrained", cache))
+        print(f"  {game}: {statistics.median(times):.1f} s")
 
 
 PARTS = {
-    part.__name__: part
-    for part in (aec_loop, batch, sb3_vec_env, growth, planner, default_batch, first_evaluate)
+    part.__name__: part for part in (aec_loop, batch, sb3_vec_env, growth, planner, first_evaluate)
 }
 
 if __name__ == "__main__":

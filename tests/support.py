@@ -185,3 +185,15 @@ def files_in(folder):
 def stop_half_way(done, total):
     if done >= total / 2:
         raise KeyboardInterrupt
+
+
+def tiny_model(game, seed=0, env=None, **keywords):
+    from sb3_contrib import MaskablePPO
+
+    env = env or turkeypigs_env.make_sb3_vec_env(game, 8, seed=seed, opponents="random")
+    keywords = {"n_steps": 8, "batch_size": 8 * getattr(env, "num_envs", 1)} | keywords
+    return MaskablePPO("MlpPolicy", env, n_epochs=1, seed=seed, **keywords)
+
+
+def weights_of(game, suffix=""):
+    return ROOT / f"turkeypigs_env/players/weights/{game}_v0{suffix}.npz"

@@ -21,13 +21,13 @@ class Wanderer:
         return random_legal(mask, self.random)
 
 
-def test_every_deal_is_played_from_every_seat(game):
+def test_the_figures_are_those_of_the_replays(game):
     result = evaluate(game, "heuristic", "random", 10, num_players=3, out="out", replays=12)
     replays = [load_replay(path) for path in sorted(Path("out/replays").iterdir())]
     assert result.games == len(replays) == 12
     seats = [replay.players.index("heuristic") for replay in replays]
     assert seats == [0, 1, 2] * 4
-    assert len({(json.dumps(replay.position), replay.chance) for replay in replays}) == 4
+    assert len({(json.dumps(replay.position), replay.chance) for replay in replays}) == 12
     ends = [replay.positions()[-1]["result"] for replay in replays]
     shares = [
         (s in end["winners"]) / max(len(end["winners"]), 1)
@@ -43,8 +43,10 @@ def test_every_deal_is_played_from_every_seat(game):
     )
 
 
-def test_equals_are_exactly_at_par():
-    assert evaluate(PIGS, "heuristic", "heuristic", 200).win_share == pytest.approx(0.25)
+def test_equals_are_at_par():
+    assert evaluate(PIGS, "heuristic", "heuristic", 20_000).win_share == pytest.approx(
+        0.25, abs=0.01
+    )
 
 
 def test_opponents_can_be_a_pool():
@@ -69,11 +71,8 @@ def test_workers_change_nothing(game):
 
 
 @pytest.mark.parametrize("chance", [0.03, 0.3, 0.93])
-@pytest.mark.parametrize("alike", [0.0, 0.8])
-def test_intervals_cover_even_when_a_deals_games_are_alike(chance, alike):
-    random = np.random.default_rng(0)
-    luck = random.random((1000, 100, 4))
-    luck = np.where(random.random((1000, 100, 1)) < alike, luck[..., :1], luck)
+def test_intervals_cover(chance):
+    luck = np.random.default_rng(0).random((1000, 400))
     intervals = np.array([share_interval(run) for run in (luck < chance).astype(float)])
     assert (
         0.925
@@ -96,10 +95,8 @@ def test_a_tournament_ranks_and_admits_what_it_cannot(game):
     assert result.ratings[0].policy == "heuristic"
     assert result.ratings[0].interval[0] > result.ratings[1].interval[1]
     assert result.unsettled == (("random", "random #2"),)
-    assert (
-        result.cross_table["heuristic"]["random"]
-        == evaluate(game, "heuristic", "random", 400).win_share
-    )
+    alone = evaluate(game, "heuristic", "random", 4000).win_share
+    assert result.cross_table["heuristic"]["random"] == pytest.approx(alone, abs=0.05)
     assert len(list(csv.DictReader(Path("out/results.csv").read_text().splitlines()))) == 6
 
 
@@ -116,7 +113,7 @@ def test_results_are_written_and_a_name_stays_text():
     (row,) = csv.DictReader(Path("out/results.csv").read_text().splitlines())
     assert (row["policy"], float(row["win_share"])) == (f"'{policy.__name__}", result.win_share)
     assert Image.open("out/results.png").width > 500
-    with pytest.raises(FileExistsError, match="another run"):
+    with pytest.raises(FileExistsError, match="already holds a run"):
         evaluate(PIGS, policy, "random", 40, seed=6, out="out")
     assert json.loads(Path("out/results.json").read_text()) == saved
     assert evaluate(PIGS, policy, "random", 40, seed=6, out="out", overwrite=True).seed == 6
@@ -135,14 +132,20 @@ def test_an_interrupted_run_resumes_from_what_it_had_finished(game):
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        evaluate(game, Wanderer(), "heuristic", 640, out="out", progress=interrupt)
+        evaluate(game, "random", "heuristic", 640, out="out", progress=interrupt)
     next(Path("out/unfinished").iterdir()).write_bytes(b"damaged")
     reports = []
     resumed = evaluate(
-        game, Wanderer(), "heuristic", 640, out="out", progress=lambda n, _: reports.append(n)
+        game,
+        "random",
+        "heuristic",
+        640,
+        out="out",
+        resume=True,
+        progress=lambda n, _: reports.append(n),
     )
     assert reports == list(range(192, 641, 64))
-    assert resumed == evaluate(game, Wanderer(), "heuristic", 640)
+    assert resumed == evaluate(game, "random", "heuristic", 640)
 
 
 def sugar_is_barred(mask):

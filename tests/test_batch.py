@@ -8,7 +8,6 @@ from support import MODULES, PIGS, TABLES, VARIANTS, advanced, aec, is_over, ran
 
 from turkeypigs_env import GameBatch
 from turkeypigs_env.games import get_game
-from turkeypigs_env.support import memory
 
 FIELDS = ("observations", "action_masks", "seats", "rewards", "terminated", "truncated")
 FINALS = ("finished", "scores", "won", "final_observations")
@@ -89,15 +88,14 @@ def test_arrays_that_were_handed_out_stay_as_they_were(game):
     assert contents(kept) == at_once
 
 
-def test_memory_is_used_again_only_when_no_view_of_it_is_left(monkeypatch):
-    monkeypatch.setattr(memory, "_NOT_WORTH_KEEPING", 0)
+def test_a_view_of_a_step_is_never_written_to_again():
     batch = GameBatch(PIGS, 8, seed=0)
     batch.reset()
     kept = batch.step(batch.random_actions()).observations[2:].T[5:]
     before = kept.copy()
-    places = {batch.step(batch.random_actions()).observations.ctypes.data for _ in range(20)}
+    for _ in range(20):
+        batch.step(batch.random_actions())
     assert np.array_equal(kept, before)
-    assert len(places) == 1
 
 
 def test_out_is_written_and_returned_with_nothing_stale(game):

@@ -2,13 +2,12 @@
 
 import pickle
 import re
-import sys
+import shlex
 from pathlib import Path
 
 import numpy as np
 import pytest
 from support import PIGS, ROOT, TURKEY, decisions, last_legal, run_python, single, write_files
-from turkeypigs_env.support.shell import quoted
 
 from turkeypigs_env import (
     GameBatch,
@@ -18,8 +17,9 @@ from turkeypigs_env import (
     load_rules,
     one_at_a_time,
 )
-from turkeypigs_env.policies.loading import runs_no_code
+from turkeypigs_env.policies.loading import kind_of
 from turkeypigs_env.policies.spec_text import read_settings
+from turkeypigs_env.support.files import as_argument
 
 FIRST = "def play(seen, masks):\n    return masks.argmax(axis=-1)\n"
 CLASS = "class Bot:\n    def act(self, seen, masks):\n        return masks.argmax(axis=-1)\n"
@@ -47,7 +47,7 @@ def test_a_file_with_one_bot_is_a_spec(source):
     write_files({"my bots/a-1.py": source})
     assert plays_first("my bots/a-1.py")
     assert plays_first(Path("my bots/a-1.py"))
-    assert not any(runs_no_code(f"my bots/a-1.py{end}") for end in ("", ":play", "/.", "()"))
+    assert {kind_of(f"my bots/a-1.py{end}") for end in ("", ":play", "/.", "()")} == {"python"}
 
 
 @pytest.mark.parametrize(
@@ -163,18 +163,10 @@ def test_backslashes_in_settings(typed, meant):
     assert read_settings("spec", f"path={typed}", None) == {"path": meant}
 
 
-@pytest.mark.parametrize(
-    ("word", "in_sh", "in_cmd"),
-    [
-        ("runs/a.json", "runs/a.json", "runs/a.json"),
-        ("a (1)&b.json", '"a (1)&b.json"', '"a (1)&b.json"'),
-        ("$a\\%b%", "'$a\\%b%'", '"$a\\"^%"b"^%""'),
-    ],
-)
-def test_suggested_commands_suit_the_shell(word, in_sh, in_cmd, monkeypatch):
-    for platform, expected in (("linux", in_sh), ("win32", in_cmd)):
-        monkeypatch.setattr(sys, "platform", platform)
-        assert quoted(word) == expected
+@pytest.mark.parametrize("path", ["runs/a.json", "a (1)&b.json", "$a\\%b%", "it's", "-a.json"])
+def test_a_path_in_a_suggested_command_stays_one_argument(path):
+    (word,) = shlex.split(as_argument(path))
+    assert (Path(word), word.startswith("-")) == (Path(path), False)
 
 
 @pytest.mark.parametrize(

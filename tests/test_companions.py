@@ -1,7 +1,6 @@
 """What the users of Gymnasium, PettingZoo and their companions expect of an environment."""
 
 import copy
-import warnings
 
 import gymnasium
 import numpy as np
@@ -33,28 +32,35 @@ def both_vector_envs(mode=AutoresetMode.NEXT_STEP, **keywords):
 
 
 @pytest.mark.parametrize("kind", ENVIRONMENTS)
-def test_a_used_copy_warns_once_of_a_reset_without_a_seed(kind):
+def test_copies_of_a_used_environment_differ_after_a_reset_without_a_seed(kind):
     env = ENVIRONMENTS[kind]()
-    unused = copy.deepcopy(env)
     env.reset()
-    first, second, seeded = (copy.deepcopy(env) for _ in range(3))
-    for twin in (first, second):
-        with pytest.warns(UserWarning, match="own seed"):
-            twin.reset()
+    first, second = copy.deepcopy(env), copy.deepcopy(env)
     assert np.array_equal(first.state(), second.state())
-    with warnings.catch_warnings(action="error"):
-        seeded.seed(1) if kind == "sb3" else seeded.reset(seed=1)
-        for quiet in (env, unused, first, seeded):
-            quiet.reset()
+    first.reset(), second.reset()
+    assert not np.array_equal(first.state(), second.state())
 
 
-def test_supersuits_copies_are_warned_of_and_differ_once_seeded():
+def test_supersuits_copies_differ():
     env = MODULES[TURKEY].parallel_env()
     env.reset(seed=0)
-    envs = supersuit.concat_vec_envs_v1(supersuit.pettingzoo_env_to_vec_env_v1(env), 3)
-    with pytest.warns(UserWarning, match="seed"):
-        envs.reset()
-    assert len(np.unique(envs.reset(seed=1)[0]["observation"][::4], axis=0)) == 3
+    envs = supersuit.concat_vec_envs_v1(supersuit.pettingzoo_env_to_vec_env_v1(env), 8)
+    assert len(np.unique(envs.reset()[0]["observation"][::4], axis=0)) > 5
+
+
+def test_gymnasium_converts_other_environments_infos_as_it_did():
+    code = """
+import numpy as np, torch, sys
+from gymnasium.wrappers.array_conversion import array_conversion
+if sys.argv[1]:
+    import turkeypigs_env
+for value in ("name", ("a", "b"), np.array([None]), np.zeros(2)):
+    try:
+        print(repr(array_conversion({"opponents": value}, torch))[:60].split(" at 0x")[0])
+    except Exception as error:
+        print(type(error))
+"""
+    assert run_python("-c", code, "") == run_python("-c", code, "with ours")
 
 
 @pytest.mark.parametrize("kind", ENVIRONMENTS)

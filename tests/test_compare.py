@@ -50,5 +50,7 @@ def test_workers_and_resuming_change_nothing():
     match, played = (TURKEY, "heuristic", "random"), []
     with pytest.raises(KeyboardInterrupt):
         compare(*match, out="out", progress=stop)
-    resumed = compare(*match, out="out", workers=2, progress=lambda n, _: played.append(n))
+    resumed = compare(
+        *match, out="out", resume=True, workers=2, progress=lambda n, _: played.append(n)
+    )
     assert (resumed, played[0]) == (compare(*match), 320)

@@ -2,25 +2,25 @@
 
 import itertools
 import json
-import os
 import time
 from pathlib import Path
+from unittest import mock
 
 import numba
 import numpy as np
 import psutil
 import pytest
 from support import PIGS, TURKEY, aec, last_legal, stop_half_way, write_files
-from turkeypigs_env.workers.minded import MindedProcess
 
 from turkeypigs_env import PolicyError, evaluate, load_replay, per_game, tournament
 from turkeypigs_env.arena import guard, schedule
 from turkeypigs_env.arena.entries import Named
 from turkeypigs_env.arena.forfeits import REASONS, STALLS_TO_RETIRE, stalls_after
-from turkeypigs_env.arena.matches import Match, Outcome, cut, one_against_a_table
+from turkeypigs_env.arena.matches import Match, Outcome, against_a_pool, cut
 from turkeypigs_env.cli.arguments import read_entries
 from turkeypigs_env.cli.main import main
-from turkeypigs_env.policies import load_policy
+from turkeypigs_env.policies import hosted, load_policy
+from turkeypigs_env.policies.hosted import Hosted
 
 
 @per_game
@@ -123,21 +123,31 @@ def test_each_failure_costs_one_game_and_a_stand_in_plays_it_out():
     assert "forfeits" in Path("out/results.csv").read_text()
 
 
+DOOMED = """
+import os
+from turkeypigs_env import per_game
+
+@per_game
+class Doomed:
+    def start(self, seat, num_players, options, seed):
+        if seed in FATAL:
+            os._exit(1)
+
+    def act(self, observation, mask):
+        return mask.argmax()
+"""
+
+
 def test_a_retirement_across_chunks_is_the_same_on_workers_and_resumed():
     fatal = seeds_of(256)[62:65]
 
-    class Doomed(Counting):
-        def start(self, seat, num_players, options, seed):
-            if seed in fatal:
-                os._exit(1)
-            super().start(seat, num_players, options, seed)
-
-    match = (TURKEY, Doomed, "random", 256)
+    write_files({"doomed.py": DOOMED.replace("FATAL", str(fatal))})
+    match = (TURKEY, Named("Doomed", "doomed.py"), "random", 256)
     with pytest.raises(KeyboardInterrupt):
         evaluate(*match, on_failure="forfeit", workers=2, out="out", progress=stop_half_way)
     played = []
     result = evaluate(
-        *match, on_failure="forfeit", out="out", progress=lambda n, _: played.append(n)
+        *match, on_failure="forfeit", out="out", resume=True, progress=lambda n, _: played.append(n)
     )
     assert counts(result) == {("Doomed", "died"): 3, ("Doomed", "retired"): 256 - 65}
     assert played[0] >= 128
@@ -158,16 +168,16 @@ def test_chunks_in_any_order_retire_a_bot_at_the_same_game(seed, monkeypatch):
     def in_any_order(_work, tasks, *_):
         for index in random.permutation(list(tasks)).tolist():
             codes = one_after_another(fates[64 * index :][:64], tasks[index][1].stalls[0])
-            reasons = np.zeros((16, 4, 4), np.int8)
-            reasons[:, :, 0].flat = list(codes)
-            yield index, Outcome(reasons, reasons, reasons, reasons, reasons, reasons=reasons)
+            reasons = np.zeros((64, 4), np.int8)
+            reasons[:, 0] = list(codes)
+            yield index, Outcome(*[reasons] * 6, files={0: None})
 
     monkeypatch.setattr(schedule, "run_tasks", in_any_order)
-    bot = guard.GuardedPolicy(load_policy(last_legal, TURKEY), guard.Guard())
-    match = Match(setup, [bot, load_policy("random", TURKEY)], one_against_a_table(128, 4), 0)
-    plan = [(0, chunk) for chunk in cut(0, match.lineups)]
-    outcomes = schedule.Schedule([match], plan, None, None).outcomes(1, None)
-    played = itertools.chain(*(each.reasons[:, :, 0].flat for _, each in outcomes))
+    bot = Hosted(setup, "bot", mock.Mock(key="its process"))
+    match = Match(setup, [bot, load_policy("random", TURKEY)], against_a_pool(512, 4, [1], 0), 0)
+    plan = [(0, chunk) for chunk in cut(match)]
+    outcomes = schedule.Schedule([match], plan, None, None).outcomes(1, None, guard.Guard())
+    played = itertools.chain(*(each.reasons[:, 0] for _, each in outcomes))
     assert list(played) == list(one_after_another(fates))
 
 
@@ -231,8 +241,9 @@ def test_with_forfeits_a_faulty_entry_plays_and_one_decision_is_told():
     entries = {"single": "bots/single.py", "faulty": "bots/raises.py", "house": "heuristic"}
     result = tournament(TURKEY, entries, 4, on_failure="forfeit")
     assert result.forfeits == {"single": 0, "faulty": 16 + result.mixed_games, "house": 0}
-    against = result.cross_table["house"]
-    assert against["faulty"] == evaluate(TURKEY, "heuristic", "heuristic", 4).win_share
+    sound = tournament(TURKEY, entries | {"faulty": "heuristic"}, 4, on_failure="forfeit")
+    house, with_stand_ins = sound.matches[-1], result.matches[-1]
+    assert (with_stand_ins.opponents, with_stand_ins.mean_score) == ("faulty", house.mean_score)
 
 
 def test_the_check_leaves_a_bot_as_it_was():
@@ -252,12 +263,9 @@ def test_the_check_leaves_a_bot_as_it_was():
 
 def test_a_file_that_hangs_or_dies_as_it_loads_is_named(monkeypatch):
     write_files({"a.py": "import os\nos._exit(4)", "b.py": "while True: pass"})
-    call = MindedProcess.call
-    monkeypatch.setattr(  # Without the minute's wait.
-        MindedProcess, "call", lambda own, name, given, limit: call(own, name, given, name and 0.1)
-    )
+    monkeypatch.setattr(hosted, "START_SECONDS", 3)
     with pytest.raises(ValueError, match=r"(?s)a\.py: it ended .*b\.py: it gave no answer"):
-        tournament(TURKEY, ["a.py", "b.py"], on_failure="forfeit")
+        tournament(TURKEY, ["a.py", "b.py"], move_time=1, on_failure="forfeit")
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from support import PIGS, ROOT, TURKEY, aec, stop_half_way
 
-from turkeypigs_env import evaluate, load_policy, load_replay, load_rules, replays, train
+from turkeypigs_env import evaluate, load_policy, load_replay, load_rules, train
 from turkeypigs_env.support import archives
 from turkeypigs_env.support.archives import archive_bytes, read_archive, write_archive
 
@@ -76,7 +76,7 @@ def test_an_odd_chunk_is_played_again(change):
     (chunk,) = Path("out/unfinished").iterdir()
     about, arrays = read_archive(chunk, "chunk", 0)
     write_archive(chunk, about | {"replays": [] if change else [1]}, arrays | change)
-    assert evaluate(*match, out="out") == evaluate(*match)
+    assert evaluate(*match, out="out", resume=True) == evaluate(*match)
 
 
 @pytest.mark.parametrize(
@@ -116,21 +116,21 @@ def test_a_replay_past_the_limit_is_not_parsed(item):
         load_replay("replay.json")
 
 
-def test_a_long_replay_is_checked_as_a_short_one_is(monkeypatch):
+def test_the_last_state_is_checked_as_each_state_is():
     env = aec(PIGS, max_turns=30)
     while env.agents and not env.truncations["player_0"]:
         env.step(int(env.last()[0]["action_mask"].argmax()))
     replay, played = env.replay(), env.replay().actions
 
-    def verdict(actions):
+    def verdict(actions, last):
         replay.actions = actions
         try:
-            return replay.setup.snapshot(replay.last_state()[0])
+            return last()
         except ValueError as error:
             return str(error)
 
     cases = [played, [*played, 70], [*played, 0], [*played[:9], 70, *played[9:]]]
-    short = list(map(verdict, cases))
-    monkeypatch.setattr(replays, "_WORTH_COMPILING", 0)
-    assert list(map(verdict, cases)) == short
+    short = [verdict(each, lambda: replay.positions()[-1]) for each in cases]
+    at_once = [verdict(c, lambda: replay.setup.snapshot(replay.last_state()[0])) for c in cases]
+    assert at_once == short
     assert list(map(type, short)) == [dict, str, str, str]

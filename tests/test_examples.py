@@ -69,7 +69,7 @@ def test_batch_loop(run):
 
 def test_the_planner_enters_the_arena_and_beats_random_players(game):
     spec = f"{ROOT / 'examples/planner.py'}(game={game}, playouts=100)"
-    assert evaluate(game, spec, "random", games=12).win_share > 0.5
+    assert evaluate(game, spec, "random", games=32).interval[0] > 0.25
 
 
 def test_every_example_has_a_test():

@@ -3,7 +3,6 @@
 import importlib
 import itertools
 import sys
-import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -26,6 +25,7 @@ from support import (
     pigs_position,
     run_python,
     turkey_position,
+    weights_of,
 )
 
 from turkeypigs_env import GameBatch, evaluate, load_policy
@@ -35,9 +35,7 @@ from turkeypigs_env.games.pigs import odds
 from turkeypigs_env.games.pigs.state import BUY, END_TURN, TILES
 from turkeypigs_env.games.turkey.state import DIET_CARD
 from turkeypigs_env.players import get_players
-from turkeypigs_env.players.network import pretrained_path
-from turkeypigs_env.policies.expert import expert_path, save_weights
-from turkeypigs_env.policies.loading import runs_no_code
+from turkeypigs_env.policies.expert import save_weights
 from turkeypigs_env.support.archives import read_archive
 
 
@@ -188,20 +186,6 @@ def test_it_plays_and_hints_in_the_terminal_without_torch(monkeypatch, capsys):
     assert run_python("-c", f"{code}; print('torch' in sys.modules)") == "False\n"
 
 
-def test_a_saved_policy_called_expert_keeps_its_name():
-    Path("expert").mkdir()
-    Path("expert/policy.npz").write_bytes(pretrained_path(get_game(TURKEY)).read_bytes())
-    for spec in ("expert", "expert(temperature=0)"):
-        with pytest.warns(UserWarning, match=r"or expert\(\) for the built-in"):
-            assert hasattr(load_policy(spec, TURKEY), "temperature")
-    assert load_policy("expert()", TURKEY).budget > load_policy("expert(budget=7)", TURKEY).budget
-    Path("expert/policy.npz").unlink()
-    assert runs_no_code("expert")
-    with zipfile.ZipFile("expert.zip", "w") as archive:
-        archive.writestr("policy.pth", "")
-    assert not runs_no_code("expert")
-
-
 def test_bad_settings_and_weights_say_why():
     game, weights = get_game(TURKEY), load_policy("expert", TURKEY).weights
     save_weights(Path("short.npz"), game, dict(itertools.islice(weights.items(), 3)), None)
@@ -211,8 +195,8 @@ def test_bad_settings_and_weights_say_why():
         "weights=3": "weights must be",
         "weights='short.npz'": "does not hold the layers",
         "weights='nan.npz'": "not finite",
-        f"weights='{expert_path(get_game(PIGS))}'": "was made for .*three_little_pigs",
-        f"weights='{pretrained_path(game)}'": "is a policy file",
+        f"weights='{weights_of(PIGS, '_expert')}'": "was made for .*three_little_pigs",
+        f"weights='{weights_of(TURKEY)}'": "is a policy file",
     }.items():
         with pytest.raises(ValueError, match=reason):
             load_policy(f"expert({settings})", TURKEY)
@@ -225,7 +209,7 @@ def script(monkeypatch):
 
 
 def test_the_shipped_weights_are_small_and_from_the_scripts_recipe(game, script):
-    path = expert_path(get_game(game))
+    path = weights_of(game, "_expert")
     assert path.stat().st_size < 3_000_000
     assert (
         read_archive(path, "value network", 1)[0]["recipe"].items() > script.RECIPES[game].items()

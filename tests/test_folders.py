@@ -6,11 +6,10 @@ import os
 import shutil
 from pathlib import Path
 
-import numpy as np
 import pytest
-from support import PIGS, ROOT, TINY, TURKEY, files_in, last_legal, stop_half_way, write_files
+from support import PIGS, ROOT, TINY, files_in, last_legal, stop_half_way, write_files
 
-from turkeypigs_env import Policy, PolicyError, evaluate, load_policy, train, train_seeds
+from turkeypigs_env import PolicyError, evaluate, train, train_seeds
 from turkeypigs_env.selfplay import many_seeds
 from turkeypigs_env.support import writing
 
@@ -26,10 +25,11 @@ def broken(_observation, _mask):
     raise KeyError
 
 
-def resumed(policy, **keywords):
+def resumed(policy, overwrite=False):
     """The games that were kept, having checked that the result is that of a new run."""
     told, match = [], (PIGS, policy, "random", 256)
-    result = evaluate(*match, out="out", progress=lambda played, _: told.append(played), **keywords)
+    keywords = {"out": "out", "resume": not overwrite, "overwrite": overwrite}
+    result = evaluate(*match, progress=lambda played, _: told.append(played), **keywords)
     assert result == evaluate(*match)
     return told[0]
 
@@ -70,8 +70,8 @@ def test_a_file_in_the_way_is_named_and_nothing_is_touched(kind, name, overwrite
 def test_an_edited_result_is_replaced_only_when_asked():
     RUNS["arena"]()
     write_files({"out/results.csv": "edited", "out/replays/game_0001.json": "edited"})
-    with pytest.raises(FileExistsError, match=r"results\.csv was changed"):
-        RUNS["arena"]()
+    RUNS["arena"](resume=True)
+    assert Path("out/results.csv").read_text() == "edited"
     evaluate(PIGS, "random", "random", 8, out="out", overwrite=True)
     assert Path("out/results.csv").read_text().startswith("game,")
     assert files_in("out/replays") == {"game_0001.json": b"edited"}
@@ -120,11 +120,10 @@ def test_a_live_run_keeps_others_out(kind):
     assert refusals
 
 
-@pytest.mark.parametrize("again", [False, True])
-def test_an_interrupted_overwrite_goes_on_with_or_without_the_flag(again):
+def test_an_interrupted_overwrite_is_resumed():
     RUNS["arena"]()
     interrupt("heuristic", overwrite=True)
-    assert resumed("heuristic", overwrite=again) == 128
+    assert resumed("heuristic") == 128
     assert sorted(os.listdir("out"))[2:] == [
         "report.html",
         "results.csv",
@@ -193,87 +192,28 @@ def test_the_table_has_a_byte_order_mark_only_if_it_needs_one():
         assert Path("out/results.csv").read_bytes().startswith(start)
 
 
-BOT = """
-import functools, pathlib, threading, numpy as np, torch
-LOCK, RANDOM, WORDS, calls = threading.Lock(), np.random.default_rng(), {"a", "b", "c"}, []
-FLIP, NETWORK = False, torch.nn.Linear(1, 1, bias=False).requires_grad_(False)
-NETWORK.weight[:] = 1
-
-@functools.cache
-def side():
-    return 1
-
-class Bot:
-    def __init__(self, way=1):
-        self.way, self.kept = way, (LOCK, RANDOM, WORDS)
-
-    def act(self, seen, masks):
-        calls.append(1)
-        way = self.way * side() * NETWORK.weight.item() * int(pathlib.Path("way.txt").read_text())
-        return (masks if (way > 0) != FLIP else masks.cumsum(axis=-1)).argmax(axis=-1)
-"""
+@pytest.mark.parametrize("kind", RUNS)
+def test_a_folder_with_a_run_needs_resume_or_overwrite(kind):
+    RUNS[kind]()
+    before = files_in("out")
+    with pytest.raises(FileExistsError, match=r"already holds a run.*--resume.*--overwrite"):
+        RUNS[kind]()
+    assert files_in("out") == before
 
 
-def cell(edit=("", ""), **settings):
-    """A bot as a notebook makes it, with no file."""
-    names = {"__name__": "__main__"}
-    exec(BOT.replace(*edit), names)
-    return names["Bot"](**settings)
+def test_a_kill_as_results_are_replaced_leaves_none_of_the_old_ones(monkeypatch):
+    def note_what_a_kill_would_leave(draft, path, replace=os.replace):
+        replace(draft, path)
+        texts = [file.read_text() for file in Path("out").glob("results.[cj]*")]
+        moments.append({"heuristic" in text for text in texts})
 
-
-@pytest.mark.parametrize(
-    "changed",
-    [
-        lambda: cell(("way > 0", "way < 0")),
-        lambda: cell(("NETWORK = False", "NETWORK = True")),
-        lambda: cell(("return 1", "return -1")),
-        lambda: cell(("[:] = 1", "[:] = -1")),
-        lambda: cell(way=-1),
-        lambda: Path("way.txt").write_text("-1") and cell(),
-    ],
-    ids=["method", "global", "helper", "tensor", "setting", "data file"],
-)
-def test_a_changed_bot_plays_all_its_games_again(changed):
-    Path("way.txt").write_text("1")
-    interrupt(cell())
-    with pytest.warns(UserWarning, match="played again"):
-        assert resumed(changed()) == 0
-
-
-def test_a_changed_subclass_of_policy_plays_again_too():
-    class Biased(Policy):
-        def weigh(self, _observations, masks, _draws):
-            return masks * self.bias ** np.arange(masks.shape[1])
-
-    bot = Biased(load_policy("random", PIGS).setup, "biased")
-    bot.bias = 2.0
-    interrupt(bot)
-    bot.bias = 0.5
-    with pytest.warns(UserWarning, match="played again"):
-        assert resumed(bot) == 0
-
-
-@pytest.mark.parametrize("same_object", [False, True])
-def test_a_bot_that_has_only_played_goes_on(same_object):
-    Path("way.txt").write_text("1")
-    interrupt(bot := cell())
-    assert resumed(bot if same_object else cell()) == 128
-
-
-def test_games_that_the_release_played_without_minding_most_are_not_kept():
-    match = {"scoring": {"most": {"cake": 9}}, "games": 256, "out": "out"}
-    with pytest.raises(KeyboardInterrupt):
-        evaluate(TURKEY, "heuristic", progress=stop_half_way, **match)
-    Path("out/.turkeypigs-arena.manifest").unlink()
-    with pytest.warns(UserWarning, match="played again"):
-        evaluate(TURKEY, "heuristic", **match)
-
-
-def test_training_warns_of_a_changed_opponent():
-    Path("way.txt").write_text("1")
-    RUNS["train"](league=[cell()])
-    with pytest.warns(UserWarning, match="Bot may have changed"):
-        RUNS["train"](league=[cell(way=-1)], resume=True)
+    RUNS["arena"]()
+    moments = []
+    monkeypatch.setattr(os, "replace", note_what_a_kill_would_leave)
+    evaluate(PIGS, "heuristic", "random", 8, out="out", overwrite=True)
+    assert {False} in moments
+    assert moments[-1] == {True}
+    assert {False, True} not in moments
 
 
 def test_a_released_folder_can_be_overwritten():

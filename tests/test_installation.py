@@ -101,7 +101,7 @@ def test_workers_say_once_that_they_compile_and_a_later_run_says_nothing():
 
 def test_waiting_for_anothers_compiling_counts_as_compiling_for_the_clock(monkeypatch):
     monkeypatch.setenv("NUMBA_CACHE_DIR", "cache")
-    cache, stopped = KernelCache("kernel", b""), []
+    cache, stopped = KernelCache(deal_with), []
     with (
         cache.turn(on_waiting=pytest.fail),
         event.install_timer("numba:compiler_lock", stopped.append),
@@ -122,6 +122,25 @@ def test_an_edit_to_a_game_outside_the_package_is_noticed():
     state = Path("dice_race/state.py")
     state.write_text(state.read_text().replace("= 2, 3, 3", "= 2, 10, 3"))
     assert run_python("-c", code, NUMBA_CACHE_DIR="cache") == "40.0\n"
+
+
+@pytest.mark.parametrize("first", ["", "patch"])
+def test_a_constant_that_one_program_patches_reaches_no_other(first):
+    code = (
+        "import sys, dice_race, turkeypigs_env as t\n"
+        "if sys.argv[1]: dice_race.rules.ROUNDS = 10\n"
+        "t.envs.registration.register_game(dice_race.GAME)\n"
+        "print(t.GameBatch('dice_race', 1).reset().observations[0, 1])"
+    )
+    for flag in (first, "patch" * (not first)):
+        assert run_python("-c", code, flag, NUMBA_CACHE_DIR="cache") == f"{40 if flag else 12}.0\n"
+
+
+def test_it_runs_from_a_zip_archive():
+    bundle = shutil.make_archive("bundle", "zip", installed_copy().parent)
+    code = "import turkeypigs_env as t\nfor spec in 'pretrained', 'expert':\n"
+    code += "    t.load_policy(spec, 'pigs')\nprint(t.__file__)"
+    assert run_python("-c", code, PYTHONPATH=bundle, NUMBA_CACHE_DIR="cache").startswith(bundle)
 
 
 def test_it_plays_with_nowhere_to_write():

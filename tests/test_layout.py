@@ -1,21 +1,20 @@
-"""What `make lint` cannot see of the layout: circles through packages, aliases, and pickles."""
+"""What `make lint` cannot see of the layout: circles through packages, compiled code, and pickles."""
 
 import graphlib
-import importlib
 import pickle
+import re
 
 import grimp
 import numpy as np
 import pytest
-from support import PIGS, ROOT, aec, decisions, run_python
+from support import ROOT, aec, decisions, run_python
 
 from turkeypigs_env import GameBatch, load_policy
-from turkeypigs_env.aliases import ALIASES
 from turkeypigs_env.games import get_game
 from turkeypigs_env.players.network import compute_features
 from turkeypigs_env.players.pigs import features as pigs_inputs
 from turkeypigs_env.players.turkey import features as turkey_inputs
-from turkeypigs_env.support import compiled, memory, pickles
+from turkeypigs_env.support import cache, memory, pickles
 
 FEATURES = """
 import numpy as np, turkeypigs_env as library
@@ -29,9 +28,12 @@ np.save("features.npy", compute_features(policy.setup.game, games, np.arange(len
 
 
 def test_no_circle_of_modules_counting_the_packages_own():
-    graph = grimp.build_graph("turkeypigs_env", cache_dir=None)
-    # A replay shows its own review, so it imports that layer, though only when asked.
+    graph = grimp.build_graph("turkeypigs_env", cache_dir=None, exclude_type_checking_imports=True)
+    # A replay shows its own review, and an OpenSpiel bot is a spec. Both import when asked.
     graph.remove_import(importer="turkeypigs_env.replays", imported="turkeypigs_env.reviews.page")
+    graph.remove_import(
+        importer="turkeypigs_env.policies.per_game", imported="turkeypigs_env.openspiel.entrants"
+    )
     imports = {module: graph.find_modules_directly_imported_by(module) for module in graph.modules}
     assert len(list(graphlib.TopologicalSorter(imports).static_order())) == len(imports) > 100
 
@@ -39,23 +41,6 @@ def test_no_circle_of_modules_counting_the_packages_own():
 def test_the_rules_draw_no_chance(game):
     rules = get_game(game).rules
     assert not {"draw", "shuffle", "draws"} & vars(rules).keys()
-
-
-@pytest.mark.parametrize("old", [old for old in ALIASES if ":" not in old and "ray" not in old])
-def test_an_old_path_gives_the_moved_module_itself(old):
-    moved = importlib.import_module(f"turkeypigs_env.{ALIASES[old]}".rstrip("."))
-    assert importlib.import_module(f"turkeypigs_env.{old}") is moved
-    assert moved.__spec__.name == moved.__name__
-
-
-def test_what_the_released_scripts_reach_through_a_game(game):
-    assert get_game(game).heuristic.STYLES["balanced"] == load_policy("heuristic", game).style
-    if game == PIGS:
-        env = aec(PIGS, seed=1)
-        (g,) = env.setup.copy(env._live.games)
-        env.setup.game.rules.apply(g, 31), env.step(31)
-        assert env.setup.snapshot(g) == env.snapshot()
-        assert env.setup.game.features.layout.size == 439
 
 
 def test_a_pickle_of_a_later_format_is_refused(game, monkeypatch):
@@ -75,10 +60,13 @@ def test_a_released_batch_opens_where_a_new_one_would_be_refused(game, monkeypat
     assert len(pickle.loads(stored.read_bytes()).state()) == 4
 
 
-@pytest.mark.parametrize("compile_", [compiled.jit, compiled.inline, compiled.kernel])
-def test_code_that_the_cache_does_not_watch_cannot_be_compiled(compile_):
-    with pytest.raises(RuntimeError, match=r"policies\.loading\.load_policy cannot be compiled"):
-        compile_(load_policy)
+def test_only_the_packages_that_the_cache_watches_hold_compiled_code():
+    holders = {
+        path.relative_to(ROOT / "turkeypigs_env").parts[0]
+        for path in (ROOT / "turkeypigs_env").rglob("*.py")
+        if re.search(r"^ *@(jit|inline|vectorised|(atomic_)?kernel)$", path.read_text(), re.M)
+    }
+    assert holders == set(cache.COMPILED_PACKAGES)
 
 
 def test_every_reading_of_a_moves_slot_has_one_size():

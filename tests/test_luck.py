@@ -8,7 +8,7 @@ import pytest
 from support import PIGS, TURKEY, VARIANTS, stop_half_way
 
 from turkeypigs_env import compare, evaluate, load_policy
-from turkeypigs_env.arena.evaluation import duel_with_pool
+from turkeypigs_env.arena.evaluation import duel
 from turkeypigs_env.arena.luck import LuckRemover
 from turkeypigs_env.arena.matches import Chunk, play_chunk
 from turkeypigs_env.cli.main import main
@@ -29,12 +29,12 @@ def test_the_same_games_give_a_narrower_interval(game):
     assert np.mean(adjusted.by_seat) == pytest.approx(adjusted.win_share)
 
 
-def luck_by_deal(game, policy, opponents, deals):
+def luck_by_round(game, policy, opponents, rounds):
     options = {"num_players": 3, **VARIANTS[game]}
     first, other = (load_policy(spec, game, **options) for spec in (policy, opponents))
-    match = duel_with_pool(first.setup, first, [other], [1], 3 * deals, 0)
-    chunk = Chunk(seeds.expand(0, deals), match.lineups, measures_luck=True)
-    return play_chunk(match.setup, match.policies, chunk).luck.mean(axis=1)
+    match = duel(first.setup, [first, other], 3 * rounds, 0)
+    chunk = Chunk(seeds.expand(0, 3 * rounds), match.lineups, measures_luck=True)
+    return play_chunk(match.setup, match.policies, chunk).luck.reshape(rounds, 3).mean(axis=1)
 
 
 def errors_from_zero(luck):
@@ -50,23 +50,23 @@ def test_luck_has_mean_zero_with_a_useless_network(game, monkeypatch):
         return packed(expert)
 
     monkeypatch.setattr(Expert, "packed_weights", shuffled)
-    luck = luck_by_deal(game, "heuristic(maverick)", "random", 100)
+    luck = luck_by_round(game, "heuristic(maverick)", "random", 100)
     assert luck.std() > 0.02
     assert errors_from_zero(luck) < 3
 
 
 def test_false_odds_would_show(game, monkeypatch):
-    assert errors_from_zero(luck_by_deal(game, "random", "heuristic", 40)) < 3
+    assert errors_from_zero(luck_by_round(game, "random", "heuristic", 40)) < 3
     good = load_policy("heuristic", game, num_players=3, **VARIANTS[game])
     monkeypatch.setattr(
         RandomPolicy,
         "weigh",
         lambda _self, *decisions: good.weigh(*decisions) + 0.05 * decisions[1],
     )
-    assert errors_from_zero(luck_by_deal(game, "random", "heuristic", 40)) > 3
+    assert errors_from_zero(luck_by_round(game, "random", "heuristic", 40)) > 3
 
 
-def test_luck_counts_as_far_as_it_explained_earlier_deals():
+def test_luck_counts_as_far_as_it_explained_earlier_rounds():
     random = np.random.default_rng(0)
     luck, noise = random.normal(0, 0.3, (2, 2000, 4))
     for weight in (0, 0.5, 1):
@@ -85,12 +85,12 @@ def test_a_run_resumes_and_is_not_taken_for_a_plain_one():
     run = {"game": PIGS, "policy": "pretrained", "games": 160, "adjust_luck": True}
     with pytest.raises(KeyboardInterrupt):
         evaluate(**run, out="out", progress=stop_half_way, replays=1)
-    assert evaluate(**run, out="out", replays=1) == evaluate(**run, workers=2)
+    assert evaluate(**run, out="out", resume=True, replays=1) == evaluate(**run, workers=2)
     assert len(list(Path("out/replays").iterdir())) == 1
     assert "--adjust-luck" in Path("out/report.html").read_text()
     assert json.loads(Path("out/results.json").read_text())["luck"] != 0
-    with pytest.raises(FileExistsError, match="another run"):
-        evaluate(**run | {"adjust_luck": False}, out="out")
+    with pytest.raises(ValueError, match="its adjust_luck was True"):
+        evaluate(**run | {"adjust_luck": False}, out="out", resume=True, replays=1)
     with pytest.raises(ValueError, match="adjust_luck must be True or False"):
         evaluate(**run | {"adjust_luck": "no"})
 

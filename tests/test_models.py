@@ -54,13 +54,6 @@ def test_episodes_reach_the_logger():
     assert min(episode["l"] for episode in model.ep_info_buffer) > 5
 
 
-def test_only_the_default_number_of_games_warns():
-    with pytest.warns(UserWarning, match="n_steps"):
-        assert type(make_sb3_vec_env(TURKEY).num_envs) is int
-    with warnings.catch_warnings(action="error"):
-        make_sb3_vec_env(TURKEY, 1024)
-
-
 @pytest.mark.parametrize("make", [games, lambda: DummyVecEnv([with_masks])], ids=["flat", "dict"])
 def test_no_route_loses_the_statistics_in_silence(make):
     model = trained(VecNormalize(make()))
@@ -72,7 +65,7 @@ def test_no_route_loses_the_statistics_in_silence(make):
         with pytest.raises(ValueError, match=r"VecNormalize.*stats\.pkl"):
             load_policy(spec, TURKEY)
     model.set_env(make())
-    with pytest.warns(UserWarning, match="normalize=False"):
+    with pytest.raises(ValueError, match="normalize=False"):
         load_policy(model, TURKEY)
 
 
@@ -91,8 +84,8 @@ def test_changed_or_wrong_statistics_are_noticed():
         evaluate(TURKEY, NORMALIZED, "random", 128, out="out", progress=stop_half_way)
     env.obs_rms.mean += 1
     env.save("stats.pkl")
-    with pytest.warns(UserWarning, match="played again"):
-        evaluate(TURKEY, NORMALIZED, "random", 128, out="out")
+    with pytest.raises(ValueError, match=r"has changed \(statistics\)"):
+        evaluate(TURKEY, NORMALIZED, "random", 128, out="out", resume=True)
     for wrong, reason in ((VecNormalize(games(PIGS)), "other observations"), ([], "not a Vec")):
         Path("stats.pkl").write_bytes(pickle.dumps(wrong))
         with pytest.raises(ValueError, match=reason):

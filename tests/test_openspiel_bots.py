@@ -1,5 +1,6 @@
 """Our policies in OpenSpiel, and its bots in our arena."""
 
+import pickle
 import runpy
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from support import (
     advanced,
     aec,
     cards,
+    run_python,
     single,
     turkey_position,
     write_files,
@@ -173,3 +175,39 @@ def test_playouts_have_the_exact_mean_of_their_policy():
 def test_ismcts_beats_random(game):
     ismcts = runpy.run_path(str(ROOT / "examples/ismcts_bot.py"))["ismcts"]
     assert evaluate(game, ismcts, "random", 8).win_share > 0.45
+
+
+@pytest.mark.parametrize("players", [3, 5])
+def test_a_bot_that_keeps_its_own_state_plays(game, players):
+    """OpenSpiel's own one ends the process if its state ever differs from the one it is shown."""
+    code = f"""
+import pyspiel
+from turkeypigs_env import evaluate, openspiel
+bot = openspiel.from_openspiel(lambda *given: pyspiel.make_stateful_random_bot(*given))
+print(evaluate({game!r}, bot, "heuristic", {players}, num_players={players}).games)
+"""
+    assert run_python("-c", code) == f"{players}\n"
+
+
+@pytest.mark.parametrize("mode", ["flat", "moves"])
+def test_a_policy_in_single_precision_is_shown_its_own_mode(game, mode):
+    made_for, sizes = load_game(game, num_players=3, observation=mode), set()
+
+    class Thirds(spiel_policy.Policy):
+        def action_probabilities(self, state, player_id=None):
+            sizes.add(len(state.observation_tensor()))
+            legal = state.legal_actions()
+            return dict.fromkeys(legal, np.float32(1) / np.float32(len(legal)))
+
+    evaluate(game, Thirds(made_for, [0, 1, 2]), "heuristic", 3, num_players=3)
+    assert sizes == {made_for.observation_tensor_size()}
+
+
+def test_our_policy_is_pickled_and_no_network_gets_an_empty_tensor():
+    game = load_game(TURKEY, position=turkey_position([cards()] * 3))
+    policy, state = as_policy("heuristic", game), game.new_initial_state()
+    twin = pickle.loads(pickle.dumps(policy))
+    assert twin.action_probabilities(state) == policy.action_probabilities(state)
+    for ask in (state.information_state_tensor, game.information_state_tensor_size):
+        with pytest.raises(NotImplementedError, match="use observation_tensor"):
+            ask()

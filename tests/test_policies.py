@@ -16,6 +16,7 @@ from support import (
     house,
     last_legal,
     pigs_position,
+    weights_of,
 )
 
 from turkeypigs_env import evaluate, load_policy, observation_parts, one_at_a_time
@@ -24,7 +25,6 @@ from turkeypigs_env.games.pigs import odds
 from turkeypigs_env.games.pigs.state import DIE_FACES, WOLF_FACE
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.players import get_players
-from turkeypigs_env.players.network import pretrained_path
 from turkeypigs_env.policies import policy_for
 from turkeypigs_env.policies.tables import Tables
 from turkeypigs_env.support.archives import read_archive, write_archive
@@ -214,7 +214,7 @@ def test_each_player_beats_the_one_below(name, players):
 
 
 def test_pretrained_policies_are_small_and_say_how_they_were_made(game):
-    assert sum(pretrained_path(get_game(name)).stat().st_size for name in GAMES) <= 5_000_000
+    assert sum(weights_of(name).stat().st_size for name in GAMES) <= 5_000_000
     about = load_policy("pretrained", game).about
     assert about["environment"] == f"{game}_v0"
     assert about["players"] == list(get_game(game).player_counts)
@@ -228,7 +228,7 @@ def test_pretrained_policies_are_small_and_say_how_they_were_made(game):
 
 
 def test_saved_policies_that_do_not_fit_are_refused_by_name():
-    path = pretrained_path(get_game(TURKEY))
+    path = weights_of(TURKEY)
     with pytest.raises(ValueError, match=f"made for {TURKEY}_v0, not {PIGS}_v0"):
         load_policy(path, PIGS)
     with pytest.raises(ValueError, match=f"made for {TURKEY}_v0"):

@@ -43,15 +43,18 @@ def test_workers_play_a_bot_as_it_is_now(monkeypatch):
     before = score(bot.play, 2)
     bot.FIRST = False
     assert score(bot.play, 2) == score(bot.play, 1) != before
-    write_files({"late_helper.py": "FIRST = False"})
+    sys.modules["late_helper"].FIRST = False
     assert score(bot.play, 2) == before
 
 
-def test_a_bot_that_cannot_travel_is_imported_with_a_warning():
+def test_a_bot_that_cannot_travel_is_refused_as_an_object_and_plays_as_a_file(monkeypatch):
     source = "import threading\nLOCK = threading.Lock()\ndef play(seen, masks):\n    with LOCK:\n"
-    write_files({"bots/locked.py": source + "        return masks.argmax(axis=-1)"})
-    with pytest.warns(UserWarning, match="import it from its file"):
-        assert score("bots/locked.py", 2) == score("bots/locked.py", 1)
+    write_files({"holder.py": source + "        return masks.argmax(axis=-1)"})
+    monkeypatch.syspath_prepend(Path.cwd())
+    bot = importlib.import_module("holder").play
+    with pytest.raises(ValueError, match=r"as it is in memory .* give it as a file"):
+        score(bot, 2)
+    assert score("holder.py", 2) == score(bot, 1)
 
 
 @pytest.mark.parametrize(
@@ -59,7 +62,8 @@ def test_a_bot_that_cannot_travel_is_imported_with_a_warning():
     [
         ("sys.exit()", 1, "SystemExit (in"),
         ("sys.exit(0)", 2, "SystemExit: 0 (in"),
-        ("os._exit(0)", 2, "a worker process died"),
+        ("os._exit(0)", 1, "ended its process"),
+        ("os._exit(0)", 2, "ended its process"),
     ],
 )
 def test_a_bot_that_exits_fails_the_command(ending, workers, said, capsys):
@@ -68,6 +72,14 @@ def test_a_bot_that_exits_fails_the_command(ending, workers, said, capsys):
     error = capsys.readouterr().err.partition("error:")[2]
     assert said in error
     assert "quitter.py" in error
+
+
+def test_a_worker_that_dies_names_the_bots_that_it_ran():
+    def quitter(_observations, _masks):
+        os._exit(0)
+
+    with pytest.raises(ChildProcessError, match=r"a worker process died.*quitter"):
+        score(quitter, 2)
 
 
 def test_workers_end_with_a_killed_command():

@@ -115,7 +115,8 @@ def test_stored_games_open(game):
 def test_stored_policies_results_and_checkpoints_open():
     saved = load_results(STORED / "results_0.json")
     again = evaluate(TURKEY, STORED / "run_0", saved["opponents"], saved["games"], saved["seed"])
-    assert again.win_share == pytest.approx(saved["win_share"], abs=0.01)
+    assert again.interval[0] <= saved["interval"][1]
+    assert again.interval[1] >= saved["interval"][0]
     shutil.copytree(STORED / "run_0", "run")
     resumed = train(TURKEY, out="run", resume=True, steps=36_000, verdict_games=4)
     assert resumed.curve[-2].steps >= 30_000

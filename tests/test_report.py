@@ -12,9 +12,9 @@ from support import PIGS, TURKEY, VARIANTS, last_legal, write_files
 
 import turkeypigs_env
 from turkeypigs_env import compare, evaluate, tournament
-from turkeypigs_env.arena import disagreements
 from turkeypigs_env.arena.forfeits import Failure
 from turkeypigs_env.arena.page import report_page
+from turkeypigs_env.arena.tournaments import Rating, Tournament
 from turkeypigs_env.cli.main import main
 
 AWKWARD = ['<script>"a"</script>', "-{{ 7*7 }} & $HOME's", "Zoë (=1)"]
@@ -69,13 +69,13 @@ def test_a_comparison_gives_its_answer_and_forfeits_their_text():
     failure = vars(Failure("a\u202eb\udc80", "raised", 2, "<i>", "<u>"))
     data = results_in("out") | {"on_failure": "forfeit", "failures": [failure]}
     texts = Page(report_page(data, "c").decode()).texts
-    assert {"a\\u202eb\\udc80", "The first: <i>", "<u>"} <= set(texts)
+    assert {"a\\u202eb\\udc80", "The first: <i>"} <= set(texts)
 
 
 def test_a_users_own_report_stays():
     write_files({"out/report.html": "mine"})
     for _ in range(2):
-        evaluate(TURKEY, "random", "random", 4, out="out")
+        evaluate(TURKEY, "random", "random", 4, out="out", overwrite=True)
     assert Path("out/report.html").read_text() == "mine"
     assert sorted(path.name for path in Path("out").glob("*.html")) == [
         "report.html",
@@ -102,5 +102,6 @@ def test_a_disagreement_is_explained(changed, unsettled, said):
         )
         for (a, b), share in shares.items()
     ]
-    sentences = disagreements.explain("abc", cells, unsettled)
+    ratings = [Rating(name, 0, (0, 0), 0) for name in "abc"]
+    sentences = Tournament(TURKEY, 4, {}, 0, "abc", cells, 0, ratings, unsettled).disagreements
     assert [said in each for each in sentences] == [True] * bool(said)

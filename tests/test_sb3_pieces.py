@@ -193,7 +193,7 @@ def test_a_saved_pool_goes_on_and_replaces_nothing():
     for old, new in zip(first.snapshots, second.snapshots[:3], strict=True):
         assert old.name == new.name
         assert np.array_equal(chances(old), chances(new))
-    assert second.snapshots[-1].name == f"snapshot_6_at_{5 * ROLLOUT}"
+    assert second.snapshots[-1].name == f"snapshot_5_at_{5 * ROLLOUT}"
     assert files_in("pool").items() > before.items()
     with pytest.raises(ValueError, match="was made for happy_turkey_day"):
         small(moves_env(PIGS)).learn(ROLLOUT, callback=SelfPlay(folder="pool"))
@@ -236,7 +236,7 @@ def test_only_a_better_model_replaces_the_best_one():
 def test_a_later_format_of_our_note_is_refused():
     Path("run").mkdir()
     with zipfile.ZipFile("run/best_model.zip", "w") as archive:
-        archive.writestr("turkeypigs.json", '{"format": 2, "kind": "best model"}')
+        archive.writestr("turkeypigs.json", '{"format": 3, "kind": "best model"}')
     with pytest.raises(ValueError, match="format"):
         small(moves_env()).learn(1, callback=ArenaCallback(best_model_save_path="run"))
 

@@ -49,7 +49,7 @@ def test_every_seat_is_credited_with_its_own_result(monkeypatch):
         num_games=8, rollout_steps=2000, self_share=1, past_share=0, gae_lambda=1
     )
     learner = Learner(setup.game, settings, 0)
-    league = League(setup, [(load_policy("random", TURKEY), 1)], settings, [learner.weights])
+    league = League(setup, [(load_policy("random", TURKEY), 1)], 1, 0, [learner.weights])
     collector = Collector([setup], league, settings, np.random.default_rng(0))
     tables, expected, unfinished = collector.tables, {}, {index: [] for index in range(8)}
     move, count = tables.move, iter(range(10**6))

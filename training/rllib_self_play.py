@@ -75,6 +75,8 @@ def main() -> None:
     parser.add_argument("--ray", default="local", help="HOST:PORT, auto or local")
     parser.add_argument("--out", type=Path, default=Path("runs/rllib"))
     args = parser.parse_args()
+    if args.out.exists() and any(args.out.iterdir()):
+        parser.error(f"{args.out} is not empty; give another --out")
 
     config = (
         PPOConfig()

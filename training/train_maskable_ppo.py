@@ -8,6 +8,7 @@ from sb3_contrib import MaskablePPO
 
 from turkeypigs_env import evaluate, make_sb3_vec_env
 from turkeypigs_env.sb3 import MovePolicy, SelfPlay, ppo_settings
+from turkeypigs_env.support.writing import unused_path
 
 GAMES = ("happy_turkey_day", "three_little_pigs")
 
@@ -17,7 +18,7 @@ parser.add_argument("--players", type=int, default=4)
 parser.add_argument("--steps", type=int, default=1_000_000)
 parser.add_argument("--opponents", help="a policy spec to train against, in place of the league")
 parser.add_argument("--seed", type=int, default=0)
-parser.add_argument("--out", help="default runs/maskable_ppo_GAME.zip")
+parser.add_argument("--out", help="default runs/maskable_ppo_GAME.zip; numbered if that exists")
 parser.add_argument("--quiet", action="store_true", help="show no progress bar")
 args = parser.parse_args()
 
@@ -41,6 +42,7 @@ report("before", games=400)
 model.learn(args.steps, callback=SelfPlay(), progress_bar=not args.quiet)
 report("after", games=2000)
 path = Path(args.out or f"runs/maskable_ppo_{args.game}.zip")
+path = unused_path(path.name.removesuffix(".zip"), ".zip", path.parent)
 path.parent.mkdir(parents=True, exist_ok=True)
 model.save(path)
 print(f"Saved {path}")

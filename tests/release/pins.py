@@ -219,12 +219,7 @@ def helper_digests(setup):
     seen, masks = decisions(game, options, 20)
     names = (library.action_name(game, last_legal(None, masks[i]), seen[i]) for i in range(20))
     positions = (library.sample_position(game, seen[i], i, i % 2) for i in range(20))
-    result = library.evaluate(game, last_legal, "random", 40, 7, **options)
-    return {
-        "action_name": digest(names),
-        "sample_position": digest(positions),
-        "evaluate": digest([result.by_seat, result.mean_score, result.truncations]),
-    }
+    return {"action_name": digest(names), "sample_position": digest(positions)}
 
 
 def digests(setup):

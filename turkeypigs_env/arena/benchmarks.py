@@ -1,4 +1,4 @@
-"""The standard benchmark. Its opponents, seeds and sizes never change under one version name."""
+"""The standard benchmark. Its opponents and sizes never change under one version name."""
 
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field

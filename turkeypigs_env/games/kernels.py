@@ -241,6 +241,7 @@ class Kernels:
             """What the state that each row shows looks like. Rows that show none are skipped."""
             for row in range(len(rows)):
                 if determinize(games[0], rows[row], 0):
+                    mark_legal(games[0])
                     write_observation(games[0], 0, again[row])
 
         @kernel
