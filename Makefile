@@ -3,12 +3,14 @@ PYTHON ?= python3
 BIN := .venv/bin
 PEERS := .venv-benchmark/bin
 FRAMEWORKS := .venv-frameworks/bin
+FLOORS := .venv-floors/bin
+PYTEST := $(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
 DEMO := $(BIN)/python training/train_maskable_ppo.py
 
 # Without bytecode, every process that a test starts would compile torch and Numba from source.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo demo-turkey demo-pigs test test-core test-frameworks lint benchmark
+.PHONY: demo demo-turkey demo-pigs lint test test-slow test-long test-frameworks test-floors benchmark
 
 # One game on each core.
 demo: .venv/ready
@@ -20,23 +22,29 @@ demo-turkey:
 demo-pigs:
 	$(DEMO) three_little_pigs
 
-# The frameworks keep only one core busy, so the rest runs beside them.
-test:
-	$(MAKE) --no-print-directory -j2 test-frameworks lint test-core
-
 lint: .venv/ready
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
-test-core: .venv/ready
+test: lint
+	$(PYTEST)
+
+# The last two keep only one core busy each, so they run side by side.
+test-slow: test-long
+	$(MAKE) --no-print-directory -j2 test-frameworks test-floors
+
+test-long: .venv/ready
 	sh requirements/chromium.sh
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
+	$(PYTEST) -m "slow and not frameworks"
 
 # Ray lowers its workers' priority, so they would starve beside the other tests.
 test-frameworks: .venv-frameworks/ready
-	RAY_worker_niceness=0 $(FRAMEWORKS)/pytest -m frameworks tests/frameworks tests/release
+	RAY_worker_niceness=0 $(FRAMEWORKS)/pytest -m frameworks tests/frameworks
+
+test-floors: .venv-floors/ready
+	$(FLOORS)/pytest tests/test_floors.py
 
 benchmark: .venv-benchmark/ready
 	$(PEERS)/python benchmarks/speed.py
@@ -45,6 +53,11 @@ benchmark: .venv-benchmark/ready
 
 .venv/ready: pyproject.toml requirements/pins.txt requirements/dev.txt
 	sh requirements/install.sh $(PYTHON) .venv requirements/dev.txt
+
+.venv-floors/ready: pyproject.toml requirements/floors.py requirements/floors.txt
+	mkdir -p .venv-floors
+	$(PYTHON) requirements/floors.py > .venv-floors/floors.txt
+	sh requirements/install.sh $(PYTHON) .venv-floors requirements/floors.txt .venv-floors/floors.txt
 
 .venv-%/ready: pyproject.toml requirements/pins.txt requirements/%.txt
 	sh requirements/install.sh $(PYTHON) .venv-$* requirements/$*.txt

@@ -232,7 +232,7 @@ def test_every_problem_is_listed_before_any_game(capsys):
     assert main(["tournament", "turkey", "bots/*.py", "mine=heurstic", "x=random", "x=random"]) == 2
     heading, *problems = capsys.readouterr().err.splitlines()
     assert heading == "error: 5 entries cannot play:"
-    said = ("dies.py ended", "ZeroDivisionError", "SyntaxError", "mine: there is no", "named x")
+    said = ("ended its process", "ZeroDivisionError", "SyntaxError", "mine: there is no", "named x")
     assert [part in line for part, line in zip(said, problems, strict=True)] == [True] * 5
 
 
@@ -241,9 +241,9 @@ def test_with_forfeits_a_faulty_entry_plays_and_one_decision_is_told():
     entries = {"single": "bots/single.py", "faulty": "bots/raises.py", "house": "heuristic"}
     result = tournament(TURKEY, entries, 4, on_failure="forfeit")
     assert result.forfeits == {"single": 0, "faulty": 16 + result.mixed_games, "house": 0}
-    sound = tournament(TURKEY, entries | {"faulty": "heuristic"}, 4, on_failure="forfeit")
-    house, with_stand_ins = sound.matches[-1], result.matches[-1]
-    assert (with_stand_ins.opponents, with_stand_ins.mean_score) == ("faulty", house.mean_score)
+    assert result.cross_table["faulty"] == {"single": 0, "house": 0}
+    among_faulty = evaluate(TURKEY, "heuristic", "bots/raises.py", 400, on_failure="forfeit")
+    assert among_faulty.win_share == pytest.approx(0.25, abs=0.07)  # It meets their stand-ins.
 
 
 def test_the_check_leaves_a_bot_as_it_was():

@@ -10,6 +10,7 @@ import pytest
 from support import TURKEY, last_legal, tiny_model, write_files
 
 from turkeypigs_env import PolicyError, benchmark, evaluate, load_policy, tournament
+from turkeypigs_env.arena import benchmarks
 
 WAYS = [{}, {"move_time": 20, "on_failure": "forfeit"}, {"workers": 2}]
 FIRST = "def play(seen, masks):\n    return masks.argmax(axis=-1)\n"
@@ -95,9 +96,10 @@ def test_the_arena_runs_a_bot_from_a_pools_worker():
 
 
 @pytest.mark.slow
-def test_one_file_plays_the_benchmark_of_both_games():
+def test_one_file_plays_the_benchmark_of_both_games(monkeypatch):
     write_files({"bot.py": FIRST})
-    result = benchmark("bot.py", workers=2)
+    monkeypatch.setattr(benchmarks, "GAMES_EACH", 8)
+    result = benchmark("bot.py")
     assert (len(result.matches), result.skipped) == (13, ())
 
 

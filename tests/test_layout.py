@@ -1,4 +1,4 @@
-"""What `make lint` cannot see of the layout: circles through packages, compiled code, and pickles."""
+"""What `make lint` cannot see of the layout: circles, compiled code, and pickles."""
 
 import graphlib
 import pickle

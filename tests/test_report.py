@@ -41,7 +41,7 @@ def page_in(folder):
 
 def results_in(folder):
     text = Path(folder, "results.json").read_text()
-    return json.loads(re.sub(r'("seconds_per_decision"): [\d.e-]+', r"\1: 0", text))
+    return json.loads(re.sub(r'("seconds_per_decision"|"run_id"): [\w."-]+', r"\1: 0", text))
 
 
 def test_names_stay_text_and_the_command_repeats_the_run(game):

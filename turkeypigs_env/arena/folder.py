@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from turkeypigs_env.arena.matches import Outcome
+from turkeypigs_env.arena.matches import Chunk, Outcome
 from turkeypigs_env.outputs import OutputFolder
 from turkeypigs_env.policies import Policy
 from turkeypigs_env.policies.hosted import check_unchanged
@@ -106,14 +106,15 @@ class Folder(OutputFolder):
         names = (PAGE.replace(".", f"_{n}." if n > 1 else ".") for n in itertools.count(1))
         return next(n for n in names if self.has_written(n) or not os.path.lexists(self.path / n))
 
-    def finished_chunks(self, count: int) -> dict[int, Outcome]:
+    def finished_chunks(self, chunks: Sequence[Chunk]) -> dict[int, Outcome]:
         """Those that an earlier start kept. One that is missing or damaged is played again."""
         outcomes = {}
-        for index in range(count if self._run_id else 0):
-            with contextlib.suppress(ValueError):
+        for index, chunk in enumerate(chunks if self._run_id else ()):
+            with contextlib.suppress(ValueError, TypeError, KeyError):
                 about, arrays = read_archive(self._chunk_path(index), "chunk", RESULTS_FORMAT)
-                lists: dict[str, Any] = {key: about[key] for key in ("replays", "failures")}
-                outcomes[index] = Outcome(**{**lists, **arrays})
+                lists: Any = {key: [*map(dict, about[key])] for key in ("replays", "failures")}
+                if arrays["shares"].shape == chunk.lineups.shape:
+                    outcomes[index] = Outcome(**{**lists, **arrays})
         return outcomes
 
     def _chunk_path(self, index: int) -> Path:

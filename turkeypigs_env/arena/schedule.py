@@ -38,7 +38,7 @@ class Schedule:
         progress: Callable[[int, int], None] | None,
     ) -> None:
         self.matches, self._plan, self._folder = matches, plan, folder
-        self._done = {} if folder is None else folder.finished_chunks(len(plan))
+        self._done = {} if folder is None else folder.finished_chunks([c for _, c in plan])
         self._counted, self._played = set[int](), 0
         self._total = sum(len(match.lineups) for match in matches)
         self._progress = progress

@@ -161,7 +161,7 @@ def expose_secrets(g: Record, row: Array) -> None:
 @jit
 def determinize(g: Record, row: Array, me: int) -> bool:
     o = _view(row)
-    g.num_players = total(o.seated)
+    g.num_players = counted(o.seated.sum(), 1)
     g.phase, g.rolls, player = marked(o.phase), marked(o.rolls) + 1, marked(o.player)
     if g.num_players < MIN_SEATS or not ROLL <= g.phase < OVER or g.rolls == 0:
         return False

@@ -197,7 +197,7 @@ def expose_secrets(g: Record, row: Array) -> None:
 @jit
 def determinize(g: Record, row: Array, me: int) -> bool:
     o = _view(row)
-    g.num_players = total(o.seated)
+    g.num_players = counted(o.seated.sum(), 1)
     g.phase = marked(o.phase)
     farmer = marked(o.farmer)
     if g.num_players < MIN_SEATS or not DIET <= g.phase < OVER:
