@@ -37,14 +37,14 @@ test-slow: test-long
 
 test-long: .venv/ready
 	sh requirements/chromium.sh
-	$(PYTEST) -m "slow and not frameworks"
+	$(PYTEST) -m slow
 
 # Ray lowers its workers' priority, so they would starve beside the other tests.
 test-frameworks: .venv-frameworks/ready
 	RAY_worker_niceness=0 $(FRAMEWORKS)/pytest -m frameworks tests/frameworks
 
 test-floors: .venv-floors/ready
-	$(FLOORS)/pytest tests/test_floors.py
+	$(FLOORS)/pytest -m floors tests/test_floors.py
 
 benchmark: .venv-benchmark/ready
 	$(PEERS)/python benchmarks/speed.py

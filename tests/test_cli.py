@@ -89,6 +89,7 @@ def test_a_mistake_is_one_line(command, arguments, reason):
     assert reason in last_line
 
 
+@pytest.mark.slow
 def test_train_and_exploit(command):
     tiny = [
         "--steps=2000",

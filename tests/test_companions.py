@@ -48,6 +48,7 @@ def test_supersuits_copies_differ():
     assert len(np.unique(envs.reset()[0]["observation"][::4], axis=0)) > 5
 
 
+@pytest.mark.slow
 def test_gymnasium_converts_other_environments_infos_as_it_did():
     code = """
 import numpy as np, torch, sys

@@ -138,6 +138,7 @@ class Doomed:
 """
 
 
+@pytest.mark.slow
 def test_a_retirement_across_chunks_is_the_same_on_workers_and_resumed():
     fatal = seeds_of(256)[62:65]
 
@@ -181,6 +182,7 @@ def test_chunks_in_any_order_retire_a_bot_at_the_same_game(seed, monkeypatch):
     assert list(played) == list(one_after_another(fates))
 
 
+@pytest.mark.slow
 def test_loading_and_compiling_are_off_the_clock():
     late = seeds_of(4)[2]
 
@@ -202,6 +204,7 @@ def test_loading_and_compiling_are_off_the_clock():
     assert evaluate(TURKEY, Lazy, "random", 4, move_time=1).games == 4
 
 
+@pytest.mark.slow
 def test_with_a_clock_alone_a_hang_stops_the_run():
     doomed = seeds_of(4)[1]
 
@@ -227,6 +230,7 @@ FAULTY = {
 }
 
 
+@pytest.mark.slow
 def test_every_problem_is_listed_before_any_game(capsys):
     write_files(FAULTY)
     assert main(["tournament", "turkey", "bots/*.py", "mine=heurstic", "x=random", "x=random"]) == 2
@@ -236,6 +240,7 @@ def test_every_problem_is_listed_before_any_game(capsys):
     assert [part in line for part, line in zip(said, problems, strict=True)] == [True] * 5
 
 
+@pytest.mark.slow
 def test_with_forfeits_a_faulty_entry_plays_and_one_decision_is_told():
     write_files(FAULTY)
     entries = {"single": "bots/single.py", "faulty": "bots/raises.py", "house": "heuristic"}
@@ -261,6 +266,7 @@ def test_the_check_leaves_a_bot_as_it_was():
     assert result.policies == ("noting", "bots/single.py")
 
 
+@pytest.mark.slow
 def test_a_file_that_hangs_or_dies_as_it_loads_is_named(monkeypatch):
     write_files({"a.py": "import os\nos._exit(4)", "b.py": "while True: pass"})
     monkeypatch.setattr(hosted, "START_SECONDS", 3)

@@ -14,6 +14,8 @@ from turkeypigs_env import evaluate, load_policy, load_replay
 from turkeypigs_env.cli.main import _parser
 from turkeypigs_env.selfplay.recipe import Recipe
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def run(capsys, monkeypatch):

@@ -38,6 +38,8 @@ from turkeypigs_env.players import get_players
 from turkeypigs_env.policies.expert import save_weights
 from turkeypigs_env.support.archives import read_archive
 
+pytestmark = pytest.mark.slow
+
 
 def values_at(game, position, spec="expert", **options):
     seen, mask = aec(game, position=position, **options).last()[0].values()

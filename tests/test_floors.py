@@ -13,7 +13,8 @@ from turkeypigs_env import evaluate, make_sb3_vec_env, openspiel, train
 from turkeypigs_env.cli.main import main
 from turkeypigs_env.sb3 import ArenaCallback, MovePolicy, SelfPlay, ppo_settings
 
-pytestmark = pytest.mark.filterwarnings("ignore")  # The checkers' advice is tested elsewhere.
+# The checkers' advice is tested elsewhere.
+pytestmark = [pytest.mark.floors, pytest.mark.filterwarnings("ignore")]
 
 
 def test_the_interfaces_pass_their_libraries_checks():

@@ -88,6 +88,7 @@ def test_an_edited_result_is_replaced_only_when_asked():
         ("seeds", {"league": [broken]}),
     ],
 )
+@pytest.mark.slow
 def test_an_overwrite_that_fails_keeps_the_old_run(kind, slip):
     def results():
         return {name: data for name, data in files_in("out").items() if ".manifest" not in name}
@@ -137,6 +138,7 @@ def test_overwrite_starts_a_plain_run_anew():
     assert resumed("heuristic", overwrite=True) == 0
 
 
+@pytest.mark.slow
 def test_an_interrupted_overwrite_of_seeds_goes_on_with_none_of_the_old_runs():
     train_seeds(PIGS, 2, out="out", **SHORT)
     with pytest.raises(KeyboardInterrupt):
@@ -231,6 +233,7 @@ def test_further_seeds_keep_the_earlier_summary():
     assert files_in("out")["seeds_0_to_0.json"] == first["seeds.json"]
 
 
+@pytest.mark.slow
 def test_a_node_with_its_own_disk_neither_returns_nor_touches_the_run_there(monkeypatch):
     def on_another_disk(work, tasks, *_):
         for key, task in tasks.items():

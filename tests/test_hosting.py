@@ -68,6 +68,7 @@ class Bot:
     assert score("bot.py") == score(lambda _seen, masks: masks.argmax(axis=-1))
 
 
+@pytest.mark.slow
 def test_entries_keep_their_own_helpers_even_those_that_they_import_late():
     bot = "def play(seen, masks):\n    from kit.taste import pick\n    return pick(masks)"
     write_files({"a/bot.py": bot, "a/kit/taste.py": LAST.replace(".cumsum(axis=-1)", "")})

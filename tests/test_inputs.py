@@ -135,6 +135,7 @@ def test_a_replay_replaces_only_a_file_of_its_own_kind(name, write, tmp_path):
         assert (tmp_path / name).read_bytes() == mine
 
 
+@pytest.mark.slow
 def test_forfeited_games_get_no_luck_back():
     result = evaluate(PIGS, lambda *_: 1 / 0, games=8, on_failure="forfeit", adjust_luck=True)
     assert (result.forfeits, result.win_share, result.luck) == (8, 0, 0)

@@ -13,6 +13,8 @@ from support import ROOT, python_environment, run_python
 from turkeypigs_env.support.cache import KernelCache
 from turkeypigs_env.support.compiler import compile_once
 
+pytestmark = pytest.mark.slow
+
 COUNT_FEED = """
 from turkeypigs_env import happy_turkey_day_v0
 env = happy_turkey_day_v0.env()

@@ -76,6 +76,7 @@ def test_every_reading_of_a_moves_slot_has_one_size():
     assert len({reading.itemsize for reading in readings}) == 1
 
 
+@pytest.mark.slow
 def test_the_named_inputs_are_the_same_uncompiled(game):
     """There a field named like a method of NumPy's records, such as `size`, would be lost."""
     seen, masks = (rows[::9] for rows in decisions(game, 6, 90))

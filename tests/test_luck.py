@@ -16,6 +16,8 @@ from turkeypigs_env.games import seeds
 from turkeypigs_env.policies.expert import Expert
 from turkeypigs_env.policies.scripted import RandomPolicy
 
+pytestmark = pytest.mark.slow
+
 
 def test_the_same_games_give_a_narrower_interval(game):
     plain, adjusted = (

@@ -99,6 +99,7 @@ def test_a_bot_or_a_policy_is_a_spec_as_it_is(game):
         assert evaluate(game, ours, "random", 20).win_share > 0.55
 
 
+@pytest.mark.slow
 def test_a_bot_in_a_file_plays_the_same_in_workers_and_on_the_clock():
     code = "import pyspiel\nfrom turkeypigs_env.openspiel import from_openspiel\n@from_openspiel\n"
     code += "def bot(game, seat, seed):\n    return pyspiel.make_uniform_random_bot(seat, seed)\n"
@@ -172,12 +173,14 @@ def test_playouts_have_the_exact_mean_of_their_policy():
     assert sampled == pytest.approx(exact, abs=0.04)
 
 
+@pytest.mark.slow
 def test_ismcts_beats_random(game):
     ismcts = runpy.run_path(str(ROOT / "examples/ismcts_bot.py"))["ismcts"]
     assert evaluate(game, ismcts, "random", 8).win_share > 0.45
 
 
 @pytest.mark.parametrize("players", [3, 5])
+@pytest.mark.slow
 def test_a_bot_that_keeps_its_own_state_plays(game, players):
     """OpenSpiel's own one ends the process if its state ever differs from the one it is shown."""
     code = f"""

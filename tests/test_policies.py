@@ -204,6 +204,7 @@ def test_a_pig_ends_the_game_only_to_win_it(spec, ahead):
 
 
 @pytest.mark.parametrize(("name", "players"), TABLES)
+@pytest.mark.slow
 def test_each_player_beats_the_one_below(name, players):
     for policy, opponents, games in [
         ("heuristic", "random", 400),

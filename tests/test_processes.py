@@ -18,6 +18,8 @@ from turkeypigs_env import GameBatch, evaluate, make_sb3_vec_env, train
 from turkeypigs_env.cli.main import main
 from turkeypigs_env.support import memory
 
+pytestmark = pytest.mark.slow
+
 TUNABLE = """
 import functools
 FIRST = True

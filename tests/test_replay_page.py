@@ -13,6 +13,8 @@ from support import PIGS, TURKEY, VARIANTS, advanced, aec
 from turkeypigs_env import review
 from turkeypigs_env.cli.main import main
 
+pytestmark = pytest.mark.slow
+
 NAMES = [
     "<img src=x onerror=f()>",
     "</script>'\"&amp;{{1}}",

@@ -107,6 +107,7 @@ def test_files_that_only_a_worker_has_read_are_watched_in_a_project_that_has_mov
     assert play("team/bot.py", resume=True).games == 256
 
 
+@pytest.mark.slow
 def test_a_file_that_changes_during_a_run_stops_it():
     def edit(played, _total):
         write_files({"team/late.py": f"STEP = {played + 1}"})
@@ -157,6 +158,7 @@ def test_the_command_resumes(capsys):
     assert stored["mean_score"] == play("random", out=None).mean_score
 
 
+@pytest.mark.slow
 def test_training_goes_on_only_against_the_same_opponent():
     def run(**more):
         return train(PIGS, out="out", **TINY | more)

@@ -52,6 +52,7 @@ def test_check_env(game):
 
 @pytest.mark.filterwarnings("ignore:Evaluation environment is not wrapped", "ignore:.*fork")
 @pytest.mark.parametrize("way", WAYS)
+@pytest.mark.slow
 def test_maskable_ppo_trains_and_is_evaluated_without_an_illegal_move(game, way):
     env, judged = WAYS[way](game), WAYS[way](game)
     callback = MaskableEvalCallback(judged, eval_freq=32, n_eval_episodes=4, verbose=0)

@@ -71,6 +71,7 @@ def test_every_seat_is_credited_with_its_own_result(monkeypatch):
     assert returns == pytest.approx(list(expected.values()), abs=1e-4)
 
 
+@pytest.mark.slow
 def test_training_learns_and_leaves_a_usable_run(game):
     reports = []
     run = train(
@@ -95,6 +96,7 @@ def test_training_learns_and_leaves_a_usable_run(game):
     assert logged[-1].value == pytest.approx(run.curve[-1].win_share)
 
 
+@pytest.mark.slow
 def test_a_seed_repeats_with_a_mix_of_player_counts():
     runs = [
         train(PIGS, out=o, seed=s, steps=2000, num_players=[2, 5], **TINY)
@@ -149,6 +151,7 @@ def test_after_a_full_disk_it_resumes_with_its_league_and_optimiser(monkeypatch)
 
 
 @pytest.mark.parametrize("blow", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.slow
 def test_a_stopped_process_resumes(blow):
     flags = [f"--{key.replace('_', '-')}={value}" for key, value in TINY.items()]
     command = [
@@ -182,6 +185,7 @@ def test_a_stopped_process_resumes(blow):
     )
 
 
+@pytest.mark.slow
 def test_it_can_start_from_pretrained(game):
     run = train(
         game,
@@ -199,6 +203,7 @@ def test_it_can_start_from_pretrained(game):
     assert recipe["start_recipe"] == load_policy("pretrained", game).about["recipe"]
 
 
+@pytest.mark.slow
 def test_exploit_finds_the_flaw_of_a_simple_policy():
     result = exploit(
         TURKEY,
@@ -214,6 +219,7 @@ def test_exploit_finds_the_flaw_of_a_simple_policy():
     assert 0.4 < result.interval[0] <= result.gain <= result.interval[1]
 
 
+@pytest.mark.slow
 def test_seeds_are_the_runs_that_train_makes_alone():
     result = train_seeds(TURKEY, 2, seed=4, out="many", steps=2000, workers=2, **TINY)
     alone = train(TURKEY, out="one", seed=5, steps=2000, **TINY)

@@ -17,6 +17,8 @@ from turkeypigs_env.players.network import compute_features
 from turkeypigs_env.players.turkey.features import COOP_MOVE
 from turkeypigs_env.policies.trained import NetworkPolicy
 
+pytestmark = pytest.mark.slow
+
 
 def previews(**fields):
     """By action card and model of the others: the win share, and the chance to be eliminated."""

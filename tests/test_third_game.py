@@ -20,7 +20,10 @@ from turkeypigs_env.cli.main import main
 from turkeypigs_env.envs.registration import register_game
 from turkeypigs_env.games import GAMES
 
-pytestmark = pytest.mark.filterwarnings("ignore:An illegal action|Observation (is not|space for)")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.filterwarnings("ignore:An illegal action|Observation (is not|space for)"),
+]
 GAME, GYMNASIUM_ID, PETTINGZOO_ID = "dice_race", "turkeypigs/DiceRace-v0", "turkeypigs/dice_race-v0"
 TAKE, ROLL = 0, 1
 

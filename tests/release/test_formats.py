@@ -67,6 +67,7 @@ def test_the_experts_weights_give_the_same_values():
     np.testing.assert_allclose(values, np.load("expert/values.npy"), atol=1e-4)
 
 
+@pytest.mark.slow
 def test_the_experts_training_goes_on_from_its_checkpoint(monkeypatch):
     saved = torch.load("expert/checkpoint.pt")
     torch.save(saved | {"rounds": 1}, "expert/checkpoint.pt")  # So that one round is left.
@@ -92,6 +93,7 @@ def test_results_open_and_their_manifest_tells_which_files_are_ours(folder):
     assert not Path(folder, "replays").exists()
 
 
+@pytest.mark.slow
 def test_a_training_run_goes_on_against_its_files():
     curve = recorded("training/training.json")["curve"]
     run = library.train(TURKEY, out="training", resume=True, steps=2500, verdict_games=4)
