@@ -102,10 +102,9 @@ class Run:
 
     def _rows(self, result: Result) -> list[dict[str, Any]]:
         """Only a run that allows forfeits has a column for them."""
-        rows = result.rows()
-        return (
-            [r | {"forfeits": r.get("forfeits", 0)} for r in rows] if self.guard.forfeits else rows
-        )
+        if not self.guard.forfeits:
+            return result.rows()
+        return [row | {"forfeits": row.get("forfeits", 0)} for row in result.rows()]
 
     def _play_until(
         self, is_clear: Callable[[list[list[Outcome]]], bool], schedule: Schedule

@@ -29,7 +29,17 @@ def add_commands(commands: Any) -> None:
     parser.add_argument("--all", action="store_true", help="print it all without pausing")
     arguments.add_game(parser, "--game")
     arguments.add_rules(parser)
-    _add_review(commands)
+
+    summary = "find the mistakes and the luck in a game, or a player's habits in many"
+    parser = arguments.add_command(commands, "review", summary, _review)
+    parser.add_argument("file", metavar="FILE", help="a replay, or a folder of them")
+    who = parser.add_mutually_exclusive_group()
+    who.add_argument("--player", metavar="NAME", help="whose moves; in a folder, the one evaluated")
+    who.add_argument("--seat", dest="player", type=whole_number, metavar="N", help="or this seat's")
+    parser.add_argument("--worst", type=whole_number, metavar="N", help="list only N mistakes")
+    parser.add_argument("--out", metavar="DIR", help="save the positions of the listed mistakes")
+    parser.add_argument("--seed", type=whole_number, default=0, metavar="N", help="default 0")
+    arguments.add_game(parser, "--game")
 
 
 def _load(given: argparse.Namespace) -> Replay:
@@ -79,19 +89,6 @@ def _replay(given: argparse.Namespace) -> None:
                 return
             pausing = not answer.startswith("a")
         say("", page)
-
-
-def _add_review(commands: Any) -> None:
-    summary = "find the mistakes and the luck in a game, or a player's habits in many"
-    parser = arguments.add_command(commands, "review", summary, _review)
-    parser.add_argument("file", metavar="FILE", help="a replay, or a folder of them")
-    who = parser.add_mutually_exclusive_group()
-    who.add_argument("--player", metavar="NAME", help="whose moves; in a folder, the one evaluated")
-    who.add_argument("--seat", dest="player", type=whole_number, metavar="N", help="or this seat's")
-    parser.add_argument("--worst", type=whole_number, metavar="N", help="list only N mistakes")
-    parser.add_argument("--out", metavar="DIR", help="save the positions of the listed mistakes")
-    parser.add_argument("--seed", type=whole_number, default=0, metavar="N", help="default 0")
-    arguments.add_game(parser, "--game")
 
 
 def _row(move: Move) -> tuple[str, ...]:

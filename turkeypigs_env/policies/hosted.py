@@ -8,7 +8,7 @@ import sys
 import tempfile
 import uuid
 import weakref
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, Self
 
@@ -90,8 +90,9 @@ class _Guest:
     def of_policy(self, method: str, *arguments: Any) -> Any:
         return getattr(self._policy, method)(*arguments)
 
-    def of_host(self, method: str, *arguments: Any) -> Any:
-        return getattr(vars(self._policy)["_host"], method)(*arguments)
+    def call_each(self, method: str, calls: list[Any]) -> Any:
+        answers, error = vars(self._policy)["_host"].call_each(method, calls)
+        return answers, None if error is None else RemoteError.of(error)
 
 
 class BotProcess:
@@ -170,14 +171,11 @@ class BotProcess:
     def reset(self, seed: int | None) -> None:
         self.call("reset", seed)
 
-    def start(self, *arguments: Any) -> Any:
-        return self.call("of_host", "start", *arguments)
-
-    def act(self, *arguments: Any) -> Any:
-        return self.call("of_host", "act", *arguments, is_a_move=True)
-
-    def finish(self, *arguments: Any) -> None:
-        self.call("of_host", "finish", *arguments)
+    def call_each(self, method: str, calls: Iterable[Any]) -> Any:
+        try:
+            return self.call("call_each", method, [*calls], is_a_move=method == "act")
+        except (LostError, RemoteError) as error:
+            return [], error
 
 
 def end_process(key: str) -> None:

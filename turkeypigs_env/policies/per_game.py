@@ -81,6 +81,16 @@ class Host:
         self._factory = factory
         self._bots: dict[Place, Any] = {}
 
+    def call_each(self, method: str, calls: Iterable[Any]) -> tuple[list[Any], Any]:
+        """The answers up to any error, and that. So many calls can share one trip down a pipe."""
+        answers, call = [], getattr(self, method)
+        try:
+            for arguments in calls:
+                answers.append(call(*arguments))
+        except FAILURES as error:
+            return answers, error
+        return answers, None
+
     def start(self, place: Place, players: int, options: Any, seed: int) -> tuple[str, bool]:
         """Return the new bot's observation mode, and whether it wants events."""
         bot = self._bots[place] = self._factory()
@@ -127,13 +137,12 @@ class PerGamePolicy(UsersCode):
         self, games: Array, method: str, places: list[Place], *columns: Iterable[Any]
     ) -> list[Any]:
         """The host's answer for each place."""
-        answers, call = [], getattr(self._host, method)
-        for arguments in zip(places, *columns, strict=True):
-            try:
-                answers.append(call(*arguments))
-            except FAILURES as error:
-                index, seat = arguments[0]
-                raise self.failure(error, games[index], seat) from error
+        if not places:
+            return []
+        answers, error = self._host.call_each(method, zip(places, *columns, strict=True))
+        if error is not None:
+            index, seat = places[len(answers)]
+            raise self.failure(error, games[index], seat) from error
         return answers
 
     def begin_games(self, games: Array, indices: Array, held: Array) -> None:
