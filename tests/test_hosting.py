@@ -128,3 +128,20 @@ def test_a_file_beside_the_bot_that_it_cannot_find_gets_its_cure():
     write_files({"team/bot.py": "open('weights.txt')\n" + FIRST, "team/weights.txt": ""})
     with pytest.raises(ValueError, match=r"weights\.txt.*Path\(__file__\)\.parent"):
         load_policy("team/bot.py", TURKEY)
+
+
+def test_among_many_bots_with_memory_the_one_that_raised_is_named():
+    source = """
+from turkeypigs_env import per_game
+
+@per_game
+class Bot:
+    def start(self, seat, num_players, options, seed):
+        self.seat = seat
+
+    def act(self, observation, mask):
+        return mask.argmax() + 0 // int(self.seat - 2)
+"""
+    write_files({"bot.py": source})
+    with pytest.raises(PolicyError, match=r"in seat 2, raised ZeroDivisionError.*line 10"):
+        score("bot.py")
