@@ -31,9 +31,9 @@ lint: .venv/ready
 test: lint
 	$(PYTEST)
 
-# The last two keep only one core busy each, so they run side by side.
-test-slow: test-long
-	$(MAKE) --no-print-directory -j2 test-frameworks test-floors
+# The frameworks and the floors keep only one core busy, so the long tests run beside them.
+test-slow:
+	$(MAKE) --no-print-directory -j2 test-long test-frameworks test-floors
 
 test-long: .venv/ready
 	sh requirements/chromium.sh
