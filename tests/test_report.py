@@ -7,6 +7,7 @@ from dataclasses import replace
 from html.parser import HTMLParser
 from pathlib import Path
 
+import numpy as np
 import pytest
 from support import PIGS, TURKEY, VARIANTS, last_legal, write_files
 
@@ -105,3 +106,10 @@ def test_a_disagreement_is_explained(changed, unsettled, said):
     ratings = [Rating(name, 0, (0, 0), 0) for name in "abc"]
     sentences = Tournament(TURKEY, 4, {}, 0, "abc", cells, 0, ratings, unsettled).disagreements
     assert [said in each for each in sentences] == [True] * bool(said)
+
+
+@pytest.mark.parametrize("adjusts", [np.False_, np.True_])
+def test_a_numpy_boolean_gives_the_same_command_as_pythons(adjusts):
+    evaluate(PIGS, "random", "random", 4, max_turns=2, adjust_luck=adjusts, out="out")
+    words = shlex.split(page_in("out").command)
+    assert ("--adjust-luck" in words, str(adjusts) in words) == (adjusts, False)

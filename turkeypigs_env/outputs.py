@@ -15,7 +15,7 @@ from turkeypigs_env.support import checks, files, writing
 MANIFEST_FORMAT = 0
 
 
-def _short_hash(path: Path) -> str:
+def short_hash(path: Path) -> str:
     return files.hash_file(path)[:16]
 
 
@@ -87,7 +87,7 @@ class OutputFolder:
             self.notes = checks.typed(manifest.get("notes"), "notes", dict)
         except (ValueError, RecursionError):
             found = (name for name in self.files_without_manifest() if (self.path / name).is_file())
-            hashes, self.notes = {name: [_short_hash(self.path / name)] for name in found}, {}
+            hashes, self.notes = {name: [short_hash(self.path / name)] for name in found}, {}
         else:
             checks.format_version(manifest.get("format"), str(self._manifest), MANIFEST_FORMAT)
         self._hashes = {name: each for name, each in hashes.items() if self._is_listed(name)}
@@ -114,7 +114,7 @@ class OutputFolder:
 
     def is_as_written(self, name: str) -> bool:
         path = self.path / name
-        return self.has_written(name) and path.is_file() and _short_hash(path) in self._hashes[name]
+        return self.has_written(name) and path.is_file() and short_hash(path) in self._hashes[name]
 
     def check_reuse(self, holds_a_run: bool) -> None:
         if holds_a_run and not (self.resume or self.overwrite):

@@ -148,7 +148,8 @@ def compare(
         answer = first.policy, second.policy, difference, (low, high), first.games, better
         return Comparison(*answer, (first, second), merged([*first.failures, *second.failures]))
 
-    keywords = {"opponents": opponents, "games": games, "seed": seed, "adjust_luck": adjust_luck}
-    command = command_for("compare", setup, [a, b], keywords | guard.keywords)
+    keywords = {"opponents": opponents, "games": games, "seed": seed, **guard.keywords}
+    keywords |= {"adjust_luck": True} if adjust_luck else {}
+    command = command_for("compare", setup, [a, b], keywords)
     plan = [(number, chunk) for chunk in chunks for number in (0, 1)]
     return run.play(Comparison, matches, summarize, command, entries, plan, is_clear)

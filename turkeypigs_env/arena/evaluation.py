@@ -182,8 +182,9 @@ def evaluate(
     specs, weights = zip(*read_pool(opponents, "opponents"), strict=True)
     policies = Entries(setup, [policy, *specs], guard).policies
     match = duel(setup, policies, games, seed, 0, weights, adjust_luck)
-    keywords = {"opponents": opponents, "games": games, "seed": seed, "adjust_luck": adjust_luck}
-    command = command_for("evaluate", setup, [policy], keywords | guard.keywords)
+    keywords = {"opponents": opponents, "games": games, "seed": seed, **guard.keywords}
+    keywords |= {"adjust_luck": True} if adjust_luck else {}
+    command = command_for("evaluate", setup, [policy], keywords)
     return run.play(
         Evaluation, [match], lambda outcomes: summarize_duel(match, outcomes[0]), command
     )

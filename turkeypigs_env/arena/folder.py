@@ -54,7 +54,7 @@ class Folder(OutputFolder):
     ) -> None:
         super().__init__(path, resume, overwrite)
         self._request, self._policies, self._replays = request, policies, replays
-        self._run_id: str | None = None  # Until it has one, the folder holds what it held.
+        self._run_id: str | None = None  # Set by resuming, or when the first chunk is kept.
 
     def _stored_run_id(self) -> Any:
         try:

@@ -22,7 +22,7 @@ from turkeypigs_env.support.compiled import Array
 RAISE, FORFEIT = "raise", "forfeit"
 MAX_MOVE_TIME = 86_400
 _PRACTICE_SECONDS = 2
-_lost_in_practice: set[str] = set()  # The keys of processes, which then get no more of it.
+_lost_in_practice: set[str] = set()  # The keys of bots that hung or died in a practice game.
 
 
 @dataclass(frozen=True)
@@ -80,16 +80,14 @@ def practise(bot: Hosted) -> None:
         bot.player.is_on_the_clock = True
 
 
-def _start(bot: Hosted) -> None:
-    if (
-        not bot.player.is_running
-        and bot.player.move_time
-        and bot.player.key not in _lost_in_practice
-    ):
+def _warm_up_process(bot: Hosted) -> None:
+    """A new process on the clock first plays a practice game, unless an earlier one died in it."""
+    process = bot.player
+    if process.move_time and not process.is_running and process.key not in _lost_in_practice:
         with contextlib.suppress(PolicyError):
             practise(bot)
-        if not bot.player.is_running:
-            _lost_in_practice.add(bot.player.key)
+        if not process.is_running:
+            _lost_in_practice.add(process.key)
 
 
 class GuardedGames:
@@ -142,7 +140,7 @@ class GuardedGames:
             retirement.reason = RETIRED
             raise retirement
         if owner in self._bots:
-            _start(self._bots[owner])
+            _warm_up_process(self._bots[owner])
             policy.reset(seed)
         if policy.has_memory:
             policy.begin_games(table.games, np.arange(1), table.seats_of(owner, np.arange(1)))

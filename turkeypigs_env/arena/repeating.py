@@ -17,7 +17,6 @@ def command_for(
 ) -> str:
     """Only a benchmark of every game has no `setup`."""
     game: list[str] = []
-    keywords = {key: value for key, value in keywords.items() if value is not False}
     if setup is not None:
         keywords = {**keywords, **_changed_rules(setup)}
         if function == "benchmark":  # There the game is optional, and so a keyword.

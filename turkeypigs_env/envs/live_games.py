@@ -77,7 +77,7 @@ class LiveGames(Versioned):
         self.next_streams: Array | None = None  # From a seed that waits for the next reset.
         self.first_record = setup.blank(1)  # How the episode began, for a lone game's replay.
         self.lock = threading.RLock()
-        self._reset_in = os.getpid()  # A forked child has another.
+        self._owner_pid = os.getpid()  # If it differs, this is a copy in a forked process.
 
     def __getstate__(self) -> dict[str, Any]:
         return super().__getstate__() | {"lock": None}
@@ -88,7 +88,7 @@ class LiveGames(Versioned):
         self.note_copy()
 
     def note_copy(self) -> None:
-        self._reset_in, self._decisions_when_copied = os.getpid(), self.records["decisions"].copy()
+        self._owner_pid, self._decisions_when_copied = os.getpid(), self.records["decisions"].copy()
 
     @property
     def games(self) -> Array:
@@ -114,13 +114,13 @@ class LiveGames(Versioned):
         if self.count == 1:
             self.first_record = dealt
         self.started, self.next_streams = True, None
-        self._reset_in, self._decisions_when_copied = os.getpid(), None
+        self._owner_pid, self._decisions_when_copied = os.getpid(), None
 
     def _own_streams(self) -> Array:
         """A copy that was played on keeps its future. One that is reset first is a new one."""
         copied_at = self._decisions_when_copied
         is_unplayed_copy = copied_at is not None and (copied_at == self.records["decisions"]).all()
-        if not self.started or is_unplayed_copy or self._reset_in != os.getpid():
+        if not self.started or is_unplayed_copy or self._owner_pid != os.getpid():
             return seeds.batch_streams(None, self.count)
         return np.asarray(self.records["streams"][:, EPISODES])
 

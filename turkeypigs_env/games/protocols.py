@@ -109,7 +109,7 @@ class OptionsModule(Protocol):
     def store_options(self, g: Record, options: Mapping[str, Any]) -> None: ...
 
     def shown_options(self, games: Array) -> dict[str, Any]:
-        """Those that observations show, from games that were made to look like some."""
+        """The options that observations reveal, read from states that were sampled from them."""
 
 
 class DrawsModule(Protocol):

@@ -30,7 +30,7 @@ from turkeypigs_env.support import files, user_code
 
 MAX_FILE_BYTES = 100_000_000
 __path__: list[str] = []
-_turn = threading.RLock()
+_import_lock = threading.RLock()  # All threads share sys.modules and sys.path.
 
 
 class _BotFiles(MetaPathFinder, Loader):
@@ -79,7 +79,7 @@ class BotFolder:
 
     @contextlib.contextmanager
     def in_force(self) -> Iterator[None]:
-        with _turn:
+        with _import_lock:
             hidden = {name: sys.modules.pop(name) for name in self._namesakes()}
             sys.modules.update(self._modules)
             known, path, cwd = len(sys.modules), sys.path, os.getcwd()

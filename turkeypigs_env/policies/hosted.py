@@ -255,7 +255,7 @@ def load_apart(setup: Setup, spec: Any, move_time: float | None = None) -> Polic
 
 
 def check_unchanged(policy: Policy, saved: Any) -> None:
-    """Raise with the reason, unless it is. `saved` is the `identity` that the run kept."""
+    """Raise with the reason unless the policy matches `saved`, the identity that a run kept."""
     if (now := policy.identity()) is None or not isinstance(saved, dict):
         raise ValueError(
             f"whether {policy.name} has changed cannot be told. That needs a bot to be given as "

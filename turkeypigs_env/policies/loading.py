@@ -93,14 +93,14 @@ def policy_for(setup: Setup, spec: Any) -> Policy:
 def kind_of(spec: str) -> Literal["built-in", "python", "module", "sb3", "data", None]:
     """What a spec's text names, if anything. Only "built-in" and "data" run no code."""
     head = split(spec.strip())[0]
-    python, found = _PYTHON_FILE.fullmatch(head), _find_file(Path(head))
+    python = _PYTHON_FILE.fullmatch(head)
     if head.lower() in BUILT_IN:
         return "built-in"
     if python and os.path.isfile(os.path.expanduser(python["file"])):
         return "python"
     if _is_import(head):
         return "module"
-    if found is None:
+    if (found := _find_file(Path(head))) is None:
         return None
     return "python" if _is_python(found) else "sb3" if _is_sb3(found) else "data"
 

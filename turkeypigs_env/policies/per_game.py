@@ -82,7 +82,7 @@ class Host:
         self._bots: dict[Place, Any] = {}
 
     def call_each(self, method: str, calls: Iterable[Any]) -> tuple[list[Any], Any]:
-        """The answers up to any error, and that. So many calls can share one trip down a pipe."""
+        """Return the answers before any error, and the error. All share one trip down a pipe."""
         answers, call = [], getattr(self, method)
         try:
             for arguments in calls:

@@ -22,7 +22,7 @@ MAX_MODEL_BYTES = 2_000_000_000
 NOTE_FORMAT = 2
 _NOTE = "turkeypigs.json"
 _NEEDED = ("policy_class", "policy_kwargs", "observation_space", "action_space")
-# To what it was shown, and so to any VecNormalize.
+# These tell which observations the model trained on, and so whether it needs VecNormalize.
 _CLUES = ("_last_obs", "_last_original_obs", "num_timesteps", "buffer_size", CARRIED_STATISTICS)
 
 

@@ -181,7 +181,7 @@ class UsersCode(Policy):
 
 
 class UserPolicy(UsersCode):
-    adapts = False  # Whether a bot that turns out to take one decision gets that, or only advice.
+    adapts = False  # Whether to wrap a one-decision bot in `one_at_a_time`, rather than raise.
     _seed: int | None = None
 
     def __init__(self, setup: Setup, name: str, player: Any) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from turkeypigs_env.outputs import OutputFolder
+from turkeypigs_env.outputs import OutputFolder, short_hash
 from turkeypigs_env.policies.trained import POLICY_FILE, POLICY_FORMAT
 from turkeypigs_env.selfplay.checkpoint import CHECKPOINT, CHECKPOINT_FORMAT
 from turkeypigs_env.support import checks, files, writing
@@ -29,7 +29,7 @@ class TrainingFolder(OutputFolder):
     def __init__(self, path: files.PathLike, resume: bool, overwrite: bool) -> None:
         super().__init__(path, resume, overwrite)
         self._has_saved = self.is_retried = False
-        self.summaries: list[Path] = []  # Of several runs, which go when this one is replaced.
+        self.summaries: list[Path] = []  # Those of `train_seeds`. Replacing this run removes them.
         self.new_notes: dict[str, str] = {}  # They replace the old run's with the first save.
 
     def files_without_manifest(self) -> Iterator[str]:
@@ -99,7 +99,7 @@ class SeedsFolder(OutputFolder):
 
     def _checkpoints(self) -> dict[str, str]:
         found = {str(seed): path / CHECKPOINT for seed, path in self.paths.items()}
-        return {seed: files.hash_file(file)[:16] for seed, file in found.items() if file.is_file()}
+        return {seed: short_hash(file) for seed, file in found.items() if file.is_file()}
 
     def check(self) -> None:
         started = self._checkpoints() if self.resume else {}

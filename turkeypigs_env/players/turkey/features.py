@@ -191,11 +191,11 @@ def _add_outcome(g: Record, me: int, fat_before: int, weight: float, out: Record
 
 @jit
 def preview(g: Record, order: Array, guesses: Array, actions: Array, moves: Array) -> None:
-    """How each move would turn out if the game ended with the next deal.
+    """Fill in how each move would turn out if the game ended with the next deal.
 
     A small network cannot work out the last weighing from counts, so late in the game it is shown
     trials of the round. They use a fixed seed and public fields only, so they follow from the
-    observation. Fill in the preview of each move. `guesses` has a row for each seat in `order`.
+    observation. `guesses` has a row for each seat in `order`.
     """
     trials, me = _count_trials(g), g.to_act
     if trials == 0:
