@@ -1,5 +1,6 @@
 """Workers, threads and memory."""
 
+import contextlib
 import importlib
 import os
 import subprocess
@@ -94,8 +95,9 @@ def test_workers_end_with_a_killed_command():
             time.sleep(0.05)
         workers = [psutil.Process(int(mark.name[4:])) for mark in marks]
         command.kill()
-    left = psutil.wait_procs(workers, timeout=5)[1]
-    assert [worker.status() for worker in left] == [psutil.STATUS_ZOMBIE] * len(left)
+    for worker in psutil.wait_procs(workers, timeout=5)[1]:
+        with contextlib.suppress(psutil.NoSuchProcess):  # It can be reaped at any moment.
+            assert worker.status() == psutil.STATUS_ZOMBIE
 
 
 @pytest.mark.filterwarnings("ignore:An illegal action")

@@ -1,3 +1,4 @@
+import contextlib
 import os
 import signal
 import socket
@@ -100,12 +101,16 @@ def test_forfeits_and_comparisons_are_those_of_a_local_run(address):
 
 
 def test_the_cluster_stays_on_the_loopback(address):
-    processes = psutil.Process().children(recursive=True)
-    listening = [c.laddr.ip for p in processes for c in p.net_connections() if c.status == "LISTEN"]
+    listening, words = [], []
+    for process in psutil.Process().children(recursive=True):
+        with contextlib.suppress(psutil.NoSuchProcess):  # Ray ends idle workers at any moment.
+            words += process.cmdline()
+            listening += [c.laddr.ip for c in process.net_connections() if c.status == "LISTEN"]
     assert address.startswith("127.0.0.1:")
     assert listening
     assert {ip.removeprefix("::ffff:") for ip in listening} <= {"127.0.0.1", "::1"}
-    assert not [p for p in processes if any(word.endswith("dashboard.py") for word in p.cmdline())]
+    assert any(word.endswith("raylet") for word in words)
+    assert not any(word.endswith("dashboard.py") for word in words)
 
 
 def test_a_users_module_reaches_nodes_that_lack_it(address):
