@@ -33,6 +33,11 @@ def command(capsys, monkeypatch):
     return run
 
 
+def test_a_time_is_printed_in_ascii(command):
+    printed = command("evaluate", "pigs", "random", "--games=400", "--workers=1")
+    assert re.search(r"\d [um]s a decision", printed)
+
+
 def test_evaluate_prints_the_arenas_figures_with_flags_over_the_rules_file(command):
     Path("rules.toml").write_text("bonus_cards = true\nsplit_dice = true\nnum_players = 5")
     flags = [

@@ -116,6 +116,17 @@ def test_events_follow_each_episode_and_are_the_callers_own(game):
     assert parallel.events() == env.events()
 
 
+def test_asking_for_the_events_again_replays_only_the_new_moves(game, monkeypatch):
+    env, replayed = advanced(aec(game), 9), []
+    env.events()
+    advanced(env, 2)
+    kernels = env.setup.game.kernels
+    move_one = kernels.move_one
+    monkeypatch.setattr(kernels, "move_one", lambda *given: replayed.append(move_one(*given)))
+    env.events()
+    assert len(replayed) == 2
+
+
 def test_an_opponent_is_told_all_of_its_game_and_nothing_of_the_next(game):
     env, random = single(game, opponents=Diarist, num_players=5), np.random.default_rng(0)
     for seed in range(3):

@@ -25,8 +25,8 @@ def _colour(share: float, par: float) -> str:
 
 @functools.cache
 def _template() -> jinja2.Template:
-    count = "{:,}".format
-    return load_template(__package__, "report.html", colour=_colour, duration=duration, count=count)
+    count, time = "{:,}".format, functools.partial(duration, microseconds="µs")
+    return load_template(__package__, "report.html", colour=_colour, duration=time, count=count)
 
 
 def _without_folders(data: Any, folders: list[str]) -> Any:

@@ -30,10 +30,11 @@ def plural(count: int, noun: str) -> str:
     return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
-def duration(seconds: float) -> str:
+def duration(seconds: float, microseconds: str = "us") -> str:
+    """The default unit is in ASCII, as some terminals have no µ."""
     if seconds >= 1e-3:
         return f"{seconds * 1e3:,.1f} ms"
-    return f"{seconds * 1e6:.1f} µs" if seconds else "-"
+    return f"{seconds * 1e6:.1f} {microseconds}" if seconds else "-"
 
 
 def listed(words: Sequence[str]) -> str:

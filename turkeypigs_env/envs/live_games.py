@@ -13,7 +13,7 @@ from turkeypigs_env.envs.referee import Referee
 from turkeypigs_env.envs.rendering import Renderer, check_render_mode
 from turkeypigs_env.games import seeds
 from turkeypigs_env.games.chance import EPISODES
-from turkeypigs_env.games.events import Event, all_events
+from turkeypigs_env.games.events import Event, EventLog
 from turkeypigs_env.games.setup import Setup, as_bytes
 from turkeypigs_env.replays import Replay
 from turkeypigs_env.support import checks, memory
@@ -57,6 +57,7 @@ def locked(method: _Method) -> _Method:
 class LiveGames(Versioned):
     """Every interface keeps its games in one of these, be they one or thousands."""
 
+    _event_log: EventLog | None = None
     _decisions_when_copied: Array | None = None
 
     def __init__(
@@ -80,7 +81,7 @@ class LiveGames(Versioned):
         self._owner_pid = os.getpid()  # If it differs, this is a copy in a forked process.
 
     def __getstate__(self) -> dict[str, Any]:
-        return super().__getstate__() | {"lock": None}
+        return super().__getstate__() | {"lock": None, "_event_log": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
@@ -151,7 +152,9 @@ class LiveGames(Versioned):
     @locked
     def events(self, actions: Sequence[int]) -> list[Event]:
         self.check_started()
-        return all_events(self.setup, self.first_record, actions)
+        if self._event_log is None or self._event_log.first_record is not self.first_record:
+            self._event_log = EventLog(self.setup, self.first_record)
+        return self._event_log.events(actions)
 
     @locked
     def render(self, index: int = 0) -> Any:

@@ -47,12 +47,21 @@ def as_events(game: Game, rows: Sequence[list[int]], num_players: int) -> list[E
     return [describe(row, num_players) for row in rows]
 
 
-def all_events(setup: Setup, first_record: Array, actions: Sequence[int]) -> list[Event]:
-    """A record keeps only the latest, so this plays a copy of the game again."""
-    games, rewards = setup.copy(first_record), np.empty(setup.num_players)
-    rows = events_since(g := games[0], 0)
-    for action in actions:
-        told = g.event_count
-        setup.game.kernels.move_one(games, action, rewards)
-        rows += events_since(g, told)
-    return as_events(setup.game, rows, setup.num_players)
+class EventLog:
+    """All of one game's events. A record keeps only the latest, so this plays a copy along."""
+
+    def __init__(self, setup: Setup, first_record: Array) -> None:
+        self.first_record, self._setup = first_record, setup
+        self._games, self._played = setup.copy(first_record), 0
+        self._rows = events_since(self._games[0], 0)
+
+    def events(self, actions: Sequence[int]) -> list[Event]:
+        """`actions` are all of the game's so far. Only those since the last call are played."""
+        setup, g = self._setup, self._games[0]
+        rewards = np.empty(setup.num_players)
+        for action in actions[self._played :]:
+            told = g.event_count
+            setup.game.kernels.move_one(self._games, action, rewards)
+            self._rows += events_since(g, told)
+        self._played = len(actions)
+        return as_events(setup.game, self._rows, setup.num_players)
