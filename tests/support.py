@@ -197,3 +197,8 @@ def tiny_model(game, seed=0, env=None, **keywords):
 
 def weights_of(game, suffix=""):
     return ROOT / f"turkeypigs_env/players/weights/{game}_v0{suffix}.npz"
+
+
+def overlap(first, second):
+    """Whether two intervals share a point."""
+    return first[0] <= second[1] and second[0] <= first[1]

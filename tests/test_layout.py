@@ -12,8 +12,8 @@ from support import ROOT, aec, decisions, run_python
 from turkeypigs_env import GameBatch, load_policy
 from turkeypigs_env.games import get_game
 from turkeypigs_env.players.network import compute_features
-from turkeypigs_env.players.pigs import features as pigs_inputs
-from turkeypigs_env.players.turkey import features as turkey_inputs
+from turkeypigs_env.players.pigs import features as pigs_features
+from turkeypigs_env.players.turkey import features as turkey_features
 from turkeypigs_env.support import cache, memory, pickles
 
 FEATURES = """
@@ -70,9 +70,11 @@ def test_only_the_packages_that_the_cache_watches_hold_compiled_code():
 
 
 def test_every_reading_of_a_moves_slot_has_one_size():
-    assert turkey_inputs.COOP_MOVE.itemsize == turkey_inputs.FEED_MOVE.itemsize
-    assert turkey_inputs.COOP_MOVE.fields["preview"] == turkey_inputs.FEED_MOVE.fields["preview"]
-    readings = (pigs_inputs.PURCHASE, pigs_inputs.PLACEMENT, pigs_inputs.WOLF_TARGET)
+    assert turkey_features.COOP_MOVE.itemsize == turkey_features.FEED_MOVE.itemsize
+    assert (
+        turkey_features.COOP_MOVE.fields["preview"] == turkey_features.FEED_MOVE.fields["preview"]
+    )
+    readings = (pigs_features.PURCHASE, pigs_features.PLACEMENT, pigs_features.WOLF_TARGET)
     assert len({reading.itemsize for reading in readings}) == 1
 
 

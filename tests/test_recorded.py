@@ -14,7 +14,7 @@ import shutil
 
 import pytest
 from api_reference import reference
-from support import PIGS, ROOT, TURKEY, VARIANTS, aec, is_over
+from support import PIGS, ROOT, TURKEY, VARIANTS, aec, is_over, overlap
 
 from turkeypigs_env import (
     action_name,
@@ -115,8 +115,7 @@ def test_stored_games_open(game):
 def test_stored_policies_results_and_checkpoints_open():
     saved = load_results(STORED / "results_0.json")
     again = evaluate(TURKEY, STORED / "run_0", saved["opponents"], saved["games"], saved["seed"])
-    assert again.interval[0] <= saved["interval"][1]
-    assert again.interval[1] >= saved["interval"][0]
+    assert overlap(again.interval, saved["interval"])
     shutil.copytree(STORED / "run_0", "run")
     resumed = train(TURKEY, out="run", resume=True, steps=36_000, verdict_games=4)
     assert resumed.curve[-2].steps >= 30_000

@@ -9,7 +9,7 @@ import numpy as np
 import pins
 import pytest
 from pins import FIRST as STORED
-from support import aec, files_in
+from support import aec, files_in, overlap
 
 import turkeypigs_env as library
 from turkeypigs_env.arena.folder import load_results
@@ -17,10 +17,6 @@ from turkeypigs_env.arena.folder import load_results
 
 def recorded(name, release=STORED):
     return json.loads((release / name).read_text())
-
-
-def overlap(first, second):
-    return first[0] <= second[1] and second[0] <= first[1]
 
 
 @pytest.mark.parametrize("setup", pins.SETUPS)

@@ -24,7 +24,6 @@ from turkeypigs_env.support.files import as_argument, quoted
 
 PERSON = "you"
 _LATEST = ""
-_SAFE = ("built-in", "data")
 
 
 def add_commands(commands: Any) -> None:
@@ -95,6 +94,10 @@ def _latest_unfinished(game: str) -> Path:
     raise FileNotFoundError(f"this folder has no unfinished game of {game}; name its file")
 
 
+def _may_run_code(spec: str) -> bool:
+    return kind_of(spec) not in ("built-in", "data")
+
+
 def _saved_game(given: argparse.Namespace) -> tuple[Replay, Path]:
     path = Path(given.resume or given.save or _latest_unfinished(given.game)).expanduser()
     replay = load_replay(path)
@@ -109,7 +112,7 @@ def _saved_game(given: argparse.Namespace) -> tuple[Replay, Path]:
         seat if given.seat is None else given.seat, "--seat", 0, setup.num_players - 1
     )
     against = given.against or [*players[seat + 1 :], *players[:seat]] or ["pretrained"]
-    if not given.against and (foreign := [spec for spec in against if kind_of(spec) not in _SAFE]):
+    if not given.against and (foreign := [spec for spec in against if _may_run_code(spec)]):
         raise ValueError(
             f"{path} was played against {foreign[0]}; a saved game loads no code by itself, "
             "so name the opponents with --against"
@@ -155,6 +158,6 @@ def _play(given: argparse.Namespace) -> None:
         _offer_review(replay, path)
         return
     command = f"turkeypigs play {given.game} --resume {as_argument(path)}"
-    if given.against and any(kind_of(spec) not in _SAFE for spec in loaded):
+    if given.against and any(map(_may_run_code, loaded)):
         command += f" --against {' '.join(map(quoted, given.against))}"
     say("", f"Saved. Go on with: {command}")

@@ -64,7 +64,7 @@ class BatchStep(Versioned):
 
 
 def step_arrays(setup: Setup, count: int, out: Any) -> list[Array]:
-    """Those with a row for every game, in the kernel's order: new ones, or those of `out`."""
+    """The arrays that the step kernel fills, in its order. They are new, or those of `out`."""
     layout = setup.encoder.layout
     forms: dict[str, tuple[tuple[int, ...], Any]] = {
         "observations": ((count, layout.size), layout.dtype),

@@ -262,7 +262,7 @@ def sample_position(
 
 
 def sample_states(setup: Setup, observations: ObservationLike, samples: Any, seed: Any) -> Array:
-    """So many for each observation in turn, with the observer in seat 0."""
+    """Draw `samples` states that fit each observation in turn, with the observer in seat 0."""
     game, rows = setup.game, np.atleast_2d(check_observations(setup.game, observations))
     samples = checks.integer(samples, "samples", 1)
     if not len(rows):
@@ -272,7 +272,7 @@ def sample_states(setup: Setup, observations: ObservationLike, samples: Any, see
 
 
 def states_like(setup: Setup, rows: Array, streams: Array) -> Array:
-    """One for each stream of episodes, and equally many for each checked observation."""
+    """Draw a state for each of `streams`, equally many for each checked observation in `rows`."""
     check_scoring(setup, rows)
     game, games = setup.game, setup.blank(len(streams))
     games["streams"][:, EPISODES] = streams

@@ -74,7 +74,7 @@ class TrainingFolder(OutputFolder):
 
 
 class SeedsFolder(OutputFolder):
-    """That of `train_seeds`: a summary, and a subfolder for each run."""
+    """The folder of `train_seeds`: a summary, and a subfolder for each run."""
 
     KIND, LISTED = "seeds", r"seeds\.json|curves\.png"
 

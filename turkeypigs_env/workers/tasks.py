@@ -69,7 +69,8 @@ def _on_processes(
     try:
         results = pool(joblib.delayed(_run)(packed, *each) for each in tasks.items())
         try:
-            yield from iter(results.__next__, None)  # Which leaves the closing to us.
+            # `yield from results` would close it on an early stop, before the warning is silenced.
+            yield from iter(results.__next__, None)
         finally:
             with warnings.catch_warnings(action="ignore"):  # That tasks were cancelled.
                 results.close()
