@@ -29,7 +29,7 @@ def decisions(game: str, count: int = 60) -> tuple[np.ndarray, np.ndarray]:
 def playouts_of_search(game: str, seen: np.ndarray, masks: np.ndarray) -> int:
     """Run its outer loop as Python, with trials that only count their playouts."""
     (folder, tried), policy, counts = SEARCHES[game], load_policy("search", game), []
-    module = importlib.import_module(f"turkeypigs_env.players.{folder}.search")
+    module = importlib.import_module(f"turkeypigs_env.players.scripted.{folder}_search")
     with mock.patch.object(module, "_trial", lambda *given: counts.append(given[-1][tried].sum())):
         for g in policy.determinize(seen, masks, np.zeros(len(seen), np.uint64)):
             module.search(g, policy.style, policy.budget, np.zeros(masks.shape[1]))

@@ -6,12 +6,12 @@ from collections.abc import Callable
 from typing import Any
 
 from turkeypigs_env.arena.evaluation import duel
-from turkeypigs_env.arena.matches import cut, play_chunk
+from turkeypigs_env.arena.matches import cut_into_chunks, play_chunk
 from turkeypigs_env.games import GAMES
 from turkeypigs_env.games.setup import Setup
-from turkeypigs_env.policies import policy_for
-from turkeypigs_env.workers.ray_cluster import connected
-from turkeypigs_env.workers.tasks import run_tasks
+from turkeypigs_env.specs import policy_for
+from turkeypigs_env.support.ray_cluster import connected
+from turkeypigs_env.support.workers import run_tasks
 
 TASKS = 500
 
@@ -30,7 +30,7 @@ def main() -> None:
             setup = Setup(game, {})
             policies = [policy_for(setup, spec) for spec in ("pretrained", "heuristic")]
             work = functools.partial(play_chunk, setup, policies)
-            chunks = cut(duel(setup, policies, 32 * 1024, 0))
+            chunks = cut_into_chunks(duel(setup, policies, 32 * 1024, 0))
             outcome = work(chunks[0])
             # The same data goes each way, but no games are played.
             idle = functools.partial(lambda _work, answer, _chunk: answer, work, outcome)

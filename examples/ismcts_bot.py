@@ -7,7 +7,8 @@ import numpy as np
 from open_spiel.python.algorithms.ismcts import ISMCTSBot
 
 from turkeypigs_env import evaluate
-from turkeypigs_env.openspiel import PlayoutEvaluator, from_openspiel
+from turkeypigs_env.bots.openspiel import from_openspiel
+from turkeypigs_env.openspiel import PlayoutEvaluator
 
 SIMULATIONS = 40
 

@@ -2,7 +2,7 @@ import os
 
 import pytest
 from hypothesis import settings
-from support import GAMES
+from testkit import GAMES
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=12)
 settings.load_profile("seeded")

@@ -10,7 +10,7 @@ import gymnasium
 import pyspiel
 import pytest
 from api_reference import DOCUMENTED, arguments, is_result
-from support import MODULES, ROOT, TURKEY
+from testkit import MODULES, ROOT, TURKEY
 
 import turkeypigs_env as library
 from turkeypigs_env import openspiel, sb3

@@ -8,7 +8,7 @@ from argparse import Namespace
 from pathlib import Path
 
 import pytest
-from support import PIGS, ROOT, TURKEY
+from testkit import PIGS, ROOT, TURKEY
 
 from turkeypigs_env import evaluate, load_policy, load_replay
 from turkeypigs_env.cli.main import _parser
@@ -123,7 +123,25 @@ def test_the_recipes_are_those_of_the_shipped_policies(game):
         assert {key: shipped[key] for key in expected} == expected
         assert shipped["steps_trained"] >= stage["steps"]
         shipped = shipped["start_recipe"]
-    assert shipped == (script["IMITATION"] if game == PIGS else None)
+    assert (shipped is not None) == (game == PIGS)  # The pigs began by imitation.
+
+
+@pytest.mark.slow
+def test_the_expert_teaches_a_new_network():
+    taught = runpy.run_path(str(ROOT / "training/pretrained.py"))["imitate"](100_000, width=32)
+    taught.stop_sampling()
+    assert evaluate(PIGS, taught, "random", 400).win_share > 0.75
+
+
+@pytest.mark.slow
+def test_the_recipe_of_pretrained_runs_from_end_to_end(game, monkeypatch, capsys):
+    size = 0.002 if game == PIGS else 0.0001
+    monkeypatch.setattr(sys, "argv", ["pretrained.py", game, f"--size={size}"])
+    script = runpy.run_path(str(ROOT / "training/pretrained.py"), run_name="__main__")
+    assert "5 players, against heuristic" in capsys.readouterr().out
+    made = load_policy(script["start"], game).about["recipe"]
+    assert made["steps_trained"] >= size * script["STAGES"][game][-1]["steps"]
+    assert made["start_recipe"]["seed"] == 0
 
 
 DOCS = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

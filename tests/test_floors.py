@@ -7,7 +7,7 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 from pettingzoo.test import api_test, parallel_api_test
 from sb3_contrib import MaskablePPO
-from support import IDS, MODULES, TINY, TURKEY, advanced, aec, single, write_files
+from testkit import IDS, MODULES, TINY, TURKEY, advanced, aec, single, write_files
 
 from turkeypigs_env import evaluate, make_sb3_vec_env, openspiel, train
 from turkeypigs_env.cli.main import main

@@ -1,282 +1,218 @@
-"""The games in OpenSpiel: its own checks, the same rules and odds as ours, and no secret told."""
+"""Our policies in OpenSpiel, and its bots in our arena."""
 
-import collections
-import itertools
-import json
 import pickle
+import runpy
+from pathlib import Path
 
 import numpy as np
 import pyspiel
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
-from open_spiel.python.observation import make_observation
-from scipy import stats
-from support import (
-    GAMES,
-    OPTIONS,
+from open_spiel.python import policy as spiel_policy
+from open_spiel.python.algorithms import evaluate_bots, expected_game_score
+from open_spiel.python.bots.uniform_random import UniformRandomBot
+from testkit import (
     PIGS,
+    ROOT,
     TABLES,
     TURKEY,
     VARIANTS,
     advanced,
     aec,
-    house,
-    legal,
-    pigs_position,
-    play,
+    cards,
     run_python,
-    wander,
+    single,
+    turkey_position,
+    write_files,
 )
 
-from turkeypigs_env import convert_observation
-from turkeypigs_env.games import get_game
-from turkeypigs_env.games.pigs.state import TILE_REVEAL, TILES
-from turkeypigs_env.games.turkey.state import CARD_NAMES
-from turkeypigs_env.openspiel import load_game, node
-from turkeypigs_env.openspiel.pigs import next_step
-
-END = CARD_NAMES.index("thanksgiving")
+from turkeypigs_env import PolicyError, evaluate, load_policy, load_replay, per_game
+from turkeypigs_env.bots.openspiel import from_openspiel
+from turkeypigs_env.openspiel import PlayoutEvaluator, as_bot, as_policy
+from turkeypigs_env.openspiel_games.game import load_game
 
 
-def decided(state, random):
-    while state.is_chance_node():
-        outcomes, odds = zip(*state.chance_outcomes(), strict=True)
-        state.apply_action(random.choice(outcomes, p=odds))
-    return state
+class Witness(pyspiel.Bot):
+    def __init__(self, seed, seen):
+        super().__init__()
+        self.random, self.seen, self.told = np.random.default_rng(seed), seen, {}
 
+    def inform_action(self, state, player, action):
+        self.told[state.move_number()] = (player, action)
 
-def all_that_is_told(state, player):
-    tensor = state.observation_tensor(player)
-    return state.information_state_string(player), state.observation_string(player), tensor
+    def step(self, state):
+        steps = [(each.player, each.action) for each in state.full_history()]
+        public = enumerate(steps[: len(steps) - len(state.node.secrets)])
+        assert self.told == {n: step for n, step in public if step[0] != state.current_player()}
+        self.seen.append(state.observation_tensor())
+        return self.random.choice(state.legal_actions())
 
 
 @pytest.mark.parametrize(("name", "players"), TABLES)
 @pytest.mark.parametrize("varied", [False, True])
-def test_openspiels_own_checks_pass(name, players, varied):
-    short = {"max_turns": 15} if name == PIGS else {}  # Each step serialises all before it.
-    game = pyspiel.load_game(f"python_{name}", {"players": players, **short})
-    if varied:
-        game = load_game(name, num_players=players, **VARIANTS[name], **short)
-    pyspiel.random_sim_test(game, num_sims=1, serialize=True, verbose=False)
+def test_a_bot_in_our_arena_is_shown_the_real_game_from_its_deal(name, players, varied):
+    bots, options = [], VARIANTS[name] if varied else {}
+
+    @from_openspiel
+    def witness(game, seat, seed):
+        assert game.new_initial_state().is_chance_node()
+        bots.append([])
+        return Witness(seed, bots[-1])
+
+    evaluate(
+        name, witness, "random", 2 * players, num_players=players, out="o", replays=10, **options
+    )
+    really_seen = []
+    for path in sorted(Path("o/replays").iterdir()):
+        replay = load_replay(path)
+        seat, setup = replay.players.index("witness"), replay.setup
+        states = setup.stack(replay.states())[:-1]
+        rows = np.flatnonzero(states["to_act"] == seat)
+        really_seen.append(setup.encoder.observe(states, rows, states["to_act"][rows])[0].tolist())
+    assert sorted(bots) == sorted(really_seen)
 
 
-def test_they_pass_from_a_position_and_in_another_mode(game):
-    position = advanced(aec(game, num_players=3), 22).snapshot()
-    started = load_game(game, position=position, observation="compact")
-    pyspiel.random_sim_test(started, num_sims=1, serialize=True, verbose=False)
-    env, state = aec(game, position=position, num_players=3), started.new_initial_state()
-    seen = convert_observation(game, env.last()[0]["observation"], "compact")
-    assert state.observation_tensor() == seen.tolist()
-    assert state.legal_actions() == legal(env)
+def test_a_bot_joins_a_game_that_began_at_a_position(game):
+    seen = []
+    env = single(game, opponents=from_openspiel(lambda _game, _seat, seed: Witness(seed, seen)))
+    _, info = env.reset(seed=0, options={"position": advanced(aec(game), 23).snapshot()})
+    is_over = False
+    while not is_over:
+        *_, is_over, _, info = env.step(info["action_mask"].argmax())
+    assert len(seen) > 20
 
 
-def follow_turkeys(start, _events):
-    cards = iter([*np.argmax(start["coops"], axis=1), *map(CARD_NAMES.index, start["deck"])])
-    return lambda _state: next(cards)
+def test_a_bot_is_not_shown_the_secret_choices_before_its_own():
+    shown = []
+
+    class Spy(pyspiel.Bot):
+        def step(self, state):
+            shown.extend(card for _, card in state.node.secrets)
+            return state.legal_actions()[0]
+
+    evaluate(TURKEY, Spy(), lambda _seen, masks: masks.argmax(axis=-1), 8)
+    assert np.bincount(shown) / len(shown) == pytest.approx([1 / 6] * 6, abs=0.1)
 
 
-def follow_pigs(start, events):
-    tiles = [iter(start["stacks"][tile]) for tile in TILES]
-    draws = (event for event in events if event["type"] in ("roll", "blow"))
-
-    def outcome(state):
-        if state.node.g.chance_event == TILE_REVEAL:
-            return next(tiles[state.node.g.chance_subject])
-        return next_step(state.node.g, [next(draws)], None)
-
-    return outcome
-
-
-@pytest.mark.parametrize("name", GAMES)
-@settings(max_examples=6)
-@given(data=st.data(), seed=st.integers(0, 1000))
-def test_a_game_replayed_there_shows_the_same_and_ends_the_same(name, data, seed):
-    options = {"num_players": data.draw(st.sampled_from(get_game(name).player_counts))}
-    options |= data.draw(OPTIONS[name])
-    env, state = aec(name, seed, **options), load_game(name, **options).new_initial_state()
-    start = env.snapshot()
-    views = [(action, env.agent_selection, *env.last()[0].values()) for action in wander(env, seed)]
-    follow = {TURKEY: follow_turkeys, PIGS: follow_pigs}[name](start, env.events())
-    for action, agent, seen, mask in views:
-        while state.is_chance_node():
-            state.apply_action(follow(state))
-        assert f"player_{state.current_player()}" == agent
-        assert state.legal_actions_mask() == mask.tolist()
-        assert state.observation_tensor() == seen.tolist()
-        state.apply_action(action)
-    while state.is_chance_node():
-        state.apply_action(follow(state))
-    assert state.is_terminal()
-    assert state.returns() == pytest.approx(list(env.rewards.values()))
-    assert state.node.setup.snapshot(state.node.g)["result"] == env.snapshot()["result"]
-
-
-def assert_drawn_at(odds, drawn):
-    counts = collections.Counter(drawn)
-    assert counts.keys() <= odds.keys()
-    expected = [len(drawn) * chance for chance in odds.values()]
-    assert stats.chisquare([counts[each] for each in odds], expected).pvalue > 0.001
-
-
-def test_the_first_card_and_the_first_tile_have_the_librarys_odds():
-    env = aec(TURKEY)
-    cards = []
-    for seed in range(2000):
-        env.reset(seed=seed)
-        cards.append(np.argmax(env.snapshot()["coops"][0]))
-    assert_drawn_at(dict(load_game(TURKEY).new_initial_state().chance_outcomes()), cards)
-    pots = {"flowerpots": {"straw_roof": [3, 1, 1, 0]}}
-    env, tiles = aec(PIGS, **pots), []
-    for seed in range(2000):
-        env.reset(seed=seed)
-        tiles.append(env.snapshot()["stacks"]["straw_roof"][0])
-    assert_drawn_at(dict(load_game(PIGS, **pots).new_initial_state().chance_outcomes()), tiles)
-
-
-def test_the_end_comes_at_the_librarys_odds():
-    env, places = aec(TURKEY), []
-    for seed in range(2000):
-        env.reset(seed=seed)
-        places.append(5 + env.snapshot()["deck"].index("thanksgiving"))
-    state, odds, dealt = load_game(TURKEY).new_initial_state(), {}, 0
-    while not state.is_terminal():
-        if outcomes := dict(state.chance_outcomes()):
-            if END in outcomes:
-                odds[dealt] = outcomes[END] * (1 - sum(odds.values()))
-            dealt += 1
-        state.apply_action(min(state.legal_actions(), key=END.__eq__))
-    assert_drawn_at(odds, places)
-
-
-@pytest.mark.parametrize("dice", ["wolf roof window door door", "wolf wolf door door door"])
-def test_rolls_and_spins_have_the_librarys_odds(dice):
-    position = pigs_position(dice, [[], [house("wood")]])
-    env, drawn = aec(PIGS, position=position, num_players=2), []
-    action = 0b01011 if 0b01011 in legal(env) else legal(env)[0]
-    state = load_game(PIGS, position=position).new_initial_state().child(action)
-    for seed in range(2000):
-        env.reset(seed=seed, options={"position": position})
-        env.step(action)
-        event = env.events()[0]
-        drawn.append(
-            f"spin {event['spin']}" if "spin" in event else "roll " + ", ".join(event["dice"])
-        )
-    odds = {state.action_to_string(outcome): p for outcome, p in state.chance_outcomes()}
-    assert len(odds) > 2
-    assert_drawn_at(odds, drawn)
-
-
-def test_no_secret_choice_is_told_or_resampled():
-    random = np.random.default_rng(0)
-    start = decided(load_game(TURKEY).new_initial_state(), random)
-    start.apply_action(start.legal_actions()[0])
-    first = start.current_player()
-    states = [start.child(card).child(2) for card in range(6)]
-    for player in range(4):
-        told = {json.dumps(all_that_is_told(state, player)) for state in states}
-        assert len(told) == (6 if player == first else 1)
-    player, guesses = states[0].current_player(), []
-    for state in states:
-        sampler = np.random.default_rng(1).random
-        samples = [state.resample_from_infostate(player, sampler) for _ in range(300)]
-        assert all(all_that_is_told(s, player) == all_that_is_told(state, player) for s in samples)
-        guesses.append([tuple(sample.history()[-2:]) for sample in samples])
-    assert all(each == guesses[0] for each in guesses)
-    assert set(guesses[0]) == set(itertools.product(range(6), repeat=2))
-    assert states[3].resample_from_infostate(first, random.random).history()[-2] == 3
-
-
-def test_a_positions_secrets_are_not_told_either():
-    env = advanced(aec(TURKEY), 1)
-    positions = [play(aec(TURKEY, position=env.snapshot()), card) for card in (0, 4)]
-    states = [load_game(TURKEY, position=each).new_initial_state() for each in positions]
-    player = states[0].current_player()
-    assert all_that_is_told(states[0], player) == all_that_is_told(states[1], player)
-    samples = [state.resample_from_infostate(player, lambda: 0.5) for state in states]
-    assert str(samples[0]) == str(samples[1]) != str(states[0])
-
-
-def test_the_order_of_the_deck_and_of_buried_tiles_is_left_to_chance():
-    turkeys = aec(TURKEY).snapshot()
-    pigs = aec(PIGS).snapshot()
-    buried = [pigs | {"stacks": pigs["stacks"] | {"wood_door": s}} for s in ([0, 0, 1], [0, 1, 0])]
-    deck = turkeys["deck"]
-    shuffled = [turkeys, turkeys | {"deck": deck[:20][::-1] + deck[20:-9] + deck[-9:][::-1]}]
-    for name, positions in {TURKEY: shuffled, PIGS: buried}.items():
-        assert positions[0] != positions[1]
-        games = [load_game(name, position=position) for position in positions]
-        assert str(games[0]) == str(games[1])
-        assert len({game.new_initial_state().node.games.tobytes() for game in games}) == 1
-
-
-def test_information_states_have_perfect_recall(game):
-    random, state = np.random.default_rng(0), load_game(game).new_initial_state()
-    told = []
-    while not decided(state, random).is_terminal():
-        told.append(state.information_state_string(1))
-        state.apply_action(random.choice(state.legal_actions()))
-    assert len(set(told)) == len(told)
-    for earlier, later in itertools.pairwise(told):
-        pairs = zip(earlier.split(), later.split(), strict=False)
-        assert all(known in ("?", now) for known, now in pairs)
-
-
-def test_an_observer_has_named_parts(game):
+def test_a_bot_or_a_policy_is_a_spec_as_it_is(game):
     loaded = load_game(game)
-    state = decided(loaded.new_initial_state(), np.random.default_rng(0))
-    observer = make_observation(loaded)
-    observer.set_from(state, 1)
-    parts = np.concatenate([part.ravel() for part in observer.dict.values()])
-    assert parts.tolist() == state.observation_tensor(1)
+    uniform = evaluate(game, spiel_policy.UniformRandomPolicy(loaded), "heuristic", 20)
+    assert uniform.win_share < 0.15
+    for ours in (as_bot("heuristic", loaded, seed=0), as_policy("heuristic", loaded)):
+        assert evaluate(game, ours, "random", 20).win_share > 0.55
 
 
-def test_a_game_and_its_states_survive_their_strings_and_pickles(game):
-    loaded = load_game(game, num_players=3, **VARIANTS[game])
-    state = decided(loaded.new_initial_state(), np.random.default_rng(0))
-    state.apply_action(state.legal_actions()[0])
-    assert pyspiel.load_game(str(loaded)).setup.options == loaded.setup.options
-    assert str(pickle.loads(pickle.dumps(loaded))) == str(loaded)
-    copy = pickle.loads(pickle.dumps(state))
-    assert (copy.history(), str(copy)) == (state.history(), str(state))
-    with pytest.raises(ValueError, match="format 2"):
-        node.replayed(2, loaded.setup, None, [])
+@pytest.mark.slow
+def test_a_bot_in_a_file_plays_the_same_in_workers_and_on_the_clock():
+    code = "import pyspiel\nfrom turkeypigs_env.openspiel import from_openspiel\n@from_openspiel\n"
+    code += "def bot(game, seat, seed):\n    return pyspiel.make_uniform_random_bot(seat, seed)\n"
+    write_files({"spiel.py": code})
+    ways = [{}, {"workers": 2}, {"move_time": 5}]
+    assert len({evaluate(TURKEY, "spiel.py", "random", 40, **way).mean_score for way in ways}) == 1
 
 
-def test_options_are_parameters():
-    game = pyspiel.load_game("python_three_little_pigs(players=2,split_dice=True,max_turns=9)")
-    assert game.num_players() == 2
-    assert game.setup.options.items() >= {"split_dice": True, "max_turns": 9}.items()
-    game = pyspiel.load_game(f"python_{TURKEY}", {"scoring": '{"Beer": [0, 5], "full_set": 3}'})
-    assert str(game) == str(load_game(TURKEY, scoring={"beer": [0, 5], "full_set": 3}))
+def test_bad_bots_and_games_say_why():
+    with pytest.raises(PolicyError, match="needs from_openspiel"):
+        evaluate(TURKEY, UniformRandomBot(0, np.random.RandomState(0)), "random", 4)
+    with pytest.raises(ValueError, match="needs from_openspiel"):
+        evaluate(TURKEY, pyspiel.make_uniform_random_bot(0, 0), "random", 4)
+    with pytest.raises(ValueError, match=r"function of \(game, seat, seed\)"):
+        from_openspiel(lambda game: None)
+    with pytest.raises(PolicyError, match="Bot nor a policy"):
+        evaluate(TURKEY, from_openspiel(lambda game, seat, seed: None), "random", 4)
+    with pytest.raises(ValueError, match="must be one of ours"):
+        as_bot("random", pyspiel.load_game("kuhn_poker"))
+    bot = as_bot("random", load_game(TURKEY))
+    with pytest.raises(ValueError, match="another game"):
+        bot.step(load_game(PIGS).new_initial_state())
+    with pytest.raises(ValueError, match="no player is to act"):
+        bot.step(load_game(TURKEY).new_initial_state())
 
 
-@pytest.mark.parametrize(
-    ("parameters", "reason"),
-    [
-        ({"players": 2}, "players must be .*3"),
-        ({"scoring": "{beer"}, "scoring must be JSON"),
-        ({"scoring": '{"bear": [0]}'}, "bear"),
-        ({"position": "[]"}, "position"),
-        ({"observation": "tiny"}, "tiny"),
-    ],
-)
-def test_bad_parameters_say_why(parameters, reason):
-    with pytest.raises(ValueError, match=reason):
-        pyspiel.load_game(f"python_{TURKEY}", parameters)
+@pytest.mark.parametrize("spec", ["heuristic", "pretrained", "expert(50)"])
+def test_a_policy_has_the_same_probabilities_there(game, spec):
+    env = advanced(aec(game), 22)
+    loaded = load_game(game, position=env.snapshot())
+    ours = load_policy(spec, game).probabilities(*env.last()[0].values())
+    theirs = as_policy(spec, loaded).action_probabilities(loaded.new_initial_state())
+    assert [theirs.get(action, 0) for action in range(len(ours))] == pytest.approx(ours)
 
 
-def test_an_impossible_step_is_refused_and_changes_nothing(game):
-    state = load_game(game).new_initial_state()
-    for step in (-5, 10**6):
-        with pytest.raises(ValueError, match="chance_outcomes"):
-            state.apply_action(step)
-    before = str(decided(state, np.random.default_rng(0))), state.history()
-    with pytest.raises(ValueError, match="legal"):
-        state.apply_action(get_game(game).wait)
-    assert (str(state), state.history()) == before
+def test_our_bots_play_in_both_of_openspiels_loops(game):
+    told = []
+
+    @per_game
+    class Listener:
+        def start(self, seat, num_players, options, seed):
+            told.append([seat])
+
+        def observe(self, events):
+            told[-1] += events
+
+        def act(self, observation, mask):
+            return mask.argmax()
+
+        def finish(self, result):
+            told[-1].append("finished")
+
+    loaded = load_game(game, num_players=3)
+    bots = [as_bot(spec, loaded, seed=0) for spec in ("search(20)", Listener, "expert(1)")]
+    returns = [
+        pyspiel.evaluate_bots(loaded.new_initial_state(), bots, 0),
+        evaluate_bots.evaluate_bots(loaded.new_initial_state(), bots, np.random.RandomState(0)),
+    ]
+    assert all(each[1] < 0 for each in returns)
+    assert [(each[0], each[-1], len(each) > 30) for each in told] == [(1, "finished", True)] * 2
 
 
-def test_importing_registers_the_games_and_python_still_exits_cleanly():
-    code = "import pyspiel, turkeypigs_env.openspiel; game = pyspiel.load_game('python_{}')"
-    assert run_python("-c", f"{code.format(PIGS)}; print(game.num_players())") == "4\n"
+def test_playouts_have_the_exact_mean_of_their_policy():
+    hands = [cards(beer=4, corn=5), cards(cake=2), cards(sugar=2, corn=1)]
+    position = turkey_position(hands, phase="choose", diet="beer", fat=[1, 0, 0])
+    game = load_game(TURKEY, position=position | {"deck": ["thanksgiving"]})
+    state = game.new_initial_state()
+    exact = expected_game_score.policy_value(state, [as_policy("random", game)] * 3)
+    assert np.ptp(exact) > 0.2
+    sampled = PlayoutEvaluator(game, playouts=4000, seed=0).evaluate(state)
+    assert sampled == pytest.approx(exact, abs=0.04)
+
+
+@pytest.mark.slow
+def test_ismcts_beats_random(game):
+    ismcts = runpy.run_path(str(ROOT / "examples/ismcts_bot.py"))["ismcts"]
+    assert evaluate(game, ismcts, "random", 8).win_share > 0.45
+
+
+@pytest.mark.parametrize("players", [3, 5])
+@pytest.mark.slow
+def test_a_bot_that_keeps_its_own_state_plays(game, players):
+    """OpenSpiel's own one ends the process if its state ever differs from the one it is shown."""
+    code = f"""
+import pyspiel
+from turkeypigs_env import evaluate, openspiel
+bot = openspiel.from_openspiel(lambda *given: pyspiel.make_stateful_random_bot(*given))
+print(evaluate({game!r}, bot, "heuristic", {players}, num_players={players}).games)
+"""
+    assert run_python("-c", code) == f"{players}\n"
+
+
+@pytest.mark.parametrize("mode", ["flat", "moves"])
+def test_a_policy_in_single_precision_is_shown_its_own_mode(game, mode):
+    made_for, sizes = load_game(game, num_players=3, observation=mode), set()
+
+    class Thirds(spiel_policy.Policy):
+        def action_probabilities(self, state, player_id=None):
+            sizes.add(len(state.observation_tensor()))
+            legal = state.legal_actions()
+            return dict.fromkeys(legal, np.float32(1) / np.float32(len(legal)))
+
+    evaluate(game, Thirds(made_for, [0, 1, 2]), "heuristic", 3, num_players=3)
+    assert sizes == {made_for.observation_tensor_size()}
+
+
+def test_our_policy_is_pickled_and_no_network_gets_an_empty_tensor():
+    game = load_game(TURKEY, position=turkey_position([cards()] * 3))
+    policy, state = as_policy("heuristic", game), game.new_initial_state()
+    twin = pickle.loads(pickle.dumps(policy))
+    assert twin.action_probabilities(state) == policy.action_probabilities(state)
+    for ask in (state.information_state_tensor, game.information_state_tensor_size):
+        with pytest.raises(NotImplementedError, match="use observation_tensor"):
+            ask()

@@ -14,7 +14,7 @@ import shutil
 
 import pytest
 from api_reference import reference
-from support import PIGS, ROOT, TURKEY, VARIANTS, aec, is_over, overlap
+from testkit import PIGS, ROOT, TURKEY, VARIANTS, aec, is_over, overlap
 
 from turkeypigs_env import (
     action_name,
@@ -26,7 +26,7 @@ from turkeypigs_env import (
     train,
 )
 from turkeypigs_env.arena.folder import load_results
-from turkeypigs_env.display.texts import get_text
+from turkeypigs_env.display.by_game import get_text
 from turkeypigs_env.games import get_game
 
 STORED = ROOT / "tests/stored"

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import MODULES, TURKEY, advanced, aec, tiny_model, write_files
+from testkit import MODULES, TURKEY, advanced, aec, tiny_model, write_files
 
 from turkeypigs_env import GameBatch, compare, evaluate, load_policy, load_replay, tournament
 from turkeypigs_env.arena.reports import as_csv

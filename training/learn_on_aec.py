@@ -26,8 +26,8 @@ weights = np.zeros((inputs, env.action_space("player_0").n))
 
 def chances(observation: np.ndarray, mask: np.ndarray) -> np.ndarray:
     logits = np.where(mask, observation @ weights, -np.inf)
-    odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
-    return odds / odds.sum(axis=-1, keepdims=True)
+    probs = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    return probs / probs.sum(axis=-1, keepdims=True)
 
 
 def act(observation: np.ndarray, mask: np.ndarray) -> np.ndarray:
@@ -53,9 +53,9 @@ for _ in range(args.episodes):
             env.step(None)
             continue
         action = act(seen["observation"], seen["action_mask"])
-        surprise = -chances(seen["observation"], seen["action_mask"])
-        surprise[action] += 1
-        gradients[agent] += np.outer(seen["observation"], surprise)
+        residual = -chances(seen["observation"], seen["action_mask"])
+        residual[action] += 1
+        gradients[agent] += np.outer(seen["observation"], residual)
         env.step(action)
     weights += LEARNING_RATE * update / env.max_num_agents
 report("after")

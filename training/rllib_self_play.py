@@ -20,7 +20,7 @@ from ray.rllib.env.wrappers.pettingzoo_env import PettingZooEnv
 from ray.tune.registry import register_env
 
 from turkeypigs_env import evaluate
-from turkeypigs_env.workers.ray_cluster import connected
+from turkeypigs_env.support.ray_cluster import connected
 
 
 def network(inputs: int, outputs: int) -> torch.nn.Module:

@@ -22,14 +22,13 @@ from turkeypigs_env.games import GAMES
 from turkeypigs_env.games.game import Game
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.players import get_players
-from turkeypigs_env.players.set_network import SetNetwork, pack
+from turkeypigs_env.players.expert.network import WIDTH, SetNetwork, pack
 from turkeypigs_env.policies.expert import save_weights
-from turkeypigs_env.support.intrinsics import WIDTH
 from turkeypigs_env.support.writing import write_atomically
 
-GAMES_A_ROUND, GAMES_A_RULE, MOST_LESSONS_A_GAME = 128, 4, 300
+GAMES_A_ROUND, GAMES_A_RULE, MOST_SAMPLES_A_GAME = 128, 4, 300
 MEMORY, BATCH_SIZE, CHECKPOINT_SECONDS, CHECKPOINT_FORMAT = 400_000, 1024, 60, 1
-# "trace" is lambda. "reuse" is how often each network sees a lesson.
+# "trace" is lambda. "reuse" is how often each network sees a sample.
 RECIPES = {
     "happy_turkey_day": {"games": 400_000, "trace": 0.5, "reuse": [4, 2], "learning_rate": 0.01},
     "three_little_pigs": {"games": 360_000, "trace": 0.6, "reuse": [4], "learning_rate": 0.01},
@@ -62,33 +61,33 @@ class Network(torch.nn.ParameterDict):
         return (last @ self["heads"][0]).masked_fill(~is_there, -1e4), pool @ self["heads"][1]
 
 
-class Pupil:
-    """A network with its optimisers, and its latest lessons."""
+class Trainer:
+    """A network with its optimisers, and its latest samples."""
 
     def __init__(self, shape: SetNetwork, reuse: float) -> None:
         self.name, self.network, self.reuse = shape.name, Network(shape), reuse
         matrices = dict(self.network.items())
         vectors = [matrices.pop("biases"), matrices.pop("heads")]
         self.adam, self.muon = torch.optim.Adam(vectors, fused=True), Muon(matrices.values())
-        self.memory, self.seen = np.zeros(MEMORY, shape.lesson), 0
+        self.memory, self.seen = np.zeros(MEMORY, shape.sample), 0
 
     def weights(self) -> dict[str, np.ndarray]:
         return {f"{self.name}.{name}": each.detach().numpy() for name, each in self.network.items()}
 
-    def loss(self, lessons: np.ndarray) -> torch.Tensor:
+    def loss(self, samples: np.ndarray) -> torch.Tensor:
         fields = ("inputs", "count", "targets")
-        inputs, counts, targets = (torch.from_numpy(lessons[field]) for field in fields)
+        inputs, counts, targets = (torch.from_numpy(samples[field]) for field in fields)
         items, whole = self.network.score(inputs, counts)
         if self.name == "payoffs":  # Only the differences between the cards matter.
             return (items - targets).var(dim=1).mean()
         return torch.nn.functional.cross_entropy(torch.cat([items, whole[:, None]], 1), targets)
 
-    def learn(self, lessons: np.ndarray, rate: float, random: np.random.Generator) -> None:
-        self.memory[(self.seen + np.arange(len(lessons))) % MEMORY] = lessons
-        self.seen += len(lessons)
+    def learn(self, samples: np.ndarray, rate: float, random: np.random.Generator) -> None:
+        self.memory[(self.seen + np.arange(len(samples))) % MEMORY] = samples
+        self.seen += len(samples)
         self.muon.param_groups[0]["lr"], self.adam.param_groups[0]["lr"] = rate, rate / 8
         recent = min(self.seen, MEMORY, 20_000 + self.seen // 5)  # The first are soon out of date.
-        for _ in range(round(self.reuse * len(lessons) / BATCH_SIZE)):
+        for _ in range(round(self.reuse * len(samples) / BATCH_SIZE)):
             rows = (self.seen - 1 - random.integers(recent, size=BATCH_SIZE)) % MEMORY
             self.network.zero_grad()
             self.loss(self.memory.take(rows)).backward()
@@ -96,35 +95,35 @@ class Pupil:
             self.muon.step()
 
 
-def all_weights(pupils: list[Pupil]) -> dict[str, np.ndarray]:
-    return {name: array for pupil in pupils for name, array in pupil.weights().items()}
+def all_weights(trainers: list[Trainer]) -> dict[str, np.ndarray]:
+    return {name: array for trainer in trainers for name, array in trainer.weights().items()}
 
 
 def play(
-    game: Game, pupils: list[Pupil], trace: float, random: np.random.Generator
+    game: Game, trainers: list[Trainer], trace: float, random: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The lessons of one round of games: of values, and of secret choices."""
+    """The samples of one round of games: of values, and of secret choices."""
     kernels, rules = get_players(game).expert, range(GAMES_A_ROUND // GAMES_A_RULE)
     blanks = [Setup(game, draw_rules(game.name, random)).blank(GAMES_A_RULE) for _ in rules]
     games = np.concatenate(blanks, dtype=game.state.STATE)
     games["streams"] = random.integers(2**64, size=games["streams"].shape, dtype=np.uint64)
-    room, net = GAMES_A_ROUND * MOST_LESSONS_A_GAME, pack(kernels.networks, all_weights(pupils))
-    lessons, choices = (np.zeros(room, kernels.networks[index].lesson) for index in (0, -1))
-    slips = random.choice([0.01, 0.03, 0.3], p=[0.5, 0.4, 0.1])  # It must know weak play too.
-    count, chosen = kernels.practise_each(games, net, slips, lessons, choices)
-    lessons = lessons[:count]
-    surprises = lessons["targets"] - lessons["outputs"]
-    traces = np.where(lessons["is_leaf"][1:], trace, 1) * (1 - lessons["is_last"][:-1])
+    room, net = GAMES_A_ROUND * MOST_SAMPLES_A_GAME, pack(kernels.networks, all_weights(trainers))
+    samples, choices = (np.zeros(room, kernels.networks[index].sample) for index in (0, -1))
+    epsilon = random.choice([0.01, 0.03, 0.3], p=[0.5, 0.4, 0.1])  # It must know weak play too.
+    count, chosen = kernels.self_play(games, net, epsilon, samples, choices)
+    samples = samples[:count]
+    td_errors = samples["targets"] - samples["outputs"]
+    traces = np.where(samples["is_leaf"][1:], trace, 1) * (1 - samples["is_last"][:-1])
     for index in reversed(range(len(traces))):
-        surprises[index] += traces[index] * surprises[index + 1]
-    lessons["targets"] = lessons["outputs"] + surprises
-    return lessons[random.random(count) < OTHER_POSITIONS + lessons["is_leaf"]], choices[:chosen]
+        td_errors[index] += traces[index] * td_errors[index + 1]
+    samples["targets"] = samples["outputs"] + td_errors
+    return samples[random.random(count) < OTHER_POSITIONS + samples["is_leaf"]], choices[:chosen]
 
 
 def train(game: Game, recipe: dict[str, Any], out: Path) -> None:
     torch.manual_seed(recipe["seed"])
-    pupils = list(map(Pupil, get_players(game).expert.networks, recipe["reuse"]))
-    parts = [part for pupil in pupils for part in (pupil.network, pupil.adam, pupil.muon)]
+    trainers = list(map(Trainer, get_players(game).expert.networks, recipe["reuse"]))
+    parts = [part for trainer in trainers for part in (trainer.network, trainer.adam, trainer.muon)]
     checkpoint, done, rounds = out / "checkpoint.pt", 0, -(-recipe["games"] // GAMES_A_ROUND)
     about = {"format": CHECKPOINT_FORMAT, "game": game.name, **recipe}
     if checkpoint.exists():
@@ -144,20 +143,20 @@ def train(game: Game, recipe: dict[str, Any], out: Path) -> None:
             random, done = np.random.default_rng([recipe["seed"], done]), done + 1
             rate = recipe["learning_rate"] * min(done / 10, 1.01 - done / rounds)
             errors = {}
-            for pupil, lessons in zip(
-                pupils, play(game, pupils, recipe["trace"], random), strict=False
+            for trainer, samples in zip(
+                trainers, play(game, trainers, recipe["trace"], random), strict=False
             ):
-                errors[pupil.name] = (
-                    f"{(lessons['targets'] - lessons['outputs']).std(axis=1).mean():.4f}"
+                errors[trainer.name] = (
+                    f"{(samples['targets'] - samples['outputs']).std(axis=1).mean():.4f}"
                 )
-                pupil.learn(lessons, rate, random)
+                trainer.learn(samples, rate, random)
             bar.set_postfix(errors, refresh=False)
             bar.update()
             if done == rounds or time.monotonic() > saved_at + CHECKPOINT_SECONDS:
                 state = {"about": about, "rounds": done, "parts": [p.state_dict() for p in parts]}
                 torch.save(state, buffer := io.BytesIO())
                 write_atomically(checkpoint, buffer.getvalue())
-                save_weights(out / "weights.npz", game, all_weights(pupils), about)
+                save_weights(out / "weights.npz", game, all_weights(trainers), about)
                 saved_at = time.monotonic()
 
 

@@ -12,7 +12,8 @@ from turkeypigs_env.arena.matches import Chunk, against_a_pool, play_chunk
 from turkeypigs_env.games import GAMES, seeds
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.players import get_players
-from turkeypigs_env.policies import Policy, policy_for
+from turkeypigs_env.policies.base import Policy
+from turkeypigs_env.specs import policy_for
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("game", choices=GAMES)

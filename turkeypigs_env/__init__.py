@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from turkeypigs_env import aliases, happy_turkey_day_v0, three_little_pigs_v0
-from turkeypigs_env.display.texts import action_name
-from turkeypigs_env.envs.batch import GameBatch
-from turkeypigs_env.envs.batch_step import BatchStep
+from turkeypigs_env.bots.batches import one_at_a_time
+from turkeypigs_env.bots.per_game import per_game
+from turkeypigs_env.display.by_game import action_name
+from turkeypigs_env.envs.batch import BatchStep, GameBatch
 from turkeypigs_env.envs.learner_games import LearnerGames
-from turkeypigs_env.envs.opponents import Pool
-from turkeypigs_env.envs.registration import register_all
+from turkeypigs_env.envs.third_party import register_all
 from turkeypigs_env.games.observations import (
     convert_observation,
     observation_parts,
@@ -18,14 +18,14 @@ from turkeypigs_env.games.observations import (
     sample_position,
 )
 from turkeypigs_env.games.seeds import BatchSeed
-from turkeypigs_env.games.setup import DEFAULT_PLAYERS, Setup
-from turkeypigs_env.games.user_files import load_position, load_rules
-from turkeypigs_env.policies import Policy, PolicyError, load_policy, one_at_a_time
-from turkeypigs_env.policies.per_game import per_game
+from turkeypigs_env.games.setup import DEFAULT_PLAYERS, Setup, load_position, load_rules
+from turkeypigs_env.opponents import Pool
+from turkeypigs_env.policies.base import Policy, PolicyError
 from turkeypigs_env.replays import Replay, load_replay
 from turkeypigs_env.reviews.habits import review_habits
 from turkeypigs_env.reviews.one_game import review
-from turkeypigs_env.support import extras
+from turkeypigs_env.specs import load_policy
+from turkeypigs_env.support import checks
 from turkeypigs_env.version import __version__
 
 if TYPE_CHECKING:
@@ -125,7 +125,7 @@ def make_sb3_vec_env(
         >>> env.reset().shape, env.action_masks().shape
         ((64, 177), (64, 17))
     """
-    extras.require("train", "make_sb3_vec_env", "stable_baselines3")
+    checks.require_extra("train", "make_sb3_vec_env", "stable_baselines3")
     from turkeypigs_env.envs.sb3 import GameVecEnv
 
     setup = Setup.for_call(make_sb3_vec_env, game, num_players, options, reward, observation)
@@ -134,4 +134,4 @@ def make_sb3_vec_env(
 
 
 register_all()
-aliases.install()
+aliases.install(aliases.OF_THE_CORE)

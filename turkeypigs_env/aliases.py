@@ -1,20 +1,42 @@
-"""Names that have moved, and that the pickles of an earlier release still use."""
+"""Modules that have moved, and that the pickles of an earlier release still name.
+
+Each table gives the module that now holds an old one's contents. Those that need an extra are
+installed by the package that needs it, which unpickling imports first.
+"""
 
 import importlib
 import sys
+from collections.abc import Mapping
 
-# Each old module, and the one that holds its contents now.
-MOVED = {
-    "turkeypigs_env.envs.common": "turkeypigs_env.envs.referee",
-    "turkeypigs_env.games.names": "turkeypigs_env",
-    "turkeypigs_env.games.pigs.heuristic": "turkeypigs_env.players.pigs.heuristic",
-    "turkeypigs_env.games.replay": "turkeypigs_env.replays",
-    "turkeypigs_env.games.turkey.heuristic": "turkeypigs_env.players.turkey.heuristic",
-    "turkeypigs_env.reviews.moves": "turkeypigs_env.reviews.one_game",
+OF_THE_CORE = {
+    "envs.batch_step": ".envs.batch",
+    "envs.common": ".envs.live_games",
+    "envs.referee": ".envs.live_games",
+    "games.names": ".",
+    "games.pigs.heuristic": ".players.scripted.pigs_heuristic",
+    "games.replay": ".replays",
+    "games.turkey.heuristic": ".players.scripted.turkey_heuristic",
+    "games.user_files": ".",
+    "players.pigs.heuristic": ".players.scripted.pigs_heuristic",
+    "players.turkey.heuristic": ".players.scripted.turkey_heuristic",
+    "policies.bot_files": ".bots.files",
+    "policies.league": ".policies.scripted",
+    "policies.loading": ".specs",
+    "policies.per_game": ".bots.per_game",
+    "policies.user": ".bots.batches",
+    "reviews.moves": ".reviews.one_game",
+}
+OF_SB3 = {"sb3.self_play": ".sb3.callbacks", "sb3.distribution": ".sb3.layers"}
+OF_OPENSPIEL = {
+    "openspiel.entrants": ".bots.openspiel",
+    "openspiel.game": ".openspiel_games.game",
+    "openspiel.node": ".openspiel_games.node",
+    "openspiel.state": ".openspiel_games.game",
 }
 
 
-def install() -> None:
-    sys.modules.update({old: importlib.import_module(new) for old, new in MOVED.items()})
-    package = importlib.import_module("turkeypigs_env")
-    package.games.setup.sample_position = package.sample_position
+def install(moved: Mapping[str, str]) -> None:
+    for old, new in moved.items():
+        sys.modules[f"{__package__}.{old}"] = importlib.import_module(new, __package__)
+    package = sys.modules[__package__]
+    package.games.setup.sample_position = package.sample_position  # The one function that moved.

@@ -1,7 +1,7 @@
 from dice_race.state import MIN_SEATS, NUM_OUTCOMES, ROUNDS
-from turkeypigs_env.games.layout import Layout, Part, counted
+from turkeypigs_env.games.layout import Layout, Part, as_count
 from turkeypigs_env.games.record import MAX_SEATS, clockwise, steps_to
-from turkeypigs_env.support.compiled import jit
+from turkeypigs_env.jit import jit
 
 OBSERVATION = Layout(
     [
@@ -31,10 +31,10 @@ def expose_secrets(g, row):
 @jit
 def determinize(g, row, me):
     o = _view(row)
-    g.num_players, g.turns_left = counted(o.players, 1), counted(o.turns_left, 1)
+    g.num_players, g.turns_left = as_count(o.players, 1), as_count(o.turns_left, 1)
     if g.turns_left == 0 or g.num_players < max(MIN_SEATS, me + 1, o.to_act + 1):
         return False
-    g.to_act = clockwise(g, me, counted(o.to_act, 1))
+    g.to_act = clockwise(g, me, as_count(o.to_act, 1))
     for place in range(g.num_players):
-        g.points[clockwise(g, me, place)] = counted(o.points[place], 1)
+        g.points[clockwise(g, me, place)] = as_count(o.points[place], 1)
     return True

@@ -1,6 +1,6 @@
 from dice_race.state import DIE_ROLL, NUM_OUTCOMES, ROLL, ROUNDS, SURE_POINTS, TAKE
 from turkeypigs_env.games.record import FINISHED, NO_CHANCE, PLAYING, await_chance, clockwise
-from turkeypigs_env.support.compiled import fill, jit
+from turkeypigs_env.jit import fill, jit
 
 
 @jit
@@ -19,8 +19,8 @@ def apply_action(g, action):
 
 
 @jit
-def outcome_odds(g, odds):
-    fill(odds, 1 / NUM_OUTCOMES)
+def outcome_probabilities(g, probs):
+    fill(probs, 1 / NUM_OUTCOMES)
 
 
 @jit

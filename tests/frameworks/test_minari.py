@@ -1,7 +1,7 @@
 import re
 
 import pytest
-from support import ROOT, run_python, single
+from testkit import ROOT, run_python, single
 
 pytestmark = pytest.mark.frameworks
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import psutil
 import pytest
-from support import PIGS, TURKEY, run_python
+from testkit import PIGS, TURKEY, run_python
 
 from turkeypigs_env import PolicyError, benchmark, compare, evaluate, tournament, train, train_seeds
 from turkeypigs_env.cli.main import main
@@ -31,7 +31,7 @@ class Wanderer:
 def address():
     from ray.cluster_utils import Cluster
 
-    from turkeypigs_env.workers.ray_cluster import loopback_only, plain_node
+    from turkeypigs_env.support.ray_cluster import loopback_only, plain_node
 
     node = plain_node() | {"num_cpus": 1, "object_store_memory": 100_000_000}
     with loopback_only():

@@ -2,7 +2,7 @@ import re
 from pathlib import Path
 
 import pytest
-from support import MODULES, ROOT, TURKEY, run_python
+from testkit import MODULES, ROOT, TURKEY, run_python
 
 pytestmark = pytest.mark.frameworks
 

@@ -6,6 +6,7 @@ This file runs under the latest release too, so it uses only names that the rele
 import hashlib
 import inspect
 import json
+import sys
 import warnings
 from collections.abc import Mapping
 from functools import partial
@@ -13,12 +14,15 @@ from functools import partial
 import gymnasium
 import numpy as np
 import pettingzoo
-from support import GAMES, IDS, MODULES, PIGS, ROOT, TABLES, TURKEY, last_legal, random_legal
+import testkit
+from testkit import GAMES, IDS, MODULES, PIGS, ROOT, TABLES, TURKEY, last_legal, random_legal
 
 import turkeypigs_env as library
 from turkeypigs_env.cli.main import _parser
 from turkeypigs_env.games import get_game
-from turkeypigs_env.players.network import compute_features
+from turkeypigs_env.players.policy_net.network import compute_features
+
+sys.modules["support"] = testkit  # The stored pickles know their test bot's module by that name.
 
 FIRST, LATEST = RELEASES = ROOT / "tests/stored/a09fc59", ROOT / "tests/stored/ad45d58"
 # A pickle names a bot's file by its whole path, in hexadecimal.
@@ -73,8 +77,8 @@ def digest(values):
 
 def actions_for(masks, random):
     """Legal moves, and now and then one that has to be replaced."""
-    slips = random.random(masks.shape[:-1]) < 0.03
-    return np.where(slips, 3, random_legal(masks, random))[()]
+    epsilon = random.random(masks.shape[:-1]) < 0.03
+    return np.where(epsilon, 3, random_legal(masks, random))[()]
 
 
 # Each of these plays an environment on from where it is, and yields all that it is told.

@@ -22,7 +22,7 @@ import pyspiel
 from pins import INTERFACES, LATEST, OPTIONS
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.vec_env import VecNormalize
-from support import GAMES, PIGS, TURKEY, advanced, aec, last_legal, single, stop_half_way
+from testkit import GAMES, PIGS, TURKEY, advanced, aec, last_legal, single, stop_half_way
 
 import turkeypigs_env as library
 from turkeypigs_env import openspiel

@@ -14,7 +14,7 @@ import pytest
 import torch
 from pins import LATEST
 from sb3_contrib import MaskablePPO
-from support import PIGS, ROOT, TURKEY, files_in
+from testkit import PIGS, ROOT, TURKEY, files_in
 
 import turkeypigs_env as library
 from turkeypigs_env import openspiel  # noqa: F401 - registers the games

@@ -9,7 +9,7 @@ import numpy as np
 import pins
 import pytest
 from pins import FIRST as STORED
-from support import aec, files_in, overlap
+from testkit import aec, files_in, overlap
 
 import turkeypigs_env as library
 from turkeypigs_env.arena.folder import load_results

@@ -6,18 +6,16 @@ from typing import Any
 
 from turkeypigs_env.arena.entries import Entries
 from turkeypigs_env.arena.evaluation import Evaluation, duel, summarize_duel
-from turkeypigs_env.arena.forfeits import Failure, merged
-from turkeypigs_env.arena.guard import Guard
+from turkeypigs_env.arena.forfeits import Failure, Guard, merged
 from turkeypigs_env.arena.matches import Match, Outcome
-from turkeypigs_env.arena.repeating import command_for
+from turkeypigs_env.arena.reports import command_for
 from turkeypigs_env.arena.runs import Run
 from turkeypigs_env.games import GAMES, get_game
 from turkeypigs_env.games.game import Game
 from turkeypigs_env.games.setup import DEFAULT_PLAYERS, Setup
 from turkeypigs_env.players import NoPlayersError
-from turkeypigs_env.policies import Policy, policy_for
-from turkeypigs_env.policies.base import WrongGameError
-from turkeypigs_env.policies.loading import PolicySpec
+from turkeypigs_env.policies.base import Policy, WrongGameError
+from turkeypigs_env.specs import PolicySpec, policy_for
 from turkeypigs_env.support import checks, files
 
 VERSION = "standard-v0"

@@ -6,17 +6,15 @@ from typing import Any
 
 from turkeypigs_env.arena.entries import Entries, is_text, named_apart
 from turkeypigs_env.arena.evaluation import Evaluation, duel, summarize_duel
-from turkeypigs_env.arena.forfeits import Failure, merged
-from turkeypigs_env.arena.guard import Guard
+from turkeypigs_env.arena.forfeits import Failure, Guard, merged
 from turkeypigs_env.arena.luck import LuckRemover
-from turkeypigs_env.arena.matches import Outcome, cut
-from turkeypigs_env.arena.repeating import command_for
+from turkeypigs_env.arena.matches import Outcome, cut_into_chunks
+from turkeypigs_env.arena.reports import command_for
 from turkeypigs_env.arena.runs import Run
 from turkeypigs_env.arena.statistics import ConfidenceSequence
-from turkeypigs_env.envs.opponents import Pool, read_pool
 from turkeypigs_env.games.setup import DEFAULT_PLAYERS, Setup
-from turkeypigs_env.policies.hosted import Hosted
-from turkeypigs_env.policies.loading import PolicySpec
+from turkeypigs_env.opponents import Pool, read_pool
+from turkeypigs_env.specs import PolicySpec
 from turkeypigs_env.support import files
 
 DEFAULT_MOST_GAMES = 20_000
@@ -120,12 +118,12 @@ def compare(
     entries = Entries(setup, [a, b, *specs], guard, trial=is_text(a) and is_text(b))
     (first, second), pool = named_apart(entries.policies[:2]), entries.policies[2:]
     # An opponent in a second process cannot know a deal from having met the other policy in it.
-    twins = [each.twin(guard.move_time) if isinstance(each, Hosted) else each for each in pool]
+    fresh = [each.fresh() for each in pool]
     matches = [
         duel(setup, policies, games, seed, 0, weights, adjust_luck)
-        for policies in ([first, *pool], [second, *twins])
+        for policies in ([first, *pool], [second, *fresh])
     ]
-    chunks = cut(matches[0], replays, growing=True)
+    chunks = cut_into_chunks(matches[0], replays, growing=True)
     sequence, removers = ConfidenceSequence(adjust_luck), (LuckRemover(), LuckRemover())
 
     def is_clear(parts: list[list[Outcome]]) -> bool:

@@ -12,8 +12,7 @@ from turkeypigs_env.arena.reports import as_png, short
 from turkeypigs_env.arena.statistics import share_interval
 from turkeypigs_env.games import GAMES, seeds
 from turkeypigs_env.games.setup import DEFAULT_PLAYERS, Setup
-from turkeypigs_env.policies import Policy
-from turkeypigs_env.policies.hosted import Hosted
+from turkeypigs_env.policies.base import Policy
 
 _ROUNDS_AT_ONCE = 2048
 
@@ -38,10 +37,8 @@ def measure(
     lineups = against_a_pool(games, setup.num_players, weights, 0)
     deals, policies = seeds.derive("learning curve", 0, len(lineups)), [learner]
     with contextlib.ExitStack() as stack:
-        for each in opponents:  # A bot's new process cannot remember these deals.
-            policies.append(each.twin() if isinstance(each, Hosted) else each)
-            if isinstance(twin := policies[-1], Hosted):
-                stack.callback(twin.player.close)
+        # A bot's new process cannot remember these deals.
+        policies += [stack.enter_context(contextlib.closing(each.fresh())) for each in opponents]
         size = _ROUNDS_AT_ONCE * setup.num_players
         parts = (slice(at, at + size) for at in range(0, len(deals), size))
         outcomes = [play_chunk(setup, policies, Chunk(deals[p], lineups[p])) for p in parts]

@@ -6,15 +6,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from turkeypigs_env.arena.guard import Guard, practise
+from turkeypigs_env.arena.forfeits import Guard, practice_game
+from turkeypigs_env.bots.batches import UserPolicy
+from turkeypigs_env.bots.remote import RemoteBot, remote_from_policy
 from turkeypigs_env.games.setup import Setup
-from turkeypigs_env.policies import Policy, PolicyError
-from turkeypigs_env.policies.base import WrongGameError
-from turkeypigs_env.policies.hosted import Hosted, host, load_apart
-from turkeypigs_env.policies.loading import kind_of
-from turkeypigs_env.policies.user import UserPolicy
-from turkeypigs_env.support import checks, user_code
-from turkeypigs_env.workers.packing import pack
+from turkeypigs_env.policies.base import Policy, PolicyError, WrongGameError
+from turkeypigs_env.specs import load_apart
+from turkeypigs_env.support import checks
 
 MAX_NAME_LENGTH = 100
 
@@ -51,7 +49,7 @@ class Entries:
                 policy = self._load_named(spec) if isinstance(spec, Named) else self._load(spec)
                 self.policies.append(policy)
                 if trial and policy.can_fail and not guard.forfeits:
-                    self._try(policy)
+                    _try(policy, guard.move_time)
             except (ValueError, PolicyError) as error:
                 self._problems.append(error)
         if not all(isinstance(each, PolicyError) for each in self._problems):
@@ -87,36 +85,26 @@ class Entries:
         return policy
 
     def _load(self, spec: Any) -> Policy:
-        setup, guard = self._setup, self._guard
-        if guard.is_on and is_text(spec) and kind_of(text := str(spec).strip()) == "sb3":
-            policy: Policy = host(setup, text, text, {"spec": text}, guard.move_time)
-        else:
-            policy = load_apart(setup, spec, guard.move_time)
-        is_users = policy.can_fail or policy.is_sb3 or user_code.is_users_class(type(policy))
-        if guard.is_on and is_users and not isinstance(policy, Hosted):
-            policy = self._hosted(policy)
-        if isinstance(policy, Hosted) and guard.move_time:
-            policy.player.close()  # The run starts it with a game that is off the clock.
+        policy = load_apart(self._setup, spec, self._guard.move_time, self._guard.is_on)
+        if self._guard.move_time:
+            policy.close()  # The run starts its process again, with a practice game.
         return policy
 
-    def _hosted(self, policy: Policy) -> Hosted:
-        packed = pack(policy, "leave out the clock and forfeits")
-        return host(self._setup, policy.name, packed, policy.identity(), self._guard.move_time)
 
-    def _try(self, policy: Policy) -> None:
-        """In a process that then ends, so that the bot is left as it was."""
-        if isinstance(policy, UserPolicy):
-            policy.adapts = True
+def _try(policy: Policy, move_time: float | None) -> None:
+    """Play a practice game in a process that then ends, so that the bot is left as it was."""
+    if isinstance(policy, UserPolicy):
+        policy.adapts = True
+    try:
+        bot = policy if isinstance(policy, RemoteBot) else remote_from_policy(policy, move_time)
+    except ValueError:  # An object that cannot leave this process can still play in it.
+        return
+    with contextlib.closing(bot):
         try:
-            bot = policy if isinstance(policy, Hosted) else self._hosted(policy)
-        except ValueError:  # An object that cannot leave this process can still play in it.
-            return
-        with contextlib.closing(bot.player):
-            try:
-                practise(bot)
-            except KeyboardInterrupt as stop:
-                stop.add_note(f"{policy.name} was being tried.")
-                raise
+            practice_game(bot)
+        except KeyboardInterrupt as stop:
+            stop.add_note(f"{policy.name} was being tried.")
+            raise
 
 
 def named_apart(policies: Sequence[Policy]) -> Sequence[Policy]:

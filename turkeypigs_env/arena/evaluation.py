@@ -5,18 +5,17 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from turkeypigs_env.arena.entries import Entries
-from turkeypigs_env.arena.forfeits import Failure
-from turkeypigs_env.arena.guard import Guard
+from turkeypigs_env.arena.forfeits import Failure, Guard
 from turkeypigs_env.arena.luck import LuckRemover
 from turkeypigs_env.arena.matches import Match, Outcome, against_a_pool
-from turkeypigs_env.arena.repeating import command_for
+from turkeypigs_env.arena.reports import command_for
 from turkeypigs_env.arena.runs import MAX_GAMES, Run
 from turkeypigs_env.arena.statistics import share_interval
-from turkeypigs_env.envs.opponents import Pool, read_pool
 from turkeypigs_env.games.setup import DEFAULT_PLAYERS, Setup
+from turkeypigs_env.opponents import Pool, read_pool
 from turkeypigs_env.players import get_players
-from turkeypigs_env.policies import Policy
-from turkeypigs_env.policies.loading import PolicySpec
+from turkeypigs_env.policies.base import Policy
+from turkeypigs_env.specs import PolicySpec
 from turkeypigs_env.support import checks, files
 
 DEFAULT_GAMES = 2000

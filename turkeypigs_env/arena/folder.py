@@ -10,14 +10,19 @@ from pathlib import Path
 from typing import Any
 
 from turkeypigs_env.arena.matches import Chunk, Outcome
-from turkeypigs_env.outputs import OutputFolder
-from turkeypigs_env.policies import Policy
-from turkeypigs_env.policies.hosted import check_unchanged
+from turkeypigs_env.bots.remote import check_unchanged
+from turkeypigs_env.policies.base import Policy
 from turkeypigs_env.support import checks, files, writing
 from turkeypigs_env.support.archives import read_archive, write_archive
+from turkeypigs_env.support.outputs import OutputFolder
 
 RESULTS_FORMAT = 0
-RESULTS, TABLE, PLOT, FAILURE = "results.json", "results.csv", "results.png", "failed_position.json"
+RESULTS, CSV_FILE, PLOT, FAILURE = (
+    "results.json",
+    "results.csv",
+    "results.png",
+    "failed_position.json",
+)
 PAGE = "report.html"
 _REPLAY = r"replays/game_\d{4,}\.json"
 
@@ -65,7 +70,7 @@ class Folder(OutputFolder):
     def files_without_manifest(self) -> Iterable[str]:
         replays = self.find(_REPLAY)  # A run numbers its own from 0, with no gap.
         numbered = itertools.takewhile(set(replays).__contains__, _replay_names(len(replays)))
-        return [RESULTS, TABLE, PLOT, *numbered] if self._stored_run_id() else []
+        return [RESULTS, CSV_FILE, PLOT, *numbered] if self._stored_run_id() else []
 
     def check(self) -> None:
         holds_a_run = self.has_written(RESULTS) or bool(self.find(self.MARKED))
@@ -75,7 +80,7 @@ class Folder(OutputFolder):
             self._run_id = checks.typed(self.notes.get("run"), f"the run in {self.path}", str)
             self.overwrite = bool(self.notes.get("overwrites"))
         if self.finished_results() is None:
-            reports = [RESULTS, TABLE, PLOT, self.page_name(), *_replay_names(self._replays)]
+            reports = [RESULTS, CSV_FILE, PLOT, self.page_name(), *_replay_names(self._replays)]
             self.check_can_write([*reports, "unfinished/any.npz"])
 
     def _check_is_the_same_run(self) -> None:

@@ -9,15 +9,15 @@ from turkeypigs_env.games import seeds
 from turkeypigs_env.games.chance import OPPONENTS
 from turkeypigs_env.games.encoder import FLAT, get_encoder
 from turkeypigs_env.games.record import MAX_SEATS
+from turkeypigs_env.games.recording import Recording
 from turkeypigs_env.games.setup import Setup
+from turkeypigs_env.jit import Array
 from turkeypigs_env.players import get_players
-from turkeypigs_env.players.kernels import Table
-from turkeypigs_env.players.value_network import NUM_VALUES
-from turkeypigs_env.policies import Policy
+from turkeypigs_env.players.expert.kernels import SeatModels
+from turkeypigs_env.players.expert.network import NUM_VALUES
+from turkeypigs_env.policies.base import Policy
 from turkeypigs_env.policies.expert import Expert
 from turkeypigs_env.policies.scripted import HeuristicPolicy, find_style
-from turkeypigs_env.replays import Replay
-from turkeypigs_env.support.compiled import Array
 
 _DECISIONS_AT_ONCE = 2000  # More than any game of turkeys has, so no reveal is split.
 _PRIOR_SQUARES = 0.05  # Luck starts with the weight 1, held as firmly as one round would hold it.
@@ -29,32 +29,32 @@ class LuckMeter:
         self._setup, self._net = setup, Expert(setup, "expert").packed_weights()
         self._random = seeds.random_for("luck", seed)
 
-    def measure(self, replay: Replay, seated: Sequence[Policy]) -> Array:
+    def measure(self, replay: Recording, seated: Sequence[Policy]) -> Array:
         """Each seat's luck in a game that these policies played."""
-        luck, walk, table = np.zeros(NUM_VALUES), replay.states(), self._table(seated)
+        luck, walk, models = np.zeros(NUM_VALUES), replay.states(), self._models(seated)
         for first in range(0, len(replay.actions), _DECISIONS_AT_ONCE):
             actions = np.array(replay.actions[first : first + _DECISIONS_AT_ONCE])
             states = self._setup.stack(itertools.islice(walk, len(actions)))
             states["streams"][:, OPPONENTS] = self._random.integers(2**63, size=len(states))
-            odds = self._odds(states, actions, seated)
-            get_players(self._setup.game).add_luck(states, actions, odds, table, luck)
+            probs = self._probs(states, actions, seated)
+            get_players(self._setup.game).add_luck(states, actions, probs, models, luck)
         return luck[: len(seated)]
 
-    def _table(self, seated: Sequence[Policy]) -> Table:
+    def _models(self, seated: Sequence[Policy]) -> SeatModels:
         known = [each.style if isinstance(each, HeuristicPolicy) else None for each in seated]
         known += [None] * (MAX_SEATS - len(seated))
         styles = tuple(style or find_style(self._setup, None) for style in known)
-        return Table(self._net, styles, tuple(style is not None for style in known))
+        return SeatModels(self._net, styles, tuple(style is not None for style in known))
 
-    def _odds(self, states: Array, actions: Array, seated: Sequence[Policy]) -> Array:
+    def _probs(self, states: Array, actions: Array, seated: Sequence[Policy]) -> Array:
         """A move whose odds are unknown counts as certain, and so has no luck."""
-        odds, seats = np.eye(self._setup.game.num_actions)[actions], states["to_act"]
+        probs, seats = np.eye(self._setup.game.num_actions)[actions], states["to_act"]
         for policy in dict.fromkeys(seated):
             rows = np.flatnonzero(np.take([each is policy for each in seated], seats))
-            if policy.has_exact_odds and len(rows):
+            if policy.has_exact_probabilities and len(rows):
                 seen = get_encoder(self._setup.game, FLAT).observe(states, rows, seats[rows])
-                odds[rows] = policy.weigh(*seen, np.zeros(len(rows), np.uint64))
-        return np.asarray(odds / odds.sum(axis=1, keepdims=True))
+                probs[rows] = policy.action_weights(*seen, np.zeros(len(rows), np.uint64))
+        return np.asarray(probs / probs.sum(axis=1, keepdims=True))
 
 
 class LuckRemover:

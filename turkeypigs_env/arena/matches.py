@@ -6,17 +6,22 @@ from typing import Any
 
 import numpy as np
 
-from turkeypigs_env.arena.forfeits import REASONS, Failure
-from turkeypigs_env.arena.guard import Guard, GuardedGames, hosted_among
+from turkeypigs_env.arena.forfeits import (
+    REASONS,
+    Failure,
+    Guard,
+    GuardedGames,
+    practice_game,
+    remote_bots_among,
+)
 from turkeypigs_env.arena.luck import LuckMeter
 from turkeypigs_env.games import seeds
 from turkeypigs_env.games.record import TRUNCATED, win_shares
+from turkeypigs_env.games.recording import Recording
 from turkeypigs_env.games.setup import Setup
-from turkeypigs_env.policies import Policy
-from turkeypigs_env.policies.base import Identity
+from turkeypigs_env.jit import Array
+from turkeypigs_env.policies.base import Identity, Policy
 from turkeypigs_env.policies.tables import Tables
-from turkeypigs_env.replays import Replay
-from turkeypigs_env.support.compiled import Array
 
 # A round has a game for each seat, so that every place of a lineup sits in each seat equally often.
 _CHUNKS_WANTED, _LEAST_ROUNDS, _MOST_ROUNDS = 32, 16, 256
@@ -40,7 +45,7 @@ class Chunk:
     seeds: Array
     lineups: Array
     replays: int = 0  # How many of its first games to record.
-    stalls: Sequence[int] = ()  # By policy: in how many games running it has just hung or died.
+    timeouts: Sequence[int] = ()  # By policy: in how many games running it has just hung or died.
     measures_luck: bool = False
 
 
@@ -88,7 +93,7 @@ class Outcome:
         return Outcome(**arrays, effort=effort, replays=replays, failures=failures)
 
 
-def cut(match: Match, replays: int = 0, growing: bool = False) -> list[Chunk]:
+def cut_into_chunks(match: Match, replays: int = 0, growing: bool = False) -> list[Chunk]:
     """`growing` chunks do not depend on the number of games, and let a run stop early."""
     games, players = match.lineups.shape
     deals, chunks, at = seeds.derive("deals", match.seed, games, match.number), [], 0
@@ -102,14 +107,6 @@ def cut(match: Match, replays: int = 0, growing: bool = False) -> list[Chunk]:
     return chunks
 
 
-def _warm_up(setup: Setup, policy: Policy) -> None:
-    """Make one move off the clock, so that compiling is not counted as thinking."""
-    if not policy.can_fail:
-        tables = Tables(setup.game, setup.deal(seeds.one_stream(0)), [policy])
-        tables.owners[0, 0] = 0
-        policy.take_turns(tables, 0)
-
-
 def _players_seeds(deal: Any, count: int) -> Array:
     return seeds.derive("players", int(deal), count) % 2**32
 
@@ -120,18 +117,19 @@ def play_chunk(
     count, players = chunk.lineups.shape
     policies = [policy.under(policy.setup) for policy in policies]
     games = setup.deal(seeds.streams_of(chunk.seeds))
-    tables, bots = Tables(setup.game, games, policies), hosted_among(policies)
+    tables, bots = Tables(setup.game, games, policies), remote_bots_among(policies)
     seats = (np.arange(count)[:, None] + np.arange(players)) % players  # By game and place.
     np.put_along_axis(tables.owners, seats, chunk.lineups, axis=1)
     recorded = games if chunk.measures_luck else games[: chunk.replays]
-    replays = [Replay.starting_at(setup, g) for g in recorded]
+    replays = [Recording.starting_at(setup, g) for g in recorded]
     tables.keep_log(len(replays), setup.max_decisions)
     for policy in policies:
-        _warm_up(setup, policy)
+        if not policy.can_fail:
+            practice_game(policy, seconds=0)
     seconds_before = {owner: bot.player.seconds for owner, bot in bots.items()}
 
     if guard is not None and guard.is_on and bots:
-        guarded = GuardedGames(tables, guard, chunk.stalls)
+        guarded = GuardedGames(tables, guard, chunk.timeouts)
         for index, deal in enumerate(chunk.seeds):
             guarded.play(index, _players_seeds(deal, len(policies)))
         effort, by_owner, failures = guarded.effort[:-1], guarded.reasons, guarded.failures
@@ -169,7 +167,7 @@ def play_chunk(
     )
 
 
-def _luck(setup: Setup, tables: Tables, seed: int, replays: list[Replay]) -> Array:
+def _luck(setup: Setup, tables: Tables, seed: int, replays: list[Recording]) -> Array:
     meter, players, luck = LuckMeter(setup, seed), setup.num_players, np.zeros(len(replays))
     for index, replay in enumerate(replays):
         seated = [tables.policies[owner] for owner in tables.owners[index, :players]]
@@ -182,6 +180,6 @@ def against_a_pool(games: int, players: int, weights: Sequence[float], seed: int
     lineups = np.ones((games + -games % players, players), np.int16)
     lineups[:, 0] = 0
     if len(weights) > 1:
-        random, chances = seeds.random_for("opponents", seed), np.divide(weights, sum(weights))
-        lineups[:, 1:] += random.choice(len(weights), (len(lineups), players - 1), p=chances)
+        random, probs = seeds.random_for("opponents", seed), np.divide(weights, sum(weights))
+        lineups[:, 1:] += random.choice(len(weights), (len(lineups), players - 1), p=probs)
     return lineups

@@ -1,13 +1,22 @@
-"""Results as a spreadsheet and a plot."""
+"""Results for people to read: a spreadsheet, a plot, a page, and the command that repeats a run."""
 
+import contextlib
 import csv
+import functools
 import io
+import json
+import os
 import re
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from turkeypigs_env.arena.entries import Named, is_text
+from turkeypigs_env.display.pages import load_template
+from turkeypigs_env.display.wording import duration
 from turkeypigs_env.games import GAMES
-from turkeypigs_env.support import extras
+from turkeypigs_env.games.setup import Setup
+from turkeypigs_env.support import checks
+from turkeypigs_env.support.files import quoted
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -16,6 +25,9 @@ if TYPE_CHECKING:
 _BEFORE_A_FORMULA = re.compile(r"""(?:^|(?<=[;\t\r\n]))(?=[\s"]*[=+\-@])""")
 _LONGEST_LABEL = 36
 _MOST_BARS = 200
+_ABOVE_PAR, _BELOW_PAR = (94, 164, 214), (240, 150, 80)  # Told apart in any colour blindness.
+_FOLDERS = re.compile(r"""(?<![\w./\\])(?:[A-Za-z]:)?[/\\]+(?:[^/\\'",\n]*[^/\\'",\s=][/\\]+)+""")
+_FLAGS = {"num_players": "players", "opponents": "against"}
 
 
 def _as_text(value: Any) -> Any:
@@ -47,7 +59,7 @@ def as_png(figure: "Figure") -> bytes:
 
 
 def plot_win_shares(rows: Sequence[Mapping[str, Any]]) -> bytes:
-    extras.require("train", "the plot", "matplotlib")
+    checks.require_extra("train", "the plot", "matplotlib")
     from matplotlib.figure import Figure
 
     rows = rows[:_MOST_BARS]
@@ -71,3 +83,106 @@ def plot_win_shares(rows: Sequence[Mapping[str, Any]]) -> bytes:
     axes.spines[["top", "right"]].set_visible(False)
     figure.legend(loc="outside lower right", frameon=False, markerscale=0.6)
     return as_png(figure)
+
+
+def _colour(share: float, par: float) -> str:
+    """From white at par to the full colour at 0, or at twice par."""
+    strength, full = min(abs(share - par) / par, 1), _ABOVE_PAR if share > par else _BELOW_PAR
+    return "#" + "".join(f"{round(255 + strength * (each - 255)):02x}" for each in full)
+
+
+@functools.cache
+def _template() -> Any:
+    count, time = "{:,}".format, functools.partial(duration, microseconds="µs")
+    return load_template(__package__, "report.html", colour=_colour, duration=time, count=count)
+
+
+def _without_folders(data: Any, folders: list[str]) -> Any:
+    if isinstance(data, str):
+        return functools.reduce(lambda text, folder: text.replace(folder, ""), folders, data)
+    if isinstance(data, Mapping):
+        return {key: _without_folders(each, folders) for key, each in data.items()}
+    return [_without_folders(e, folders) for e in data] if isinstance(data, list | tuple) else data
+
+
+def report_page(results: Mapping[str, Any], command: str) -> bytes:
+    """`results` is the data of results.json.
+
+    The page is for others to read. So it shows no traceback, and neither the working folder nor
+    the one that the command's files have in common.
+    """
+    folders = [os.getcwd()]
+    with contextlib.suppress(ValueError):  # There are no such files, or they share no drive.
+        folders.append(os.path.commonpath(_FOLDERS.findall(command)))
+    folders = [os.path.join(f, "") for f in sorted(folders, key=len)[::-1] if f.strip(os.sep)]
+    results, command = _without_folders([results, command], folders)
+    matches = results.get("matches", [results])
+    page: str = _template().render(
+        results=results,
+        command=command,
+        matches=matches,
+        cells={(match["policy"], match["opponents"]): match for match in matches},
+        failures=[f | {"message": _FOLDERS.sub("", f["message"])} for f in results["failures"]],
+        titles={name: game.title for name, game in GAMES.items()},
+    )
+    return page.encode(errors="backslashreplace")
+
+
+def command_for(
+    function: str, setup: Setup | None, specs: Sequence[Any], keywords: Mapping[str, Any]
+) -> str:
+    """Only a benchmark of every game has no `setup`."""
+    game: list[str] = []
+    if setup is not None:
+        keywords = {**keywords, **_changed_rules(setup)}
+        if function == "benchmark":  # There the game is optional, and so a keyword.
+            keywords = {"game": setup.game.name, **keywords}
+        else:
+            game = [setup.game.name]
+    if all(map(is_text, [*specs, keywords.get("opponents", "")])):
+        words = [*game, *map(_as_word, specs)]
+        flags = [word for key, value in keywords.items() for word in _as_flag(key, value)]
+        dashed = any(word.startswith("-") for word in words)
+        typed = [*flags, "--", *words] if dashed else [*words, *flags]
+        return " ".join(["turkeypigs", function, *map(quoted, typed)])
+    given = [_as_python(list(specs))] if function == "tournament" else map(_as_python, specs)
+    named = (f"{key}={_as_python(value)}" for key, value in keywords.items())
+    return f"turkeypigs_env.{function}({', '.join([*map(repr, game), *given, *named])})"
+
+
+def _changed_rules(setup: Setup) -> dict[str, Any]:
+    def changed(now: Mapping[str, Any], default: Mapping[str, Any]) -> dict[str, Any]:
+        return {
+            key: changed(value, default[key]) if isinstance(value, dict) else value
+            for key, value in now.items()
+            if value != default[key]
+        }
+
+    return changed(setup.keywords, Setup(setup.game, {}).keywords)
+
+
+def _as_word(spec: Any) -> str:
+    return f"{spec.name}={spec.spec}" if isinstance(spec, Named) else str(spec)
+
+
+def _as_flag(key: str, value: Any) -> list[str]:
+    flag = _FLAGS.get(key, key).replace("_", "-")
+    if isinstance(value, bool):
+        return [f"--{flag}" if value else f"--no-{flag}"]
+    word = json.dumps(value) if isinstance(value, dict) else _as_word(value)
+    return [f"--{flag}={word}"] if word.startswith("-") else [f"--{flag}", word]
+
+
+def _as_python(value: Any) -> str:
+    """An object stands under its own name."""
+    if isinstance(value, list | tuple):
+        if value and all(isinstance(each, Named) for each in value):
+            return "{" + ", ".join(f"{each.name!r}: {_as_python(each)}" for each in value) + "}"
+        return f"[{', '.join(map(_as_python, value))}]"
+    if isinstance(value, Named):
+        return _as_python(value.spec)
+    if isinstance(value, str | os.PathLike | dict):
+        return repr(value if isinstance(value, dict) else str(value))
+    if hasattr(value, "__float__"):
+        return str(value)
+    return str(getattr(value, "__name__", type(value).__name__))

@@ -10,15 +10,14 @@ from typing import Any, Protocol, TypeVar, get_args, get_origin
 
 from turkeypigs_env.arena import reports
 from turkeypigs_env.arena.entries import Entries
-from turkeypigs_env.arena.folder import PLOT, TABLE, Folder
-from turkeypigs_env.arena.guard import Guard, hosted_among
-from turkeypigs_env.arena.matches import Match, Outcome, cut
+from turkeypigs_env.arena.folder import CSV_FILE, PLOT, Folder
+from turkeypigs_env.arena.forfeits import Guard, remote_bots_among
+from turkeypigs_env.arena.matches import Match, Outcome, cut_into_chunks
 from turkeypigs_env.arena.schedule import Plan, Schedule
-from turkeypigs_env.policies import Policy, PolicyError
-from turkeypigs_env.policies.base import hash_of
-from turkeypigs_env.support import checks, extras, files
+from turkeypigs_env.policies.base import Policy, PolicyError, hash_of
+from turkeypigs_env.support import checks, files
+from turkeypigs_env.support.workers import check_workers
 from turkeypigs_env.version import __version__
-from turkeypigs_env.workers.tasks import check_workers
 
 MAX_GAMES = 10_000_000
 MAX_REPLAYS = 1000
@@ -69,15 +68,15 @@ class Run:
     ) -> AnyResult:
         """`is_clear` sees each match's chunks so far, after each of the plan's, and may stop it."""
         if plan is None:
-            cuts = (cut(match, self.replays) for match in matches)
+            cuts = (cut_into_chunks(match, self.replays) for match in matches)
             plan = [(number, chunk) for number, chunks in enumerate(cuts) for chunk in chunks]
         with contextlib.ExitStack() as stack:
-            for bot in hosted_among(_policies_of(matches)).values():
-                stack.callback(bot.player.close)
+            for bot in remote_bots_among(_policies_of(matches)).values():
+                stack.callback(bot.close)
                 if self.ray is not None:
                     bot.player.carry_files()
                 if self.ray is not None or self.workers > 1:  # Each worker starts its own.
-                    bot.player.close()
+                    bot.close()
             folder = None
             if self.out is not None:
                 folder = stack.enter_context(self._folder(self.out, kind, matches))
@@ -90,12 +89,10 @@ class Run:
             outcomes = self._play_until(is_clear, Schedule(matches, plan, folder, self.progress))
             result = summarize(outcomes)
             if folder is not None:
-                from turkeypigs_env.arena.page import report_page  # Only this needs Jinja.
-
                 data = {"versions": versions(), **self.guard.keywords, **result.to_data()}
                 replays = [replay for outcome in outcomes for replay in outcome.replays]
                 made = _reports(self._rows(result)) | {
-                    folder.page_name(): report_page(data, command)
+                    folder.page_name(): reports.report_page(data, command)
                 }
                 folder.finish(made, data, replays)
         return result
@@ -161,10 +158,10 @@ def _policies_of(matches: Sequence[Match]) -> list[Policy]:
 
 
 def _reports(rows: list[dict[str, Any]]) -> dict[str, bytes]:
-    made = {TABLE: reports.as_csv(rows)}
+    made = {CSV_FILE: reports.as_csv(rows)}
     try:
         made[PLOT] = reports.plot_win_shares(rows)
-    except extras.MissingExtraError as error:
+    except checks.MissingExtraError as error:
         warnings.warn(f"The results are saved, but {error}", stacklevel=4)
     return made
 

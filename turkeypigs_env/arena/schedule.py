@@ -16,13 +16,19 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from turkeypigs_env.arena.folder import Folder
-from turkeypigs_env.arena.forfeits import REASONS, RETIRED, STALLS_TO_RETIRE, stalls_after
-from turkeypigs_env.arena.guard import Guard, hosted_among
+from turkeypigs_env.arena.forfeits import (
+    REASONS,
+    RETIRED,
+    TIMEOUTS_TO_RETIRE,
+    Guard,
+    consecutive_timeouts,
+    remote_bots_among,
+)
 from turkeypigs_env.arena.matches import Chunk, Match, Outcome, play_chunk
+from turkeypigs_env.bots.remote import RemoteBot, end_all_processes
 from turkeypigs_env.games.setup import Setup
-from turkeypigs_env.policies import Policy
-from turkeypigs_env.policies.hosted import Hosted, end_all_processes
-from turkeypigs_env.workers.tasks import run_tasks
+from turkeypigs_env.policies.base import Policy
+from turkeypigs_env.support.workers import run_tasks
 
 Plan = Sequence[tuple[int, Chunk]]  # Each chunk with the number of its match.
 _IDLE_SECONDS = 3  # A worker is not told that its last chunk was the last.
@@ -43,7 +49,7 @@ class Schedule:
         self._total = sum(len(match.lineups) for match in matches)
         self._progress = progress
         self._next = 0  # The first chunk that has not been handed on.
-        self._stalls: Counter[str] = Counter()  # By entry, before that chunk.
+        self._timeouts: Counter[str] = Counter()  # By entry, before that chunk.
         self._guessed_wrong = False
 
     def outcomes(
@@ -69,8 +75,8 @@ class Schedule:
                     if self._guessed_wrong:
                         break
 
-    def _bots_of(self, index: int) -> dict[int, Hosted]:
-        return hosted_among(self.matches[self._plan[index][0]].policies)
+    def _bots_of(self, index: int) -> dict[int, RemoteBot]:
+        return remote_bots_among(self.matches[self._plan[index][0]].policies)
 
     def _report(self, finished: list[int]) -> None:
         self._played += sum(len(self._plan[i][1].lineups) for i in {*finished} - self._counted)
@@ -79,40 +85,48 @@ class Schedule:
             self._progress(self._played, self._total)
 
     def _retired(self) -> Counter[str]:
-        return Counter({entry: n for entry, n in self._stalls.items() if n == STALLS_TO_RETIRE})
+        return Counter({entry: n for entry, n in self._timeouts.items() if n == TIMEOUTS_TO_RETIRE})
 
     def _tasks(self) -> dict[int, tuple[int, Chunk]]:
         tasks, guess = {}, self._retired()
         for index in range(self._next, len(self._plan)):
-            stalls = self._stalls if index == self._next else guess
-            if index not in self._done or self._stalls_after(index, stalls) is None:
+            timeouts = self._timeouts if index == self._next else guess
+            if index not in self._done or self._timeouts_after(index, timeouts) is None:
                 self._done.pop(index, None)
                 number, chunk = self._plan[index]
                 match = self.matches[number]
-                own = [stalls[p.player.key] if isinstance(p, Hosted) else 0 for p in match.policies]
-                tasks[index] = number, replace(chunk, stalls=own, measures_luck=match.adjusts_luck)
+                own = [
+                    timeouts[p.player.key] if isinstance(p, RemoteBot) else 0
+                    for p in match.policies
+                ]
+                tasks[index] = (
+                    number,
+                    replace(chunk, timeouts=own, measures_luck=match.adjusts_luck),
+                )
         return tasks
 
     def _ready(self) -> Iterator[tuple[int, Outcome]]:
         while self._next in self._done:
-            stalls, retired = self._stalls_after(self._next, self._stalls), self._retired()
-            if stalls is None:
+            timeouts, retired = self._timeouts_after(self._next, self._timeouts), self._retired()
+            if timeouts is None:
                 self._guessed_wrong = True
                 return
-            self._stalls = stalls
+            self._timeouts = timeouts
             self._guessed_wrong |= self._retired() != retired
             self._next += 1
             yield self._plan[self._next - 1][0], self._done.pop(self._next - 1)
 
-    def _stalls_after(self, index: int, before: Mapping[str, int]) -> Counter[str] | None:
+    def _timeouts_after(self, index: int, before: Mapping[str, int]) -> Counter[str] | None:
         """None if the finished chunk retired a bot at another game than these stalls would."""
-        chunk, stalls = self._plan[index][1], Counter(before)
+        chunk, timeouts = self._plan[index][1], Counter(before)
         for owner, bot in self._bots_of(index).items():
             for code in self._done[index].reasons_of(owner, chunk.lineups).tolist():
-                if (REASONS[code] == RETIRED) != (stalls[bot.player.key] == STALLS_TO_RETIRE):
+                if (REASONS[code] == RETIRED) != (timeouts[bot.player.key] == TIMEOUTS_TO_RETIRE):
                     return None
-                stalls[bot.player.key] = stalls_after(stalls[bot.player.key], REASONS[code])
-        return stalls
+                timeouts[bot.player.key] = consecutive_timeouts(
+                    timeouts[bot.player.key], REASONS[code]
+                )
+        return timeouts
 
 
 def _play(

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import special
 
 from turkeypigs_env.games import seeds
-from turkeypigs_env.support.compiled import Array
+from turkeypigs_env.jit import Array
 
 CONFIDENCE = 0.95
 ELO = 400 / np.log(10)

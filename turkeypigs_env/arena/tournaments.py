@@ -10,16 +10,15 @@ import numpy as np
 from turkeypigs_env.arena import statistics
 from turkeypigs_env.arena.entries import Entries, as_list, named_apart
 from turkeypigs_env.arena.evaluation import DEFAULT_GAMES, Evaluation, duel, summarize_duel
-from turkeypigs_env.arena.forfeits import Failure, merged
-from turkeypigs_env.arena.guard import Guard
+from turkeypigs_env.arena.forfeits import Failure, Guard, merged
 from turkeypigs_env.arena.matches import Match, Outcome
-from turkeypigs_env.arena.repeating import command_for
+from turkeypigs_env.arena.reports import command_for
 from turkeypigs_env.arena.runs import MAX_GAMES, Run
 from turkeypigs_env.games import seeds
 from turkeypigs_env.games.setup import DEFAULT_PLAYERS, Setup
-from turkeypigs_env.policies.loading import PolicySpec
+from turkeypigs_env.jit import Array
+from turkeypigs_env.specs import PolicySpec
 from turkeypigs_env.support import checks, files
-from turkeypigs_env.support.compiled import Array
 
 MAX_POLICIES = 32
 _LEAST_MIXED_ROUNDS = 20  # For each policy. A bootstrap of fewer would settle what it cannot.

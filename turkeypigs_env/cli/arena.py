@@ -9,8 +9,13 @@ from typing import TYPE_CHECKING, Any
 
 import turkeypigs_env
 from turkeypigs_env.cli import arguments
-from turkeypigs_env.cli.arguments import POLICY_HELP, read_entries, read_entry, whole_number
-from turkeypigs_env.cli.display import counting, say, show_table, span
+from turkeypigs_env.cli.arguments import (
+    POLICY_HELP,
+    add_number,
+    read_entries,
+    read_entry,
+)
+from turkeypigs_env.cli.display import counting, say, show_columns, span
 from turkeypigs_env.display.wording import duration
 from turkeypigs_env.games import GAMES
 from turkeypigs_env.support import files, writing
@@ -52,14 +57,8 @@ def add_commands(commands: Any) -> None:
         (tournament, "for each pairing", 2000),
     ):
         arguments.add_players(parser)
-        parser.add_argument(
-            "--games",
-            type=whole_number,
-            default=games,
-            metavar="N",
-            help=f"{scope}; default {games}",
-        )
-        parser.add_argument("--seed", type=whole_number, default=0, metavar="N", help="default 0")
+        add_number(parser, "--games", f"{scope}; default {games}", default=games)
+        add_number(parser, "--seed", "default 0", default=0)
     for parser in (evaluate, compare, tournament, benchmark):
         parser.add_argument(
             "--move-time", type=float, metavar="SECONDS", help="the most for a bot's decision"
@@ -73,13 +72,7 @@ def add_commands(commands: Any) -> None:
         )
         arguments.add_workers(parser)
         arguments.add_folder(parser, "write a web page, JSON, CSV and a plot")
-        parser.add_argument(
-            "--replays",
-            type=whole_number,
-            default=0,
-            metavar="N",
-            help="save each match's first N games in --out",
-        )
+        add_number(parser, "--replays", "save each match's first N games in --out", default=0)
         arguments.add_rules(parser)
 
 
@@ -108,7 +101,7 @@ def _sign_off(given: argparse.Namespace, failures: Sequence[Failure]) -> None:
     if failures:
         say("", "Forfeits")
         rows = [(each.policy, each.reason, f"{each.games:,}") for each in failures]
-        show_table(("policy", "reason", "games"), rows, labels=2)
+        show_columns(("policy", "reason", "games"), rows, labels=2)
         say(*(f"First {each.reason}: {each.message}" for each in failures))
     if given.out:
         say(f"The results are in {given.out}")
@@ -130,7 +123,7 @@ def show_matches(matches: Sequence[Evaluation]) -> None:
         )
         for m in matches
     ]
-    show_table(("against", "players", "games", "win share", "95 % interval", "par"), rows)
+    show_columns(("against", "players", "games", "win share", "95 % interval", "par"), rows)
 
 
 def _evaluate(given: argparse.Namespace) -> None:
@@ -145,7 +138,7 @@ def _evaluate(given: argparse.Namespace) -> None:
     seats = zip(result.by_seat, result.by_seat_intervals, strict=True)
     rows = [("all", f"{result.win_share:.3f}", span(result.interval))]
     rows += [(str(seat), f"{share:.3f}", span(ends)) for seat, (share, ends) in enumerate(seats)]
-    show_table(("seat", "win share", "95 % interval"), rows)
+    show_columns(("seat", "win share", "95 % interval"), rows)
     low, high = result.interval
     standing = (
         "above" if low > result.par else "below" if high < result.par else "too close to tell from"
@@ -167,7 +160,7 @@ def _compare(given: argparse.Namespace) -> None:
     say(f"{_heading(result.matches[0])}, against a table of {result.matches[0].opponents}", "")
     rows = [(match.policy, f"{match.win_share:.3f}", "") for match in result.matches]
     rows.append(("difference", f"{result.difference:+.3f}", span(result.interval, "+.3f")))
-    show_table(("", "win share", "95 % interval"), rows)
+    show_columns(("", "win share", "95 % interval"), rows)
     if given.adjust_luck:
         say("Luck has been taken off.")
     say(result.answer, *["A larger --games may tell."] * (result.better is None))
@@ -187,13 +180,13 @@ def _tournament(given: argparse.Namespace) -> None:
         (m.policy, m.opponents): f"{m.win_share:.3f}\n{span(m.interval)}" for m in result.matches
     }
     rows = [(a, *(cells.get((a, b), "-") for b in result.policies)) for a in result.policies]
-    show_table(("", *result.policies), rows)
+    show_columns(("", *result.policies), rows)
     say(f"Ratings in Elo points, from {result.mixed_games:,} games at mixed tables")
     ratings = [
         (r.policy, f"{r.rating:+.0f}", span(r.interval, "+.0f"), f"{r.win_share:.3f}")
         for r in result.ratings
     ]
-    show_table(("policy", "rating", "95 % interval", "win share"), ratings)
+    show_columns(("policy", "rating", "95 % interval", "win share"), ratings)
     unsettled = [f"These games cannot settle {a} against {b}." for a, b in result.unsettled]
     say(*unsettled or ["These games settle every difference in rating."])
     for sentence in result.disagreements:

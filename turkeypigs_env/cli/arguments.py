@@ -10,9 +10,8 @@ from typing import Any
 import joblib
 
 from turkeypigs_env.games import GAMES, games_by_name, get_game
-from turkeypigs_env.games.setup import Setup
-from turkeypigs_env.games.user_files import load_rules
-from turkeypigs_env.policies.loading import kind_of
+from turkeypigs_env.games.setup import Setup, load_rules
+from turkeypigs_env.specs import read_spec
 from turkeypigs_env.support import files
 
 POLICY_HELP = (
@@ -62,12 +61,16 @@ def add_command(
     return parser
 
 
+def add_number(parser: Any, flag: str, about: str, **keywords: Any) -> None:
+    parser.add_argument(flag, type=whole_number, metavar="N", help=about, **keywords)
+
+
 def add_game(parser: argparse.ArgumentParser, flag: str = "game") -> None:
     parser.add_argument(flag, type=game_name, metavar="GAME", help=", ".join(games_by_name()))
 
 
 def add_players(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--players", type=whole_number, metavar="N", help="default 4")
+    add_number(parser, "--players", "default 4")
 
 
 def add_rules(parser: argparse.ArgumentParser) -> None:
@@ -101,9 +104,7 @@ def check_same_rules(given: argparse.Namespace, setup: Setup, path: files.PathLi
 
 
 def add_workers(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--workers", type=whole_number, metavar="N", help="processes; default one a core, up to 8"
-    )
+    add_number(parser, "--workers", "processes; default one a core, up to 8")
     parser.add_argument("--ray", metavar="ADDRESS", help="run on Ray: HOST:PORT, auto or local")
 
 
@@ -122,14 +123,18 @@ def how_to_resume(given: argparse.Namespace) -> str:
     return "Give --resume in place of --overwrite" if given.overwrite else "Give --resume"
 
 
+def _is_a_spec(typed: str) -> bool:
+    return read_spec(typed).kind != "missing"
+
+
 def read_entry(typed: str) -> Any:
     """A spec, or `name=spec`. A valid spec, such as runs/lr=0.1/model.zip, is never split."""
     from turkeypigs_env.arena.entries import Named
 
-    if kind_of(typed):
+    if _is_a_spec(typed):
         return typed
     signs = (match.start() for match in re.finditer("=", typed))
-    at = next((at for at in signs if kind_of(typed[at + 1 :])), None)
+    at = next((at for at in signs if _is_a_spec(typed[at + 1 :])), None)
     if at is None and _LIKE_A_NAME.fullmatch(typed):  # Its spec will be refused, with a hint.
         at = typed.index("=")
     return typed if at is None else Named(typed[:at], typed[at + 1 :])

@@ -26,7 +26,7 @@ def complain(text: str) -> None:
     print(plain(text), file=sys.stderr, flush=True)
 
 
-def show_table(header: Sequence[str], rows: Sequence[Sequence[object]], labels: int = 1) -> None:
+def show_columns(header: Sequence[str], rows: Sequence[Sequence[object]], labels: int = 1) -> None:
     """The first `labels` columns are words, the rest figures."""
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
     for index, name in enumerate(header):

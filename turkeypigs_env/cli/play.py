@@ -7,18 +7,16 @@ from pathlib import Path
 from typing import Any
 
 from turkeypigs_env.cli import arguments
-from turkeypigs_env.cli.arguments import POLICY_HELP, whole_number
+from turkeypigs_env.cli.arguments import POLICY_HELP, add_number
 from turkeypigs_env.cli.display import say
 from turkeypigs_env.cli.replay import show_review
 from turkeypigs_env.cli.terminal_game import TerminalGame
-from turkeypigs_env.display.texts import TEACHING
+from turkeypigs_env.display.by_game import TEACHING
 from turkeypigs_env.games import seeds
 from turkeypigs_env.games.record import PLAYING
-from turkeypigs_env.games.setup import Setup
-from turkeypigs_env.games.user_files import load_position, setup_for_position
-from turkeypigs_env.policies.hosted import load_apart
-from turkeypigs_env.policies.loading import kind_of
+from turkeypigs_env.games.setup import Setup, load_position, setup_for_position
 from turkeypigs_env.replays import Replay, load_replay
+from turkeypigs_env.specs import load_apart, read_spec
 from turkeypigs_env.support import checks, writing
 from turkeypigs_env.support.files import as_argument, quoted
 
@@ -36,10 +34,8 @@ def add_commands(commands: Any) -> None:
         help=f"one for all opponents, or one each, clockwise; default pretrained. {POLICY_HELP}",
     )
     arguments.add_players(parser)
-    parser.add_argument("--seat", type=whole_number, metavar="N", help="yours; default 0")
-    parser.add_argument(
-        "--seed", type=whole_number, metavar="N", help="default: a new game each time"
-    )
+    add_number(parser, "--seat", "yours; default 0")
+    add_number(parser, "--seed", "default: a new game each time")
     parser.add_argument(
         "--hint", metavar="POLICY", default="pretrained", help="whose move a hint names"
     )
@@ -94,10 +90,6 @@ def _latest_unfinished(game: str) -> Path:
     raise FileNotFoundError(f"this folder has no unfinished game of {game}; name its file")
 
 
-def _may_run_code(spec: str) -> bool:
-    return kind_of(spec) not in ("built-in", "data")
-
-
 def _saved_game(given: argparse.Namespace) -> tuple[Replay, Path]:
     path = Path(given.resume or given.save or _latest_unfinished(given.game)).expanduser()
     replay = load_replay(path)
@@ -112,7 +104,7 @@ def _saved_game(given: argparse.Namespace) -> tuple[Replay, Path]:
         seat if given.seat is None else given.seat, "--seat", 0, setup.num_players - 1
     )
     against = given.against or [*players[seat + 1 :], *players[:seat]] or ["pretrained"]
-    if not given.against and (foreign := [spec for spec in against if _may_run_code(spec)]):
+    if not given.against and (foreign := [s for s in against if read_spec(s).may_run_code]):
         raise ValueError(
             f"{path} was played against {foreign[0]}; a saved game loads no code by itself, "
             "so name the opponents with --against"
@@ -158,6 +150,6 @@ def _play(given: argparse.Namespace) -> None:
         _offer_review(replay, path)
         return
     command = f"turkeypigs play {given.game} --resume {as_argument(path)}"
-    if given.against and any(map(_may_run_code, loaded)):
+    if given.against and any(read_spec(spec).may_run_code for spec in loaded):
         command += f" --against {' '.join(map(quoted, given.against))}"
     say("", f"Saved. Go on with: {command}")

@@ -7,14 +7,16 @@ from pathlib import Path
 from typing import Any
 
 from turkeypigs_env.cli import arguments
-from turkeypigs_env.cli.arguments import whole_number
-from turkeypigs_env.cli.display import counting, say, show_table
+from turkeypigs_env.cli.arguments import add_number
+from turkeypigs_env.cli.display import counting, say, show_columns
 from turkeypigs_env.display.wording import plural
 from turkeypigs_env.games import GAMES, seeds
-from turkeypigs_env.games.user_files import load_position, setup_for_position
-from turkeypigs_env.replays import MAX_REPLAY_BYTES, Replay, load_replay
+from turkeypigs_env.games.recording import MAX_REPLAY_BYTES
+from turkeypigs_env.games.setup import load_position, setup_for_position
+from turkeypigs_env.replays import Replay, load_replay
 from turkeypigs_env.reviews.habits import find_player, review_habits, seats_of
 from turkeypigs_env.reviews.one_game import Move, review
+from turkeypigs_env.reviews.page import write_page
 from turkeypigs_env.support import checks, files, writing
 from turkeypigs_env.support.files import as_argument
 
@@ -35,10 +37,10 @@ def add_commands(commands: Any) -> None:
     parser.add_argument("file", metavar="FILE", help="a replay, or a folder of them")
     who = parser.add_mutually_exclusive_group()
     who.add_argument("--player", metavar="NAME", help="whose moves; in a folder, the one evaluated")
-    who.add_argument("--seat", dest="player", type=whole_number, metavar="N", help="or this seat's")
-    parser.add_argument("--worst", type=whole_number, metavar="N", help="list only N mistakes")
+    add_number(who, "--seat", "or this seat's", dest="player")
+    add_number(parser, "--worst", "list only N mistakes")
     parser.add_argument("--out", metavar="DIR", help="save the positions of the listed mistakes")
-    parser.add_argument("--seed", type=whole_number, default=0, metavar="N", help="default 0")
+    add_number(parser, "--seed", "default 0", default=0)
     arguments.add_game(parser, "--game")
 
 
@@ -59,8 +61,6 @@ def _write(replay: Replay, given: argparse.Namespace) -> None:
     if given.gif and not given.gif.lower().endswith(".gif"):
         raise ValueError(f"--gif needs a name that ends in .gif, not {given.gif}")
     if given.html:
-        from turkeypigs_env.reviews.page import write_page  # Only this needs Jinja.
-
         if not given.html.lower().endswith((".html", ".htm")):
             raise ValueError(f"--html needs a name that ends in .html, not {given.html}")
         with counting("moves") as progress:
@@ -105,7 +105,7 @@ def show_review(
     moves = [move for move in moves if seats is None or move.seat in seats][:worst]
     rows = [(move.number, found.players[move.seat], *_row(move)) for move in moves]
     if rows:
-        show_table(("move", "player", "chose to", "better", "cost"), rows, labels=4)
+        show_columns(("move", "player", "chose to", "better", "cost"), rows, labels=4)
     else:
         say("No mistakes were found.", "")
     columns = found.players, found.chances[0], found.mistakes, found.luck, found.chances[-1]
@@ -113,7 +113,7 @@ def show_review(
         (name, f"{first:.3f}", f"{mistakes:.3f}", f"{luck:+.3f}", f"{last:.3f}")
         for name, first, mistakes, luck, last in zip(*columns, strict=True)
     ]
-    show_table(("player", "first chance", "mistakes", "luck", "last chance"), totals)
+    show_columns(("player", "first chance", "mistakes", "luck", "last chance"), totals)
     say("All figures are win shares. The rest of each change came from the others' mistakes.")
     return moves
 
@@ -130,12 +130,12 @@ def _show_habits(given: argparse.Namespace) -> list[tuple[Path, Move]]:
         "",
     )
     rows = [(habit.kind, f"{habit.count:,}", f"{habit.cost:.3f}") for habit in habits.kinds]
-    show_table(("mistake", "times", "cost a game"), rows)
+    show_columns(("mistake", "times", "cost a game"), rows)
     examples = [example for habit in habits.kinds for example in habit.examples]
     examples = sorted(examples, key=lambda example: -example[1].cost)[: given.worst or 10]
     say("The worst examples")
     listed = [(path.name, move.number, *_row(move)) for path, move in examples]
-    show_table(("replay", "move", "chose to", "better", "cost"), listed, labels=4)
+    show_columns(("replay", "move", "chose to", "better", "cost"), listed, labels=4)
     if given.out is None:
         say("--out DIR saves their positions.")
     return examples

@@ -8,14 +8,14 @@ from pathlib import Path
 import numpy as np
 
 from turkeypigs_env.cli.display import say
-from turkeypigs_env.display.texts import TEACHING, get_text
+from turkeypigs_env.display.by_game import TEACHING, get_text
 from turkeypigs_env.games import seeds
 from turkeypigs_env.games.record import PLAYING, events_since
-from turkeypigs_env.policies import Policy
+from turkeypigs_env.jit import Array
+from turkeypigs_env.policies.base import Policy
 from turkeypigs_env.replays import Replay
 from turkeypigs_env.reviews.one_game import analyse, own_values, ranked
 from turkeypigs_env.support import checks, writing
-from turkeypigs_env.support.compiled import Array
 
 _HELP = "Type a move, or: hint, table, help (with the rules), quit (the game is saved)."
 _MOVES_IN_A_HINT, _LINE_WIDTH = 4, 80

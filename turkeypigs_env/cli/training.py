@@ -9,8 +9,8 @@ from typing import Any
 import turkeypigs_env
 from turkeypigs_env.cli import arguments
 from turkeypigs_env.cli.arena import show_matches
-from turkeypigs_env.cli.arguments import POLICY_HELP, whole_number
-from turkeypigs_env.cli.display import progress_bar, say, show_table, span
+from turkeypigs_env.cli.arguments import POLICY_HELP, add_number, whole_number
+from turkeypigs_env.cli.display import progress_bar, say, show_columns, span
 from turkeypigs_env.selfplay.recipe import DEFAULT_STEPS, HYPERPARAMETERS, Hyperparameters
 
 _PASSED_ON = (
@@ -49,34 +49,23 @@ def add_commands(commands: Any) -> None:
     train.add_argument(
         "--league", nargs="+", metavar="POLICY", help="the fixed members; repeat one to weight it"
     )
-    train.add_argument(
-        "--seeds", type=whole_number, metavar="N", help="run N seeds, and report their spread"
-    )
+    add_number(train, "--seeds", "run N seeds, and report their spread")
     arguments.add_workers(train)
     for parser, length, out in (
         (train, f"default {DEFAULT_STEPS:,}", "default runs/GAME"),
         (exploit, "default: 10 minutes", "keep the attacker here"),
     ):
-        parser.add_argument(
-            "--steps", type=whole_number, metavar="N", help=f"decisions to learn from; {length}"
-        )
+        add_number(parser, "--steps", f"decisions to learn from; {length}")
         parser.add_argument(
             "--minutes", type=float, metavar="M", help="train for this long instead"
         )
-        parser.add_argument("--seed", type=whole_number, metavar="N", help="default 0")
+        add_number(parser, "--seed", "default 0")
         parser.add_argument(
             "--start", metavar="POLICY", help="start from pretrained, or an earlier run"
         )
         arguments.add_folder(parser, out)
-        parser.add_argument(
-            "--threads", type=whole_number, metavar="N", help="for torch; default 1"
-        )
-        parser.add_argument(
-            "--verdict-games",
-            type=whole_number,
-            metavar="N",
-            help="for each final match; default 10000",
-        )
+        add_number(parser, "--threads", "for torch; default 1")
+        add_number(parser, "--verdict-games", "for each final match; default 10000")
         group = parser.add_argument_group("hyperparameters")
         for setting in fields(Hyperparameters):
             if parser is train or setting.name not in _LEAGUE_SETTINGS:
@@ -133,7 +122,7 @@ def _train(given: argparse.Namespace) -> None:
         (f"{p.seconds / 60:.1f}", f"{p.win_share:.3f}", "#" * round(40 * p.win_share))
         for p in points
     ]
-    show_table(("minutes", f"against {run.recipe['rival']}", ""), rows, labels=3)
+    show_columns(("minutes", f"against {run.recipe['rival']}", ""), rows, labels=3)
     say("The verdict, an evaluation on new deals:")
     show_matches(run.verdict)
     say(f"The policy is {run.policy}, beside its learning curve and TensorBoard log.")
@@ -158,7 +147,7 @@ def _train_seeds(given: argparse.Namespace) -> None:
         )
         for each in result.spreads
     ]
-    show_table(("against", "players", "mean win share", "standard deviation", "spread"), rows)
+    show_columns(("against", "players", "mean win share", "standard deviation", "spread"), rows)
     say(f"The {len(result.runs)} runs and their curves are in {result.folder}")
 
 

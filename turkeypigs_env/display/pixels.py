@@ -10,12 +10,12 @@ from typing import Any
 from PIL import Image, ImageDraw, ImageFont
 from PIL.Image import Dither, Quantize
 
+from turkeypigs_env.display.by_game import draw_table
 from turkeypigs_env.display.drawing import HEIGHT, INK, PAPER, WIDTH, Canvas, Colour, Lettering
-from turkeypigs_env.display.pictures import draw_table
 from turkeypigs_env.display.wording import Names
 from turkeypigs_env.games.game import Game
+from turkeypigs_env.jit import Record
 from turkeypigs_env.support import files, writing
-from turkeypigs_env.support.compiled import Record
 
 _OVERSAMPLING = 2
 _LAST_FRAME_SECONDS = 4.0

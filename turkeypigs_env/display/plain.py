@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from turkeypigs_env.display.wording import Names, plural, result_sentence, seat_names
 from turkeypigs_env.games.record import PLAYING
-from turkeypigs_env.support.compiled import Record
+from turkeypigs_env.jit import Record
 
 
 def action_name(action: int, g: Record = None, names: Names = None) -> str:

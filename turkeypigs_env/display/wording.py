@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from turkeypigs_env.games.record import TRUNCATED, events_since
-from turkeypigs_env.support.compiled import Record
+from turkeypigs_env.jit import Record
 
 Names = Sequence[str] | None
 _LONGEST_NAME = 24

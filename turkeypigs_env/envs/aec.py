@@ -10,7 +10,7 @@ from turkeypigs_env.envs.infos import ILLEGAL_ACTION
 from turkeypigs_env.games.kernels import ENDED, ILLEGAL
 from turkeypigs_env.games.record import TRUNCATED
 from turkeypigs_env.games.setup import DEFAULT_PLAYERS, Setup
-from turkeypigs_env.support.compiled import Array
+from turkeypigs_env.jit import Array
 
 
 class GameAECEnv(AgentsGame, AECEnv):  # type: ignore[misc]

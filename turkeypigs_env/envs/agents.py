@@ -7,16 +7,15 @@ import numpy as np
 from gymnasium import spaces
 
 from turkeypigs_env.envs import infos, migrations
-from turkeypigs_env.envs.live_games import LiveGames, OneGame, position_in
-from turkeypigs_env.envs.referee import check_limit
+from turkeypigs_env.envs.live_games import LiveGames, OneGame, check_limit, position_in
 from turkeypigs_env.envs.rendering import RENDER_FPS, RENDER_MODES
 from turkeypigs_env.games import seeds
 from turkeypigs_env.games.chance import REPLACEMENTS, draw, pick_legal
 from turkeypigs_env.games.events import Event
 from turkeypigs_env.games.setup import Setup
+from turkeypigs_env.jit import Array
 from turkeypigs_env.replays import Replay
 from turkeypigs_env.support import checks
-from turkeypigs_env.support.compiled import Array
 
 
 class AgentsGame(OneGame):

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from turkeypigs_env.support.compiled import Array
+from turkeypigs_env.jit import Array
 
 Columns: TypeAlias = dict[str, Array]
 ILLEGAL_ACTION = "illegal_action"

@@ -8,19 +8,19 @@ from typing import Any
 import numpy as np
 
 from turkeypigs_env.envs import migrations
-from turkeypigs_env.envs.companions import refuse_evaluation_without_masks
 from turkeypigs_env.envs.infos import Columns, decision_columns, result_columns
 from turkeypigs_env.envs.live_games import LiveGames, Rendered, locked
-from turkeypigs_env.envs.opponents import Pool, freeze_models, load_opponents
+from turkeypigs_env.envs.third_party import refuse_evaluation_without_masks
 from turkeypigs_env.games import seeds
 from turkeypigs_env.games.record import FINISHED, PLAYING, TRUNCATED
 from turkeypigs_env.games.setup import Setup, as_bytes
-from turkeypigs_env.players.seating import ANY_SEAT, CALLER, seating_kernels
+from turkeypigs_env.jit import Array
+from turkeypigs_env.opponents import Pool, freeze_models, load_opponents
+from turkeypigs_env.players.kernels import ANY_SEAT, CALLER, seating_kernels
 from turkeypigs_env.policies.base import Policy
 from turkeypigs_env.policies.tables import Tables
 from turkeypigs_env.support import checks
-from turkeypigs_env.support.compiled import Array
-from turkeypigs_env.support.threads import check_threads
+from turkeypigs_env.support.machine import check_threads
 
 _NONE = np.zeros(0, np.int64)
 _NO_ENDS: tuple[Array, Columns, Array] = (_NONE, {}, _NONE)

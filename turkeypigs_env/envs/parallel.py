@@ -11,8 +11,8 @@ from turkeypigs_env.envs.infos import ILLEGAL_ACTION
 from turkeypigs_env.games.kernels import ENDED, ILLEGAL
 from turkeypigs_env.games.record import FINISHED, TRUNCATED
 from turkeypigs_env.games.setup import DEFAULT_PLAYERS, Setup
+from turkeypigs_env.jit import Array
 from turkeypigs_env.support import checks
-from turkeypigs_env.support.compiled import Array
 
 
 class GameParallelEnv(AgentsGame, ParallelEnv):  # type: ignore[misc]

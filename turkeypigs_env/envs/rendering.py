@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from turkeypigs_env.display.texts import get_text
+from turkeypigs_env.display.by_game import get_text
 from turkeypigs_env.games.game import Game
-from turkeypigs_env.support import checks, extras
-from turkeypigs_env.support.compiled import Array, Record
+from turkeypigs_env.jit import Array, Record
+from turkeypigs_env.support import checks
 
 RENDER_MODES = ["human", "ansi", "rgb_array"]
 RENDER_FPS = 2
@@ -23,7 +23,7 @@ def check_render_mode(mode: Any) -> str | None:
 
 
 def draw(game: Game, g: Record) -> Array:
-    extras.require("render", "drawing a picture", "PIL")
+    checks.require_extra("render", "drawing a picture", "PIL")
     from turkeypigs_env.display.pixels import draw_picture
 
     return np.array(draw_picture(game, g))
@@ -59,7 +59,7 @@ class Renderer:
 
     def _show(self, picture: Array) -> bool:
         """Return False if no window can be had. It uses only what pygame and pygame-ce share."""
-        extras.require("render", "a window", "pygame")
+        checks.require_extra("render", "a window", "pygame")
         os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
         import pygame
 

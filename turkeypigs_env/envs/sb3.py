@@ -13,8 +13,8 @@ from turkeypigs_env.envs.live_games import position_in
 from turkeypigs_env.envs.rendering import RENDER_FPS, RENDER_MODES, draw
 from turkeypigs_env.games import seeds
 from turkeypigs_env.games.seeds import BatchSeed
+from turkeypigs_env.jit import Array
 from turkeypigs_env.support import checks
-from turkeypigs_env.support.compiled import Array
 
 MAX_PICTURES = 16  # `render` tiles the first games only.
 _TRUNCATED = "TimeLimit.truncated"

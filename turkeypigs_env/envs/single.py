@@ -6,17 +6,17 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from turkeypigs_env.envs.companions import for_recording
 from turkeypigs_env.envs.infos import as_dicts
 from turkeypigs_env.envs.learner_games import LearnerEnv, LearnerGames
 from turkeypigs_env.envs.live_games import OneGame, position_in
-from turkeypigs_env.envs.opponents import Pool
 from turkeypigs_env.envs.rendering import RENDER_FPS, RENDER_MODES
+from turkeypigs_env.envs.third_party import for_recording
 from turkeypigs_env.games import seeds
 from turkeypigs_env.games.events import Event
 from turkeypigs_env.games.setup import DEFAULT_PLAYERS, Setup
+from turkeypigs_env.jit import Array
+from turkeypigs_env.opponents import Pool
 from turkeypigs_env.replays import Replay
-from turkeypigs_env.support.compiled import Array
 
 
 class GameEnv(OneGame, LearnerEnv, gymnasium.Env[Array, Any]):

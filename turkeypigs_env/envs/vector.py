@@ -9,16 +9,15 @@ from gymnasium.vector.utils import batch_space
 
 from turkeypigs_env.envs.infos import as_vector_infos
 from turkeypigs_env.envs.learner_games import LearnerEnv, LearnerGames, Transition
-from turkeypigs_env.envs.live_games import position_in
-from turkeypigs_env.envs.opponents import Pool
-from turkeypigs_env.envs.referee import check_limit
+from turkeypigs_env.envs.live_games import check_limit, position_in
 from turkeypigs_env.envs.rendering import RENDER_FPS, RENDER_MODES
 from turkeypigs_env.games import seeds
 from turkeypigs_env.games.record import PLAYING
 from turkeypigs_env.games.seeds import BatchSeed
 from turkeypigs_env.games.setup import DEFAULT_PLAYERS, Setup
+from turkeypigs_env.jit import Array
+from turkeypigs_env.opponents import Pool
 from turkeypigs_env.support import checks
-from turkeypigs_env.support.compiled import Array
 
 _MODES: dict[str, AutoresetMode] = {
     name: mode for mode in AutoresetMode for name in (mode.value, mode.name.lower())

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from turkeypigs_env.support.compiled import Array, Record, inline, jit
-from turkeypigs_env.support.intrinsics import count_flags, find_flag
+from turkeypigs_env.jit import Array, Record, inline, jit
+from turkeypigs_env.jit.intrinsics import count_flags, find_flag
 
 # EPISODES seeds the other streams anew for each game, so no play can change a later deal.
 EPISODES, CHANCE, OPPONENTS, SEATING, REPLACEMENTS = range(5)

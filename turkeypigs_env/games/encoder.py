@@ -7,15 +7,138 @@ from functools import cache, cached_property
 import numpy as np
 
 from turkeypigs_env.games.game import Game
-from turkeypigs_env.games.kernels import ALL_DETERMINIZED
-from turkeypigs_env.games.layout import Layout
-from turkeypigs_env.games.mode_kernels import ModeKernels, MoveWriter
+from turkeypigs_env.games.kernels import ALL_DETERMINIZED, legal_or_random
+from turkeypigs_env.games.layout import Layout, as_count
 from turkeypigs_env.games.protocols import MovesModule
+from turkeypigs_env.games.record import (
+    EVENT_WIDTH,
+    FINISHED,
+    PLAYING,
+    TRUNCATED,
+    busy_offsets,
+    collect_rewards,
+    next_event,
+)
+from turkeypigs_env.jit import Array, Record, atomic_kernel, fill, inline, jit, kernel
+from turkeypigs_env.jit.intrinsics import copier, prefetcher
 from turkeypigs_env.support import checks
-from turkeypigs_env.support.compiled import Array, Record, inline
 
+LOOK_AHEAD = 2  # In a big batch, a game has left the cache by its next move.
+_prefetch_events = prefetcher([0, 2 * EVENT_WIDTH - 1])
 FLAT, MOVES, COMPACT = "flat", "moves", "compact"
-_NO_TABLE = np.zeros(0)
+_NO_LOOKUP = np.zeros(0)
+
+
+class ModeKernels:
+    """The compiled entry points of one mode.
+
+    `write(g, seat, table, row)` makes an observation, with the help of the mode's own table.
+    """
+
+    def __init__(
+        self, game: Game, mode: str, write: Callable[[Record, int, Array, Array], None]
+    ) -> None:
+        namespace = replace(game.namespace, name=f"{game.name}_{mode}")
+        play, new_episode, wait = game.kernels.play, game.kernels.new_episode, game.wait
+        is_deciding, copy_mask = game.rules.is_deciding, copier(game.num_actions)
+        prefetch = prefetcher(busy_offsets(game.state.STATE))
+
+        @inline
+        @namespace
+        def observe_seat(g: Record, seat: int, lookup: Array, row: Array, mask: Array) -> None:
+            write(g, seat, lookup, row)
+            if is_deciding(g, seat):
+                copy_mask(mask, g.legal)
+            else:
+                fill(mask, 0)
+                mask[wait] = 1
+
+        @atomic_kernel
+        @namespace
+        def observe_one(games: Array, seat: int, lookup: Array, row: Array, mask: Array) -> None:
+            observe_seat(games[0], seat, lookup, row, mask)
+
+        @kernel
+        @namespace
+        def observe(
+            games: Array, indices: Array, seats: Array, lookup: Array, rows: Array, masks: Array
+        ) -> None:
+            for row in range(len(indices)):
+                prefetch(games[indices[min(row + LOOK_AHEAD, len(indices) - 1)]])
+                observe_seat(games[indices[row]], seats[row], lookup, rows[row], masks[row])
+
+        @kernel
+        @namespace
+        def step(
+            first: int,
+            last: int,
+            games: Array,
+            actions: Array,
+            finished: Array,
+            lookup: Array,
+            rows: Array,
+            masks: Array,
+            seats: Array,
+            rewards: Array,
+            terminated: Array,
+            truncated: Array,
+            replaced: Array,
+        ) -> None:
+            """A game that ends is dealt anew, if `finished` has room for its last state."""
+            for index in range(first, last):
+                prefetch(games[min(index + 2 * LOOK_AHEAD, last - 1)])
+                soon = games[min(index + LOOK_AHEAD, last - 1)]
+                _prefetch_events(soon.events[next_event(soon)])
+                g = games[index]
+                if g.ending == PLAYING:
+                    action = legal_or_random(g, actions[index])
+                    replaced[index] = action != actions[index]
+                    play(g, action)
+                    collect_rewards(g, rewards[index])
+                else:
+                    replaced[index] = False
+                    fill(rewards[index], 0)
+                terminated[index], truncated[index] = g.ending == FINISHED, g.ending == TRUNCATED
+                if g.ending != PLAYING and len(finished):
+                    finished[index] = g
+                    new_episode(g)
+                seats[index] = g.to_act
+                observe_seat(g, g.to_act, lookup, rows[index], masks[index])
+
+        self.observe_one, self.observe, self.step = observe_one, observe, step
+
+
+class MoveWriter:
+    def __init__(self, game: Game, moves: MovesModule) -> None:
+        namespace, describe = game.namespace, moves.describe
+        determinize, mark_legal = game.observer.determinize, game.rules.mark_legal
+        low, high, per_unit = moves.MOVES.low, moves.MOVES.high, 1 / moves.MOVES.units
+        over = game.state.PHASES.index("over")
+        shows_over = game.observation.slices["phase"].start + over
+
+        @jit
+        @namespace
+        def write_moves(g: Record, seat: int, probs: Array, row: Array) -> None:
+            describe(g, seat, probs, row)
+            for index in range(len(low)):
+                row[index] = min(max(row[index] * per_unit[index], low[index]), high[index])
+
+        @kernel
+        @namespace
+        def convert_to_moves(games: Array, flat: Array, probs: Array, rows: Array) -> int:
+            """Return the first row that shows no game, if any does."""
+            g = games[0]
+            for row in range(len(rows)):
+                if as_count(flat[row, shows_over], 1):
+                    g.phase = over
+                elif determinize(g, flat[row], 0):
+                    mark_legal(g)
+                else:
+                    return row
+                write_moves(g, 0, probs, rows[row])
+            return ALL_DETERMINIZED
+
+        self.write, self.convert = write_moves, convert_to_moves
 
 
 class Encoder:
@@ -29,9 +152,9 @@ class Encoder:
         self.state_high = np.append(game.observation.high, game.observer.SECRETS.high)
 
     @cached_property
-    def table(self) -> Array:
+    def lookup(self) -> Array:
         """What the mode's kernels look facts up in."""
-        return _NO_TABLE
+        return _NO_LOOKUP
 
     def empty(self, count: int) -> tuple[Array, Array]:
         """Room for so many observations and masks."""
@@ -44,13 +167,13 @@ class Encoder:
         """A seat of the first game, in PettingZoo's form."""
         observation = np.empty(self._size, self._dtype)
         mask = np.empty(self._num_actions, np.int8)
-        self.kernels.observe_one(games, seat, self.table, observation, mask)
+        self.kernels.observe_one(games, seat, self.lookup, observation, mask)
         return {"observation": observation, "action_mask": mask}
 
     def observe(self, games: Array, indices: Array, seats: Array) -> tuple[Array, Array]:
         """The observation and mask of one seat in each of these games."""
         observations, masks = self.empty(len(indices))
-        self.kernels.observe(games, indices, seats, self.table, observations, masks)
+        self.kernels.observe(games, indices, seats, self.lookup, observations, masks)
         return observations, masks
 
     def observe_all(self, games: Array, num_players: int) -> Array:
@@ -72,16 +195,16 @@ class Encoder:
 
 class MovesEncoder(Encoder):
     def __init__(self, game: Game, moves: MovesModule) -> None:
-        self._writer, self._odds = MoveWriter(game, moves), moves.odds
+        self._writer, self._probs = MoveWriter(game, moves), moves.probs
         super().__init__(game, MOVES, moves.MOVES, self._writer.write)
 
     @cached_property
-    def table(self) -> Array:
-        return self._odds()
+    def lookup(self) -> Array:
+        return self._probs()
 
     def convert(self, blank_game: Array, flat: Array) -> Array:
         observations, _ = self.empty(len(flat))
-        row = self._writer.convert(blank_game, flat, self.table, observations)
+        row = self._writer.convert(blank_game, flat, self.lookup, observations)
         if row != ALL_DETERMINIZED:
             raise ValueError(f"observation {row} shows no game of {self._game.name}")
         return observations
@@ -101,12 +224,12 @@ class CompactEncoder(Encoder):
         return observations
 
 
-def _needing_no_table(
+def _without_lookup(
     game: Game, mode: str, observe: Callable[[Record, int, Array], None]
 ) -> Callable[..., None]:
     @inline
-    @replace(game.owner, name=f"{game.name}_{mode}")
-    def write(g: Record, seat: int, _table: Array, row: Array) -> None:
+    @replace(game.namespace, name=f"{game.name}_{mode}")
+    def write(g: Record, seat: int, _lookup: Array, row: Array) -> None:
         observe(g, seat, row)
 
     return write
@@ -115,12 +238,12 @@ def _needing_no_table(
 @cache
 def encoders_of(game: Game) -> dict[str, Encoder]:
     """One for each mode that the game has."""
-    write = _needing_no_table(game, FLAT, game.observer.observe)
+    write = _without_lookup(game, FLAT, game.observer.observe)
     encoders = {FLAT: Encoder(game, FLAT, game.observation, write)}
     if game.moves:
         encoders[MOVES] = MovesEncoder(game, game.moves)
     if game.compact:
-        write = _needing_no_table(game, COMPACT, game.compact.observe)
+        write = _without_lookup(game, COMPACT, game.compact.observe_compact)
         encoders[COMPACT] = CompactEncoder(game, COMPACT, game.compact.COMPACT, write)
     return encoders
 

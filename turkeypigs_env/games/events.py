@@ -9,7 +9,7 @@ import numpy as np
 from turkeypigs_env.games.game import Game
 from turkeypigs_env.games.record import TRUNCATED, events_since
 from turkeypigs_env.games.setup import Setup
-from turkeypigs_env.support.compiled import Array, Record
+from turkeypigs_env.jit import Array, Record
 
 Event: TypeAlias = dict[str, Any]
 
@@ -43,7 +43,7 @@ def as_events(game: Game, rows: Sequence[list[int]], num_players: int) -> list[E
     """From the rows that the rules noted."""
     if game.events is None:
         return []
-    describe = game.events.describe
+    describe = game.events.describe_event
     return [describe(row, num_players) for row in rows]
 
 

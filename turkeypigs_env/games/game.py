@@ -7,7 +7,7 @@ from functools import cached_property
 from importlib import resources
 from typing import Any
 
-from turkeypigs_env.games.kernels import Dealer, Kernels
+from turkeypigs_env.games.kernels import Dealer, Kernels, Stepper
 from turkeypigs_env.games.protocols import (
     CompactModule,
     DrawsModule,
@@ -20,8 +20,8 @@ from turkeypigs_env.games.protocols import (
     StateModule,
 )
 from turkeypigs_env.games.record import MAX_SEATS
-from turkeypigs_env.support.cache import hash_sources
-from turkeypigs_env.support.compiled import Array, Owner, Record
+from turkeypigs_env.jit import Array, KernelNamespace, Record
+from turkeypigs_env.jit.cache import hash_sources
 
 
 class _NoOptions:
@@ -55,8 +55,8 @@ class Game:
     events: EventsModule | None = None
 
     def __post_init__(self) -> None:
-        self.owner = Owner(self.name, hash_sources(resources.files(self.package)))
-        self.dealer = Dealer(self.owner, self.state, self.rules, self.draws)
+        self.namespace = KernelNamespace(self.name, hash_sources(resources.files(self.package)))
+        self.dealer = Dealer(self.namespace, self.state, self.rules, self.draws)
         self.env_name = f"{self.name}_v{self.version}"
         self.player_counts = range(self.state.MIN_SEATS, MAX_SEATS + 1)
         self.num_actions, self.wait = self.state.NUM_ACTIONS, self.state.NUM_ACTIONS - 1
@@ -64,7 +64,11 @@ class Game:
 
     @cached_property
     def kernels(self) -> Kernels:
-        return Kernels(self.owner, self.state, self.rules, self.observer, self.dealer)
+        return Kernels(self.namespace, self.state, self.rules, self.observer, self.dealer)
+
+    @cached_property
+    def stepper(self) -> Stepper:
+        return Stepper(self.namespace, self.state, self.rules)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return pkgutil.resolve_name, (f"{self.package}:GAME",)

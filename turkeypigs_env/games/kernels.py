@@ -27,9 +27,9 @@ from turkeypigs_env.games.record import (
     earned,
     mask_offsets,
 )
-from turkeypigs_env.support.compiled import (
+from turkeypigs_env.jit import (
     Array,
-    Owner,
+    KernelNamespace,
     Record,
     atomic_kernel,
     inline,
@@ -37,11 +37,12 @@ from turkeypigs_env.support.compiled import (
     kernel,
     workspace,
 )
-from turkeypigs_env.support.intrinsics import count_flags, prefetcher
+from turkeypigs_env.jit.intrinsics import count_flags, prefetcher
 
 ALL_LEGAL = ALL_DETERMINIZED = ILLEGAL = -1
 ENDED = -2
 _MASKS_AHEAD = 16  # Masks are read so fast that they must be asked for this many games early.
+CHANCE_NODE, TERMINAL, IMPOSSIBLE = -1, -2, -3  # In place of a seat to act.
 
 
 class Dealer:
@@ -51,21 +52,29 @@ class Dealer:
     """
 
     def __init__(
-        self, own: Owner, state: StateModule, rules: RulesModule, draws: DrawsModule | None
+        self,
+        namespace: KernelNamespace,
+        state: StateModule,
+        rules: RulesModule,
+        draws: DrawsModule | None,
     ) -> None:
         apply_action, apply_outcome = rules.apply_action, rules.apply_outcome
         self.shuffle_hidden = _shuffle_nothing if draws is None else draws.shuffle_hidden
         self.reshuffle_hidden = _shuffle_nothing if draws is None else draws.reshuffle_hidden
-        draw_outcome = _by_odds(own, state, rules) if draws is None else draws.draw_outcome
+        draw_outcome = (
+            _drawing_by_probability(namespace, state, rules)
+            if draws is None
+            else draws.draw_outcome
+        )
 
         @jit
-        @own
+        @namespace
         def resolve_chance(g: Record) -> None:
             while g.chance_event != NO_CHANCE:
                 apply_outcome(g, draw_outcome(g))
 
         @inline
-        @own
+        @namespace
         def advance(g: Record, action: int) -> None:
             apply_action(g, action)
             resolve_chance(g)
@@ -78,16 +87,18 @@ def _shuffle_nothing(g: Record) -> None:
     pass
 
 
-def _by_odds(own: Owner, state: StateModule, rules: RulesModule) -> Callable[[Record], int]:
-    new_work = workspace(("odds", np.float64, (state.NUM_OUTCOMES,)))
-    outcome_odds = rules.outcome_odds
+def _drawing_by_probability(
+    namespace: KernelNamespace, state: StateModule, rules: RulesModule
+) -> Callable[[Record], int]:
+    new_work = workspace(("probs", np.float64, (state.NUM_OUTCOMES,)))
+    outcome_probabilities = rules.outcome_probabilities
 
     @jit
-    @own
+    @namespace
     def draw_outcome(g: Record) -> int:
         work = new_work()
-        outcome_odds(g, work.odds)
-        return pick_weighted(work.odds, draw(g, CHANCE))
+        outcome_probabilities(g, work.probs)
+        return pick_weighted(work.probs, draw(g, CHANCE))
 
     return draw_outcome
 
@@ -100,7 +111,7 @@ def legal_or_random(g: Record, action: int) -> int:
 class Kernels:
     def __init__(
         self,
-        own: Owner,
+        namespace: KernelNamespace,
         state: StateModule,
         rules: RulesModule,
         observer: ObservationModule,
@@ -115,14 +126,14 @@ class Kernels:
         prefetch_mask = prefetcher(mask_offsets(state.STATE), to_write=False)
 
         @jit
-        @own
+        @namespace
         def make_ready(g: Record) -> None:
             mark_legal(g)
             for seat in range(g.num_players):
                 g.paid[seat] = earned(g, seat)
 
         @jit
-        @own
+        @namespace
         def new_episode(g: Record) -> None:
             open_streams(g)
             clear_outcome(g)
@@ -132,7 +143,7 @@ class Kernels:
             make_ready(g)
 
         @inline
-        @own
+        @namespace
         def play(g: Record, action: int) -> None:
             apply_action(g, action)  # As `advance`, less a layer that would slow compiling.
             resolve_chance(g)
@@ -140,13 +151,13 @@ class Kernels:
             g.decisions += 1
 
         @kernel
-        @own
+        @namespace
         def deal(games: Array, indices: Array) -> None:
             for index in indices:
                 new_episode(games[index])
 
         @kernel
-        @own
+        @namespace
         def prepare(games: Array) -> None:
             """Make games playable after their positions were set from outside."""
             for index in range(len(games)):
@@ -154,7 +165,7 @@ class Kernels:
                 make_ready(games[index])
 
         @atomic_kernel
-        @own
+        @namespace
         def move_one(games: Array, action: int, rewards: Array) -> int:
             """Return the next seat to act, ENDED, or ILLEGAL with nothing changed."""
             g = games[0]
@@ -165,14 +176,14 @@ class Kernels:
             return int(g.to_act) if g.ending == PLAYING else ENDED
 
         @atomic_kernel
-        @own
+        @namespace
         def global_state(games: Array, rows: Array) -> None:
             for index in range(len(games)):
                 write_observation(games[index], 0, rows[index, :observation_size])
                 expose_secrets(games[index], rows[index, observation_size:])
 
         @kernel
-        @own
+        @namespace
         def first_illegal(games: Array, indices: Array, actions: Array, masked: bool) -> int:
             """The first action outside the space or, if `masked`, outside its game's mask."""
             for row in range(len(indices)):
@@ -185,7 +196,7 @@ class Kernels:
             return ALL_LEGAL
 
         @kernel
-        @own
+        @namespace
         def move(games: Array, indices: Array, actions: Array, replaced: Array, log: Array) -> None:
             for row in range(len(indices)):
                 g, action = games[indices[row]], wait
@@ -197,7 +208,7 @@ class Kernels:
                 replaced[row] = action != actions[row]
 
         @kernel
-        @own
+        @namespace
         def pick_random(games: Array, stream: Array, actions: Array) -> None:
             """A legal action for each game. `stream` holds one, and is moved on."""
             stream[0] = draw_at(stream[0], 1)
@@ -207,18 +218,18 @@ class Kernels:
                 actions[index] = pick_legal(g.legal, bits) if g.ending == PLAYING else wait
 
         @kernel
-        @own
+        @namespace
         def collect(games: Array, indices: Array, seats: Array, rewards: Array) -> None:
             for row in range(len(indices)):
                 rewards[row] = collect_reward(games[indices[row]], seats[row])
 
         @kernel
-        @own
+        @namespace
         def determinize_one(games: Array, observation: Array, seat: int) -> bool:
             return determinize(games[0], observation, seat)
 
         @kernel
-        @own
+        @namespace
         def determinize_each(games: Array, rows: Array, masks: Array, draws: Array) -> int:
             """Return the first row that shows no decision that fits its mask, if any does."""
             for row in range(len(games)):
@@ -236,7 +247,7 @@ class Kernels:
             return ALL_DETERMINIZED
 
         @kernel
-        @own
+        @namespace
         def observe_again(games: Array, rows: Array, again: Array) -> None:
             """What the state that each row shows looks like. Rows that show none are skipped."""
             for row in range(len(rows)):
@@ -245,7 +256,7 @@ class Kernels:
                     write_observation(games[0], 0, again[row])
 
         @kernel
-        @own
+        @namespace
         def sample_states(games: Array, rows: Array) -> int:
             """Fill equal runs of `games` from each row. Return any row that shows no game."""
             for index in range(len(games)):
@@ -259,7 +270,7 @@ class Kernels:
             return ALL_DETERMINIZED
 
         @kernel
-        @own
+        @namespace
         def redraw_chance(games: Array) -> None:
             """Give games another future, from their streams of episodes."""
             for index in range(len(games)):
@@ -274,3 +285,70 @@ class Kernels:
         self.determinize_one, self.determinize_each = determinize_one, determinize_each
         self.sample_states, self.redraw_chance = sample_states, redraw_chance
         self.observe_again = observe_again
+
+
+@inline
+def next_to_act(g: Record) -> int:
+    if g.ending != PLAYING:
+        return TERMINAL
+    return int(g.to_act) if g.chance_event == NO_CHANCE else CHANCE_NODE
+
+
+class Stepper:
+    """Steps for a caller that picks the outcomes of chance itself, as OpenSpiel does.
+
+    All kernels but `add_returns` take an array of one record.
+    """
+
+    def __init__(self, namespace: KernelNamespace, state: StateModule, rules: RulesModule) -> None:
+        set_up, mark_legal, outcome_probabilities = (
+            rules.set_up,
+            rules.mark_legal,
+            rules.outcome_probabilities,
+        )
+        apply_action, apply_outcome = rules.apply_action, rules.apply_outcome
+        num_actions, num_outcomes = state.NUM_ACTIONS, state.NUM_OUTCOMES
+        new_work = workspace(("probs", np.float64, (num_outcomes,)))
+
+        @atomic_kernel
+        @namespace
+        def begin_undealt(games: Array) -> None:
+            clear_outcome(games[0])
+            set_up(games[0])
+
+        @atomic_kernel
+        @namespace
+        def list_probabilities(games: Array, probs: Array) -> None:
+            outcome_probabilities(games[0], probs)
+
+        @atomic_kernel
+        @namespace
+        def step_once(games: Array, step: int) -> int:
+            """Play an action or an outcome. Return `next_to_act`, or IMPOSSIBLE."""
+            g, probs = games[0], new_work().probs[:]
+            if g.chance_event != NO_CHANCE:
+                outcome_probabilities(g, probs)
+                if not (0 <= step < num_outcomes and probs[step] > 0):
+                    return IMPOSSIBLE
+                apply_outcome(g, step)
+            elif 0 <= step < num_actions and g.legal[step]:
+                apply_action(g, step)
+            else:
+                return IMPOSSIBLE
+            if g.chance_event == NO_CHANCE:
+                mark_legal(g)
+            return next_to_act(g)
+
+        @atomic_kernel
+        @namespace
+        def add_returns(games: Array, returns: Array) -> None:
+            for index in range(len(games)):
+                for seat in range(len(returns)):
+                    returns[seat] += earned(games[index], seat)
+
+        self.add_returns = add_returns
+        self.begin_undealt, self.list_probabilities, self.step_once = (
+            begin_undealt,
+            list_probabilities,
+            step_once,
+        )

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from turkeypigs_env.games.record import NOTHING
-from turkeypigs_env.support.compiled import Array, inline, record_dtype, record_view
+from turkeypigs_env.jit import Array, inline, record_dtype, record_view
 
 BYTE = 255  # The cap on a count that one byte holds.
 
@@ -68,13 +68,13 @@ class Layout:
 
 
 @inline
-def counted(value: float, unit: int) -> int:
+def as_count(value: float, unit: int) -> int:
     """The whole number that a part stores as `value`."""
     return int(value * unit + 0.5)
 
 
 @inline
-def marked(one_hot: Array) -> int:
+def one_hot_index(one_hot: Array) -> int:
     for index in range(len(one_hot)):
         if one_hot[index] > 0.5:
             return index

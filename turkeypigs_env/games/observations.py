@@ -13,8 +13,8 @@ from turkeypigs_env.games.encoder import FLAT, Encoder, encoders_of, get_encoder
 from turkeypigs_env.games.game import Game
 from turkeypigs_env.games.kernels import ALL_DETERMINIZED
 from turkeypigs_env.games.setup import DEFAULT_PLAYERS, Setup
-from turkeypigs_env.support import checks, memory
-from turkeypigs_env.support.compiled import Array
+from turkeypigs_env.jit import Array
+from turkeypigs_env.support import checks, machine
 
 ObservationLike: TypeAlias = ArrayLike | Mapping[str, ArrayLike]
 _SCALE_THAT_FITS = 2.0**-10  # With it, the points of any scoring lie within the bounds.
@@ -267,7 +267,7 @@ def sample_states(setup: Setup, observations: ObservationLike, samples: Any, see
     samples = checks.integer(samples, "samples", 1)
     if not len(rows):
         raise ValueError("observations is empty")
-    memory.check_fits(samples, len(rows) * game.state.STATE.itemsize, "samples")
+    machine.check_fits(samples, len(rows) * game.state.STATE.itemsize, "samples")
     return states_like(setup, rows, seeds.imagined_streams(seed, len(rows) * samples))
 
 

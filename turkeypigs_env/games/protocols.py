@@ -6,7 +6,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from turkeypigs_env.games.layout import Layout
-from turkeypigs_env.support.compiled import Array, Record
+from turkeypigs_env.jit import Array, Record
 
 
 class StateModule(Protocol):
@@ -31,7 +31,7 @@ class RulesModule(Protocol):
     def apply_action(self, g: Record, action: int) -> None:
         """Play a legal action for the seat to act."""
 
-    def outcome_odds(self, g: Record, odds: Array) -> None:
+    def outcome_probabilities(self, g: Record, probs: Array) -> None:
         """Fill in the chance of each outcome of the waiting event, as the players know it."""
 
     def apply_outcome(self, g: Record, outcome: int) -> None:
@@ -70,10 +70,10 @@ class MovesModule(Protocol):
 
     MOVES: Layout
 
-    def odds(self) -> Array:
+    def probs(self) -> Array:
         """A table for `describe`, which is made on first use."""
 
-    def describe(self, g: Record, me: int, odds: Array, row: Array) -> None:
+    def describe(self, g: Record, me: int, probs: Array, row: Array) -> None:
         """Compiled. Write public facts, uncapped and not yet divided by their units."""
 
 
@@ -83,12 +83,12 @@ class CompactModule(Protocol):
 
     COMPACT: Layout
 
-    def observe(self, g: Record, me: int, row: Array) -> None:
+    def observe_compact(self, g: Record, me: int, row: Array) -> None:
         """Compiled."""
 
 
 class EventsModule(Protocol):
-    def describe(self, event: list[int], num_players: int) -> dict[str, Any]:
+    def describe_event(self, event: list[int], num_players: int) -> dict[str, Any]:
         """A row that the rules noted, as new JSON data with a `type`."""
 
 

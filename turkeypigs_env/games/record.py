@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from turkeypigs_env.games.chance import NUM_STREAMS
+from turkeypigs_env.jit import Array, Record, as_index, inline, record_dtype
 from turkeypigs_env.support import checks
-from turkeypigs_env.support.compiled import Array, Record, inline, natural, record_dtype
 
 MAX_SEATS = 5
 NOBODY = NOTHING = -1
@@ -73,13 +73,13 @@ def mask_offsets(state: np.dtype[Any]) -> list[int]:
 def clockwise(g: Record, seat: int, steps: int) -> int:
     """The seat `steps` (at most a full circle) after `seat`."""
     other = seat + steps
-    return natural(other - g.num_players if other >= g.num_players else other)
+    return as_index(other - g.num_players if other >= g.num_players else other)
 
 
 @inline
 def steps_to(g: Record, seat: int, other: int) -> int:
     """How far clockwise `other` sits from `seat`."""
-    return natural(other - seat if other >= seat else other - seat + g.num_players)
+    return as_index(other - seat if other >= seat else other - seat + g.num_players)
 
 
 @inline
@@ -89,7 +89,7 @@ def await_chance(g: Record, event: int, subject: int) -> None:
 
 @inline
 def next_event(g: Record) -> int:
-    return natural(g.event_count % EVENTS_KEPT)
+    return as_index(g.event_count % EVENTS_KEPT)
 
 
 @inline

@@ -7,8 +7,8 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from turkeypigs_env.games.chance import EPISODES, scramble
+from turkeypigs_env.jit import Array
 from turkeypigs_env.support import checks
-from turkeypigs_env.support.compiled import Array
 
 BatchSeed: TypeAlias = int | Sequence[int | None] | Array | None  # One, or one for each game.
 

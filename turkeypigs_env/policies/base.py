@@ -2,8 +2,8 @@
 
 import copy
 import hashlib
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, TypeAlias
+from collections.abc import Callable, Iterable
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,12 +13,9 @@ from turkeypigs_env.games.encoder import FLAT, Encoder, get_encoder
 from turkeypigs_env.games.kernels import ALL_DETERMINIZED
 from turkeypigs_env.games.observations import ObservationLike, check_observations, convert
 from turkeypigs_env.games.setup import Setup
-from turkeypigs_env.players.seating import pick_each
+from turkeypigs_env.jit import Array
+from turkeypigs_env.players.kernels import pick_each
 from turkeypigs_env.support import checks
-from turkeypigs_env.support.compiled import Array
-
-if TYPE_CHECKING:
-    from turkeypigs_env.policies.tables import Tables
 
 RAISED, ILLEGAL, TIMEOUT, DIED = "raised", "illegal", "timeout", "died"
 Identity: TypeAlias = dict[str, str] | None  # A setting or a hash, by its name or its file's path.
@@ -78,9 +75,11 @@ class Policy:
 
     can_fail = False  # Whether its users must be ready for a PolicyError.
     is_sb3 = False
-    has_exact_odds = False  # Whether it surely draws its moves by what `weigh` gives.
+    has_exact_probabilities = (
+        False  # Whether it surely draws its moves by what `action_weights` gives.
+    )
     has_memory = False  # If so, it plays only at tables, which tell it of each game.
-    observation_mode = FLAT  # What `weigh` and `decide` are given.
+    observation_mode = FLAT  # What `action_weights` and `decide` are given.
 
     def __init__(self, setup: Setup, name: str) -> None:
         self.setup, self.name = setup, name
@@ -99,6 +98,13 @@ class Policy:
         twin.setup = setup
         twin.forget_games()
         return twin
+
+    def fresh(self) -> Self:
+        """The same player. If it runs in a process, the result gets a new one of its own."""
+        return self
+
+    def close(self) -> None:
+        """End its process, if it has one. `reset` starts another."""
 
     def identity(self) -> Identity:
         """What decides its moves, part by part. None if that cannot be told, as of an object."""
@@ -126,7 +132,7 @@ class Policy:
         weights = masks.astype(np.float64)
         if deciding.any():
             seen = self._convert(rows[deciding])
-            weights[deciding] = self.weigh(seen, masks[deciding], self._draws(deciding))
+            weights[deciding] = self.action_weights(seen, masks[deciding], self._draws(deciding))
         weights /= weights.sum(axis=1, keepdims=True)
         return weights if is_batch else np.asarray(weights[0])
 
@@ -168,14 +174,14 @@ class Policy:
         return np.atleast_2d(rows), masks, deciding, rows.ndim == 2
 
     # From here on, arguments are trusted batches, with 64 random bits for each decision.
-    # Subclasses give `weigh`, or else `decide`.
+    # Subclasses give `action_weights`, or else `decide`.
 
-    def weigh(self, observations: Array, masks: Array, draws: Array) -> Array:
+    def action_weights(self, observations: Array, masks: Array, draws: Array) -> Array:
         """A float64 weight for each action, 0 for the illegal ones."""
         raise NotImplementedError(f"the policy {self.name} gives no probabilities")
 
     def decide(self, observations: Array, masks: Array, draws: Array) -> Array:
-        return sample_actions(self.weigh(observations, masks, draws), draws)
+        return sample_actions(self.action_weights(observations, masks, draws), draws)
 
     def determinize(self, observations: Array, masks: Array, draws: Array) -> Array:
         """For each decision, a state that looks the same, with the observer in seat 0."""
@@ -187,12 +193,9 @@ class Policy:
             )
         return games
 
-    def take_turns(self, tables: "Tables", owner: int) -> int:
-        """Make at least one move wherever `owner` is to act, and return the number of moves."""
-        chosen, draws = tables.turns_of(owner)
-        if len(chosen):
-            tables.move(chosen, self.decide_at(tables.games, chosen, draws))
-        return len(chosen)
+    def compiled(self) -> tuple[Callable[..., int], Any] | None:
+        """A kernel that makes all its moves at many games, and the style to call that with."""
+        return None
 
     def decide_at(self, games: Array, chosen: Array, draws: Array) -> Array:
         seats = games["to_act"][chosen]

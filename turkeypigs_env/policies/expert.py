@@ -11,16 +11,15 @@ from numpy.typing import ArrayLike
 from turkeypigs_env.games.game import Game
 from turkeypigs_env.games.observations import ObservationLike, check_observations, states_like
 from turkeypigs_env.games.setup import Setup
+from turkeypigs_env.jit import Array
 from turkeypigs_env.players import get_players
-from turkeypigs_env.players.network import shipped_weights
-from turkeypigs_env.players.set_network import pack, weight_shapes
-from turkeypigs_env.players.value_network import NUM_VALUES
+from turkeypigs_env.players.expert.network import NUM_VALUES, pack, weight_shapes
+from turkeypigs_env.players.policy_net.network import shipped_weights
 from turkeypigs_env.policies.base import Identity, Policy, WrongGameError, hash_of
 from turkeypigs_env.policies.scripted import MAX_BUDGET
 from turkeypigs_env.policies.trained import check_finite
 from turkeypigs_env.support import checks
 from turkeypigs_env.support.archives import read_archive, write_archive
-from turkeypigs_env.support.compiled import Array
 
 WEIGHTS_FORMAT, _KIND = 1, "value network"
 _BUDGET_AT_ONCE = 100_000  # Little enough that Ctrl-C is heard.
@@ -64,8 +63,6 @@ class Expert(Policy):
         True
     """
 
-    SETTINGS = ("budget", "weights")
-
     def __init__(
         self, setup: Setup, name: str, budget: int | None = None, weights: str | None = None
     ) -> None:
@@ -78,7 +75,10 @@ class Expert(Policy):
                 self.weights = load_weights(path, setup.game)
         else:
             self.weights = load_weights(Path(checks.typed(weights, "weights", str)), setup.game)
-        self.has_exact_odds = len(kernels.networks) > 1  # Only secret choices are mixed.
+
+    @property
+    def has_exact_probabilities(self) -> bool:  # type: ignore[override]
+        return len(get_players(self.setup.game).expert.networks) > 1  # Only secret choices mix.
 
     def identity(self) -> Identity:
         return {"weights": hash_of(self.weights.values()), "budget": str(self.budget)}
@@ -112,7 +112,7 @@ class Expert(Policy):
         values[~deciding, self.setup.game.wait] = self.win_chances(rows[~deciding])[:, 0]
         return values if is_batch else np.asarray(values[0])
 
-    def weigh(self, observations: Array, masks: Array, draws: Array) -> Array:
+    def action_weights(self, observations: Array, masks: Array, draws: Array) -> Array:
         return self._analyse(self._decisions(observations, masks))[1]
 
     def analyse(self, observations: Array, seed: int) -> tuple[Array, Array]:

@@ -9,7 +9,7 @@ import numpy as np
 from stable_baselines3.common.vec_env import VecNormalize
 
 from turkeypigs_env.support import checks, files
-from turkeypigs_env.support.archives import MAX_BYTES, blaming
+from turkeypigs_env.support.archives import MAX_BYTES, as_file_error
 
 # The files that we write hold the statistics, with the step at which they were taken, as an
 # attribute that SB3's `load` keeps. In format 1 they were an entry of the archive.
@@ -52,12 +52,12 @@ def find_normalizer(name: str, model: Mapping[str, Any], given: Any) -> Normaliz
         return None
     if given is not None:
         pickled = files.read_bytes(str(given), MAX_BYTES)
-        with blaming(given, "a VecNormalize"):
+        with as_file_error(given, "a VecNormalize"):
             normalizer = Normalizer(pickled)
     elif (live := model.get("_vec_normalize_env")) is not None:
         normalizer = Normalizer(cloudpickle.dumps(live))
     elif SAVED_STATISTICS in model:
-        with blaming(name, "an SB3 model's"):
+        with as_file_error(name, "an SB3 model's"):
             normalizer = Normalizer(model[SAVED_STATISTICS])
     elif (carried := model.get(CARRIED_STATISTICS)) and carried[0] == model["num_timesteps"]:
         normalizer = Normalizer(carried[1])

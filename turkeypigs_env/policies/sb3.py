@@ -16,6 +16,7 @@ from turkeypigs_env.games.encoder import FLAT, MOVES, Encoder, encoders_of
 from turkeypigs_env.games.game import Game
 from turkeypigs_env.games.observations import ROUNDING, observed_again, shows_the_end
 from turkeypigs_env.games.setup import Setup
+from turkeypigs_env.jit import Array
 from turkeypigs_env.policies.base import (
     Identity,
     Place,
@@ -25,11 +26,9 @@ from turkeypigs_env.policies.base import (
     sample_actions,
     softmax_weights,
 )
-from turkeypigs_env.policies.files_read import hash_now
 from turkeypigs_env.policies.normalization import find_normalizer
 from turkeypigs_env.policies.sb3_files import read_model
-from turkeypigs_env.support import checks, user_code
-from turkeypigs_env.support.compiled import Array
+from turkeypigs_env.support import checks, files, user_code
 
 _ROWS_CHECKED = 256
 
@@ -37,7 +36,6 @@ _ROWS_CHECKED = 256
 class SB3Policy(Policy):
     """Built from a model's parts, because `load` would reseed the global generators."""
 
-    SETTINGS = ("deterministic", "normalize")
     is_sb3 = True
 
     def __init__(
@@ -77,7 +75,7 @@ class SB3Policy(Policy):
             if user_code.is_users_class(kind):
                 if (file := getattr(sys.modules.get(kind.__module__), "__file__", None)) is None:
                     return None
-                parts[f"code of {kind.__name__}"] = hash_now(file)
+                parts[f"code of {kind.__name__}"] = files.hash_file(file)
         return parts
 
     def stop_sampling(self) -> None:
@@ -95,10 +93,10 @@ class SB3Policy(Policy):
     ) -> Array:
         if not self.has_memory:
             return self.decide(observations, masks, draws)
-        return sample_actions(self._weigh_from_states(places, observations, masks), draws)
+        return sample_actions(self._recurrent_action_weights(places, observations, masks), draws)
 
     @torch.inference_mode()
-    def _weigh_from_states(self, places: list[Place], seen: Array, masks: Array) -> Array:
+    def _recurrent_action_weights(self, places: list[Place], seen: Array, masks: Array) -> Array:
         lstm = self._network.lstm_actor
         blank = np.zeros((2, lstm.num_layers, lstm.hidden_size), np.float32)
         before = torch.from_numpy(np.stack([self._states.get(p, blank) for p in places], axis=2))
@@ -119,7 +117,7 @@ class SB3Policy(Policy):
         return self._network.obs_to_tensor(given)[0]
 
     @torch.inference_mode()
-    def weigh(self, observations: Array, masks: Array, draws: Array) -> Array:
+    def action_weights(self, observations: Array, masks: Array, draws: Array) -> Array:
         network, inputs, greedy = self._network, self._inputs(observations, masks), True
         if hasattr(network, "get_distribution"):
             actions = network.get_distribution(inputs)

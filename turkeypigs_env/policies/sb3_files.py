@@ -9,14 +9,12 @@ from pathlib import Path
 from typing import Any
 
 import cloudpickle
-import torch
-from gymnasium import spaces
 from stable_baselines3.common.base_class import BaseAlgorithm
-from stable_baselines3.common.save_util import json_to_data
+from stable_baselines3.common.save_util import load_from_zip_file
 
 from turkeypigs_env.policies.normalization import CARRIED_STATISTICS, SAVED_STATISTICS
 from turkeypigs_env.support import checks, files, user_code, writing
-from turkeypigs_env.support.archives import blaming, checked_zip
+from turkeypigs_env.support.archives import as_file_error, checked_zip
 
 MAX_MODEL_BYTES = 2_000_000_000
 NOTE_FORMAT = 2
@@ -43,7 +41,7 @@ def write_model(path: Path, model: BaseAlgorithm, kind: str, note: Mapping[str, 
 def read_note(path: Path, kind: str) -> dict[str, Any] | None:
     """None, unless we wrote the file as that kind."""
     contents = files.read_bytes(path, MAX_MODEL_BYTES)
-    with blaming(path, "an SB3 model's"):
+    with as_file_error(path, "an SB3 model's"):
         archive = checked_zip(contents, MAX_MODEL_BYTES)
         if _NOTE not in archive.namelist():
             return None
@@ -53,28 +51,21 @@ def read_note(path: Path, kind: str) -> dict[str, Any] | None:
 
 
 def read_model(path: Path) -> tuple[Mapping[str, Any], Any]:
-    """Only what play needs, so that a schedule from a module that is absent does no harm."""
+    """Only what play needs is unpickled, so a schedule from an absent module does no harm."""
     user_code.allow_imports_from(Path.cwd())
     contents = files.read_bytes(path, MAX_MODEL_BYTES)
-    with blaming(path, "an SB3 model's"):
+    with as_file_error(path, "an SB3 model's"):
         archive = checked_zip(contents, MAX_MODEL_BYTES)
-        saved = files.parse_json(archive.read("data").decode())
-        wanted = {key: saved[key] for key in (*_NEEDED, *saved.keys() & _CLUES)}
-        weights = torch.load(io.BytesIO(archive.read("policy.pth")), "cpu", weights_only=True)
-        for key, tensor in weights.items():
-            checks.typed(tensor, key, torch.Tensor)
+        skipped = dict.fromkeys(json.loads(archive.read("data")).keys() - {*_NEEDED, *_CLUES})
     try:
-        data = json_to_data(json.dumps(wanted))
-        if missing := [key for key in _NEEDED if key not in data]:  # SB3 has warned, and gone on.
-            raise ImportError(f"its {missing[0]} names something that is gone")
+        data, weights, _ = load_from_zip_file(io.BytesIO(contents), True, skipped, "cpu")
+        if data is None or not data.keys() >= {*_NEEDED}:  # SB3 warns of a lost class, and goes on.
+            raise ImportError("its policy class, or one of its settings, is gone")
     except user_code.FAILURES as error:
         raise ValueError(
-            f"{path} needs code that cannot be loaded: {user_code.describe(error)}. If that is "
-            "your own module, work in its folder or add that to PYTHONPATH"
+            f"{path} cannot be loaded: {user_code.describe(error)}. If it needs a module of your "
+            "own, work in that module's folder or add the folder to PYTHONPATH"
         ) from error
-    with blaming(path, "an SB3 model's"):
-        for key in ("observation_space", "action_space"):
-            checks.typed(data[key], key, spaces.Space)
-        if SAVED_STATISTICS in archive.namelist():
-            data[SAVED_STATISTICS] = archive.read(SAVED_STATISTICS)
-    return data, weights
+    if SAVED_STATISTICS in archive.namelist():
+        data[SAVED_STATISTICS] = archive.read(SAVED_STATISTICS)
+    return data, weights["policy"]

@@ -1,32 +1,32 @@
 """The built-in players that need no training."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from turkeypigs_env.games.setup import Setup
+from turkeypigs_env.jit import Array
 from turkeypigs_env.players import get_players
-from turkeypigs_env.players.seating import seating_kernels
+from turkeypigs_env.players.kernels import seating_kernels
 from turkeypigs_env.policies.base import Identity, Policy
-from turkeypigs_env.policies.tables import Tables
 from turkeypigs_env.support import checks
-from turkeypigs_env.support.compiled import Array
 
 MAX_BUDGET = 1_000_000
+STRANGER, _STRANGENESS = "stranger", 0.5
 
 
 class RandomPolicy(Policy):
-    SETTINGS: tuple[str, ...] = ()
-    has_exact_odds = True
+    has_exact_probabilities = True
 
     def identity(self) -> Identity:
         return {"spec": "random"}
 
-    def weigh(self, observations: Array, masks: Array, draws: Array) -> Array:
+    def action_weights(self, observations: Array, masks: Array, draws: Array) -> Array:
         return masks.astype(np.float64)
 
-    def take_turns(self, tables: Tables, owner: int) -> int:
-        return tables.run(seating_kernels(self.setup.game).play_random, owner, 0)
+    def compiled(self) -> tuple[Callable[..., int], Any]:
+        return seating_kernels(self.setup.game).play_random, 0
 
 
 def find_style(setup: Setup, style: Any) -> Any:
@@ -37,8 +37,7 @@ def find_style(setup: Setup, style: Any) -> Any:
 class HeuristicPolicy(Policy):
     """At tables it reads the public fields of each state, which is faster and plays the same."""
 
-    SETTINGS = ("style",)
-    has_exact_odds = True
+    has_exact_probabilities = True
 
     def __init__(self, setup: Setup, name: str, style: str | None = None) -> None:
         super().__init__(setup, name)
@@ -47,19 +46,17 @@ class HeuristicPolicy(Policy):
     def identity(self) -> Identity:
         return {"spec": f"heuristic{tuple(self.style)}"}
 
-    def weigh(self, observations: Array, masks: Array, draws: Array) -> Array:
+    def action_weights(self, observations: Array, masks: Array, draws: Array) -> Array:
         weights = np.empty(masks.shape)
         games = self.determinize(observations, masks, draws)
-        get_players(self.setup.game).weigh_each(games, self.style, weights)
+        get_players(self.setup.game).heuristic_weights(games, self.style, weights)
         return weights
 
-    def take_turns(self, tables: Tables, owner: int) -> int:
-        return tables.run(get_players(self.setup.game).play_heuristic, owner, self.style)
+    def compiled(self) -> tuple[Callable[..., int], Any]:
+        return get_players(self.setup.game).play_heuristic, self.style
 
 
 class SearchPolicy(Policy):
-    SETTINGS = ("budget", "style")
-
     def __init__(
         self, setup: Setup, name: str, budget: int | None = None, style: str | None = None
     ) -> None:
@@ -71,10 +68,25 @@ class SearchPolicy(Policy):
     def identity(self) -> Identity:
         return {"spec": f"search{(self.budget, *self.style)}"}
 
-    def weigh(self, observations: Array, masks: Array, draws: Array) -> Array:
+    def action_weights(self, observations: Array, masks: Array, draws: Array) -> Array:
         weights = np.empty(masks.shape)
         games = self.determinize(observations, masks, draws)
-        search_each = get_players(self.setup.game).search_each
+        search_weights = get_players(self.setup.game).search_weights
         for row in range(len(games)):  # One at a time, so that Ctrl-C is heard.
-            search_each(games[row : row + 1], self.style, self.budget, weights[row : row + 1])
+            search_weights(games[row : row + 1], self.style, self.budget, weights[row : row + 1])
         return weights
+
+
+class Stranger(HeuristicPolicy):
+    """For leagues: the default style, with all its numbers disturbed anew by each `change`."""
+
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup, STRANGER)
+        self._usual = self.style
+
+    def identity(self) -> Identity:
+        return {"spec": STRANGER}
+
+    def change(self, random: np.random.Generator) -> None:
+        factors = random.lognormal(0, _STRANGENESS, len(self._usual))
+        self.style = self._usual._make((factors * self._usual).tolist())

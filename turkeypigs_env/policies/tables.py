@@ -1,17 +1,15 @@
 """Many games with policies in their seats. The environments, arena and self-play all use this."""
 
 import time
-from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
 from turkeypigs_env.games.game import Game
 from turkeypigs_env.games.record import MAX_SEATS
-from turkeypigs_env.players.seating import CALLER, seating_kernels
+from turkeypigs_env.jit import Array
+from turkeypigs_env.players.kernels import CALLER, seating_kernels
 from turkeypigs_env.policies.base import Policy
-from turkeypigs_env.support.compiled import Array
-from turkeypigs_env.support.threads import spread
+from turkeypigs_env.support.machine import run_on_threads
 
 
 class Tables:
@@ -41,9 +39,16 @@ class Tables:
         self.game.kernels.move(self.games, indices, actions, replaced, self.log)
         return replaced
 
-    def run(self, player: Callable[..., int], owner: int, style: Any) -> int:
-        arguments = (self.games, self.owners, owner, style, self.log)
-        return sum(spread(player, len(self.games), self.threads, *arguments))
+    def take_turns(self, owner: int) -> int:
+        """Make at least one move wherever that policy is to act, and return the number of moves."""
+        if compiled := self.policies[owner].compiled():
+            kernel, style = compiled
+            arguments = (self.games, self.owners, owner, style, self.log)
+            return sum(run_on_threads(kernel, len(self.games), self.threads, *arguments))
+        chosen, draws = self.turns_of(owner)
+        if len(chosen):
+            self.move(chosen, self.policies[owner].decide_at(self.games, chosen, draws))
+        return len(chosen)
 
     def begin(self, indices: Array) -> None:
         """Tell the policies with memory that these games were dealt and seated."""
@@ -68,9 +73,9 @@ class Tables:
         moved = True
         while moved:
             moved = False
-            for owner, policy in enumerate(self.policies):
+            for owner in range(len(self.policies)):
                 started = time.perf_counter()
-                if moves := policy.take_turns(self, owner):
+                if moves := self.take_turns(owner):
                     decisions[owner] += moves
                     seconds[owner] += time.perf_counter() - started
                     moved = True

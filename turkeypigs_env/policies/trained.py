@@ -9,8 +9,14 @@ import numpy as np
 
 from turkeypigs_env.games.game import Game
 from turkeypigs_env.games.setup import Setup
+from turkeypigs_env.jit import Array
 from turkeypigs_env.players import get_players
-from turkeypigs_env.players.network import compute_features, layer_sizes, run_network
+from turkeypigs_env.players.policy_net.network import (
+    compute_features,
+    layer_sizes,
+    run_network,
+    shipped_weights,
+)
 from turkeypigs_env.policies.base import (
     Identity,
     Policy,
@@ -20,8 +26,7 @@ from turkeypigs_env.policies.base import (
     softmax_weights,
 )
 from turkeypigs_env.support import checks, files, writing
-from turkeypigs_env.support.archives import archive_bytes, blaming, read_archive
-from turkeypigs_env.support.compiled import Array
+from turkeypigs_env.support.archives import archive_bytes, as_file_error, read_archive
 
 POLICY_FORMAT = 0
 POLICY_FILE = "policy.npz"  # In the folder of a training run.
@@ -29,8 +34,7 @@ MAX_TEMPERATURE = 100
 
 
 class NetworkPolicy(Policy):
-    SETTINGS = ("temperature",)
-    has_exact_odds = True
+    has_exact_probabilities = True
 
     def __init__(
         self,
@@ -69,17 +73,19 @@ class NetworkPolicy(Policy):
     def stop_sampling(self) -> None:
         self.temperature = 0.0
 
-    def _weigh_at(self, games: Array, chosen: Array) -> Array:
+    def _action_weights_at(self, games: Array, chosen: Array) -> Array:
         rows, masks = compute_features(self.setup.game, games, chosen)
         logits, _ = run_network(self.setup.game, self.weights, rows)
         return softmax_weights(logits, masks, self.temperature)
 
-    def weigh(self, observations: Array, masks: Array, draws: Array) -> Array:
-        return self._weigh_at(self.determinize(observations, masks, draws), np.arange(len(masks)))
+    def action_weights(self, observations: Array, masks: Array, draws: Array) -> Array:
+        return self._action_weights_at(
+            self.determinize(observations, masks, draws), np.arange(len(masks))
+        )
 
     def decide_at(self, games: Array, chosen: Array, draws: Array) -> Array:
         # The features read only public fields, so the detour through an observation can go.
-        return sample_actions(self._weigh_at(games, chosen), draws)
+        return sample_actions(self._action_weights_at(games, chosen), draws)
 
     def save(self, path: files.PathLike, players: list[int], recipe: Mapping[str, Any]) -> None:
         writing.write_atomically(path, self.to_bytes(players, recipe))
@@ -123,7 +129,7 @@ def load_network(
 ) -> NetworkPolicy:
     about, weights = read_archive(path, "policy", POLICY_FORMAT)
     game = setup.game
-    with blaming(path, "a policy"):
+    with as_file_error(path, "a policy"):
         checks.typed(about.get("environment"), "environment", str)
         checks.integer(about.get("features"), "features", 0)
         checks.typed(about.get("options", {}), "options", dict)
@@ -136,3 +142,8 @@ def load_network(
     check_weights(game, weights, path)
     temperature = about.get("temperature", 1.0) if temperature is None else temperature
     return NetworkPolicy(setup, name, weights, temperature, about)
+
+
+def load_pretrained(setup: Setup, name: str, temperature: float | None = None) -> NetworkPolicy:
+    with shipped_weights(setup.game) as path:
+        return load_network(setup, name, path, temperature)

@@ -9,7 +9,7 @@ import numpy as np
 
 from turkeypigs_env.display.wording import listed, player_names, seat_names
 from turkeypigs_env.games import get_game
-from turkeypigs_env.replays import MAX_REPLAY_BYTES, Replay, load_replay
+from turkeypigs_env.games.recording import MAX_REPLAY_BYTES, Recording
 from turkeypigs_env.reviews.one_game import Move, Progress, analyse, judge, states_of
 from turkeypigs_env.support import checks, files
 
@@ -49,7 +49,7 @@ class Habits:
     kinds: tuple[Habit, ...]
 
 
-def seats_of(replay: Replay, player: str | int) -> list[int]:
+def seats_of(replay: Recording, player: str | int) -> list[int]:
     if isinstance(player, str):
         return [seat for seat, name in enumerate(replay.players or []) if name == player]
     return [player] if player < replay.setup.num_players else []
@@ -64,7 +64,7 @@ def _evaluated_in(folder: Path) -> str | None:
     return None
 
 
-def find_player(replays: list[Replay], player: str | int | None) -> str | int:
+def find_player(replays: list[Recording], player: str | int | None) -> str | int:
     """By default, the only one who has one seat in every game."""
     tables = [replay.players or [] for replay in replays]
     names = list(dict.fromkeys(name for table in tables for name in table))
@@ -82,7 +82,7 @@ def find_player(replays: list[Replay], player: str | int | None) -> str | int:
     return player if player is not None and player in found else found[0]
 
 
-def _replays_in(folder: Path, game: str | None) -> dict[Path, Replay]:
+def _replays_in(folder: Path, game: str | None) -> dict[Path, Recording]:
     if not folder.is_dir():
         raise ValueError(f"{folder} is not a folder")
     folder = folder / "replays" if (folder / "replays").is_dir() else folder
@@ -90,7 +90,7 @@ def _replays_in(folder: Path, game: str | None) -> dict[Path, Replay]:
     if len(paths) > MAX_REPLAYS:
         raise ValueError(f"{folder} has {len(paths):,} files; the limit is {MAX_REPLAYS:,}")
     replays = {
-        p: load_replay(p) for p in paths if "actions" in files.read_json(p, MAX_REPLAY_BYTES)
+        p: Recording.load(p) for p in paths if "actions" in files.read_json(p, MAX_REPLAY_BYTES)
     }
     if game is not None:
         replays = {path: r for path, r in replays.items() if r.setup.game is get_game(game)}

@@ -6,16 +6,16 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from turkeypigs_env.display.texts import TEACHING, get_text
+from turkeypigs_env.display.by_game import TEACHING, get_text
 from turkeypigs_env.display.wording import player_names, seat_names
 from turkeypigs_env.games.encoder import FLAT, get_encoder
 from turkeypigs_env.games.game import Game
 from turkeypigs_env.games.record import PLAYING, win_shares
+from turkeypigs_env.games.recording import Recording
 from turkeypigs_env.games.setup import Setup
+from turkeypigs_env.jit import Array, Record
 from turkeypigs_env.policies.expert import Expert
-from turkeypigs_env.replays import Replay, load_replay
 from turkeypigs_env.support import checks, files
-from turkeypigs_env.support.compiled import Array, Record
 
 MAX_MOVES = 5000  # More than the default `max_turns` allows.
 NOTICEABLE = 0.0005  # A smaller cost shows as 0.000.
@@ -51,7 +51,7 @@ class Move:
     position: dict[str, Any] = field(repr=False)
 
 
-def states_of(replay: Replay) -> Array:
+def states_of(replay: Recording) -> Array:
     """The game before each action, and after the last."""
     if (moves := len(replay.actions)) > MAX_MOVES:
         raise ValueError(f"the replay has {moves:,} moves; a review holds at most {MAX_MOVES:,}")
@@ -85,11 +85,11 @@ def ranked(game: Game, g: Record, values: dict[int, float], played: int | None =
     """The best first. One stands for all that come to the same thing."""
     distinct: dict[Hashable, int] = {}
     for action in sorted(values, key=lambda action: (-values[action], action != played)):
-        distinct.setdefault(TEACHING[game].gist(g, action), action)
+        distinct.setdefault(TEACHING[game].equivalence_key(g, action), action)
     return list(distinct.values())
 
 
-def judge(replay: Replay, number: int, g: Record, values: Array, names: Sequence[str]) -> Move:
+def judge(replay: Recording, number: int, g: Record, values: Array, names: Sequence[str]) -> Move:
     game, action, own = replay.setup.game, replay.actions[number], own_values(g, values)
     best = ranked(game, g, own, action)[0]
     cost, name = own[best] - own[action], get_text(game).action_name
@@ -137,7 +137,9 @@ class Review:
         return sorted(mistakes, key=lambda move: -move.cost)[: checks.integer(count, "count", 0)]
 
 
-def review(replay: Replay | files.PathLike, seed: int = 0, *, progress: Progress = None) -> Review:
+def review(
+    replay: Recording | files.PathLike, seed: int = 0, *, progress: Progress = None
+) -> Review:
     """Judge each move of a game by the expert's values, and tell mistakes from luck.
 
     Args:
@@ -153,7 +155,7 @@ def review(replay: Replay | files.PathLike, seed: int = 0, *, progress: Progress
         >>> review(env.replay()).worst()[0].kind
         'diets when it should eat'
     """
-    replay = replay if isinstance(replay, Replay) else load_replay(replay)
+    replay = replay if isinstance(replay, Recording) else Recording.load(replay)
     setup, states = replay.setup, states_of(replay)
     names = tuple(seat_names(states[0], player_names(replay.players)))
     rows = np.flatnonzero(states["ending"] == PLAYING)

@@ -5,17 +5,15 @@ from typing import Any
 
 import numpy as np
 
+from turkeypigs_env.display.by_game import TEACHING, draw_table, get_text
 from turkeypigs_env.display.drawing import HEIGHT, PAPER, WIDTH
-from turkeypigs_env.display.pages import load_template
-from turkeypigs_env.display.pictures import draw_table
-from turkeypigs_env.display.texts import TEACHING, get_text
-from turkeypigs_env.display.vectors import VectorCanvas
+from turkeypigs_env.display.pages import VectorCanvas, load_template
 from turkeypigs_env.games.game import Game
 from turkeypigs_env.games.record import events_since
-from turkeypigs_env.replays import Replay
+from turkeypigs_env.games.recording import Recording
+from turkeypigs_env.jit import Array
 from turkeypigs_env.reviews.one_game import MAX_MOVES, Progress, Review, ranked, review, states_of
 from turkeypigs_env.support import files, writing
-from turkeypigs_env.support.compiled import Array
 
 _SIGNATURE = b'<meta name="generator" content="turkeypigs_env replay">'
 _BIG_MISTAKE, _BIG_LUCK, _MOST_MARKS = 0.02, 0.08, 6
@@ -79,11 +77,11 @@ def _steps(game: Game, states: Array, found: Review) -> dict[str, Any]:
     return {"steps": steps, "pieces": [*canvas.pieces], "sentences": [*sentences], "names": names}
 
 
-def replay_page(replay: Replay, progress: Progress = None) -> str:
+def replay_page(replay: Recording, progress: Progress = None) -> str:
     game, found, states = replay.setup.game, review(replay, progress=progress), states_of(replay)
     template = load_template(__package__, "replay.html", percent="{:.1%}".format)
     template.environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    return template.render(
+    page: str = template.render(
         title=game.title,
         rules=TEACHING[game].rules_in_brief(states[0]),
         review=found,
@@ -91,14 +89,15 @@ def replay_page(replay: Replay, progress: Progress = None) -> str:
         data=_steps(game, states, found),
         picture={"width": WIDTH, "height": HEIGHT, "paper": PAPER},
     )
+    return page
 
 
-def write_page(replay: Replay, path: files.PathLike, progress: Progress = None) -> None:
+def write_page(replay: Recording, path: files.PathLike, progress: Progress = None) -> None:
     writing.check_replaceable(path, "replay page", _SIGNATURE)
     writing.write_atomically(path, replay_page(replay, progress).encode())
 
 
-def for_notebook(replay: Replay) -> str | None:
+def for_notebook(replay: Recording) -> str | None:
     """In a frame, which keeps its styles and keys to itself. None leaves the plain `repr`."""
     if replay.setup.game not in TEACHING or len(replay.actions) > MAX_MOVES:
         return None

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from turkeypigs_env.games import get_game
 from turkeypigs_env.games.encoder import MOVES
 from turkeypigs_env.policies.sb3 import mode_of
-from turkeypigs_env.sb3.distribution import LazyDistribution
+from turkeypigs_env.sb3.layers import LazyDistribution
 from turkeypigs_env.sb3.pigs_network import PigsNetwork
 from turkeypigs_env.sb3.turkey_network import TurkeyNetwork
 from turkeypigs_env.support import checks

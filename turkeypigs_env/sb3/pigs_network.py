@@ -11,10 +11,10 @@ import torch
 from torch import Tensor, nn
 
 from turkeypigs_env.games.pigs import state
-from turkeypigs_env.games.pigs.goals import NUM_GOALS
-from turkeypigs_env.games.pigs.moves import HOUSE, KEEP, LEGAL, MOVES, SEAT, TABLE, TILE
-from turkeypigs_env.sb3.distribution import NEVER
+from turkeypigs_env.games.pigs.dice_probs import NUM_GOALS
+from turkeypigs_env.games.pigs.moves import BOARD, HOUSE, KEEP, LEGAL, MOVES, SEAT, TILE
 from turkeypigs_env.sb3.layers import (
+    NEVER,
     ROW_WIDTH,
     Dense,
     MoveNetwork,
@@ -24,7 +24,7 @@ from turkeypigs_env.sb3.layers import (
     output_layer,
 )
 
-_TABLE, _TILES, _HOUSES, _KEEPS, _LEGAL = map(MOVES.span, (TABLE, TILE, HOUSE, KEEP, LEGAL))
+_BOARD, _TILES, _HOUSES, _KEEPS, _LEGAL = map(MOVES.span, (BOARD, TILE, HOUSE, KEEP, LEGAL))
 _AVAILABLE, _STOCK, _POINTS, _DICE, _REROLLS = (
     MOVES.slices[name]
     for name in ("tile_available", "tile_stock", "tile_points", "free_dice", "rerolls")
@@ -44,7 +44,7 @@ class PigsNetwork(MoveNetwork):
 
     def __init__(self, widths: Sequence[int], activation: type[nn.Module]) -> None:
         super().__init__()
-        self.table = TableReader(_TABLE.stop + 2 * state.NUM_STACKS, len(SEAT), widths, activation)
+        self.table = TableReader(_BOARD.stop + 2 * state.NUM_STACKS, len(SEAT), widths, activation)
         summary = self.table.width
         self.tiles = MoveReader(len(TILE), state.NUM_STACKS, summary, activation)
         self.tile_scores = output_layer(ROW_WIDTH, 2 * _ROLES)  # Its worth, and its bonus.
@@ -66,7 +66,7 @@ class PigsNetwork(MoveNetwork):
             observations[:, : _TILES.stop].t().contiguous(),
             observations[:, _LEGAL] > 0,
         )
-        table = torch.cat([columns[_TABLE], columns[_STOCK], columns[_STOCK].sign()])
+        table = torch.cat([columns[_BOARD], columns[_STOCK], columns[_STOCK].sign()])
         summary, rivals, _ = self.table(table, facts(columns, MOVES, SEAT))
         tiles = self.tiles(facts(columns, MOVES, TILE), summary)
         worth, bonus = self.tile_scores(tiles).unflatten(0, (2, _ROLES))
@@ -95,9 +95,9 @@ class PigsNetwork(MoveNetwork):
         return (by_part.sum(1, keepdim=True) - by_part).repeat(1, state.NUM_MATERIALS, 1)
 
     def _score_keeps(self, observations: Tensor, goals: Tensor) -> Tensor:
-        odds = torch.unflatten(observations[:, _KEEPS], 1, (NUM_GOALS, -1))
+        probs = torch.unflatten(observations[:, _KEEPS], 1, (NUM_GOALS, -1))
         grouped = goals.permute(2, 0, 1).contiguous()[:, :, None] * self.goal_groups
-        scores = torch.unflatten(grouped.flatten(1, 2) @ odds, 1, (_ROLES, -1))
+        scores = torch.unflatten(grouped.flatten(1, 2) @ probs, 1, (_ROLES, -1))
         parts, others = scores[:, :, :-1], scores[:, :, -1]
         share = _ONE_GOAL * (observations[:, _REROLLS, None] > 1.5)
         return others + torch.lerp(parts.sum(2), parts.max(2).values, share)

@@ -8,7 +8,7 @@ from stable_baselines3.common.vec_env import VecEnv
 from torch import nn
 
 from turkeypigs_env.games.encoder import MOVES
-from turkeypigs_env.sb3.periodic import setup_of
+from turkeypigs_env.sb3.callbacks import setup_of
 
 _ROLLOUT, _MINIBATCHES, _LEAST_STEPS = 16_384, 16, 16
 _LAST_RATE = 0.02  # Of the first.

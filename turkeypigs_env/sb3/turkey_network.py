@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from turkeypigs_env.games.turkey.moves import CARD, KIND, MOVES, RIVAL, SEAT, TABLE
+from turkeypigs_env.games.turkey.moves import BOARD, CARD, KIND, MOVES, RIVAL, SEAT
 from turkeypigs_env.games.turkey.state import NUM_ACTION_CARDS, NUM_KINDS
 from turkeypigs_env.sb3.layers import (
     ROW_WIDTH,
@@ -17,14 +17,14 @@ from turkeypigs_env.sb3.layers import (
     output_layer,
 )
 
-_TABLE, _EATS_FIRST = MOVES.span(TABLE), MOVES.slices["seat_eats_first"]
+_BOARD, _EATS_FIRST = MOVES.span(BOARD), MOVES.slices["seat_eats_first"]
 _GUESSES = 3
 
 
 class TurkeyNetwork(MoveNetwork):
     def __init__(self, widths: Sequence[int], activation: type[nn.Module]) -> None:
         super().__init__()
-        self.table = TableReader(_TABLE.stop, len(SEAT), widths, activation)
+        self.table = TableReader(_BOARD.stop, len(SEAT), widths, activation)
         summary = self.table.width
         self.rival_tastes = Dense(ROW_WIDTH, len(RIVAL))
         self.cards = MoveReader(len(CARD) + _GUESSES, NUM_ACTION_CARDS, summary, activation)
@@ -39,7 +39,7 @@ class TurkeyNetwork(MoveNetwork):
         self, observations: Tensor, with_value: bool = True
     ) -> tuple[Tensor, Tensor | None]:
         columns = observations.t().contiguous()
-        summary, rivals, in_play = self.table(columns[_TABLE], facts(columns, MOVES, SEAT))
+        summary, rivals, in_play = self.table(columns[_BOARD], facts(columns, MOVES, SEAT))
         card_facts = facts(columns, MOVES, CARD)
         guesses = self._guess_company(columns, card_facts[0], rivals, in_play)
         cards = self.cards(torch.cat([card_facts, guesses]), summary)

@@ -1,1 +1,1 @@
-"""Training with Stable-Baselines3."""
+"""`train`, `train_seeds` and `exploit`: our own network, trained by PPO in self-play."""

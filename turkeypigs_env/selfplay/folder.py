@@ -1,24 +1,111 @@
-"""The folders that training writes to."""
+"""What a training run keeps: its checkpoint, and the folder that holds it."""
 
 import contextlib
 import re
-import uuid
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
-from turkeypigs_env.outputs import OutputFolder, short_hash
-from turkeypigs_env.policies.trained import POLICY_FILE, POLICY_FORMAT
-from turkeypigs_env.selfplay.checkpoint import CHECKPOINT, CHECKPOINT_FORMAT
-from turkeypigs_env.support import checks, files, writing
-from turkeypigs_env.support.archives import read_archive
+import numpy as np
 
+from turkeypigs_env.arena.curves import CurvePoint
+from turkeypigs_env.games import get_game
+from turkeypigs_env.jit import Array
+from turkeypigs_env.opponents import MAX_PAST_SELVES
+from turkeypigs_env.policies.trained import POLICY_FILE, POLICY_FORMAT, check_weights, weight_shapes
+from turkeypigs_env.selfplay.recipe import Recipe
+from turkeypigs_env.support import checks, files
+from turkeypigs_env.support.archives import archive_bytes, as_file_error, read_archive
+from turkeypigs_env.support.outputs import OutputFolder
+
+CHECKPOINT_FORMAT = 0
+CHECKPOINT = "checkpoint.npz"
+_PLAIN_FIELDS = ("recipe", "start_recipe", "steps", "seconds")
+_LARGEST = 2**53
 SUMMARY, TENSORBOARD = "training.json", "tensorboard"
-CURVE_TABLE, CURVE_PLOT = "curve.csv", "curve.png"
-RUN_FILES = (POLICY_FILE, SUMMARY, CURVE_TABLE, CURVE_PLOT, CHECKPOINT)
+CURVE_CSV, CURVE_PLOT = "curve.csv", "curve.png"
+RUN_FILES = (POLICY_FILE, SUMMARY, CURVE_CSV, CURVE_PLOT, CHECKPOINT)
 LOG_SUFFIX = ".turkeypigs"
 _LOG = rf"{TENSORBOARD}/events\.out\.tfevents\.[^/\\]*"
-SPREADS, CURVES = "seeds.json", "curves.png"
+
+
+@dataclass
+class Checkpoint:
+    recipe: dict[str, Any]
+    weights: Mapping[str, Array]
+    start_recipe: dict[str, Any] | None = None  # How the policy that it began from was made.
+    optimizer: Mapping[str, Array] = field(default_factory=dict)
+    past_selves: list[Mapping[str, Array]] = field(default_factory=list)
+    steps: int = 0
+    seconds: float = 0.0
+    start_count: int = 0  # How often it has been started. Each start gets deals of its own.
+    curve: list[CurvePoint] = field(default_factory=list)
+    opponents: dict[str, Any] | None = None  # The identity of each, by name.
+
+    def to_bytes(self) -> bytes:
+        groups = {"weights": self.weights, "optimizer": self.optimizer}
+        groups |= {f"past_{index}": weights for index, weights in enumerate(self.past_selves)}
+        about = {
+            "kind": "checkpoint",
+            "format": CHECKPOINT_FORMAT,
+            **{key: getattr(self, key) for key in _PLAIN_FIELDS},
+            "sittings": self.start_count,
+            "opponents": self.opponents,
+            "curve": [asdict(point) for point in self.curve],
+        }
+        arrays = {f"{g}/{name}": a for g, group in groups.items() for name, a in group.items()}
+        return archive_bytes(about, arrays)
+
+    @classmethod
+    def load(cls, folder: Path) -> "Checkpoint":
+        about, arrays = read_archive(folder / CHECKPOINT, "checkpoint", CHECKPOINT_FORMAT)
+        groups: dict[str, dict[str, Array]] = {}
+        with as_file_error(folder / CHECKPOINT, "a checkpoint"):
+            for key, array in arrays.items():
+                group, name = key.split("/")
+                groups.setdefault(group, {})[name] = array
+            checkpoint = cls(
+                weights=groups.pop("weights"),
+                optimizer=groups.pop("optimizer", {}),
+                past_selves=list(groups.values()),
+                curve=[_point(each) for each in checks.typed(about["curve"], "curve", list)],
+                start_count=about["sittings"],
+                opponents=about.get("opponents"),
+                **{key: about[key] for key in _PLAIN_FIELDS},
+            )
+            checkpoint._check()
+        return checkpoint
+
+    def _check(self) -> None:
+        Recipe.check_saved(self.recipe)
+        checks.typed(self.opponents or {}, "opponents", dict)
+        checks.integer(self.steps, "steps", 0, _LARGEST)
+        checks.integer(self.start_count, "sittings", 0, _LARGEST)
+        checks.number(self.seconds, "seconds", 0, _LARGEST)
+        checks.items(self.past_selves, "past selves", 0, MAX_PAST_SELVES)
+        game, width = get_game(self.recipe["game"]), self.recipe["width"]
+        for weights in (self.weights, *self.past_selves):
+            check_weights(game, weights, "it")
+            if len(weights["trunk.bias"]) != width:
+                raise ValueError("its network does not have the width that its recipe gives")
+        # Fused Adam checks no shapes, and would write past an array. A parameter has all or none.
+        expected: dict[str, tuple[int, ...]] = {}
+        for index, shape in enumerate(weight_shapes(game, width).values()):
+            state = {f"{index}.step": (), f"{index}.exp_avg": shape, f"{index}.exp_avg_sq": shape}
+            if state.keys() <= self.optimizer.keys():
+                expected |= state
+        for name, array in self.optimizer.items():
+            is_sound = array.dtype == np.float32 and np.isfinite(array).all()
+            if expected.get(name) != array.shape or not is_sound:
+                raise ValueError(f"its optimiser's {checks.shown(name)} does not fit the network")
+
+
+def _point(data: Any) -> CurvePoint:
+    names = [each.name for each in fields(CurvePoint)]
+    for name, value in checks.mapping(data, "a point of its curve", names, names).items():
+        checks.number(value, f"the curve's {name}", 0, _LARGEST)
+    return CurvePoint(**data)
 
 
 class TrainingFolder(OutputFolder):
@@ -41,7 +128,7 @@ class TrainingFolder(OutputFolder):
             yield from (CHECKPOINT, *self.find(_LOG))
         with contextlib.suppress(ValueError):
             if files.read_json(self.path / SUMMARY).keys() >= {"format", "recipe", "verdict"}:
-                yield from (SUMMARY, CURVE_TABLE, CURVE_PLOT)
+                yield from (SUMMARY, CURVE_CSV, CURVE_PLOT)
 
     def is_as_written(self, name: str) -> bool:
         # A checkpoint that is resumed from is not lost, whoever has put it there.
@@ -71,69 +158,3 @@ class TrainingFolder(OutputFolder):
     def contents(self) -> dict[str, bytes]:
         names = (*self.find(self.MARKED), *RUN_FILES)
         return {name: (self.path / name).read_bytes() for name in names}
-
-
-class SeedsFolder(OutputFolder):
-    """The folder of `train_seeds`: a summary, and a subfolder for each run."""
-
-    KIND, LISTED = "seeds", r"seeds\.json|curves\.png"
-
-    def __init__(
-        self, path: files.PathLike, seeds: Sequence[int], resume: bool, overwrite: bool
-    ) -> None:
-        super().__init__(Path(path).expanduser().absolute(), resume, overwrite)
-        self.paths = {seed: self.path / f"seed_{seed}" for seed in seeds}
-        self.launch = uuid.uuid4().hex
-        self.runs: dict[int, TrainingFolder] = {}  # Each knows whether to resume or overwrite.
-
-    def _summarized_seeds(self) -> list[int]:
-        with contextlib.suppress(ValueError):
-            summary = files.read_json(self.path / SPREADS)
-            if summary.keys() >= {"format", "seeds", "spreads"}:
-                seeds = checks.typed(summary["seeds"], "seeds", list)
-                return checks.integers(seeds, "seeds", 0, 2**63)
-        return []
-
-    def files_without_manifest(self) -> Iterable[str]:
-        return [SPREADS, CURVES] if self._summarized_seeds() else []
-
-    def _checkpoints(self) -> dict[str, str]:
-        found = {str(seed): path / CHECKPOINT for seed, path in self.paths.items()}
-        return {seed: short_hash(file) for seed, file in found.items() if file.is_file()}
-
-    def check(self) -> None:
-        started = self._checkpoints() if self.resume else {}
-        # An interrupted overwrite leaves runs that it had not reached. They are not to go on.
-        noted = checks.typed(self.notes.get("replacing", {}), "replacing", dict)
-        old = {seed for seed, checkpoint in started.items() if noted.get(seed) == checkpoint}
-        old = old if started.keys() - old else set()
-        for seed, path in self.paths.items():
-            resume = self.resume and (not started or str(seed) in started.keys() - old)
-            run = self.runs[seed] = TrainingFolder(path, resume, self.overwrite or str(seed) in old)
-            run.summaries = self.own_files() if seed in self._summarized_seeds() else []
-            run.inspect()
-            run.check_unlocked()
-        self.check_can_write([SPREADS, CURVES])
-
-    def begin(self) -> None:
-        replacing = self._checkpoints() if self.overwrite else self.notes.get("replacing", {})
-        self.notes = {"launch": self.launch, "replacing": replacing}
-        self.write({})
-
-    @classmethod
-    def is_launched(cls, path: Path, launch: str) -> bool:
-        """On a worker: whether this is the very folder that the command has, on the same disk."""
-        folder = cls(path, (), resume=False, overwrite=False)
-        folder.read_manifest()
-        return folder.notes.get("launch") == launch
-
-    def finish(self, summary: Mapping[str, Any], curves: bytes) -> None:
-        earlier = self._summarized_seeds()
-        is_outdated = self.overwrite and not self.paths.keys().isdisjoint(earlier)
-        if earlier and not is_outdated and not self.paths.keys() >= set(earlier):
-            for file in filter(Path.exists, (self.path / SPREADS, self.path / CURVES)):
-                stem = f"{file.stem}_{earlier[0]}_to_{earlier[-1]}"
-                kept = writing.unused_path(stem, file.suffix, self.path)
-                writing.write_atomically(kept, file.read_bytes())
-        self.notes = {}
-        self.write({CURVES: curves, SPREADS: writing.json_bytes(summary)})

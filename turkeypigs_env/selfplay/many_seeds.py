@@ -5,16 +5,15 @@ import functools
 import shutil
 import statistics
 import tempfile
-from collections.abc import Callable, Sequence
+import uuid
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 from turkeypigs_env.arena.curves import plot_curves
-from turkeypigs_env.envs.opponents import Pool
-from turkeypigs_env.policies.loading import PolicySpec
-from turkeypigs_env.selfplay.checkpoint import CHECKPOINT, Checkpoint
-from turkeypigs_env.selfplay.folder import SeedsFolder, TrainingFolder
+from turkeypigs_env.opponents import Pool
+from turkeypigs_env.selfplay.folder import CHECKPOINT, Checkpoint, TrainingFolder
 from turkeypigs_env.selfplay.recipe import RUN_KEYWORDS, Recipe
 from turkeypigs_env.selfplay.training import (
     SUMMARY_FORMAT,
@@ -26,9 +25,12 @@ from turkeypigs_env.selfplay.training import (
     new_run,
     train_in,
 )
+from turkeypigs_env.specs import PolicySpec
 from turkeypigs_env.support import checks, files, writing
-from turkeypigs_env.workers.tasks import check_workers, run_tasks
+from turkeypigs_env.support.outputs import OutputFolder, short_hash
+from turkeypigs_env.support.workers import check_workers, run_tasks
 
+SPREADS, CURVES = "seeds.json", "curves.png"
 MAX_SEEDS = 1000
 
 
@@ -64,6 +66,72 @@ class _Task:
     seed: int
     folder: TrainingFolder
     checkpoint: bytes | None  # For a node that may not share our disk.
+
+
+class SummaryFolder(OutputFolder):
+    """The folder of `train_seeds`: a summary, beside a `TrainingFolder` for each run."""
+
+    KIND, LISTED = "seeds", r"seeds\.json|curves\.png"
+
+    def __init__(
+        self, path: files.PathLike, seeds: Sequence[int], resume: bool, overwrite: bool
+    ) -> None:
+        super().__init__(Path(path).expanduser().absolute(), resume, overwrite)
+        self.paths = {seed: self.path / f"seed_{seed}" for seed in seeds}
+        self.launch = uuid.uuid4().hex
+        self.runs: dict[int, TrainingFolder] = {}  # Each knows whether to resume or overwrite.
+
+    def _summarized_seeds(self) -> list[int]:
+        with contextlib.suppress(ValueError):
+            summary = files.read_json(self.path / SPREADS)
+            if summary.keys() >= {"format", "seeds", "spreads"}:
+                seeds = checks.typed(summary["seeds"], "seeds", list)
+                return checks.integers(seeds, "seeds", 0, 2**63)
+        return []
+
+    def files_without_manifest(self) -> Iterable[str]:
+        return [SPREADS, CURVES] if self._summarized_seeds() else []
+
+    def _checkpoints(self) -> dict[str, str]:
+        found = {str(seed): path / CHECKPOINT for seed, path in self.paths.items()}
+        return {seed: short_hash(file) for seed, file in found.items() if file.is_file()}
+
+    def check(self) -> None:
+        started = self._checkpoints() if self.resume else {}
+        # An interrupted overwrite leaves runs that it had not reached. They are not to go on.
+        noted = checks.typed(self.notes.get("replacing", {}), "replacing", dict)
+        old = {seed for seed, checkpoint in started.items() if noted.get(seed) == checkpoint}
+        old = old if started.keys() - old else set()
+        for seed, path in self.paths.items():
+            resume = self.resume and (not started or str(seed) in started.keys() - old)
+            run = self.runs[seed] = TrainingFolder(path, resume, self.overwrite or str(seed) in old)
+            run.summaries = self.own_files() if seed in self._summarized_seeds() else []
+            run.inspect()
+            run.check_unlocked()
+        self.check_can_write([SPREADS, CURVES])
+
+    def begin(self) -> None:
+        replacing = self._checkpoints() if self.overwrite else self.notes.get("replacing", {})
+        self.notes = {"launch": self.launch, "replacing": replacing}
+        self.write({})
+
+    @classmethod
+    def is_launched(cls, path: Path, launch: str) -> bool:
+        """On a worker: whether this is the very folder that the command has, on the same disk."""
+        folder = cls(path, (), resume=False, overwrite=False)
+        folder.read_manifest()
+        return folder.notes.get("launch") == launch
+
+    def finish(self, summary: Mapping[str, Any], curves: bytes) -> None:
+        earlier = self._summarized_seeds()
+        is_outdated = self.overwrite and not self.paths.keys().isdisjoint(earlier)
+        if earlier and not is_outdated and not self.paths.keys() >= set(earlier):
+            for file in filter(Path.exists, (self.path / SPREADS, self.path / CURVES)):
+                stem = f"{file.stem}_{earlier[0]}_to_{earlier[-1]}"
+                kept = writing.unused_path(stem, file.suffix, self.path)
+                writing.write_atomically(kept, file.read_bytes())
+        self.notes = {}
+        self.write({CURVES: curves, SPREADS: writing.json_bytes(summary)})
 
 
 def train_seeds(
@@ -126,7 +194,7 @@ def train_seeds(
     count = checks.integer(seeds, "seeds", 1, MAX_SEEDS)
     first = checks.integer(seed, "seed", 0, 2**63 - count)
     path = default_folder(game) if out is None else out
-    folder = SeedsFolder(path, range(first, first + count), resume, overwrite)
+    folder = SummaryFolder(path, range(first, first + count), resume, overwrite)
     recipe = None if resume else new_run(game, given)[0]
     with folder:
         if recipe is None:
@@ -143,7 +211,7 @@ def train_seeds(
 
 
 def _continued(
-    game: str, given: dict[str, Any], folder: SeedsFolder
+    game: str, given: dict[str, Any], folder: SummaryFolder
 ) -> tuple[dict[str, Any], Recipe]:
     """The keywords of the runs that have begun. Each of them is checked against those."""
     saved = {s: Checkpoint.load(run.path).recipe for s, run in folder.runs.items() if run.resume}
@@ -154,7 +222,7 @@ def _continued(
 
 def _train_all(
     work: Callable[[_Task], tuple[Training, dict[str, bytes]]],
-    folder: SeedsFolder,
+    folder: SummaryFolder,
     workers: int,
     ray: str | None,
     bots: list[str],
@@ -187,7 +255,7 @@ def _train_one(
     task: _Task,
 ) -> tuple[Training, dict[str, bytes]]:
     """Return the run's files too, if this node does not share the command's disk."""
-    home, is_shared = task.folder, SeedsFolder.is_launched(root, launch)
+    home, is_shared = task.folder, SummaryFolder.is_launched(root, launch)
     # What a node's own disk has under the same name is some other run.
     scratch = Path(tempfile.gettempdir(), f"turkeypigs-{launch}-{task.seed}")
     folder = TrainingFolder(home.path if is_shared else scratch, home.resume, home.overwrite)

@@ -3,12 +3,11 @@
 from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any
 
-from turkeypigs_env.envs.opponents import read_pool
 from turkeypigs_env.games import get_game
 from turkeypigs_env.games.setup import DEFAULT_PLAYERS, Setup
-from turkeypigs_env.policies import Policy
-from turkeypigs_env.policies.hosted import Hosted, load_apart
-from turkeypigs_env.policies.league import DEFAULT_LEAGUE, league_member
+from turkeypigs_env.opponents import DEFAULT_LEAGUE, league_member, read_pool
+from turkeypigs_env.policies.base import Policy
+from turkeypigs_env.specs import load_apart
 from turkeypigs_env.support import checks
 
 DEFAULT_STEPS = 8_000_000
@@ -158,8 +157,7 @@ class Recipe:
     def close(self) -> None:
         """End the processes of the opponents that come from files."""
         for policy in self._loaded.values():
-            if isinstance(policy, Hosted):
-                policy.player.close()
+            policy.close()
 
     def bots(self) -> list[str]:
         return [name for name, policy in self._loaded.items() if policy.can_fail]

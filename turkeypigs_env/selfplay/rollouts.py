@@ -8,15 +8,15 @@ import numpy as np
 from turkeypigs_env.games import seeds
 from turkeypigs_env.games.record import MAX_SEATS, PLAYING
 from turkeypigs_env.games.setup import Setup, as_bytes
+from turkeypigs_env.jit import Array
+from turkeypigs_env.opponents import League
 from turkeypigs_env.players import get_players
-from turkeypigs_env.players.network import compute_features
-from turkeypigs_env.players.seating import CALLER
+from turkeypigs_env.players.kernels import CALLER
+from turkeypigs_env.players.policy_net.network import compute_features
 from turkeypigs_env.policies.base import sample_actions, softmax_weights
-from turkeypigs_env.policies.league import League
 from turkeypigs_env.policies.tables import Tables
 from turkeypigs_env.selfplay.recipe import Hyperparameters
-from turkeypigs_env.support import memory
-from turkeypigs_env.support.compiled import Array
+from turkeypigs_env.support import machine
 
 _UNKNOWN, _GAME_OVER = -1, -2
 
@@ -28,7 +28,7 @@ class Rollout:
     features: Array
     masks: Array
     actions: Array
-    log_chances: Array
+    log_probs: Array
     values: Array
     rewards: Array
     successors: Array  # The same seat's next decision, _GAME_OVER or _UNKNOWN.
@@ -70,7 +70,7 @@ class Collector:
         self._seat(np.arange(settings.num_games))
         room = settings.rollout_steps + settings.num_games
         size = get_players(self._game).features.layout.size
-        memory.check_fits(settings.rollout_steps, 4 * size, "rollout_steps")
+        machine.check_fits(settings.rollout_steps, 4 * size, "rollout_steps")
         self._features = np.empty((room, size), np.float32)
 
     def _seat(self, indices: Array) -> None:
@@ -87,8 +87,8 @@ class Collector:
         latest = np.full(tables.owners.shape, _UNKNOWN)  # Each seat's last decision.
         batches, starts, size = [], [], 0
         while size < self._settings.rollout_steps:
-            for owner, member in enumerate(tables.policies):
-                member.take_turns(tables, owner)
+            for owner in range(len(tables.policies)):
+                tables.take_turns(owner)
             self._finish_games(latest, rewards, successors)
             indices, draws = tables.turns_of(CALLER)
             if not len(indices):
@@ -96,9 +96,9 @@ class Collector:
             rows = np.arange(size, size + len(indices))
             features, masks = compute_features(game, tables.games, indices)
             logits, values = network(features)
-            chances = softmax_weights(logits, masks, 1.0)
-            actions = sample_actions(chances, draws)
-            taken = chances[rows - size, actions] / chances.sum(axis=1)
+            probs = softmax_weights(logits, masks, 1.0)
+            actions = sample_actions(probs, draws)
+            taken = probs[rows - size, actions] / probs.sum(axis=1)
             seats = tables.games["to_act"][indices]
             before = latest[indices, seats]
             successors[before[before >= 0]] = rows[before >= 0]
@@ -109,12 +109,12 @@ class Collector:
             starts.append(size)
             size += len(indices)
         self._finish_games(latest, rewards, successors)
-        masks, actions, log_chances, values = map(np.concatenate, zip(*batches, strict=True))
+        masks, actions, log_probs, values = map(np.concatenate, zip(*batches, strict=True))
         rollout = Rollout(
             self._features[:size],
             masks,
             actions,
-            log_chances,
+            log_probs,
             values,
             rewards[:size],
             successors[:size],

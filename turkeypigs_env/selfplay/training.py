@@ -1,4 +1,4 @@
-"""`train`: MaskablePPO against a league of itself, its past selves and scripted players."""
+"""`train`: PPO against a league of itself, its past selves and scripted players."""
 
 import contextlib
 from collections.abc import Sequence
@@ -10,18 +10,22 @@ from turkeypigs_env.arena import reports
 from turkeypigs_env.arena.curves import CurvePoint, Progress, plot_curves
 from turkeypigs_env.arena.evaluation import Evaluation, evaluate
 from turkeypigs_env.arena.runs import MAX_GAMES, versions
-from turkeypigs_env.envs.opponents import Pool
+from turkeypigs_env.bots.remote import check_unchanged
 from turkeypigs_env.games import get_game, seeds
+from turkeypigs_env.opponents import Pool
 from turkeypigs_env.policies.base import Identity, Policy
-from turkeypigs_env.policies.hosted import check_unchanged
-from turkeypigs_env.policies.loading import BUILT_IN, PolicySpec, is_sb3_model
-from turkeypigs_env.policies.spec_text import split
 from turkeypigs_env.policies.trained import POLICY_FILE, NetworkPolicy
-from turkeypigs_env.selfplay.checkpoint import Checkpoint
-from turkeypigs_env.selfplay.folder import CURVE_PLOT, CURVE_TABLE, SUMMARY, TrainingFolder
+from turkeypigs_env.selfplay.folder import (
+    CURVE_CSV,
+    CURVE_PLOT,
+    SUMMARY,
+    Checkpoint,
+    TrainingFolder,
+)
 from turkeypigs_env.selfplay.recipe import RUN_KEYWORDS, Recipe
-from turkeypigs_env.support import checks, extras, files, writing
-from turkeypigs_env.support.threads import check_threads
+from turkeypigs_env.specs import PolicySpec, is_sb3_model, read_spec
+from turkeypigs_env.support import checks, files, writing
+from turkeypigs_env.support.machine import check_threads
 
 SUMMARY_FORMAT = 0
 VERDICT_GAMES = 10_000
@@ -143,7 +147,7 @@ def train(
 
 
 def check_run(threads: int, verdict_games: int) -> None:
-    extras.require("train", "training")
+    checks.require_extra("train", "training")
     check_threads(threads)
     checks.integer(verdict_games, "verdict_games", 1, MAX_GAMES)
 
@@ -158,7 +162,7 @@ def train_in(
     progress: Progress | None = None,
 ) -> Training:
     """`home` is where the files will be in the end, which on a cluster may not be `folder`."""
-    from turkeypigs_env.selfplay.loop import Trainer
+    from turkeypigs_env.selfplay.trainer import Trainer
 
     if progress is not None and not callable(progress):
         raise ValueError("progress must be a function of (share done, latest point of the curve)")
@@ -201,14 +205,14 @@ def _identity_in_version_0_1(policy: Policy, note: Any) -> Identity:
     """That version noted in the manifest a hash of an opponent's weights, or of its main file."""
     identity = policy.identity() or {}
     hashes = [each for part, each in identity.items() if part not in ("spec", "budget")]
-    is_shipped = split(policy.name)[0].lower() in BUILT_IN and "weights" not in policy.name
+    is_shipped = read_spec(policy.name).kind == "built-in" and "weights" not in policy.name
     return identity if is_shipped or all(each in str(note) for each in hashes) else None
 
 
 def _reports(result: Training) -> dict[str, bytes]:
     summary = {key: value for key, value in asdict(result).items() if key != "folder"}
     return {
-        CURVE_TABLE: reports.as_csv([asdict(point) for point in result.curve]),
+        CURVE_CSV: reports.as_csv([asdict(point) for point in result.curve]),
         CURVE_PLOT: plot_curves({"learner": result.curve}, result.recipe),
         SUMMARY: writing.json_bytes({"format": SUMMARY_FORMAT, "versions": versions()} | summary),
     }

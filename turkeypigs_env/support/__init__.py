@@ -1,1 +1,1 @@
-"""Plumbing that knows no game: checks, files, compiling and threads."""
+"""Plumbing that knows no game: checks, files, output folders and workers."""

@@ -3,27 +3,25 @@
 import contextlib
 import io
 import json
-import struct
 import zipfile
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from turkeypigs_env.support import checks, files, writing
-from turkeypigs_env.support.compiled import Array
 
 MAX_BYTES = 500_000_000  # The largest checkpoint that `train` can write has a third of that.
 MAX_DESCRIPTION_BYTES = 50_000_000
-MAX_ENTRIES = 2000
+MAX_ENTRIES = 20_000
 MAX_PACKING, _ALWAYS_UNPACKED = 20, 20_000_000  # Weights hardly pack at all.
 _BOUNDED_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)  # Others ignore the stated size.
 _ABOUT = "about"
-_ZIP_END = b"PK\x05\x06"
-_ENTRY_COUNT = struct.Struct("<10xH")
+_ENTRY_MARK = b"PK\x01\x02"
 
 
-def archive_bytes(about: Mapping[str, Any], arrays: Mapping[str, Array]) -> bytes:
+def archive_bytes(about: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]) -> bytes:
     buffer = io.BytesIO()
     description = np.frombuffer(json.dumps(about).encode(), np.uint8)
     contents: dict[str, Any] = {_ABOUT: description, **arrays}
@@ -32,13 +30,13 @@ def archive_bytes(about: Mapping[str, Any], arrays: Mapping[str, Array]) -> byte
 
 
 def write_archive(
-    path: files.PathLike, about: Mapping[str, Any], arrays: Mapping[str, Array]
+    path: files.PathLike, about: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]
 ) -> None:
     writing.write_atomically(path, archive_bytes(about, arrays))
 
 
 @contextlib.contextmanager
-def blaming(path: object, kind: str) -> Iterator[None]:
+def as_file_error(path: object, kind: str) -> Iterator[None]:
     """Readers of archives meet damage with a dozen kinds of error. This makes them one."""
     try:
         yield
@@ -49,14 +47,11 @@ def blaming(path: object, kind: str) -> Iterator[None]:
 
 def checked_zip(data: bytes, limit: int) -> zipfile.ZipFile:
     """NumPy and torch skip the checksum of an entry that they do not read to its end."""
-    if (end := data.rfind(_ZIP_END)) < 0:
-        raise ValueError("it is no zip archive, or it is cut short")
-    (entries,) = _ENTRY_COUNT.unpack_from(data, end)
-    if entries > MAX_ENTRIES:
+    if data.count(_ENTRY_MARK) > MAX_ENTRIES:  # Counted first, as listing millions takes minutes.
         raise ValueError(f"it has more than the limit of {MAX_ENTRIES:,} entries")
     archive = zipfile.ZipFile(io.BytesIO(data))
-    if len(archive.infolist()) != entries:  # One wrong length in the list hides all that follow.
-        raise ValueError(f"it lists {len(archive.infolist())} of its {entries} entries")
+    if any(_ENTRY_MARK in entry.comment + entry.extra for entry in archive.infolist()):
+        raise ValueError("a wrong length in its list of entries hides some of them")
     if any(entry.compress_type not in _BOUNDED_METHODS for entry in archive.infolist()):
         raise ValueError("it is packed by another method than deflate")
     limit = min(limit, _ALWAYS_UNPACKED + MAX_PACKING * len(data))
@@ -69,9 +64,9 @@ def checked_zip(data: bytes, limit: int) -> zipfile.ZipFile:
 
 def read_archive(
     path: files.PathLike, kind: str, newest_format: int
-) -> tuple[dict[str, Any], dict[str, Array]]:
+) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
     data = files.read_bytes(path, MAX_BYTES)
-    with blaming(path, f"a {kind}"):
+    with as_file_error(path, f"a {kind}"):
         archive = checked_zip(data, MAX_BYTES)
         if archive.getinfo(f"{_ABOUT}.npy").file_size > MAX_DESCRIPTION_BYTES:
             raise ValueError(f"its description is over {MAX_DESCRIPTION_BYTES:,} bytes")

@@ -1,6 +1,7 @@
 """Checks of what users pass in. Each names the field at fault and what it allows."""
 
 import difflib
+import importlib.util
 import inspect
 import reprlib
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
@@ -11,6 +12,12 @@ import numpy as np
 
 shown = reprlib.repr
 _Kind = TypeVar("_Kind")
+_EXTRAS = {
+    "train": ("torch", "stable_baselines3", "sb3_contrib", "tensorboard", "matplotlib"),
+    "render": ("PIL", "pygame"),
+    "ray": ("ray",),
+    "openspiel": ("open_spiel",),
+}
 
 
 def is_integer(value: Any) -> bool:
@@ -136,3 +143,17 @@ def format_version(value: Any, what: str, newest: int) -> int:
             f"formats up to {newest}; a newer version may have written it"
         )
     return int(value)
+
+
+class MissingExtraError(ImportError):
+    pass
+
+
+def require_extra(extra: str, purpose: str, *modules: str) -> None:
+    """Raise unless `modules` (by default, all those of the extra) can be imported."""
+    for module in modules or _EXTRAS[extra]:
+        if importlib.util.find_spec(module) is None:
+            raise MissingExtraError(
+                f"{purpose} needs {module}, from the extra {extra!r}: "
+                f'pip install "turkeypigs_env[{extra}]"'
+            )

@@ -43,6 +43,9 @@ def read_bytes(path: PathLike, limit: int) -> bytes:
 
 
 def hash_file(path: PathLike) -> str:
+    """An empty string if there is no such file."""
+    if not os.path.isfile(path):
+        return ""
     with open(path, "rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 

@@ -1,14 +1,23 @@
-"""Telling the user's own code from this package and from installed libraries."""
+"""The user's own code: telling it from installed libraries, and sending it to other processes."""
 
+import contextlib
+import dis
+import functools
+import io
+import marshal
 import os
+import pickle
 import site
 import sys
 import sysconfig
 import traceback
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any
+
+import cloudpickle
 
 FAILURES = (Exception, SystemExit)  # A bot that calls sys.exit() has failed, not finished.
 _PACKAGE = f"{Path(__file__).parents[1]}{os.sep}"
@@ -16,6 +25,7 @@ _RELATIVE_PATHS = (
     "A relative path starts from the working folder, and a file beside the code is found as "
     "Path(__file__).parent / NAME"
 )
+_CACHED: Any = type(functools.cache(len))
 
 
 @cache
@@ -65,3 +75,56 @@ def describe(error: BaseException) -> str:
     if isinstance(error, FileNotFoundError) and not os.path.isabs(str(error.filename or os.sep)):
         said += f". {_RELATIVE_PATHS}"
     return ". ".join([said, *getattr(error, "__notes__", ())])
+
+
+class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    def __init__(self, file: io.BytesIO) -> None:
+        super().__init__(file)
+        self.imported: dict[str, Any] = {}  # The user's modules that the code imports as it runs.
+
+    def reducer_override(self, value: Any) -> Any:
+        # Left to itself, a cached function goes by name, and so would be read from its file.
+        if isinstance(value, _CACHED) and is_users_module(sys.modules.get(value.__module__)):
+            return _cached, (value.__wrapped__, value.cache_parameters())
+        if isinstance(value, CodeType):  # With its file's name, which errors must give.
+            for step in dis.get_instructions(value):
+                if step.opname == "IMPORT_NAME" and is_users_module(sys.modules.get(step.argval)):
+                    self.imported[step.argval] = sys.modules[step.argval]
+            return marshal.loads, (marshal.dumps(value),)
+        return super().reducer_override(value)
+
+
+def _cached(function: Callable[..., Any], settings: dict[str, Any]) -> Any:
+    return functools.lru_cache(**settings)(function)
+
+
+def _with_users_code(work: Any) -> bytes:
+    registered, modules = cloudpickle.list_registry_pickle_by_value(), dict[str, Any]()
+    with contextlib.ExitStack() as stack:
+        for name, module in list(sys.modules.items()):
+            if is_users_module(module) and name == module.__name__ and name not in registered:
+                cloudpickle.register_pickle_by_value(module)
+                stack.callback(cloudpickle.unregister_pickle_by_value, module)
+        while True:  # Each module may import others.
+            pickler = _Pickler(packed := io.BytesIO())
+            pickler.dump((work, modules))
+            if pickler.imported.keys() <= modules.keys():
+                return packed.getvalue()
+            modules |= pickler.imported
+
+
+def pack(work: Any, remedy: str = "use one worker") -> bytes:
+    """With the user's code as it is in memory, since its files may say otherwise or be absent."""
+    try:
+        return _with_users_code(work)
+    except Exception as error:
+        raise ValueError(
+            f"a policy cannot be sent to other processes as it is in memory ({error}); {remedy}, "
+            'or give it as a file, such as "bot.py", which each process loads for itself'
+        ) from error
+
+
+def unpack(packed: bytes) -> Any:
+    work, modules = pickle.loads(packed)
+    sys.modules.update(modules)  # In place of their files.
+    return work

@@ -1,17 +1,7 @@
 """The Three Little Pigs."""
 
 from turkeypigs_env.games.game import Game
-from turkeypigs_env.games.pigs import (
-    compact,
-    draws,
-    events,
-    moves,
-    observation,
-    options,
-    position,
-    rules,
-    state,
-)
+from turkeypigs_env.games.pigs import draws, moves, observation, options, position, rules, state
 
 GAME = Game(
     name="three_little_pigs",
@@ -25,6 +15,6 @@ GAME = Game(
     options=options,
     draws=draws,
     moves=moves,
-    compact=compact,
-    events=events,
+    compact=observation,
+    events=position,
 )

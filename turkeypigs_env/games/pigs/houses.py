@@ -1,31 +1,24 @@
 """The rules about one house: what fits on it, what it scores, and what the wolf leaves of it."""
 
-from turkeypigs_env.games.pigs.state import (
-    DOOR,
-    HOUSE_POINTS,
-    NUM_MATERIALS,
-    NUM_PARTS,
-    ROOF,
-    STRAW_POINTS,
-)
+from turkeypigs_env.games.pigs import state
 from turkeypigs_env.games.record import NOTHING
-from turkeypigs_env.support.compiled import Record, inline, total
+from turkeypigs_env.jit import Record, inline, total
 
 
 @inline
 def material_of(tile: int) -> int:
-    return tile // NUM_PARTS
+    return tile // state.NUM_PARTS
 
 
 @inline
 def part_of(tile: int) -> int:
-    return tile % NUM_PARTS
+    return tile % state.NUM_PARTS
 
 
 @inline
 def clear(house: Record) -> None:
     house.door = house.roof = NOTHING
-    for material in range(NUM_MATERIALS):
+    for material in range(state.NUM_MATERIALS):
         house.windows[material] = house.pots[material] = 0
 
 
@@ -36,16 +29,16 @@ def is_roofed(house: Record) -> bool:
 
 @inline
 def fits(house: Record, part: int) -> bool:
-    return not is_roofed(house) and (part != DOOR or house.door == NOTHING)
+    return not is_roofed(house) and (part != state.DOOR or house.door == NOTHING)
 
 
 @inline
 def add_tile(house: Record, tile: int, pots: int) -> None:
     material = material_of(tile)
     house.pots[material] += pots
-    if part_of(tile) == ROOF:
+    if part_of(tile) == state.ROOF:
         house.roof = material
-    elif part_of(tile) == DOOR:
+    elif part_of(tile) == state.DOOR:
         house.door = material
     else:
         house.windows[material] += 1
@@ -81,7 +74,7 @@ def is_all(house: Record, material: int) -> bool:
 
 @inline
 def tile_points(g: Record, material: int, tiles: int, pots: int) -> int:
-    return int(tiles * (STRAW_POINTS + material) + (0 if g.bonus_cards else pots))
+    return int(tiles * (state.STRAW_POINTS + material) + (0 if g.bonus_cards else pots))
 
 
 @inline
@@ -91,8 +84,8 @@ def material_points(g: Record, house: Record, material: int) -> int:
 
 @inline
 def points_if_roofed(g: Record, house: Record) -> int:
-    points = 0 if g.bonus_cards else HOUSE_POINTS
-    for material in range(NUM_MATERIALS):
+    points = 0 if g.bonus_cards else state.HOUSE_POINTS
+    for material in range(state.NUM_MATERIALS):
         points += material_points(g, house, material)
     return points
 

@@ -2,17 +2,17 @@
 
 from turkeypigs_env.games.layout import Layout, Part, lead, up_to
 from turkeypigs_env.games.pigs import houses, rules, state, survey
-from turkeypigs_env.games.pigs.goals import NUM_GOALS, goal_odds, odds_row
+from turkeypigs_env.games.pigs.dice_probs import NUM_GOALS, goal_probs, probs_row
 from turkeypigs_env.games.pigs.houses import material_of, part_of
-from turkeypigs_env.games.pigs.state import NUM_MATERIALS, NUM_PARTS, NUM_STACKS, ROOF, SPIN_ODDS
+from turkeypigs_env.games.pigs.state import NUM_MATERIALS, NUM_PARTS, NUM_STACKS, ROOF, SPIN_PROBS
 from turkeypigs_env.games.pigs.survey import new_survey
 from turkeypigs_env.games.record import MAX_SEATS, NOTHING, clockwise, steps_to
-from turkeypigs_env.support.compiled import Array, Record, inline, jit, workspace
+from turkeypigs_env.jit import Array, Record, inline, jit, workspace
 
 _SEATS, _TILES, _HOUSES = (MAX_SEATS,), (NUM_STACKS,), (1 + state.MAX_HOUSES,)
 _POINTS, _RISK = up_to(64, 8), up_to(32, 4)
 
-TABLE = [
+BOARD = [
     Part("phase", (len(state.PHASES),), "one-hot: roll, build, place, wolf, over"),
     Part("options", (3,), 'bonus_cards, split_dice, wolf_target="house"'),
     Part("rerolls", (), "rerolls left in `roll`", state.MAX_ROLLS - 1),
@@ -62,22 +62,22 @@ HOUSE = [
 ]
 KEEP = [Part("keep_odds", (NUM_GOALS, state.NUM_KEEPS), "each keep's odds of each goal")]
 LEGAL = [Part("legal", (state.NUM_ACTIONS - 1,), "the mask, without `wait`")]
-MOVES = Layout([*TABLE, *SEAT, *TILE, *HOUSE, *KEEP, *LEGAL])
+MOVES = Layout([*BOARD, *SEAT, *TILE, *HOUSE, *KEEP, *LEGAL])
 
-odds = goal_odds
+probs = goal_probs
 _blank = MOVES.blank
 _new_site = workspace(("house", state.HOUSE_RECORD, 1))
 
 
 @jit
-def describe(g: Record, me: int, odds: Array, row: Array) -> None:
+def describe(g: Record, me: int, probs: Array, row: Array) -> None:
     o = _blank(row)
     o.phase[g.phase] = 1
     if g.phase == state.OVER:
         return
     standings = new_survey()
     survey.take_survey(g, standings)
-    _describe_table(g, o)
+    _describe_board(g, o)
     for place in range(g.num_players):
         _describe_seat(g, me, place, standings, o)
     if not rules.is_deciding(g, me):
@@ -90,14 +90,14 @@ def describe(g: Record, me: int, odds: Array, row: Array) -> None:
         if g.legal[action]:
             _describe_house(g, action, standings, o)
     if g.phase == state.ROLL:
-        at = odds_row(g.dice, g.rolls)
+        at = probs_row(g.dice, g.rolls)
         for goal in range(NUM_GOALS):
             for keep in range(state.NUM_KEEPS):
-                o.keep_odds[goal, keep] = odds[at, goal, keep] * o.legal[keep]
+                o.keep_odds[goal, keep] = probs[at, goal, keep] * o.legal[keep]
 
 
 @inline
-def _describe_table(g: Record, o: Record) -> None:
+def _describe_board(g: Record, o: Record) -> None:
     o.options[0], o.options[1], o.options[2] = g.bonus_cards, g.split_dice, g.wolf_names_house
     o.rerolls = state.MAX_ROLLS - g.rolls if g.phase == state.ROLL else 0
     for part in range(NUM_PARTS):
@@ -123,8 +123,8 @@ def _describe_seat(g: Record, me: int, place: int, standings: Record, o: Record)
     o.seat_unroofed[place] = o.seat_can_roof[place] = standings.unroofed[seat]
     o.seat_needs_door[place] = survey.fits_best(g, seat, standings, state.DOOR)
     for material in range(NUM_MATERIALS):
-        o.seat_roofed_risk[place] += SPIN_ODDS[material] * standings.at_stake[seat, 0, material]
-        o.seat_unroofed_risk[place] += SPIN_ODDS[material] * standings.at_stake[seat, 1, material]
+        o.seat_roofed_risk[place] += SPIN_PROBS[material] * standings.at_stake[seat, 0, material]
+        o.seat_unroofed_risk[place] += SPIN_PROBS[material] * standings.at_stake[seat, 1, material]
 
 
 @jit
@@ -148,7 +148,7 @@ def _describe_tile(g: Record, tile: int, standings: Record, o: Record) -> None:
 def _risk(g: Record, house: Record) -> float:
     risk = 0.0
     for material in range(NUM_MATERIALS):
-        risk += SPIN_ODDS[material] * houses.points_at_stake(g, house, material)
+        risk += SPIN_PROBS[material] * houses.points_at_stake(g, house, material)
     return risk
 
 

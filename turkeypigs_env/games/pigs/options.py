@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from turkeypigs_env.games.pigs.state import MAX_POTS, MAX_TURNS, STACK_SIZE, TILES
+from turkeypigs_env.jit import Array, Record
 from turkeypigs_env.support import checks
-from turkeypigs_env.support.compiled import Array, Record
 
 DEFAULTS: dict[str, Any] = {
     "bonus_cards": False,

@@ -19,7 +19,7 @@ from turkeypigs_env.games.pigs.state import (
     EARNED_CARD,
     END_TURN,
     FACE_BITS,
-    FACE_ODDS,
+    FACE_PROBS,
     HOUSE,
     MATERIAL_CARD_POINTS,
     MAX_HOUSES,
@@ -39,7 +39,7 @@ from turkeypigs_env.games.pigs.state import (
     ROLL,
     ROLLED,
     ROOF,
-    SPIN_ODDS,
+    SPIN_PROBS,
     STACK_SIZE,
     STRAW_PRICE,
     TILE_REVEAL,
@@ -59,8 +59,8 @@ from turkeypigs_env.games.record import (
     clockwise,
     note,
 )
-from turkeypigs_env.support.compiled import Array, Record, fill, inline, jit, natural, total
-from turkeypigs_env.support.intrinsics import copier
+from turkeypigs_env.jit import Array, Record, as_index, fill, inline, jit, total
+from turkeypigs_env.jit.intrinsics import copier
 
 MOST_POTS, MOST_HOUSES, TALLEST_HOUSE = MOST_CARDS = tuple(range(3))
 # A wolf cannot be rolled again. By the dice that show one (as bits), the keeps that hold them all.
@@ -100,23 +100,23 @@ def apply_action(g: Record, action: int) -> None:
 
 
 @jit
-def outcome_odds(g: Record, odds: Array) -> None:
-    subject = natural(g.chance_subject)
-    fill(odds, 0)
+def outcome_probabilities(g: Record, probs: Array) -> None:
+    subject = as_index(g.chance_subject)
+    fill(probs, 0)
     if g.chance_event == DICE_ROLL:
         for faces in range(NUM_OUTCOMES):
-            odds[faces] = roll_odds(g, subject, faces)
+            probs[faces] = roll_probability(g, subject, faces)
     elif g.chance_event == WOLF_SPIN:
         for material in range(NUM_MATERIALS):
-            odds[material] = SPIN_ODDS[material]
+            probs[material] = SPIN_PROBS[material]
     else:
         for index in range(g.stack_sizes[subject]):
-            odds[g.stacks[subject, index]] += 1 / g.stack_sizes[subject]
+            probs[g.stacks[subject, index]] += 1 / g.stack_sizes[subject]
 
 
 @inline
 def apply_outcome(g: Record, outcome: int) -> None:
-    event, subject = g.chance_event, natural(g.chance_subject)
+    event, subject = g.chance_event, as_index(g.chance_subject)
     g.chance_event = NO_CHANCE
     if event == DICE_ROLL:
         roll(g, subject, outcome)
@@ -172,12 +172,12 @@ def face_of(faces: int, die: int) -> int:
 
 
 @inline
-def roll_odds(g: Record, keep: int, faces: int) -> float:
-    odds = 1.0
+def roll_probability(g: Record, keep: int, faces: int) -> float:
+    probs = 1.0
     for die in range(NUM_DICE):
         face = face_of(faces, die)
-        odds *= 1.0 * (face == g.dice[die]) if keep >> die & 1 else FACE_ODDS[die, face]
-    return odds
+        probs *= 1.0 * (face == g.dice[die]) if keep >> die & 1 else FACE_PROBS[die, face]
+    return probs
 
 
 @inline
@@ -197,7 +197,7 @@ def roll(g: Record, keep: int, faces: int) -> None:
 def count_faces(g: Record) -> None:
     fill(g.showing, 0)
     for die in range(NUM_DICE):
-        g.showing[natural(g.dice[die])] += 1
+        g.showing[as_index(g.dice[die])] += 1
 
 
 # Buying and placing
@@ -236,7 +236,7 @@ def count_places(g: Record, part: int) -> tuple[int, int]:
 
 @inline
 def can_buy(g: Record, tile: int) -> bool:
-    has_place = (part_of(tile) != ROOF) | (g.unroofed[natural(g.to_act)] > 0)
+    has_place = (part_of(tile) != ROOF) | (g.unroofed[as_index(g.to_act)] > 0)
     return bool(
         (free_dice(g, part_of(tile)) >= price(tile)) & (g.stack_sizes[tile] > 0) & has_place
     )

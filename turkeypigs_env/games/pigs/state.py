@@ -3,7 +3,7 @@
 import numpy as np
 
 from turkeypigs_env.games.record import MAX_SEATS, state_dtype
-from turkeypigs_env.support.compiled import record_dtype
+from turkeypigs_env.jit import record_dtype
 
 MIN_SEATS = 2
 MATERIALS = ("straw", "wood", "brick")
@@ -25,9 +25,9 @@ DIE_FACES = np.array(
     [[WOLF_FACE, ROOF, WINDOW, WINDOW, DOOR, DOOR]] * WOLF_DICE
     + [[ROOF, ROOF, WINDOW, WINDOW, DOOR, DOOR]] * (NUM_DICE - WOLF_DICE)
 )
-FACE_ODDS = np.array([np.bincount(sides, minlength=len(FACES)) / DIE_SIDES for sides in DIE_FACES])
+FACE_PROBS = np.array([np.bincount(sides, minlength=len(FACES)) / DIE_SIDES for sides in DIE_FACES])
 SPINNER = np.array([STRAW, STRAW, STRAW, WOOD, WOOD, BRICK])
-SPIN_ODDS = np.bincount(SPINNER) / len(SPINNER)
+SPIN_PROBS = np.bincount(SPINNER) / len(SPINNER)
 MAX_ROLLS = 3
 WOLVES_TO_BLOW = 2
 STRAW_PRICE = 2  # Each better material costs one die more...

@@ -5,7 +5,7 @@ import numpy as np
 from turkeypigs_env.games.pigs import houses, rules, state
 from turkeypigs_env.games.pigs.houses import material_of, part_of
 from turkeypigs_env.games.record import MAX_SEATS, NOBODY, NOTHING, clockwise
-from turkeypigs_env.support.compiled import Record, inline, jit, workspace
+from turkeypigs_env.jit import Record, inline, jit, workspace
 
 new_survey = workspace(
     ("points", np.float64, MAX_SEATS),  # If the game ended now; houses break ties.

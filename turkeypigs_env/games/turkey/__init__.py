@@ -1,17 +1,7 @@
 """Happy Turkey Day."""
 
 from turkeypigs_env.games.game import Game
-from turkeypigs_env.games.turkey import (
-    compact,
-    draws,
-    events,
-    moves,
-    observation,
-    options,
-    position,
-    rules,
-    state,
-)
+from turkeypigs_env.games.turkey import draws, moves, observation, options, position, rules, state
 
 GAME = Game(
     name="happy_turkey_day",
@@ -25,6 +15,6 @@ GAME = Game(
     options=options,
     draws=draws,
     moves=moves,
-    compact=compact,
-    events=events,
+    compact=observation,
+    events=position,
 )

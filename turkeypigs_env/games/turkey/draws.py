@@ -3,7 +3,7 @@
 from turkeypigs_env.games.chance import CHANCE, below, draw, shuffle
 from turkeypigs_env.games.turkey import rules
 from turkeypigs_env.games.turkey.state import BOTTOM_CARDS
-from turkeypigs_env.support.compiled import Record, inline, jit, natural
+from turkeypigs_env.jit import Record, as_index, inline, jit
 
 
 @jit
@@ -19,4 +19,4 @@ reshuffle_hidden = shuffle_hidden  # No card of the deck is ever face up.
 
 @inline
 def draw_outcome(g: Record) -> int:
-    return natural(g.deck[g.cards_left - 1])
+    return as_index(g.deck[g.cards_left - 1])

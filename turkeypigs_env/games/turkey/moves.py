@@ -7,22 +7,10 @@ import numpy as np
 
 from turkeypigs_env.games.layout import Layout, Part, lead, up_to
 from turkeypigs_env.games.record import MAX_SEATS, NOTHING, clockwise, steps_to
-from turkeypigs_env.games.turkey import rules, weighing
+from turkeypigs_env.games.turkey import rules, state
 from turkeypigs_env.games.turkey.observation import card_effect, inspection_risk, next_card_gain
-from turkeypigs_env.games.turkey.state import (
-    CARDS_PER_KIND,
-    DECK_SIZE,
-    DIET,
-    DIET_CARD,
-    NUM_ACTION_CARDS,
-    NUM_COOPS,
-    NUM_KINDS,
-    OVER,
-    PHASES,
-    PICK,
-)
-from turkeypigs_env.games.turkey.weighing import diet_tokens, new_weighing, tokens_if_weighed
-from turkeypigs_env.support.compiled import Array, Record, clip, inline, jit, total, workspace
+from turkeypigs_env.games.turkey.state import NUM_ACTION_CARDS, NUM_COOPS, NUM_KINDS
+from turkeypigs_env.jit import Array, Record, clip, inline, jit, total, workspace
 
 _SEATS, _CARDS, _KINDS = (MAX_SEATS,), (NUM_ACTION_CARDS,), (NUM_KINDS,)
 _RIVALS = (MAX_SEATS - 1, NUM_ACTION_CARDS)
@@ -32,9 +20,9 @@ _GAIN: dict[str, Any] = {**lead(64, 8), "is_points": True}
 _POINT_LEAD: dict[str, Any] = {**lead(64, 16), "is_points": True}
 _CLOSE_POINTS: dict[str, Any] = {**lead(8, 8), "is_points": True}
 
-TABLE = [
-    Part("phase", (len(PHASES),), "one-hot: diet, choose, pick, over"),
-    Part("cards_left", (), "cards in the deck", **up_to(DECK_SIZE, 32)),
+BOARD = [
+    Part("phase", (len(state.PHASES),), "one-hot: diet, choose, pick, over"),
+    Part("cards_left", (), "cards in the deck", **up_to(state.DECK_SIZE, 32)),
     Part("ending_chances", (4,), "chance of Thanksgiving in the next 5, 7, 12 and 18 cards"),
     Part("owed", (), "cards that the picking seat has yet to take", **up_to(8, 2)),
     Part("feed", (), "cards in all coops", **up_to(32, 8)),
@@ -101,7 +89,7 @@ KIND = [
     Part("kind_rivals_most", _KINDS, "the most that a rival holds", **up_to(14, 4)),
     Part("kind_fattest_holds", _KINDS, "cards that the fattest rival holds", **up_to(14, 4)),
 ]
-MOVES = Layout([*TABLE, *SEAT, *CARD, *RIVAL, *KIND])
+MOVES = Layout([*BOARD, *SEAT, *CARD, *RIVAL, *KIND])
 
 _blank = MOVES.blank
 _new_effects = workspace(
@@ -110,19 +98,28 @@ _new_effects = workspace(
     ("best", np.int64, _SEATS),
     ("share", np.int16, _KINDS),
 )
+_BY_CARD, _OWN_CARDS = (MAX_SEATS, NUM_ACTION_CARDS), (NUM_ACTION_CARDS,)
+
+new_weighing = workspace(
+    ("claims", np.int32, _BY_CARD),  # To be the fattest, after that card.
+    ("probs", np.float32, _BY_CARD),  # That it is played.
+    ("lighter", np.float32, (MAX_SEATS,)),  # The chance that each rival ends below some claim.
+    ("thinnest", np.float32, _OWN_CARDS),  # The chance of that, by the observer's card.
+    ("pairs", np.float32, (MAX_SEATS, MAX_SEATS, *_OWN_CARDS)),  # Each fattest and runner-up's.
+)
 
 
 @cache
-def odds() -> Array:
+def probs() -> Array:
     """This game needs no table."""
     return np.zeros(0, np.float32)
 
 
 @jit
-def describe(g: Record, me: int, _odds: Array, row: Array) -> None:
+def describe(g: Record, me: int, _probs: Array, row: Array) -> None:
     o = _blank(row)
     o.phase[g.phase] = 1
-    if g.phase == OVER:
+    if g.phase == state.OVER:
         return
     o.cards_left, o.owed = g.cards_left, g.owed
     for index, cards in enumerate(_HORIZONS):
@@ -133,9 +130,9 @@ def describe(g: Record, me: int, _odds: Array, row: Array) -> None:
         o.inspections += o.card_inspection[coop]
     for place in range(g.num_players):
         _describe_seat(g, me, place, o)
-    if g.phase != PICK:
+    if g.phase != state.PICK:
         _describe_cards(g, me, o)
-    if g.phase == DIET or (g.phase == PICK and g.to_act == me):
+    if g.phase == state.DIET or (g.phase == state.PICK and g.to_act == me):
         for kind in range(NUM_KINDS):
             _describe_kind(g, me, kind, o)
 
@@ -219,17 +216,17 @@ def _describe_sharing(g: Record, me: int, coop: int, share: Array, o: Record) ->
 
 @jit
 def _describe_weighing(g: Record, me: int, effects: Record, o: Record) -> None:
-    odds, failed_diet = new_weighing(), diet_tokens(g, me, DIET_CARD)
-    weighing.weigh(g, me, effects.cards, odds)
+    weighing, failed_diet = new_weighing(), diet_tokens(g, me, state.DIET_CARD)
+    weigh(g, me, effects.cards, weighing)
     for first in range(g.num_players):
         for second in range(g.num_players):
             if first == second:
                 continue
-            is_dinner, rival = weighing.last_weighing(g, me, 0, first, second)
+            is_dinner, rival = last_weighing(g, me, 0, first, second)
             for card in range(NUM_ACTION_CARDS):
-                if card == DIET_CARD and failed_diet:
-                    is_dinner, rival = weighing.last_weighing(g, me, failed_diet, first, second)
-                chance = odds.pairs[first, second, card]
+                if card == state.DIET_CARD and failed_diet:
+                    is_dinner, rival = last_weighing(g, me, failed_diet, first, second)
+                chance = weighing.pairs[first, second, card]
                 ahead = (g.points[me] + effects.points[0, card] - rival) * g.point_scale
                 final_lead = -_FINAL_LEAD if is_dinner else clip(ahead, _FINAL_LEAD)
                 o.card_fattest[card] += chance * (first == 0)
@@ -237,15 +234,15 @@ def _describe_weighing(g: Record, me: int, effects: Record, o: Record) -> None:
                 o.card_dinner[card] += chance * is_dinner
                 o.card_final_lead[card] += chance * final_lead
     for card in range(NUM_ACTION_CARDS):
-        o.card_thinnest[card] = odds.thinnest[card]
+        o.card_thinnest[card] = weighing.thinnest[card]
 
 
 @jit
 def _describe_kind(g: Record, me: int, kind: int, o: Record) -> None:
     held = int(g.hands[me, kind])
-    if g.phase == PICK:
+    if g.phase == state.PICK:
         o.kind_on_offer[kind] = on_offer = g.coops[g.revealed[me], kind]
-        most = min(held + min(on_offer, g.owed), CARDS_PER_KIND)
+        most = min(held + min(on_offer, g.owed), state.CARDS_PER_KIND)
         o.kind_share_points[kind] = rules.points_for(g, me, kind, most) * g.point_scale
         points, cards = next_card_gain(g, me, kind), 1
     else:
@@ -260,3 +257,81 @@ def _describe_kind(g: Record, me: int, kind: int, o: Record) -> None:
         theirs = g.hands[clockwise(g, me, place), kind]
         o.kind_rivals_missing[kind] += theirs == 0
         o.kind_rivals_most[kind] = max(o.kind_rivals_most[kind], theirs)
+
+
+# The odds of a weighing that follows the reveal. They are exact for this round if each rival plays
+# a random action card, other than a diet that would fail, and everyone eats alone. Seats are
+# counted clockwise from the observer.
+
+
+@inline
+def diet_tokens(g: Record, seat: int, card: int) -> int:
+    """The fat tokens that an action card brings at once."""
+    fails = card == state.DIET_CARD and g.diet != NOTHING and g.hands[seat, g.diet] == 0
+    return state.FAILED_DIET_TOKENS if fails else 0
+
+
+@inline
+def tokens_if_weighed(g: Record, seat: int, size: int) -> int:
+    """For a seat with `size` cards, while the others stay as they are."""
+    fatter = 0
+    for other in range(g.num_players):
+        fatter += int(other != seat and not rules.is_fatter(g, seat, size, other))
+    return state.FATTEST_TOKENS if fatter == 0 else state.RUNNER_UP_TOKENS if fatter == 1 else 0
+
+
+@jit
+def weigh(g: Record, me: int, cards: Array, weighing: Record) -> None:
+    """Fill in a new weighing. `cards` is what each action card adds to each seat's size."""
+    for place in range(g.num_players):
+        seat = clockwise(g, me, place)
+        playable = NUM_ACTION_CARDS if cards[place, state.DIET_CARD] else state.DIET_CARD
+        for card in range(NUM_ACTION_CARDS):
+            weighing.probs[place, card] = (card < playable) / playable
+            weighing.claims[place, card] = rules.claim(g, seat, g.sizes[seat] + cards[place, card])
+    for second in range(g.num_players):
+        for card in range(NUM_ACTION_CARDS):
+            _add_runner_up(g.num_players, second, card, weighing)
+
+
+@inline
+def _add_runner_up(players: int, second: int, card: int, weighing: Record) -> None:
+    """Count the cases in which `second` plays this card, and exactly one seat ends above it."""
+    claim, all_lighter, all_heavier = weighing.claims[second, card], 1.0, 1.0
+    for rival in range(1, players):
+        lighter = np.float32(0)
+        for played in range(NUM_ACTION_CARDS):
+            lighter += weighing.probs[rival, played] * (weighing.claims[rival, played] < claim)
+        weighing.lighter[rival] = 1 if rival == second else lighter
+        all_lighter *= weighing.lighter[rival]
+        all_heavier *= 1 - weighing.lighter[rival]
+    for first in range(players):
+        chance = 1 - weighing.lighter[first] if first else all_lighter
+        for other in range(1, players if first else 0):
+            chance *= 1 if other == first else weighing.lighter[other]
+        if second == 0:
+            weighing.pairs[first, 0, card] = chance if first else 0
+            weighing.thinnest[card] = all_heavier
+        elif chance > 0:
+            for own in range(NUM_ACTION_CARDS):
+                fits = (weighing.claims[0, own] > claim) == (first == 0)
+                weighing.pairs[first, second, own] += weighing.probs[second, card] * chance * fits
+
+
+@inline
+def last_weighing(g: Record, me: int, own_tokens: int, first: int, second: int) -> tuple[bool, int]:
+    """Were it the last: whether the observer is dinner, and the best surviving rival's points."""
+    most = own = _fat_after(g, me, 0, first, second) + own_tokens
+    for place in range(1, g.num_players):
+        most = max(most, _fat_after(g, me, place, first, second))
+    best = 0
+    for place in range(1, g.num_players):
+        survives = _fat_after(g, me, place, first, second) < most
+        best = max(best, int(g.points[clockwise(g, me, place)]) * survives)
+    return own == most, best
+
+
+@inline
+def _fat_after(g: Record, me: int, place: int, first: int, second: int) -> int:
+    tokens = state.FATTEST_TOKENS * (place == first) + state.RUNNER_UP_TOKENS * (place == second)
+    return int(g.fat[clockwise(g, me, place)] + tokens)

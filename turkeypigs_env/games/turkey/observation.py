@@ -1,57 +1,41 @@
-"""What a seat sees in Happy Turkey Day, and the way back from that to a state."""
+"""The observation modes "flat" and "compact" of Happy Turkey Day, and determinizing."""
 
 from typing import Any
 
 import numpy as np
 
 from turkeypigs_env.games.chance import CHANCE, below, draw
-from turkeypigs_env.games.layout import Layout, Part, counted, marked
+from turkeypigs_env.games.layout import BYTE, Layout, Part, as_count, one_hot_index
 from turkeypigs_env.games.record import MAX_SEATS, NOBODY, NOTHING, clockwise, steps_to
-from turkeypigs_env.games.turkey import draws, rules
-from turkeypigs_env.games.turkey.state import (
-    CARD_NAMES,
-    CARDS_PER_KIND,
-    CHOOSE,
-    DECK_SIZE,
-    DIET,
-    DIET_CARD,
-    INSPECTION_KINDS,
-    MAX_FAT,
-    MIN_SEATS,
-    NUM_ACTION_CARDS,
-    NUM_COOPS,
-    NUM_KINDS,
-    OVER,
-    PHASES,
-    PICK,
-)
-from turkeypigs_env.support.compiled import Array, Record, clip, inline, jit, natural, total
-from turkeypigs_env.support.intrinsics import copier
+from turkeypigs_env.games.turkey import draws, rules, state
+from turkeypigs_env.games.turkey.state import NUM_ACTION_CARDS, NUM_COOPS, NUM_KINDS
+from turkeypigs_env.jit import Array, Record, as_index, clip, inline, jit, total
+from turkeypigs_env.jit.intrinsics import copier
 
 # Units are powers of two, so that counts survive float32 exactly.
 CARDS, TOKENS, DECK, POINTS, GAIN = 4, 8, 64, 32, 8
 LEAD_LIMIT, POINTS_LIMIT = 16, 128
 _SEATS, _KINDS, _CARDS = (MAX_SEATS,), (NUM_KINDS,), (NUM_ACTION_CARDS,)
-_COUNT: dict[str, Any] = {"high": CARDS_PER_KIND, "unit": CARDS}
+_COUNT: dict[str, Any] = {"high": state.CARDS_PER_KIND, "unit": CARDS}
 _LEAD: dict[str, Any] = {"low": -LEAD_LIMIT, "high": LEAD_LIMIT, "unit": CARDS}
 _POINTS: dict[str, Any] = {"low": -POINTS_LIMIT, "high": POINTS_LIMIT, "is_points": True}
 
 OBSERVATION = Layout(
     [
-        Part("phase", (len(PHASES),), "one-hot: diet, choose, pick, over"),
+        Part("phase", (len(state.PHASES),), "one-hot: diet, choose, pick, over"),
         Part("seated", _SEATS, "1 for each seat in play"),
         Part("farmer", _SEATS, "one-hot"),
         Part("hands", (*_SEATS, *_KINDS), "cards of each kind, by seat", **_COUNT),
-        Part("fat", _SEATS, "fat tokens", MAX_FAT + 128, unit=TOKENS),
+        Part("fat", _SEATS, "fat tokens", state.MAX_FAT + 128, unit=TOKENS),
         Part("coops", (NUM_COOPS, *_KINDS), "cards of each kind, by coop", **_COUNT),
-        Part("unseen", _KINDS, "cards of each kind in the deck", CARDS_PER_KIND, unit=TOKENS),
+        Part("unseen", _KINDS, "cards of each kind in the deck", state.CARDS_PER_KIND, unit=TOKENS),
         Part("diet", _KINDS, "one-hot, once named"),
         Part("previous_diet", _KINDS, "one-hot"),
         Part("own_choice", _CARDS, "the observer's secret action card, once chosen"),
         Part("revealed", (*_SEATS, *_CARDS), "each seat's action card at the last reveal"),
         Part("hungry", _SEATS, "1 for seats still waiting for their share of a coop"),
         Part("owed", _SEATS, "cards that the picking seat has yet to take", **_COUNT),
-        Part("cards_left", (), "cards in the deck", DECK_SIZE, unit=DECK),
+        Part("cards_left", (), "cards in the deck", state.DECK_SIZE, unit=DECK),
         Part("ending_chance", (), "chance of Thanksgiving in the next five cards"),
         Part("points", _SEATS, "each seat's points, scaled", **_POINTS, unit=POINTS),
         Part("size_lead", _SEATS, "each seat's size less the observer's", **_LEAD),
@@ -75,7 +59,11 @@ OBSERVATION = Layout(
 SECRETS = Layout(
     [
         Part("choices", (*_SEATS, *_CARDS), "each seat's secret action card, once chosen"),
-        Part("deck", (DECK_SIZE, len(CARD_NAMES)), "each card of the deck, top first, one-hot"),
+        Part(
+            "deck",
+            (state.DECK_SIZE, len(state.CARD_NAMES)),
+            "each card of the deck, top first, one-hot",
+        ),
     ]
 )
 _view, _blank, _blank_secrets = OBSERVATION.view, OBSERVATION.blank, SECRETS.blank
@@ -87,7 +75,7 @@ _scale_unseen = copier(NUM_KINDS, TOKENS)
 @inline
 def card_effect(g: Record, seat: int, card: int) -> tuple[int, int]:
     """The points and cards that an action card adds, if nobody else picks its coop."""
-    if card != DIET_CARD:
+    if card != state.DIET_CARD:
         points = rules.points_with(g, seat, g.coops[card], 1) - int(g.points[seat])
         return points, total(g.coops[card])
     if g.diet == NOTHING:
@@ -97,14 +85,14 @@ def card_effect(g: Record, seat: int, card: int) -> tuple[int, int]:
 
 @inline
 def next_card_gain(g: Record, seat: int, kind: int) -> int:
-    return rules.points_for(g, seat, kind, min(g.hands[seat, kind] + 1, CARDS_PER_KIND))
+    return rules.points_for(g, seat, kind, min(g.hands[seat, kind] + 1, state.CARDS_PER_KIND))
 
 
 @inline
 def inspection_risk(g: Record, coop: int) -> float:
     """The share of the deck that would set off an inspection at this coop."""
     risk = 0.0
-    if rules.kinds_in(g.coops[coop]) >= INSPECTION_KINDS - 1:
+    if rules.kinds_in(g.coops[coop]) >= state.INSPECTION_KINDS - 1:
         for kind in range(NUM_KINDS):
             if g.coops[coop, kind] == 0:
                 risk += g.unseen[kind] / g.cards_left
@@ -113,7 +101,7 @@ def inspection_risk(g: Record, coop: int) -> float:
 
 @jit
 def observe(g: Record, me: int, row: Array) -> None:
-    o, me = _blank(row), natural(me)
+    o, me = _blank(row), as_index(me)
     o.phase[g.phase] = 1
     o.farmer[steps_to(g, me, g.farmer)] = 1
     my_size, my_fat, most_fat = g.sizes[me], g.fat[me], 0
@@ -135,9 +123,9 @@ def observe(g: Record, me: int, row: Array) -> None:
     _mark(o.own_choice, g.choices[me])
     o.cards_left = g.cards_left / DECK
     o.ending_chance = rules.ending_chance(g, NUM_COOPS)
-    if g.phase == CHOOSE:
+    if g.phase == state.CHOOSE:
         _observe_cards(g, me, o)
-    elif g.phase == PICK:
+    elif g.phase == state.PICK:
         _observe_picking(g, me, o)
 
 
@@ -197,38 +185,38 @@ def expose_secrets(g: Record, row: Array) -> None:
 @jit
 def determinize(g: Record, row: Array, me: int) -> bool:
     o = _view(row)
-    g.num_players = counted(o.seated.sum(), 1)
-    g.phase = marked(o.phase)
-    farmer = marked(o.farmer)
-    if g.num_players < MIN_SEATS or not DIET <= g.phase < OVER:
+    g.num_players = as_count(o.seated.sum(), 1)
+    g.phase = one_hot_index(o.phase)
+    farmer = one_hot_index(o.farmer)
+    if g.num_players < state.MIN_SEATS or not state.DIET <= g.phase < state.OVER:
         return False
     if not (0 <= farmer < g.num_players and me < g.num_players):
         return False
     g.to_act = g.farmer = clockwise(g, me, farmer)
-    g.diet = NOTHING if g.phase == DIET else marked(o.diet)
-    g.previous_diet = marked(o.previous_diet)
+    g.diet = NOTHING if g.phase == state.DIET else one_hot_index(o.diet)
+    g.previous_diet = one_hot_index(o.previous_diet)
     g.owed = 0
     for place in range(g.num_players):
         seat = clockwise(g, me, place)
         for kind in range(NUM_KINDS):
-            g.hands[seat, kind] = counted(o.hands[place, kind], CARDS)
-        g.fat[seat] = counted(o.fat[place], TOKENS)
+            g.hands[seat, kind] = as_count(o.hands[place, kind], CARDS)
+        g.fat[seat] = as_count(o.fat[place], TOKENS)
         g.choices[seat] = NOTHING
-        g.revealed[seat] = marked(o.revealed[place])
-        g.hungry[seat] = counted(o.hungry[place], 1)
-        if counted(o.owed[place], CARDS) > 0:
-            g.to_act, g.owed = seat, counted(o.owed[place], CARDS)
+        g.revealed[seat] = one_hot_index(o.revealed[place])
+        g.hungry[seat] = as_count(o.hungry[place], 1)
+        if as_count(o.owed[place], CARDS) > 0:
+            g.to_act, g.owed = seat, as_count(o.owed[place], CARDS)
     for kind in range(NUM_KINDS):
-        g.unseen[kind] = counted(o.unseen[kind], TOKENS)
+        g.unseen[kind] = as_count(o.unseen[kind], TOKENS)
         for coop in range(NUM_COOPS):
-            g.coops[coop, kind] = counted(o.coops[coop, kind], CARDS)
+            g.coops[coop, kind] = as_count(o.coops[coop, kind], CARDS)
     g.cards_left = total(g.unseen) + 1
     if not _is_sound(g):
         return False
     rules.refresh(g)
     draws.shuffle_hidden(g)
-    if g.phase == CHOOSE:
-        _determinize_choices(g, me, marked(o.own_choice))
+    if g.phase == state.CHOOSE:
+        _determinize_choices(g, me, one_hot_index(o.own_choice))
     return True
 
 
@@ -246,13 +234,15 @@ def cards_in_game(g: Record, kind: int) -> int:
 def _is_sound(g: Record) -> bool:
     """Whether the rules can run on `g` without reading past an array."""
     for kind in range(NUM_KINDS):
-        if cards_in_game(g, kind) > CARDS_PER_KIND:
+        if cards_in_game(g, kind) > state.CARDS_PER_KIND:
             return False
     for seat in range(g.num_players):
         eating = g.hungry[seat] or (g.owed > 0 and seat == g.to_act)
-        if eating and not (g.phase == PICK and 0 <= g.revealed[seat] < NUM_COOPS):
+        if eating and not (g.phase == state.PICK and 0 <= g.revealed[seat] < NUM_COOPS):
             return False
-    return bool((g.diet == NOTHING) == (g.phase == DIET) and (g.owed > 0) == (g.phase == PICK))
+    return bool(
+        (g.diet == NOTHING) == (g.phase == state.DIET) and (g.owed > 0) == (g.phase == state.PICK)
+    )
 
 
 @jit
@@ -264,3 +254,41 @@ def _determinize_choices(g: Record, me: int, own_choice: int) -> None:
     if own_choice != NOBODY and clockwise(g, me, 1) != g.farmer:
         g.choices[me] = own_choice
         g.to_act = clockwise(g, me, 1)
+
+
+# The mode "compact" has a byte for each public number.
+COMPACT = Layout(
+    [
+        Part("phase", (), "1 diet, 2 choose, 3 pick, 4 over", len(state.PHASES)),
+        Part("num_players", (), "the seats in play", MAX_SEATS),
+        Part("farmer", (), "a seat", MAX_SEATS),
+        Part("hands", (*_SEATS, *_KINDS), "cards of each kind, by seat", state.CARDS_PER_KIND),
+        Part("fat", _SEATS, "fat tokens, at most 255", BYTE),
+        Part("coops", (NUM_COOPS, *_KINDS), "cards of each kind, by coop", state.CARDS_PER_KIND),
+        Part("unseen", _KINDS, "cards of each kind in the deck", state.CARDS_PER_KIND),
+        Part("diet", (), "a kind, once named", NUM_KINDS),
+        Part("previous_diet", (), "a kind", NUM_KINDS),
+        Part("own_choice", (), "the observer's secret action card, once chosen", NUM_ACTION_CARDS),
+        Part("revealed", _SEATS, "each seat's action card at the last reveal", NUM_ACTION_CARDS),
+        Part("hungry", _SEATS, "1 for seats still waiting for their share of a coop"),
+        Part("owed", _SEATS, "cards that the picking seat has yet to take", state.CARDS_PER_KIND),
+    ],
+    np.uint8,
+)
+_blank_compact = COMPACT.blank
+_copy_kinds, _copy_coops = copier(NUM_KINDS), copier(NUM_COOPS * NUM_KINDS)
+
+
+@jit
+def observe_compact(g: Record, me: int, row: Array) -> None:
+    o, me = _blank_compact(row), as_index(me)
+    o.phase, o.num_players, o.farmer = g.phase + 1, g.num_players, steps_to(g, me, g.farmer) + 1
+    for place in range(g.num_players):
+        seat = clockwise(g, me, place)
+        _copy_kinds(o.hands[place], g.hands[seat])
+        o.fat[place] = min(g.fat[seat], BYTE)
+        o.revealed[place], o.hungry[place] = g.revealed[seat] + 1, g.hungry[seat]
+    _copy_coops(o.coops, g.coops)
+    _copy_kinds(o.unseen, g.unseen)
+    o.diet, o.previous_diet, o.own_choice = g.diet + 1, g.previous_diet + 1, g.choices[me] + 1
+    o.owed[steps_to(g, me, g.to_act)] = g.owed

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from turkeypigs_env.games.turkey.state import CARDS_PER_KIND, KINDS, NUM_KINDS
+from turkeypigs_env.jit import Array, Record
 from turkeypigs_env.support import checks
-from turkeypigs_env.support.compiled import Array, Record
 
 DEFAULTS: dict[str, Any] = {"scoring": None}
 MAX_POINTS = 1000

@@ -43,7 +43,7 @@ from turkeypigs_env.games.turkey.state import (
     TAKE,
     THANKSGIVING,
 )
-from turkeypigs_env.support.compiled import Array, Record, fill, inline, jit, natural, total
+from turkeypigs_env.jit import Array, Record, as_index, fill, inline, jit, total
 
 _NO_CLAIM = -2 * MAX_SEATS * DECK_SIZE
 
@@ -195,16 +195,16 @@ def begin_deal(g: Record) -> None:
 
 
 @jit
-def outcome_odds(g: Record, odds: Array) -> None:
-    odds[THANKSGIVING] = ending_chance(g, 1)
+def outcome_probabilities(g: Record, probs: Array) -> None:
+    probs[THANKSGIVING] = ending_chance(g, 1)
     for kind in range(NUM_KINDS):
-        odds[kind] = (1 - odds[THANKSGIVING]) * g.unseen[kind] / max(g.cards_left - 1, 1)
+        probs[kind] = (1 - probs[THANKSGIVING]) * g.unseen[kind] / max(g.cards_left - 1, 1)
 
 
 @inline
 def apply_outcome(g: Record, card: int) -> None:
     """Deal this card to the coop that is next."""
-    coop = natural(g.chance_subject)
+    coop = as_index(g.chance_subject)
     g.chance_event = NO_CHANCE
     bring_to_top(g.deck, g.cards_left, card)
     g.cards_left -= 1
@@ -307,7 +307,7 @@ def share_coops(g: Record) -> None:
 @jit
 def eat(g: Record, seat: int, coop: int, only_kind: int, most: int) -> None:
     """Move up to `most` cards of one kind, or with NOTHING of each kind, from coop to hand."""
-    seat, coop = natural(seat), natural(coop)
+    seat, coop = as_index(seat), as_index(coop)
     event = note(g, ATE, (seat, 0 + coop))
     for kind in range(NUM_KINDS):
         cards = min(g.coops[coop, kind], most) * ((only_kind == kind) | (only_kind == NOTHING))
@@ -326,7 +326,7 @@ def points_with(g: Record, seat: int, extra: Array, times: int) -> int:
     points = 0
     full_sets = CARDS_PER_KIND
     for kind in range(NUM_KINDS):
-        cards = natural(g.hands[seat, kind] + times * extra[kind])
+        cards = as_index(g.hands[seat, kind] + times * extra[kind])
         points += int(g.kind_points[kind, cards])
         full_sets = min(full_sets, cards)
     return points + full_sets * int(g.full_set_points)

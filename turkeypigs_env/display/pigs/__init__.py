@@ -1,1 +1,0 @@
-"""The Three Little Pigs in words and pictures."""

@@ -1,1 +1,0 @@
-"""Happy Turkey Day in words and pictures."""

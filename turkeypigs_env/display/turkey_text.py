@@ -1,0 +1,194 @@
+"""Happy Turkey Day in words. Nothing here reads the deck's order or a secret choice."""
+
+from collections.abc import Hashable, Sequence
+
+from turkeypigs_env.display.wording import (
+    Names,
+    columns,
+    latest_events,
+    listed,
+    plural,
+    result_sentence,
+    seat_names,
+)
+from turkeypigs_env.games.turkey.state import (
+    ATE,
+    BOTTOM_CARDS,
+    CHOOSE,
+    DIET,
+    DIET_CARD,
+    DIETED,
+    FAILED_DIET_TOKENS,
+    FATTEST_TOKENS,
+    INSPECTED,
+    INSPECTION_KINDS,
+    KINDS,
+    NAME_DIET,
+    NAMED_DIET,
+    NUM_KINDS,
+    OVER,
+    PICK,
+    REVEALED,
+    RUNNER_UP_TOKENS,
+    TAKE,
+)
+from turkeypigs_env.jit import Record
+
+COOP_LETTERS = "ABCDE"
+_CARDS_SHOWN = 8
+
+
+def card_name(card: int) -> str:
+    return "diet" if card == DIET_CARD else f"coop {COOP_LETTERS[card]}"
+
+
+def action_name(action: int, g: Record = None, names: Names = None) -> str:
+    if action < NAME_DIET:
+        return "play the diet card" if action == DIET_CARD else f"go to {card_name(action)}"
+    if action < TAKE:
+        return f"name {KINDS[action - NAME_DIET]} as the diet"
+    return f"take {KINDS[action - TAKE]}"
+
+
+def commands(g: Record, action: int) -> list[str]:
+    if action < NAME_DIET:
+        return ["diet"] if action == DIET_CARD else [COOP_LETTERS[action], card_name(action)]
+    kind = KINDS[(action - NAME_DIET) % NUM_KINDS]
+    return [kind, f"name {kind}" if action < TAKE else f"take {kind}"]
+
+
+def menu(g: Record, legal: Sequence[int], names: Names = None) -> list[tuple[str, str]]:
+    def meaning(action: int) -> str:
+        if action == DIET_CARD:
+            held, kind = g.hands[g.to_act, g.diet], KINDS[g.diet]
+            effect = (
+                f"discard {held} {kind}"
+                if held
+                else f"no {kind} held, so {FAILED_DIET_TOKENS} fat tokens"
+            )
+            return f"{action_name(action)}: {effect}"
+        feed = f": {_feed(g.coops[action])}" if action < DIET_CARD else ""
+        return action_name(action) + feed
+
+    return [(commands(g, action)[0], meaning(action)) for action in legal]
+
+
+def _feed(cards: Sequence[int]) -> str:
+    named = [f"{count} {kind}" for count, kind in zip(cards, KINDS, strict=False) if count]
+    return listed(named) or "nothing"
+
+
+def _weighing(first: int, second: int, names: Sequence[str]) -> str:
+    return (
+        f"{names[first]} is fattest (+{FATTEST_TOKENS} fat), "
+        f"then {names[second]} (+{RUNNER_UP_TOKENS})."
+    )
+
+
+def _sentence(event: list[int], names: Sequence[str]) -> str:
+    kind, first, second, third, *_ = event
+    if kind == NAMED_DIET:
+        return f"{names[first]}, the farmer, names {KINDS[second]} as the diet."
+    if kind == REVEALED:
+        cards = (f"{name} {card_name(card)}" for name, card in zip(names, event[1:], strict=False))
+        return f"Reveal: {', '.join(cards)}."
+    if kind == DIETED and third:
+        return f"{names[first]} diets and discards {third} {KINDS[second]}."
+    if kind == DIETED:
+        return f"{names[first]} has no {KINDS[second]} to give up (+{FAILED_DIET_TOKENS} fat)."
+    if kind == ATE:
+        return f"{names[first]} takes {_feed(event[3:])} from {card_name(second)}."
+    if kind == INSPECTED:
+        return f"Inspection at {card_name(first)}! {_weighing(second, third, names)}"
+    return f"Thanksgiving! {_weighing(first, second, names)}"
+
+
+def narrate(g: Record, events: Sequence[list[int]], names: Names = None) -> list[str]:
+    return [_sentence(event, seat_names(g, names)) for event in events]
+
+
+def recent(g: Record, names: Names = None) -> list[str]:
+    """What has happened since the last reveal."""
+    return narrate(g, latest_events(g, lambda event: event[0] == REVEALED), names)
+
+
+def status(g: Record, names: Names = None) -> str:
+    names = seat_names(g, names)
+    if g.phase == DIET:
+        barred = "" if g.previous_diet < 0 else f" (not {KINDS[g.previous_diet]} again)"
+        return f"{names[g.farmer]} is to name the diet{barred}."
+    if g.phase == CHOOSE:
+        return f"The diet is {KINDS[g.diet]}. Everyone chooses in secret."
+    if g.phase == PICK:
+        coop = card_name(g.revealed[g.to_act])
+        return f"{names[g.to_act]} is to pick {plural(g.owed, 'card')} from {coop}."
+    return result_sentence(g, names)
+
+
+def marks(g: Record, seat: int) -> list[str]:
+    flags = {
+        "farmer": seat == g.farmer and g.phase != OVER,
+        "eliminated": g.eliminated[seat],
+        "winner": g.won[seat],
+    }
+    return [mark for mark, holds in flags.items() if holds]
+
+
+def table(g: Record, names: Names = None, with_news: bool = True) -> str:
+    def counts(cards: Sequence[int]) -> list[object]:
+        return [count or "." for count in cards]
+
+    rows: list[list[object]] = [["", *KINDS, "size", "fat", "points", ""]]
+    for letter, coop in zip(COOP_LETTERS, g.coops, strict=True):
+        rows.append([f"Coop {letter}", *counts(coop), "", "", "", ""])
+    rows.append(["Deck", *counts(g.unseen), "", "", "", plural(g.cards_left, "card")])
+    for seat, name in enumerate(seat_names(g, names)):
+        totals = (g.sizes[seat], g.fat[seat], g.points[seat], ", ".join(marks(g, seat)))
+        rows.append([name, *counts(g.hands[seat]), *totals])
+    news = recent(g, names) if with_news else []
+    return "\n".join([*news, *[""] * bool(news), *columns(rows), "", status(g, names)])
+
+
+def _scoring(g: Record) -> list[str]:
+    kinds_by_row: dict[str, list[str]] = {}
+    for kind, points in zip(KINDS, g.kind_points, strict=True):
+        kinds_by_row.setdefault(", ".join(map(str, points[:_CARDS_SHOWN])), []).append(kind)
+    lines = [
+        f"Holding 0, 1, 2 ... cards of {'a kind' if len(kinds) == len(KINDS) else listed(kinds)} "
+        f"scores {row} ..."
+        for row, kinds in kinds_by_row.items()
+    ]
+    if g.full_set_points:
+        lines.append(f"Each set of all the kinds scores {g.full_set_points}.")
+    most = zip(KINDS, g.most_points, strict=True)
+    return lines + [f"The survivor with the most {kind} gets {n}." for kind, n in most if n]
+
+
+def rules_in_brief(g: Record) -> list[str]:
+    return [
+        "Score the most points with your cards, but do not end with the most fat: those who do "
+        "are eliminated.",
+        "Each round, a card is dealt to each coop, and the farmer names a kind as the diet. Then "
+        "everyone secretly chooses a coop or the diet card.",
+        "A lone visitor empties its coop. Several eat in turn, thinnest first, and each takes half "
+        "of what is left, rounded up. A dieter discards all its cards of the named kind or, with "
+        f"none, gets {FAILED_DIET_TOKENS} fat.",
+        f"A coop that comes to hold {INSPECTION_KINDS} kinds is inspected. The turkey with the "
+        f"most cards gets {FATTEST_TOKENS} fat and the next {RUNNER_UP_TOKENS}, and the thinnest "
+        "takes one card of each kind. Ties go to the farmer, and then clockwise.",
+        f"Thanksgiving is among the last {BOTTOM_CARDS} cards. It hands out fat once more, and "
+        "ends the game.",
+        " ".join(_scoring(g)),
+    ]
+
+
+def kind_of_mistake(g: Record, action: int, best: int) -> str:
+    if g.phase != CHOOSE:
+        return "names the wrong diet" if g.phase == DIET else "takes the wrong cards"
+    if DIET_CARD not in (action, best):
+        return "goes to the wrong coop"
+    return "diets when it should eat" if action == DIET_CARD else "eats when it should diet"
+
+
+def equivalence_key(g: Record, action: int) -> Hashable:
+    return action

@@ -1,0 +1,209 @@
+"""The exact odds of the dice, and those with which each keep reaches each goal of a turn.
+
+A grid has a value for each set of kept dice. Its row is the faces kept on the three dice that
+have a wolf, its column the faces kept on the other two. Entries with all five dice are "full".
+"""
+
+from functools import cache
+from itertools import combinations, combinations_with_replacement, product
+from typing import NamedTuple
+
+import numpy as np
+
+from turkeypigs_env.games.pigs import state
+from turkeypigs_env.jit import Array, inline, jit, vectorised
+
+
+def _face_sets(dice: int, faces: int) -> list[tuple[int, ...]]:
+    """Every set of faces on up to `dice` dice, smallest first, short of turning wolf."""
+    sets = (s for n in range(dice + 1) for s in combinations_with_replacement(range(faces), n))
+    return [faces for faces in sets if faces.count(state.WOLF_FACE) < state.WOLVES_TO_BLOW]
+
+
+def _growth(sets: list[tuple[int, ...]], faces: int) -> Array:
+    """For each set that is not full, the set with one more of each face."""
+    grown = [[tuple(sorted((*s, f))) for f in range(faces)] for s in sets if len(s) < len(sets[-1])]
+    return np.array([[sets.index(s) if s in sets else len(sets) for s in row] for row in grown])
+
+
+_ROWS = _face_sets(state.WOLF_DICE, len(state.FACES))
+_COLUMNS = _face_sets(state.NUM_DICE - state.WOLF_DICE, state.NUM_PARTS)
+_ROW_WITH, _COLUMN_WITH = _growth(_ROWS, len(state.FACES)), _growth(_COLUMNS, state.NUM_PARTS)
+FIRST_FULL_ROW, WOLF_ROW = len(_ROW_WITH), len(_ROWS)  # WOLF_ROW: two wolves, whatever else.
+FIRST_FULL_COLUMN, NUM_COLUMNS = len(_COLUMN_WITH), len(_COLUMNS)
+WIDTH = 16  # Padded, so that a row is whole SIMD registers.
+GRID_SHAPE = (WOLF_ROW + 1, WIDTH)
+_ROW_PROBS = state.FACE_PROBS[0].astype(np.float32)
+_COLUMN_PROBS = state.FACE_PROBS[-1].astype(np.float32)
+
+# The counts of roofs, windows and doors that a roll can show, and each full entry's among them.
+OUTCOMES = np.array(
+    [
+        c
+        for c in product(range(state.NUM_DICE + 1), repeat=3)
+        if state.NUM_DICE - state.WOLVES_TO_BLOW < sum(c) <= 5
+    ]
+)
+_OUTCOME_AT = np.zeros(GRID_SHAPE, np.int64)
+for _row, _column in product(
+    range(FIRST_FULL_ROW, WOLF_ROW), range(FIRST_FULL_COLUMN, NUM_COLUMNS)
+):
+    _counts = [(_ROWS[_row] + _COLUMNS[_column]).count(part) for part in range(state.NUM_PARTS)]
+    _OUTCOME_AT[_row, _column] = OUTCOMES.tolist().index(_counts)
+# Each entry beside one with a die more, in the order in which `keep_the_best` visits them.
+_KEEPS_WITHIN = np.array(
+    [
+        (row, column, grown, column)
+        for row, column in product(range(FIRST_FULL_ROW), range(NUM_COLUMNS))
+        for grown in _ROW_WITH[row, : state.NUM_PARTS]
+    ]
+    + [
+        (row, column, row, grown)
+        for row, column in product(range(FIRST_FULL_ROW, WOLF_ROW), range(FIRST_FULL_COLUMN))
+        for grown in _COLUMN_WITH[column]
+    ]
+)
+
+
+@inline
+def entry(dice: Array, keep: int) -> tuple[int, int]:
+    """Where a grid holds the dice whose bits are set in `keep`. They show at most one wolf."""
+    row = column = 0
+    for die in range(state.WOLF_DICE):
+        row = _ROW_WITH[row, dice[die]] if keep >> die & 1 else row
+    for die in range(state.WOLF_DICE, state.NUM_DICE):
+        column = _COLUMN_WITH[column, dice[die]] if keep >> die & 1 else column
+    return row, column
+
+
+@vectorised
+def average_over_a_roll(grid: Array) -> None:
+    """From the full entries, work out what each keep is worth once the other dice are rolled."""
+    for row in range(FIRST_FULL_ROW, WOLF_ROW):
+        for column in range(FIRST_FULL_COLUMN - 1, -1, -1):
+            mean = np.float32(0)
+            for face in range(state.NUM_PARTS):
+                mean += _COLUMN_PROBS[face] * grid[row, _COLUMN_WITH[column, face]]
+            grid[row, column] = mean
+    for row in range(FIRST_FULL_ROW - 1, -1, -1):
+        for column in range(WIDTH):
+            mean = np.float32(0)
+            for face in range(state.NUM_PARTS + 1):
+                mean += _ROW_PROBS[face] * grid[_ROW_WITH[row, face], column]
+            grid[row, column] = mean
+
+
+@vectorised
+def keep_the_best(grid: Array) -> None:
+    """Raise each full entry to the best keep that it allows. Wolves are never given up."""
+    for row in range(FIRST_FULL_ROW):
+        for face in range(state.NUM_PARTS):
+            grown = _ROW_WITH[row, face]
+            for column in range(WIDTH):
+                grid[grown, column] = max(grid[grown, column], grid[row, column])
+    for row in range(FIRST_FULL_ROW, WOLF_ROW):
+        for column in range(FIRST_FULL_COLUMN):
+            for face in range(state.NUM_PARTS):
+                grown = _COLUMN_WITH[column, face]
+                grid[row, grown] = max(grid[row, grown], grid[row, column])
+
+
+@inline
+def _start(outcome_values: Array, wolf_value: float, grid: Array) -> None:
+    for column in range(WIDTH):
+        grid[WOLF_ROW, column] = wolf_value
+    for row in range(FIRST_FULL_ROW, WOLF_ROW):
+        for column in range(FIRST_FULL_COLUMN, NUM_COLUMNS):
+            grid[row, column] = outcome_values[_OUTCOME_AT[row, column]]
+    average_over_a_roll(grid)
+
+
+@jit
+def solve(outcome_values: Array, wolf_value: float, rerolls: int, grid: Array) -> None:
+    """Fill `grid` with the worth of each keep under best play, given that of each outcome."""
+    _start(outcome_values, wolf_value, grid)
+    for _ in range(rerolls - 1):
+        keep_the_best(grid)
+        average_over_a_roll(grid)
+
+
+@jit
+def solve_for_all(
+    outcome_values: Array, wolf_values: Array, roller: int, rerolls: int, grids: Array
+) -> None:
+    """`solve`, with a grid for each of several parties. Only the `roller`'s decides the keeps."""
+    for party in range(len(grids)):
+        _start(outcome_values[party], wolf_values[party], grids[party])
+    for _ in range(rerolls - 1):
+        for index in range(len(_KEEPS_WITHIN)):
+            row, column = _KEEPS_WITHIN[index, 0], _KEEPS_WITHIN[index, 1]
+            grown_row, grown_column = _KEEPS_WITHIN[index, 2], _KEEPS_WITHIN[index, 3]
+            if grids[roller, row, column] > grids[roller, grown_row, grown_column]:
+                for party in range(len(grids)):
+                    grids[party, grown_row, grown_column] = grids[party, row, column]
+        for party in range(len(grids)):
+            average_over_a_roll(grids[party])
+
+
+_ROLLS = len(state.FACES) ** state.WOLF_DICE * state.NUM_PARTS ** (state.NUM_DICE - state.WOLF_DICE)
+_PRICES = range(state.STRAW_PRICE, state.STRAW_PRICE + state.NUM_MATERIALS)
+_PAYS = OUTCOMES.T[:, None] >= np.array(_PRICES)[:, None]  # By part, material and outcome.
+
+# Which outcomes meet each goal: a part's three prices, for each part; two parts at once; the wolf.
+GOALS = np.array(
+    [
+        *_PAYS.reshape(state.NUM_STACKS, -1),
+        *(first & second for first, second in combinations(_PAYS[:, state.STRAW], 2)),
+        np.zeros(len(OUTCOMES)),
+    ],
+    np.float32,
+)
+NUM_GOALS = len(GOALS)
+WOLF_GOAL = NUM_GOALS - 1
+
+
+class Keeps(NamedTuple):
+    """For each roll short of the wolf, and each keep, with that of all five dice last."""
+
+    rolls: list[Array]
+    rows: Array  # Where a grid holds it.
+    columns: Array
+    legal: Array
+
+
+@inline
+def probs_row(dice: Array, rolls: int) -> int:
+    row = 0
+    for die in range(state.NUM_DICE):
+        faces = len(state.FACES) if die < state.WOLF_DICE else state.NUM_PARTS
+        row = row * faces + int(dice[die])
+    return int(1 + (rolls - 1) * _ROLLS + row)
+
+
+@cache
+def all_keeps() -> Keeps:
+    sides = (sorted(set(faces)) for faces in state.DIE_FACES.tolist())
+    rolls = [np.array(dice) for dice in product(*sides) if dice.count(state.WOLF_FACE) <= 1]
+    keeps = np.arange(state.NUM_KEEPS + 1)
+    entries = np.array([[entry(dice, keep) for keep in keeps.tolist()] for dice in rolls])
+    wolves = (np.array(rolls) == state.WOLF_FACE) @ (1 << np.arange(state.NUM_DICE))[:, None]
+    return Keeps(rolls, entries[..., 0], entries[..., 1], keeps & wolves == wolves)
+
+
+def solved(outcome_values: Array, wolf_value: float, rerolls: int) -> Array:
+    grid = np.zeros(GRID_SHAPE, np.float32)
+    solve(outcome_values, wolf_value, rerolls, grid)
+    return grid
+
+
+@cache
+def goal_probs() -> Array:
+    """By `probs_row`, goal and keep: the odds of the goal, if the turn is played for it alone."""
+    rolls, rows, columns, _ = all_keeps()
+    grid = np.zeros((1 + (state.MAX_ROLLS - 1) * _ROLLS, NUM_GOALS, state.NUM_KEEPS), np.float32)
+    for made in range(1, state.MAX_ROLLS):
+        at = [probs_row(dice, made) for dice in rolls]
+        for goal, outcomes in enumerate(GOALS):
+            best_play = solved(outcomes, float(goal == WOLF_GOAL), state.MAX_ROLLS - made)
+            grid[at, goal] = best_play[rows, columns][:, :-1]
+    return grid

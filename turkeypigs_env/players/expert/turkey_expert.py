@@ -1,0 +1,173 @@
+"""The expert's search in Happy Turkey Day. It ends with the round, where the network takes over.
+
+In a secret choice it answers its rivals' mixed strategies, more sharply than it expects them to
+play. It names diets and picks cards by their values.
+"""
+
+import numpy as np
+
+from turkeypigs_env.games.chance import OPPONENTS, below, draw, fraction, pick_legal
+from turkeypigs_env.games.record import NO_CHANCE, NOTHING
+from turkeypigs_env.games.turkey import draws, rules, state
+from turkeypigs_env.games.turkey.state import NUM_ACTION_CARDS
+from turkeypigs_env.jit import Array, Record, inline, jit, workspace
+from turkeypigs_env.jit.intrinsics import copy_record
+from turkeypigs_env.players.expert import turkey_choices as secret
+from turkeypigs_env.players.expert.network import NUM_VALUES, add_values, copy_values
+from turkeypigs_env.players.expert.turkey_choices import PAYOFFS, spread_at
+from turkeypigs_env.players.expert.turkey_inputs import NETWORK
+
+NETWORKS = (NETWORK, PAYOFFS)
+DEFAULT_BUDGET = 1000
+GUESS_AT_DIETS = 20  # The value network's word on a diet counts as so many samples of its round.
+SELF_PLAY_SAMPLES = 2
+
+_value = NETWORK.value
+_new_work = workspace(
+    ("games", state.STATE, 1),
+    ("values", np.float32, (state.NUM_ACTIONS, NUM_VALUES)),
+    ("weights", np.float64, state.NUM_ACTIONS),
+)
+
+
+@jit
+def _choose(g: Record, net: Array, budget: int, values: Array, weights: Array) -> None:
+    round_ = secret.new_round()
+    secret.guess(g, net, round_)
+    secret.solve(g, net, round_, budget // 2)
+    secret.value_cards(g, net, round_, budget, values)
+    for card in range(NUM_ACTION_CARDS):
+        is_open = g.legal[card] if g.choices[0] == NOTHING else card == g.choices[0]
+        round_.payoffs[0, card] = values[card, 0] if is_open else -np.inf
+    secret.mix(
+        round_.payoffs[0], secret.OWN_TEMPERATURE * spread_at(round_.before[0]), 0.0, weights
+    )
+
+
+@jit
+def _value_diet(g: Record, net: Array, budget: int, action: int, values: Array) -> None:
+    named, samples = _new_work().games[0], budget if budget > 50 else 0
+    copy_record(named, g)
+    rules.apply_action(named, action)
+    _value(named, net, values)
+    if samples:
+        round_ = secret.new_round()
+        secret.guess(named, net, round_)
+        secret.solve(named, net, round_, budget // 2)
+        for sample in range(samples):
+            weight = 1 / (1 + sample + GUESS_AT_DIETS)
+            choices = secret.tried(named, net, round_, secret.draw_choices(named, round_))
+            add_values(values, -weight, values)
+            add_values(values, weight, round_.after[choices])
+
+
+@jit
+def _value_pick(g: Record, net: Array, kind: int, values: Array) -> None:
+    """A coop holds two kinds at most, so a share is a run of one, and then of the other."""
+    work, seat = _new_work(), g.to_act
+    after = work.games[0]
+    for run in range(1, g.owed + 1):
+        copy_record(after, g)
+        for taken in range(g.owed):
+            if after.phase == state.PICK and after.to_act == seat:
+                secret.pick_quickly(after, kind, taken < run)
+        secret.finish_round(after)
+        _value(after, net, work.values[0])
+        if run == 1 or work.values[0, seat] > values[seat]:
+            copy_values(values, work.values[0])
+
+
+@jit
+def _best_open_move(g: Record, net: Array, budget: int, values: Array) -> int:
+    best = NOTHING
+    for action in range(state.NAME_DIET, state.TAKE + state.NUM_KINDS):
+        if g.legal[action]:
+            if g.phase == state.DIET:
+                _value_diet(g, net, budget // (state.NUM_KINDS - 1), action, values[action])
+            else:
+                _value_pick(g, net, action - state.TAKE, values[action])
+            if best == NOTHING or values[action, g.to_act] > values[best, g.to_act]:
+                best = action
+    return best
+
+
+@jit
+def analyse(g: Record, net: Array, budget: int, values: Array, weights: Array) -> None:
+    if g.phase == state.CHOOSE:
+        _choose(g, net, budget, values, weights)
+    else:
+        weights[_best_open_move(g, net, budget, values)] = 1
+
+
+# Practice
+
+
+@jit
+def set_up(g: Record) -> None:
+    rules.set_up(g)
+    draws.shuffle_hidden(g)
+
+
+@inline
+def _explores(g: Record, share: float) -> bool:
+    return fraction(draw(g, OPPONENTS)) < share
+
+
+@jit
+def _self_play_deal(g: Record, net: Array, expected: Array) -> None:
+    work = _new_work()
+    rules.outcome_probabilities(g, work.weights[:])
+    for card in range(state.NUM_OUTCOMES):
+        if work.weights[card] > 0:
+            copy_record(work.games[0], g)
+            rules.apply_outcome(work.games[0], card)
+            _value(work.games[0], net, work.values[card])
+            add_values(expected, work.weights[card], work.values[card])
+    rules.apply_outcome(g, draws.draw_outcome(g))
+
+
+@jit
+def _self_play_choices(
+    g: Record, net: Array, epsilon: float, expected: Array, samples: Array
+) -> None:
+    """Each seat tries all its cards against sampled rivals, which also takes out its own luck."""
+    round_, weight = secret.new_round(), 1 / SELF_PLAY_SAMPLES
+    secret.guess(g, net, round_)
+    for _ in range(SELF_PLAY_SAMPLES):
+        choices = secret.tried(g, net, round_, secret.draw_choices(g, round_))
+        add_values(expected, weight * (1 - g.num_players), round_.after[choices])
+        for seat in range(g.num_players):
+            for card in range(NUM_ACTION_CARDS):
+                changed = secret.tried(g, net, round_, secret.with_card(choices, seat, card))
+                after = round_.after[changed]
+                add_values(expected, weight * round_.strategies[seat, card], after)
+                samples[seat].targets[card] += weight * after[seat] / spread_at(round_.before[seat])
+    for seat in range(g.num_players):
+        sample = samples[seat]
+        sample.count = NUM_ACTION_CARDS
+        for index in range(len(sample.inputs)):
+            sample.inputs[index] = round_.inputs[seat, index]
+        for card in range(NUM_ACTION_CARDS):
+            sample.outputs[card] = round_.guesses[seat, card]
+        if _explores(g, epsilon):
+            choices = secret.with_card(choices, seat, below(draw(g, OPPONENTS), NUM_ACTION_CARDS))
+    secret.play_choices(g, choices)
+
+
+@jit
+def self_play_step(g: Record, net: Array, epsilon: float, sample: Record, choices: Array) -> int:
+    if g.chance_event != NO_CHANCE:
+        sample.is_leaf = g.chance_subject == 0
+        _self_play_deal(g, net, sample.targets[:])
+        return 0
+    if g.phase == state.CHOOSE:
+        _self_play_choices(g, net, epsilon, sample.targets[:], choices)
+        return int(g.num_players)
+    values = _new_work().values[:]
+    rules.mark_legal(g)
+    best = _best_open_move(g, net, 0, values)
+    copy_values(sample.targets[:], values[best])
+    rules.apply_action(
+        g, pick_legal(g.legal, draw(g, OPPONENTS)) if _explores(g, epsilon) else best
+    )
+    return 0

@@ -1,0 +1,80 @@
+"""The input of the trained networks: its shape, and the scales that its numbers are put on."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from turkeypigs_env.games.layout import Layout, Part
+from turkeypigs_env.jit import Array, Record, clip, inline, record_dtype, softsign
+
+MOVE_SLOTS = 6  # How many moves a network weighs one by one.
+
+
+def named_inputs(**fields: Any) -> np.dtype[Any]:
+    """Inputs in order, for `record_view`. Each field is a count, a group, or (group, count)."""
+
+    def form(field: Any) -> Any:
+        if isinstance(field, int):
+            return np.float32 if field == 1 else (np.float32, field)
+        return field
+
+    return record_dtype([(name, form(field)) for name, field in fields.items()])
+
+
+def count_inputs(group: np.dtype[Any]) -> int:
+    return group.itemsize // np.dtype(np.float32).itemsize
+
+
+@dataclass(frozen=True)
+class Features:
+    """A network's input: a summary of the table, then MOVE_SLOTS moves of `move_size` numbers.
+
+    Saved policies depend on every number, so a change needs a new `version` beside the old.
+    """
+
+    version: int
+    summary_size: int
+    move_size: int
+    num_actions: int
+    # (g, summary, moves, actions, advice): fills them in. Returns the decision's row of `probs`.
+    write: Callable[[Record, Array, Array, Array, Array], int]
+    # Rows x actions x outcomes: the first actions are weighed by their exact odds instead.
+    probs: Callable[[], Array]
+
+    @cached_property
+    def layout(self) -> Layout:
+        return Layout(
+            [
+                Part("summary", (self.summary_size,), "the table"),
+                Part("moves", (MOVE_SLOTS, self.move_size), "what each move would do"),
+                Part("actions", (MOVE_SLOTS,), "each move's action; NOTHING for an empty slot"),
+                Part(
+                    "advice", (self.num_actions,), "how far the heuristic rates each below its best"
+                ),
+                Part("probs_row", (), "the row of `probs` that applies"),
+            ]
+        )
+
+    def unpack(self, rows: Any) -> tuple[Any, ...]:
+        """Views of the parts, from a batch in NumPy or torch."""
+        summary, moves, *others, probs_row = (rows[:, at] for at in self.layout.slices.values())
+        return summary, moves.reshape(len(rows), MOVE_SLOTS, -1), *others, probs_row[:, 0]
+
+
+@inline
+def scaled(value: float, unit: float) -> float:
+    """A network's input: in units, and kept from growing large."""
+    return clip(value / unit, 4.0)
+
+
+@inline
+def advise(g: Record, ratings: Array, unit: float, advice: Array) -> None:
+    """How far each legal action is rated below the best one."""
+    best = -np.inf
+    for action in range(len(advice)):
+        best = max(best, ratings[action]) if g.legal[action] else best
+    for action in range(len(advice)):
+        advice[action] = 2 * softsign((ratings[action] - best) / unit) if g.legal[action] else 0.0

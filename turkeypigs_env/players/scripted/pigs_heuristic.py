@@ -1,0 +1,318 @@
+"""A scripted pig. It puts a price on each tile and on the wolf, then plays the dice exactly.
+
+It reads only public fields of the state.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from turkeypigs_env.games.pigs import houses, rules, state
+from turkeypigs_env.games.pigs.houses import material_of, part_of
+from turkeypigs_env.games.record import MAX_SEATS, NOBODY, NOTHING, clockwise
+from turkeypigs_env.jit import Array, Record, fill, inline, jit, s_curve, workspace
+from turkeypigs_env.players.scripted import pigs_plans as plans
+
+
+class Style(NamedTuple):
+    pace: float = 3.4  # Turns that the table takes to buy each tile that brings the end nearer.
+    hazard: float = 0.13  # Wolves expected at one's door each round.
+    roof_rate: float = 1.4  # Roofs that one could buy each round.
+    second_house: float = 0.16  # Each further unroofed house is this much less likely to count.
+    site: float = 0.33  # Points for having an unroofed house at all, as a roof needs one.
+    rebuild: float = 0.5  # The part of a house that is won back after it loses its roof.
+    malice: float = 0.78  # The worth of a point taken from the strongest opponent.
+    focus: float = 0.17  # How much more that opponent matters, for each point that it leads by.
+    haste: float = 2.6  # Points for bringing the end nearer when ahead.
+    doubt: float = 10.0  # Doubt about who is ahead, in points...
+    doubt_per_round: float = 2.4  # ...which grows with the rounds left.
+    victory: float = 100.0  # A win, in points.
+    greed: float = 0.15  # Points for any tile, which no opponent then gets.
+    pot_card: float = 0.7  # With bonus cards, the points that a pot stands for.
+
+
+STYLES = {
+    "balanced": Style(),
+    "cautious": Style(hazard=0.6, rebuild=0.2),
+    "greedy": Style(malice=0.1, hazard=0.02, greed=0.5),
+    "maverick": Style(malice=1.8, focus=0.6, second_house=0.5, haste=6.0),
+}
+
+_SLOWNESS = np.array([1.5, 1.0, 1.0, 2.5, 1.5, 1.5, 6.0, 3.0, 3.0]) / 1.5  # By stack.
+
+new_outlook = workspace(
+    ("rounds", np.float64),  # Expected after this turn.
+    ("lasts", np.float64, state.NUM_MATERIALS),  # The chance that a tile outlasts the wolves.
+    ("roofing", np.float64),  # The chance to roof one's best unroofed house.
+    ("decay", np.float64),
+    ("standings", np.float64, MAX_SEATS),  # Expected final points.
+    ("final_points", np.float64, MAX_SEATS),  # If the game ended now.
+    ("threats", np.float64, MAX_SEATS),  # How much each opponent matters.
+    ("winning", np.float64),  # A rough chance to win.
+    ("rival_points", np.float64),
+    ("unroofed", np.int64),
+    ("best", np.int64),  # The most valuable of one's unroofed houses, or NOTHING.
+    ("best_worth", np.float64),
+    ("next_worth", np.float64),
+    ("waits", np.float64, state.NUM_STACKS),
+    ("tile_worths", np.float64, state.NUM_STACKS),
+    ("worths", np.float64, plans.NUM_PLANS),
+    ("ratings", np.float64, state.NUM_ACTIONS),
+)
+
+
+@inline
+def tiles_to_go(g: Record, waits: Array) -> float:
+    """Roughly how many purchases the end is away: the quickest stacks run out first."""
+    for tile in range(state.NUM_STACKS):
+        waits[tile] = g.stack_sizes[tile] * _SLOWNESS[tile] if g.stack_sizes[tile] else np.inf
+    tiles = 0.0
+    for _ in range(rules.stacks_to_go(g)):
+        quickest = 0
+        for tile in range(1, state.NUM_STACKS):
+            quickest = tile if waits[tile] < waits[quickest] else quickest
+        tiles += waits[quickest]
+        waits[quickest] = np.inf
+    return tiles
+
+
+@inline
+def lasting_worth(g: Record, house: Record, outlook: Record) -> float:
+    worth = 0.0
+    for material in range(state.NUM_MATERIALS):
+        worth += houses.material_points(g, house, material) * outlook.lasts[material]
+    return worth
+
+
+@inline
+def roof_holds(style: Style, outlook: Record, material: int) -> float:
+    """The share of a house that counts in the end, under a roof of this material."""
+    return float(1 - (1 - outlook.lasts[material]) * (1 - style.rebuild * outlook.roofing))
+
+
+@jit
+def look_around(g: Record, style: Style, outlook: Record) -> None:
+    me = g.to_act
+    outlook.rounds = style.pace * tiles_to_go(g, outlook.waits) / g.num_players
+    for material in range(state.NUM_MATERIALS):
+        outlook.lasts[material] = 1 / (
+            1 + style.hazard * outlook.rounds * state.SPIN_PROBS[material]
+        )
+    roofs_left = g.stack_sizes[state.ROOF] + 0.6 * g.stack_sizes[3] + 0.2 * g.stack_sizes[6]
+    roofs = style.roof_rate * outlook.rounds * roofs_left / (roofs_left + g.num_players)
+    outlook.roofing = roofs / (roofs + 0.5)
+    outlook.decay = style.second_house * outlook.roofing
+    for seat in range(g.num_players):
+        _size_up(g, seat, style, outlook)
+    for card in rules.MOST_CARDS:
+        holder = rules.card_holder(g, card) if g.bonus_cards else NOBODY
+        if holder != NOBODY:
+            outlook.final_points[holder] += state.MOST_CARD_POINTS
+            outlook.standings[holder] += state.MOST_CARD_POINTS / (1 + outlook.rounds / 4)
+    strongest = outlook.rival_points = -1.0
+    for seat in range(g.num_players):
+        if seat != me:
+            strongest = max(strongest, outlook.standings[seat])
+            outlook.rival_points = max(outlook.rival_points, outlook.final_points[seat])
+    doubt = style.doubt + style.doubt_per_round * outlook.rounds
+    outlook.winning = s_curve((outlook.standings[me] - strongest) / doubt)
+    crowd = 0.0
+    for seat in range(g.num_players):
+        gap = style.focus * (strongest - outlook.standings[seat])
+        outlook.threats[seat] = 0.0 if seat == me else 1 / (1 + gap * gap + gap)
+        crowd += outlook.threats[seat]
+    for seat in range(g.num_players):
+        outlook.threats[seat] *= style.malice / crowd
+
+
+@inline
+def _size_up(g: Record, seat: int, style: Style, outlook: Record) -> None:
+    standing = best_worth = next_worth = 0.0
+    unroofed, best = 0, NOTHING
+    for index in range(g.house_counts[seat]):
+        house = g.houses[seat, index]
+        worth = lasting_worth(g, house, outlook)
+        if houses.is_roofed(house):
+            standing += (worth + 1) * roof_holds(style, outlook, house.roof)
+        else:
+            unroofed += 1
+            next_worth = max(next_worth, min(best_worth, worth))
+            if worth > best_worth:
+                best, best_worth = index, worth
+    for material in range(state.NUM_MATERIALS):
+        standing += state.MATERIAL_CARD_POINTS if g.bonus[material] == seat else 0
+    outlook.standings[seat] = standing + outlook.roofing * (best_worth + outlook.decay * next_worth)
+    outlook.final_points[seat] = g.points[seat] + (g.house_counts[seat] - unroofed) / 32
+    if seat == g.to_act:
+        outlook.unroofed, outlook.best = unroofed, best
+        outlook.best_worth, outlook.next_worth = best_worth, next_worth
+
+
+@inline
+def _tile_worth(g: Record, style: Style, outlook: Record, tile: int, pots: int) -> float:
+    points = houses.tile_points(g, material_of(tile), 1, pots)
+    return float(
+        (points + style.pot_card * pots * g.bonus_cards) * outlook.lasts[material_of(tile)]
+    )
+
+
+@inline
+def _wall_gain(g: Record, style: Style, outlook: Record, worth: float, index: int) -> float:
+    """The gain from a door or window on one's house `index`, or with NOTHING as a new house."""
+    if index == NOTHING:
+        return float((worth + style.site) * outlook.roofing * outlook.decay**outlook.unroofed)
+    return float(worth * outlook.roofing * (1 if index == outlook.best else outlook.decay))
+
+
+@inline
+def _joins_best(g: Record, outlook: Record, part: int) -> bool:
+    return bool(outlook.best != NOTHING and houses.fits(g.houses[g.to_act, outlook.best], part))
+
+
+@inline
+def _roof_gain(g: Record, style: Style, outlook: Record, tile: int, under: float) -> float:
+    """The gain from a roof on the best unroofed house, with `under` just added to it."""
+    material = material_of(tile)
+    roofed = (outlook.best_worth + under) * roof_holds(style, outlook, material)
+    roofed += outlook.tile_worths[tile] + outlook.lasts[material]
+    if outlook.best != NOTHING:
+        roofed -= outlook.roofing * (outlook.best_worth + style.site)
+        if rules.earns_card(g, g.houses[g.to_act, outlook.best], material):
+            roofed += state.MATERIAL_CARD_POINTS
+    if outlook.unroofed > 1:  # The next house moves up.
+        roofed += outlook.roofing * (1 - outlook.decay) * (outlook.next_worth + style.site) / 2
+    return float(roofed)
+
+
+@inline
+def _final_points(g: Record, outlook: Record, first: int, second: int) -> float:
+    """One's points if the game ended with these tiles."""
+    me = g.to_act
+    points = float(outlook.final_points[me])
+    roof = second if second != NOTHING else first
+    if part_of(roof) == state.ROOF:
+        points += houses.tile_points(g, material_of(roof), 1, g.top_pots[roof]) + 1 / 32
+        if outlook.best == NOTHING:
+            points += 0 if g.bonus_cards else 1
+        else:
+            points += houses.points_if_roofed(g, g.houses[me, outlook.best])
+        if part_of(first) != state.ROOF and (
+            outlook.unroofed == 0 or _joins_best(g, outlook, part_of(first))
+        ):
+            points += houses.tile_points(g, material_of(first), 1, g.top_pots[first])
+    return points
+
+
+@jit
+def appraise(g: Record, style: Style, outlook: Record) -> None:
+    """Put a worth on each plan, in points."""
+    worths, haste = outlook.worths, style.haste * (2 * outlook.winning - 1) / (1 + outlook.rounds)
+    for tile in range(state.NUM_STACKS):
+        worth = _tile_worth(g, style, outlook, tile, g.top_pots[tile])
+        outlook.tile_worths[tile] = worth
+        if part_of(tile) == state.ROOF:
+            gain = _roof_gain(g, style, outlook, tile, 0.0)
+        else:
+            gain = _wall_gain(g, style, outlook, worth, NOTHING)
+            if _joins_best(g, outlook, part_of(tile)):
+                gain = max(gain, _wall_gain(g, style, outlook, worth, outlook.best))
+        worths[tile] = (
+            gain + style.greed + haste * (1 - g.stack_sizes[tile] / (state.STACK_SIZE + 1))
+        )
+    for plan in range(state.NUM_STACKS, plans.BUY_NOTHING):
+        first, second = plans.PLAN_TILES[plan, 0], plans.PLAN_TILES[plan, 1]
+        worths[plan] = worths[first] + worths[second]
+        one_house = outlook.unroofed == 0 or _joins_best(g, outlook, part_of(first))
+        if part_of(second) == state.ROOF and part_of(first) != state.ROOF and one_house:
+            gain = _roof_gain(g, style, outlook, second, outlook.tile_worths[first])
+            worths[plan] = gain + 2 * style.greed + haste
+    worths[plans.BUY_NOTHING] = 0
+    to_go = rules.stacks_to_go(g)
+    for plan in range(plans.TURN_WOLF):
+        if not plans.is_possible(g, plan, outlook.unroofed):
+            worths[plan] = plans.IMPOSSIBLE
+        elif to_go <= 2 and plans.stacks_emptied(g, plan) >= to_go:
+            first, second = plans.PLAN_TILES[plan, 0], plans.PLAN_TILES[plan, 1]
+            lead = _final_points(g, outlook, first, second) - outlook.rival_points
+            worths[plan] = style.victory * ((1 + np.sign(lead)) / 2 - outlook.winning) + lead / 100
+
+
+@jit
+def rate_targets(g: Record, style: Style, outlook: Record, ratings: Array) -> float:
+    """Rate each target of the wolf by the damage to expect, and return the best rating."""
+    number, best = int(g.house_counts[g.to_act]), 0.0
+    for step in range(1, g.num_players):
+        seat, whole = clockwise(g, g.to_act, step), 0.0
+        for index in range(g.house_counts[seat]):
+            house, damage = g.houses[seat, index], 0.0
+            for material in range(state.NUM_MATERIALS):
+                lost = float(houses.points_at_stake(g, house, material))
+                if not houses.is_roofed(house):
+                    lost *= outlook.roofing
+                elif not houses.collapses(house, material):
+                    left = lost - houses.material_points(g, house, material)
+                    lost -= left * style.rebuild * outlook.roofing
+                damage += lost * state.SPIN_PROBS[material] * outlook.lasts[material]
+            ratings[state.HOUSE + number] = damage * outlook.threats[seat]
+            whole += ratings[state.HOUSE + number]
+            best = max(best, ratings[state.HOUSE + number] if g.wolf_names_house else whole)
+            number += 1
+        ratings[state.BLOW + step - 1] = whole
+    return best
+
+
+@jit
+def rate_places(g: Record, style: Style, outlook: Record, ratings: Array) -> None:
+    me, part, material = g.to_act, part_of(g.holding), material_of(g.holding)
+    worth = _tile_worth(g, style, outlook, g.holding, g.holding_pots)
+    roof_follows = False
+    for roof_material in range(state.NUM_MATERIALS):
+        roof = roof_material * state.NUM_MATERIALS + state.ROOF
+        roof_follows |= (
+            rules.free_dice(g, state.ROOF) >= rules.price(roof) and g.stack_sizes[roof] > 0
+        )
+    ratings[state.NEW_HOUSE] = _wall_gain(g, style, outlook, worth, NOTHING)
+    for index in range(g.house_counts[me]):
+        house = g.houses[me, index]
+        size = lasting_worth(g, house, outlook)
+        if part == state.ROOF:
+            card = state.MATERIAL_CARD_POINTS if rules.earns_card(g, house, material) else 0
+            ratings[state.HOUSE + index] = size + card
+        elif roof_follows and index == outlook.best:
+            ratings[state.HOUSE + index] = worth + style.site
+        else:  # Of equal places, windows take those with a door, to leave room for another.
+            spare = 0.01 if part != state.DOOR and house.door != NOTHING else 0.0
+            ratings[state.HOUSE + index] = (
+                _wall_gain(g, style, outlook, worth, index) + size / 100 + spare
+            )
+
+
+@jit
+def rate(g: Record, style: Style, outlook: Record) -> None:
+    """Fill in the outlook, with a rating for each action of this phase; higher is better."""
+    look_around(g, style, outlook)
+    if g.phase == state.PLACE:
+        rate_places(g, style, outlook, outlook.ratings)
+        return
+    outlook.worths[plans.TURN_WOLF] = rate_targets(g, style, outlook, outlook.ratings)
+    if g.phase != state.WOLF:
+        appraise(g, style, outlook)
+        plans.rate_dice(g, outlook.worths, outlook.ratings)
+
+
+@inline
+def best_legal(g: Record, ratings: Array) -> int:
+    """Of equals the last, so that it stops rolling when nothing can be gained."""
+    best, highest = NOTHING, -np.inf
+    for action in range(state.NUM_ACTIONS):
+        if g.legal[action] and ratings[action] >= highest - 1e-4:
+            best, highest = action, max(highest, ratings[action])
+    return best
+
+
+@jit
+def action_weights(g: Record, style: Style, weights: Array) -> None:
+    outlook = new_outlook()
+    rate(g, style, outlook)
+    fill(weights, 0)
+    weights[best_legal(g, outlook.ratings)] = 1

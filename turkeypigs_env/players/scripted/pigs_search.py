@@ -1,0 +1,175 @@
+"""Monte Carlo search for The Three Little Pigs.
+
+Playouts are too noisy to tell 31 keeps apart, so they value the few things that a turn can end
+in: each plan, and the wolf. The dice are then played exactly for those values. All candidates
+meet the same shuffles, rolls and spins, turn by turn.
+"""
+
+import numpy as np
+
+from turkeypigs_env.games.chance import CHANCE, draw, scramble, shuffle
+from turkeypigs_env.games.pigs import GAME, rules, state
+from turkeypigs_env.games.pigs.houses import part_of
+from turkeypigs_env.games.record import NOTHING, PLAYING, steps_to, win_share
+from turkeypigs_env.jit import Array, Record, fill, inline, jit, total, workspace
+from turkeypigs_env.players.scripted import pigs_heuristic as heuristic
+from turkeypigs_env.players.scripted import pigs_plans as plans
+from turkeypigs_env.players.scripted.pigs_heuristic import Style
+
+DEFAULT_BUDGET = 1200
+HORIZON_ROUNDS = 1  # After these the position is evaluated, not played on.
+PRIOR_TRIALS = 30  # After this many trials the playouts count as much as the heuristic's worths.
+EARLY_ROUNDS = 4.0  # With more rounds to go, playouts teach little, so fewer are made.
+# Fitted to the heuristic's own games: how final points scatter about its standings, and what a
+# whole round's wait for one's turn costs in log odds, far from the end and on top of that near it.
+SPREAD, SPREAD_PER_ROUND = 4.6, 1.6
+WAIT_COST, LATE_WAIT_COST = 0.3, 1.5
+
+_advance, _resolve_chance = GAME.dealer.advance, GAME.dealer.resolve_chance
+_new_work = workspace(
+    ("games", state.STATE, 2),
+    ("wins", np.float64, state.NUM_ACTIONS),  # By plan or by action.
+    ("candidates", np.int8, state.NUM_ACTIONS),
+)
+
+
+@inline
+def _spread(outlook: Record) -> float:
+    return float(SPREAD + SPREAD_PER_ROUND * np.sqrt(outlook.rounds))
+
+
+@jit
+def _win_chance(g: Record, me: int, outlook: Record) -> float:
+    crowd = 0.0
+    for seat in range(g.num_players):
+        lead = (outlook.standings[seat] - outlook.standings[me]) / _spread(outlook)
+        wait = (steps_to(g, g.to_act, seat) - steps_to(g, g.to_act, me)) / g.num_players
+        crowd += np.exp(lead - wait * (WAIT_COST + LATE_WAIT_COST / (1 + outlook.rounds**2)))
+    return 1 / crowd
+
+
+@jit
+def play_turn(g: Record, style: Style) -> None:
+    """Finish the turn as the heuristic would. Rerolls change no worths, so they are kept."""
+    outlook, turn, rerolled = heuristic.new_outlook(), g.turn, False
+    while g.turn == turn:
+        rules.mark_legal(g)
+        if not rerolled:
+            heuristic.rate(g, style, outlook)
+        elif g.phase != state.WOLF:
+            plans.rate_dice(g, outlook.worths, outlook.ratings)
+        action = heuristic.best_legal(g, outlook.ratings)
+        rerolled = action < state.END_TURN
+        _advance(g, action)
+
+
+@jit
+def carry_out(g: Record, style: Style, plan: int) -> None:
+    """Play a plan, as if the dice had come up for it."""
+    if plan == plans.TURN_WOLF:
+        g.phase = state.WOLF
+        play_turn(g, style)
+        return
+    turn = g.turn
+    g.phase = state.BUILD
+    for part in range(state.NUM_PARTS):
+        g.showing[part] = g.spent[part] = 0
+    for tile in plans.PLAN_TILES[plan]:
+        if tile != NOTHING:
+            g.showing[part_of(tile)] += rules.price(tile)
+    for tile in plans.PLAN_TILES[plan]:
+        if tile != NOTHING and g.turn == turn and rules.can_buy(g, tile):
+            _advance(g, state.BUY + tile)
+            if g.phase == state.PLACE:
+                outlook = heuristic.new_outlook()
+                rules.mark_legal(g)
+                heuristic.rate(g, style, outlook)
+                _advance(g, heuristic.best_legal(g, outlook.ratings))
+    if g.turn == turn:
+        _advance(g, state.END_TURN)
+
+
+@jit
+def _playout(g: Record, style: Style, candidate: int, by_plan: bool, luck: np.uint64) -> float:
+    me, first_turn = g.to_act, g.turn
+    g.streams[CHANCE] = luck
+    if by_plan:
+        carry_out(g, style, candidate)
+    else:
+        _advance(g, candidate)
+        if g.turn == first_turn:
+            play_turn(g, style)
+    while g.ending == PLAYING and g.turn <= first_turn + HORIZON_ROUNDS * g.num_players:
+        g.streams[CHANCE] = scramble(luck ^ np.uint64(g.turn))
+        rules.begin_turn(g)  # Rolled again, so that an earlier spin shifts nobody's dice.
+        _resolve_chance(g)
+        play_turn(g, style)
+    if g.ending != PLAYING:
+        return win_share(g, me)
+    outlook = heuristic.new_outlook()
+    heuristic.look_around(g, style, outlook)
+    return _win_chance(g, me, outlook)
+
+
+@jit
+def _trial(g: Record, style: Style, by_plan: bool, work: Record) -> None:
+    work.games[0] = g
+    for tile in range(state.NUM_STACKS):
+        shuffle(g, work.games[0].stacks[tile], g.stack_sizes[tile] - 1)
+    luck = draw(g, CHANCE)
+    for candidate in range(state.NUM_ACTIONS):
+        if work.candidates[candidate]:
+            work.games[1] = work.games[0]
+            work.wins[candidate] += _playout(work.games[1], style, candidate, by_plan, luck)
+
+
+@inline
+def _adds_up(g: Record, outlook: Record, plan: int) -> bool:
+    """Whether a pair of tiles can be valued from the playouts of each alone."""
+    if g.phase != state.ROLL or not state.NUM_STACKS <= plan < plans.BUY_NOTHING:
+        return False
+    second = plans.PLAN_TILES[plan, 1]
+    may_end = plans.stacks_emptied(g, plan) > max(rules.stacks_to_go(g) - 3, 0)
+    return bool(outlook.worths[second] > plans.IMPOSSIBLE and not may_end)
+
+
+@inline
+def _needs_playouts(g: Record, outlook: Record, plan: int) -> bool:
+    if plan == plans.TURN_WOLF:
+        return bool(g.phase == state.ROLL)
+    in_reach = g.phase == state.ROLL or plans.is_paid_for(g, plan)
+    return bool(in_reach and outlook.worths[plan] > plans.IMPOSSIBLE) and not _adds_up(
+        g, outlook, plan
+    )
+
+
+@jit
+def search(g: Record, style: Style, budget: int, weights: Array) -> None:
+    """Put all the weight on the best action found in at most `budget` playouts."""
+    work, outlook = _new_work(), heuristic.new_outlook()
+    heuristic.rate(g, style, outlook)
+    by_plan = g.phase in (state.ROLL, state.BUILD)
+    for candidate in range(plans.NUM_PLANS if by_plan else state.NUM_ACTIONS):
+        wanted = _needs_playouts(g, outlook, candidate) if by_plan else g.legal[candidate] != 0
+        work.candidates[candidate] = wanted
+    count = total(work.candidates)
+    budget //= 1 + int(outlook.rounds / EARLY_ROUNDS) ** 2
+    for _ in range(budget // max(count, 8) if count > 1 else 0):
+        _trial(g, style, by_plan, work)
+    chance = _win_chance(g, g.to_act, outlook)
+    points_per_win = _spread(outlook) / max(chance * (1 - chance), 0.02) / PRIOR_TRIALS
+    if by_plan:
+        for plan in range(plans.NUM_PLANS):
+            if _adds_up(g, outlook, plan):
+                first, second = plans.PLAN_TILES[plan, 0], plans.PLAN_TILES[plan, 1]
+                work.wins[plan] = (
+                    work.wins[first] + work.wins[second] - work.wins[plans.BUY_NOTHING]
+                )
+            if outlook.worths[plan] > plans.IMPOSSIBLE:
+                outlook.worths[plan] += work.wins[plan] * points_per_win
+        plans.rate_dice(g, outlook.worths, outlook.ratings)
+    else:
+        for action in range(state.NUM_ACTIONS):
+            outlook.ratings[action] += work.wins[action] * points_per_win
+    fill(weights, 0)
+    weights[heuristic.best_legal(g, outlook.ratings)] = 1

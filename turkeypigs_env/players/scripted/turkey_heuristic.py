@@ -1,0 +1,209 @@
+"""A scripted turkey. It weighs points against the risk of being dinner, and mixes its choices.
+
+It reads only public fields of the state.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from turkeypigs_env.games.record import NOBODY, clockwise
+from turkeypigs_env.games.turkey import rules, state
+from turkeypigs_env.games.turkey.observation import card_effect, next_card_gain
+from turkeypigs_env.games.turkey.rules import ending_chance
+from turkeypigs_env.jit import Array, Record, inline, jit, s_curve, total, workspace
+
+
+class Style(NamedTuple):
+    sharpness: float = 100.0  # Higher mixes less.
+    caution: float = 5.8  # Weight of surviving, against outscoring the others.
+    crowding: float = 0.6  # How likely the others are thought to come to a rich coop.
+    growth: float = 0.4  # Cards that the others are expected to gain this round.
+    size_doubt: float = 1.9  # Doubt about sizes, in cards.
+    weighings: float = 0.025  # Inspections expected for each round left.
+    fat_doubt: float = 0.21  # Doubt about the final tokens...
+    fat_doubt_per_round: float = 0.83  # ...which grows with the rounds left.
+    point_doubt: float = 15.0  # The same for the final points.
+    point_doubt_per_round: float = 2.2
+    card_cost: float = 0.17  # Points that each card held costs, for each ten rounds left.
+    thin_bonus: float = 3.4  # Points for being thinnest, which inspections feed.
+
+
+STYLES = {
+    "balanced": Style(),
+    "cautious": Style(caution=14.0, weighings=0.1, card_cost=1.0),
+    "greedy": Style(caution=1.5, card_cost=0.0, thin_bonus=0.0),
+    "maverick": Style(sharpness=60.0, crowding=3.0, point_doubt=8.0, thin_bonus=8.0),
+}
+
+CARDS_PER_ROUND = 6
+ROUGHLY = 0.3
+_NEGLIGIBLE = 12.0
+# Doubt about a lead in cards of one kind, and how it grows with those still in the deck.
+_MOST_DOUBT, _MOST_DOUBT_PER_CARD = 0.4, 0.7
+
+_new_outlook = workspace(
+    ("rounds", np.float64),  # Expected after this one.
+    ("weighings", np.float64),
+    ("first", np.int64),  # The fattest opponent.
+    ("second", np.int64),
+    ("thinnest", np.int64),
+    ("other_fat", np.float64),  # The most tokens among the remaining opponents.
+    ("rival_points", np.float64),  # The best opponent who is likely to survive.
+    ("minds_most", np.bool_),
+)
+
+
+@inline
+def scores_most(g: Record) -> bool:
+    any_points = 0
+    for kind in range(state.NUM_KINDS):
+        any_points |= int(g.most_points[kind])
+    return any_points != 0
+
+
+@jit
+def most_gain(g: Record, me: int, kind: int, cards: int) -> float:
+    """The expected change in the points for the most of a kind, from so many more cards of it."""
+    rival = 0
+    for seat in range(g.num_players):
+        if seat != me:
+            rival = max(rival, int(g.hands[seat, kind]))
+    lead = g.hands[me, kind] - rival - 0.5
+    doubt = _MOST_DOUBT + _MOST_DOUBT_PER_CARD * g.unseen[kind]
+    return float(g.most_points[kind] * (s_curve((lead + cards) / doubt) - s_curve(lead / doubt)))
+
+
+@jit
+def look_around(g: Record, me: int, style: Style, outlook: Record) -> None:
+    outlook.rounds = max(0.0, g.cards_left / CARDS_PER_ROUND - 1) * (
+        1 - ending_chance(g, state.NUM_COOPS)
+    )
+    outlook.weighings = 1 + style.weighings * outlook.rounds
+    first, second = rules.fattest(g, me), NOBODY
+    for step in range(1, g.num_players):  # From our own seat, as an observation has them.
+        seat = clockwise(g, me, step)
+        if seat != first and (second == NOBODY or g.sizes[seat] > g.sizes[second]):
+            second = seat
+    outlook.first, outlook.second, outlook.thinnest = first, second, rules.thinnest(g, me)
+    doomed, most_fat = NOBODY, -1.0
+    outlook.other_fat = 0
+    for step in range(1, g.num_players):
+        seat = clockwise(g, me, step)
+        tokens = 2 if seat == first else 1 if seat == second else 0
+        if g.fat[seat] + tokens * outlook.weighings > most_fat:
+            doomed, most_fat = seat, g.fat[seat] + tokens * outlook.weighings
+        if tokens == 0:
+            outlook.other_fat = max(outlook.other_fat, g.fat[seat])
+    outlook.rival_points = -np.inf
+    for seat in range(g.num_players):
+        if seat not in (me, doomed):
+            outlook.rival_points = max(outlook.rival_points, g.points[seat])
+
+
+@inline
+def prospect(
+    g: Record, me: int, style: Style, outlook: Record, points: float, cards: int, tokens: int
+) -> float:
+    """The log of a rough chance to win, after gaining these points, cards and tokens."""
+    size = g.sizes[me] + cards - style.growth
+    above_first = s_curve((size - g.sizes[outlook.first]) / style.size_doubt)
+    above_second = s_curve((size - g.sizes[outlook.second]) / style.size_doubt)
+    my_fat = g.fat[me] + tokens + outlook.weighings * (above_first + above_second)
+    their_fat = max(
+        g.fat[outlook.first] + outlook.weighings * (2 - above_first),
+        g.fat[outlook.second] + outlook.weighings * (1 - above_second),
+        outlook.other_fat,
+    )
+    fat_doubt = style.fat_doubt + style.fat_doubt_per_round * outlook.rounds
+    survives = s_curve((their_fat - my_fat - 0.5) / fat_doubt)
+
+    lead = (g.points[me] + points - outlook.rival_points) * g.point_scale
+    lead -= style.card_cost * cards * outlook.rounds / 10
+    thin = s_curve((g.sizes[outlook.thinnest] - size) / style.size_doubt)
+    lead += style.thin_bonus * thin * min(outlook.rounds, 1.0)
+    leads = s_curve(lead / (style.point_doubt + style.point_doubt_per_round * outlook.rounds))
+    return float(style.caution * np.log(survives + 1e-9) + np.log(leads + 1e-9))
+
+
+@inline
+def diet_prospect(g: Record, me: int, style: Style, outlook: Record, kind: int) -> float:
+    held = int(g.hands[me, kind])
+    tokens = state.FAILED_DIET_TOKENS if held == 0 else 0
+    points = float(rules.points_for(g, me, kind, 0))
+    if outlook.minds_most:
+        points += most_gain(g, me, kind, -held)
+    return prospect(g, me, style, outlook, points, -held, tokens)
+
+
+@jit
+def rate_cards(g: Record, me: int, style: Style, outlook: Record, ratings: Array) -> None:
+    on_offer = 1
+    for coop in range(state.NUM_COOPS):
+        on_offer += total(g.coops[coop])
+    for coop in range(state.NUM_COOPS):
+        sure_points, cards = card_effect(g, me, coop)
+        points = float(sure_points)
+        for kind in range(state.NUM_KINDS if outlook.minds_most else 0):
+            points += most_gain(g, me, kind, int(g.coops[coop, kind]))
+        visitors = style.crowding * (g.num_players - 1) * cards / on_offer
+        shared = visitors / (1 + visitors)
+        share = rules.half_rounded_up(cards)
+        if not rules.is_thinner(g, me, g.sizes[me], outlook.second):
+            share = rules.half_rounded_up(cards - share)
+        alone = prospect(g, me, style, outlook, points, cards, 0)
+        crowded = prospect(g, me, style, outlook, points * share / max(cards, 1), share, 0)
+        ratings[coop] = (1 - shared) * alone + shared * crowded
+    ratings[state.DIET_CARD] = diet_prospect(g, me, style, outlook, g.diet)
+
+
+@jit
+def rate(g: Record, style: Style, ratings: Array, minds_most: bool) -> None:
+    """Rate the actions of this phase; higher is better."""
+    me = g.to_act
+    if g.phase not in (state.DIET, state.CHOOSE):
+        for kind in range(state.NUM_KINDS):
+            gain = next_card_gain(g, me, kind) + (most_gain(g, me, kind, 1) if minds_most else 0.0)
+            ratings[state.TAKE + kind] = gain * g.point_scale + g.unseen[kind] / 32
+        return
+    outlook = _new_outlook()
+    outlook.minds_most = minds_most
+    look_around(g, me, style, outlook)
+    if g.phase == state.CHOOSE:
+        rate_cards(g, me, style, outlook, ratings)
+    else:  # Name the kind that is the best way out for us, and the least for the fattest rival.
+        for kind in range(state.NUM_KINDS):
+            denied = 0.1 if g.hands[outlook.first, kind] == 0 else 0.0
+            ratings[state.NAME_DIET + kind] = diet_prospect(g, me, style, outlook, kind) + denied
+
+
+@inline
+def _soften(ratings: Array, sharpness: float) -> None:
+    """Turn ratings into chances."""
+    best, whole = -np.inf, 0.0
+    for action in range(len(ratings)):
+        best = max(best, ratings[action])
+    for action in range(len(ratings)):
+        gap = sharpness * (ratings[action] - best)
+        ratings[action] = np.exp(gap) if gap > -_NEGLIGIBLE else 0.0
+        whole += ratings[action]
+    for action in range(len(ratings)):
+        ratings[action] /= whole
+
+
+@jit
+def guess_card(g: Record, seat: int, style: Style, probs: Array, minds_most: bool) -> None:
+    """The chance of each action card, for a seat that plays only roughly in this style."""
+    outlook = _new_outlook()
+    outlook.minds_most = minds_most
+    look_around(g, seat, style, outlook)
+    rate_cards(g, seat, style, outlook, probs)
+    _soften(probs, style.sharpness * ROUGHLY)
+
+
+@jit
+def action_weights(g: Record, style: Style, weights: Array) -> None:
+    rate(g, style, weights, scores_most(g))
+    for action in range(len(weights)):
+        weights[action] = weights[action] if g.legal[action] else -np.inf
+    _soften(weights, style.sharpness)

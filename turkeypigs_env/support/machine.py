@@ -1,0 +1,85 @@
+"""This machine's resources: the memory that is free, and the threads that share a kernel."""
+
+import os
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
+from functools import cache
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+import psutil
+
+from turkeypigs_env.support import checks
+
+_MEMBERSHIPS, _CGROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
+# By controller, which version 2 leaves unnamed: the limit, the use, and the prefix of statistics.
+_CGROUP_FILES = {
+    "": ("memory.max", "memory.current", ""),
+    "memory": ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_"),
+}
+_NOT_WORTH_ASKING = 4_000_000
+MAX_THREADS = 256
+_LEAST_GAMES_EACH = 256  # With fewer, waking a thread costs more than it saves.
+_HEAD_START = 400  # Games that the caller plays while the others wake, so that it need not sleep.
+
+
+def _room_in_cgroups() -> Iterator[int]:
+    """For this process's cgroup and each above it, as any of them may hold the limit."""
+    for line in _MEMBERSHIPS.read_text().splitlines() if _MEMBERSHIPS.exists() else ():
+        _, controller, member = line.split(":", 2)
+        if controller not in _CGROUP_FILES:
+            continue
+        limit, usage, prefix = _CGROUP_FILES[controller]
+        path = PurePosixPath(member.lstrip("/"))
+        for folder in (_CGROUPS / controller / each for each in (path, *path.parents)):
+            try:
+                room = int((folder / limit).read_text()) - int((folder / usage).read_text())
+            except (OSError, ValueError):  # Not visible from here, or "max".
+                continue
+            yield room + _cached_files(folder, prefix)
+
+
+def _cached_files(cgroup: Path, prefix: str) -> int:
+    """They count as in use, but the kernel gives them up when asked."""
+    file = cgroup / "memory.stat"
+    sizes = dict(map(str.split, file.read_text().splitlines())) if file.exists() else {}
+    return sum(int(sizes.get(f"{prefix}{age}_file", 0)) for age in ("active", "inactive"))
+
+
+def available_bytes() -> int:
+    return max(min([int(psutil.virtual_memory().available), *_room_in_cgroups()]), 0)
+
+
+def check_fits(count: int, bytes_each: int, field: str) -> None:
+    if count * bytes_each > _NOT_WORTH_ASKING and count * bytes_each > (free := available_bytes()):
+        raise ValueError(
+            f"{field}={count:,} needs about {count * bytes_each // 10**6:,} MB of memory, but "
+            f"{free // 10**6:,} MB is free: at most {free // bytes_each:,} fit"
+        )
+
+
+def check_threads(threads: Any) -> int:
+    return checks.integer(threads, "threads", 1, MAX_THREADS)
+
+
+@cache
+def _pool(_process: int) -> ThreadPoolExecutor:
+    """One for each process, as a forked child has none of its parent's threads."""
+    return ThreadPoolExecutor(MAX_THREADS, "turkeypigs")
+
+
+def run_on_threads(
+    kernel: Callable[..., Any], count: int, threads: int, *arguments: Any
+) -> list[Any]:
+    """Call kernel(first, last, *arguments) on slices of `count` games."""
+    threads = min(threads, count // _LEAST_GAMES_EACH)
+    if threads <= 1:
+        return [kernel(0, count, *arguments)]
+    pool, lead = _pool(os.getpid()), min(_HEAD_START, count // 2)
+    cuts = [lead + (count - lead) * index // threads for index in range(threads + 1)]
+    others = [pool.submit(kernel, cuts[i], cuts[i + 1], *arguments) for i in range(1, threads)]
+    try:
+        return [kernel(0, cuts[1], *arguments), *(other.result() for other in others)]
+    except BaseException:
+        wait(others)
+        raise

@@ -1,1 +1,0 @@
-"""Running independent tasks on local processes or on Ray."""
