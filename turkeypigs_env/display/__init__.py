@@ -1,1 +1,1 @@
-"""Games in words and pictures. Nothing here shows a secret."""
+"""Render games as text and pictures, without ever showing hidden information."""

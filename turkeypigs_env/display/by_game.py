@@ -1,4 +1,4 @@
-"""Each game's words and picture, and what their modules provide."""
+"""Find a game's text and picture modules, and define what a text module must provide."""
 
 from collections.abc import Hashable, Sequence
 from typing import Protocol
@@ -23,7 +23,7 @@ class TextModule(Protocol):
         """What a person may type for a legal action; the first is the one shown."""
 
     def menu(self, g: Record, legal: Sequence[int], names: Names = None) -> list[tuple[str, str]]:
-        """What to type, and what it does."""
+        """Return the rows of the menu: a command to type, and what that command does."""
 
     def narrate(self, g: Record, events: Sequence[list[int]], names: Names = None) -> list[str]: ...
 
@@ -36,12 +36,12 @@ class TextModule(Protocol):
 
 class TeachingModule(TextModule, Protocol):
     def rules_in_brief(self, g: Record) -> list[str]:
-        """Paragraphs, for the options of this game."""
+        """Return paragraphs that summarise the rules under this game's options."""
 
     def kind_of_mistake(self, g: Record, action: int, best: int) -> str: ...
 
     def equivalence_key(self, g: Record, action: int) -> Hashable:
-        """Equal for actions that come to the same thing."""
+        """Return a key that is equal for actions with the same effect."""
 
 
 TEACHING: dict[Game, TeachingModule] = {turkey.GAME: turkey_text, pigs.GAME: pigs_text}

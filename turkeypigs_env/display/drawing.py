@@ -1,11 +1,11 @@
-"""What the games' pictures are drawn on. `pixels` and `vectors` each have such a canvas."""
+"""The abstract canvas for the games' pictures. `pixels` and `pages` each implement it."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from typing import NamedTuple, TypeAlias
 
-WIDTH, HEIGHT, MARGIN = 960, 640, 16  # Multiples of 16, as video encoders like.
+WIDTH, HEIGHT, MARGIN = 960, 640, 16  # Video encoders prefer sizes that are multiples of 16.
 INK, FAINT, PAPER, WHITE = "#2e2620", "#75695d", "#f7f0e1", "#fffdf8"
 EDGE, GOLD, RED = "#c9bba1", "#f3c447", "#b8392b"
 NEWS_TOP = 548
@@ -19,17 +19,17 @@ class Lettering(NamedTuple):
     colour: str
     anchor: str  # "lm", "mm" or "rm": the left end, the middle or the right end.
     bold: bool
-    room: float  # Wider text is made to fit.
+    room: float  # The maximum width. Wider text is made to fit it.
 
 
 class Canvas(ABC):
     @abstractmethod
     def at(self, x: float, y: float, scale: float = 1) -> AbstractContextManager[None]:
-        """Draw around another origin, at another size."""
+        """Move the origin to (x, y) and scale everything that is drawn inside the `with` block."""
 
     @abstractmethod
     def wedge(self, radius: float, start: float, stop: float, fill: str) -> None:
-        """Between two angles, in degrees clockwise from the right."""
+        """Draw a sector of a circle between two angles, in degrees clockwise from the right."""
 
     @abstractmethod
     def _box(
@@ -99,7 +99,7 @@ class Canvas(ABC):
         self.text(x, y, words, 12, colour, "mm", bold=True, room=width - 8)
 
     def frame(self, title: str, status: str, news: Sequence[str]) -> None:
-        """The heading, and what has just happened."""
+        """Draw the title bar, and the panel that lists the latest events."""
         self.box((0, 0, WIDTH, 44), INK, None)
         self.text(MARGIN, 22, title, 21, PAPER, bold=True)
         self.text(WIDTH - MARGIN, 22, status, 17, GOLD, "rm", room=680)

@@ -1,6 +1,6 @@
-"""What web pages are made of: Jinja templates in which users' text stays text, and SVG.
+"""Building blocks for web pages: Jinja templates that escape users' text, and an SVG canvas.
 
-A game's pictures share their pieces, so that hundreds fit in a small page.
+A game's pictures share their SVG fragments, so that hundreds of them fit in a small page.
 """
 
 import contextlib
@@ -11,7 +11,7 @@ from typing import Any
 
 from turkeypigs_env.display.drawing import INK, WIDTH, Canvas, Colour, Lettering
 
-# Control characters, and those that turn the direction of the text after them.
+# Control characters and bidirectional formatting characters are shown as escape sequences.
 _UNSEEN = (
     *range(9),
     *range(11, 32),
@@ -21,7 +21,7 @@ _UNSEEN = (
 )
 _SHOWN = {code: ascii(chr(code)).strip("'") for code in _UNSEEN}
 _ANCHORS = {"lm": None, "mm": "middle", "rm": "end"}
-_BASELINE = 0.35  # Below the middle of a line of text, as a share of its size.
+_BASELINE = 0.35  # The baseline's distance below the middle of the text, in font sizes.
 
 
 def _as_text(value: Any) -> Any:
@@ -48,7 +48,7 @@ def _numbers(*numbers: float) -> str:
 
 
 class VectorCanvas(Canvas):
-    """Each of `pieces` is markup, or the numbers of earlier pieces that are to be joined."""
+    """An SVG canvas. Each key of `pieces` is markup, or the numbers of earlier pieces to join."""
 
     def __init__(self) -> None:
         self.pieces: dict[str | tuple[int, ...], int] = {}
@@ -58,7 +58,7 @@ class VectorCanvas(Canvas):
         return self.pieces.setdefault(piece, len(self.pieces))
 
     def finish(self) -> int:
-        """The number of the picture that was drawn. The next one starts blank."""
+        """Return the piece number of the picture just drawn, and start a blank one."""
         picture, self._group = self._number(tuple(self._group)), []
         return picture
 
@@ -113,5 +113,5 @@ class VectorCanvas(Canvas):
             font_size=style.size,
             font_weight="bold" if style.bold else None,
             text_anchor=_ANCHORS[style.anchor],
-            data_room=style.room if style.room < WIDTH else None,  # Only a browser can measure it.
+            data_room=style.room if style.room < WIDTH else None,  # The browser fits the text.
         )

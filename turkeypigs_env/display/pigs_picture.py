@@ -37,7 +37,7 @@ _PLAYERS_TOP, _PLAYERS_HEIGHT, _GAP = 254, 286, 8
 
 
 def _texture(c: Canvas, material: int, part: int) -> None:
-    """Stalks, planks or bricks, within a tile whose foot is at the origin."""
+    """Draw stalks, planks or bricks on a tile whose bottom edge is centred on the origin."""
 
     def reach(y: float) -> float:
         return 25 * (1 + y / _TILE_HEIGHT) - 1 if part == ROOF else _TILE_WIDTH / 2 - 1
@@ -191,7 +191,7 @@ def _spinner(c: Canvas, spin: list[int] | None) -> None:
 
 
 def _village(c: Canvas, owned: list[Record], width: float, height: float) -> None:
-    """All of a seat's houses, on as many streets as lets them be largest."""
+    """Draw a seat's houses, in the number of rows that lets them be largest."""
     tallest = max(map(houses.height, owned)) * _TILE_HEIGHT + 24
 
     def scale_for(streets: int) -> float:

@@ -69,7 +69,7 @@ def _rerolled(keep: int) -> list[str]:
 
 
 def action_name(action: int, g: Record = None, names: Names = None) -> str:
-    """In words, dice and houses count from 1."""
+    """Describe an action in words, numbering dice and houses from 1."""
     if action == 0:
         return "reroll all dice"
     if action < NUM_KEEPS:
@@ -121,7 +121,7 @@ def commands(g: Record, action: int) -> list[str]:
 
 
 def _reroll_examples(g: Record) -> list[tuple[str, str]]:
-    """Both ways to type a reroll, with examples that these dice allow."""
+    """Return menu rows for both ways to type a reroll, with examples that suit these dice."""
     free = [die for die in range(NUM_DICE) if g.dice[die] != WOLF_FACE]
     face = max(g.dice[free], key=lambda face: g.showing[face])
     kept = [FACES[face]] * min(g.showing[face], len(free) - 1, 2)
@@ -170,7 +170,7 @@ def narrate(g: Record, events: Sequence[list[int]], names: Names = None) -> list
 
 
 def recent_events(g: Record) -> list[list[int]]:
-    """This turn so far, and how the last one ended."""
+    """Return the events of this turn so far, preceded by those that ended the previous turn."""
 
     def is_anothers_roll(event: list[int]) -> bool:
         return bool(event[0] == ROLLED and event[1] != g.to_act)

@@ -1,4 +1,4 @@
-"""Pictures as pixels, drawn at twice the size for smooth edges. This needs the extra `render`."""
+"""Bitmaps and GIFs, drawn at twice the size for smooth edges. This needs the extra `render`."""
 
 import contextlib
 import io

@@ -1,4 +1,4 @@
-"""Words for a game that has none of its own: numbered actions, and each seat's points."""
+"""Fallback text for a game that has no text module: numbered actions, and each seat's points."""
 
 from collections.abc import Sequence
 

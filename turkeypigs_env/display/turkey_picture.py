@@ -106,7 +106,7 @@ def _coop(c: Canvas, g: Record, coop: int) -> None:
 
 
 def _shows_reveal(g: Record) -> bool:
-    """Until a new diet is named; after that it could pass for the coming one."""
+    """Whether to draw the last reveal. After a new diet is named, it would look like the next."""
     return bool(g.diet == NOTHING or g.phase == PICK)
 
 

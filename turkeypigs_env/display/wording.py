@@ -1,4 +1,4 @@
-"""Words that the text and pictures of all games share."""
+"""Text helpers that all games share."""
 
 from collections.abc import Callable, Sequence
 
@@ -16,7 +16,7 @@ def seat_names(g: Record, names: Names) -> Sequence[str]:
 
 
 def player_names(players: Names) -> list[str] | None:
-    """Short enough for a sentence, and told apart by their seats."""
+    """Return the players' names, shortened, made printable and prefixed with their seats."""
     if players is None:
         return None
     cut = (
@@ -31,7 +31,7 @@ def plural(count: int, noun: str) -> str:
 
 
 def duration(seconds: float, microseconds: str = "us") -> str:
-    """The default unit is in ASCII, as some terminals have no µ."""
+    """Format a duration. Microseconds are "us" by default, as some terminals cannot show µ."""
     if seconds >= 1e-3:
         return f"{seconds * 1e3:,.1f} ms"
     return f"{seconds * 1e6:.1f} {microseconds}" if seconds else "-"
@@ -53,14 +53,14 @@ def result_sentence(g: Record, names: Sequence[str]) -> str:
 
 
 def latest_events(g: Record, opens: Callable[[list[int]], bool]) -> list[list[int]]:
-    """The events from the last one that `opens` a stretch of play."""
+    """Return the events from the last one for which `opens` is true, or else all that are kept."""
     events = events_since(g, 0)
     openings = [index for index, event in enumerate(events) if opens(event)]
     return events[openings[-1] if openings else 0 :]
 
 
 def columns(rows: Sequence[Sequence[object]]) -> list[str]:
-    """Aligned lines: the first and last column to the left, the others to the right."""
+    """Format rows as lines, with the first and last columns aligned left and the others right."""
     cells = [[str(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     return [

@@ -1,4 +1,4 @@
-"""What a game is: rules, observations and positions. It knows no player and no RL library."""
+"""The games' rules, observations and positions. Nothing here imports a player or an RL library."""
 
 from turkeypigs_env.games import pigs, turkey
 from turkeypigs_env.games.game import Game
@@ -8,7 +8,7 @@ GAMES = {game.name: game for game in (turkey.GAME, pigs.GAME)}
 
 
 def games_by_name() -> dict[str, Game]:
-    """Each game goes by its name, and by that of its folder."""
+    """Map each game's name, and also the name of its folder, to the game."""
     return {game.package.rpartition(".")[2]: game for game in GAMES.values()} | GAMES
 
 

@@ -32,7 +32,7 @@ def draw(g: Record, stream: int) -> np.uint64:
 
 @inline
 def draw_at(stream: np.uint64, place: int) -> np.uint64:
-    """The bits that a stream would give after so many steps."""
+    """Return the bits that a stream would give on draw number `place`, without advancing it."""
     return scramble(np.add(stream, np.multiply(np.uint64(place), _STEP)))
 
 
@@ -56,7 +56,7 @@ def open_streams(g: Record) -> None:
 
 @inline
 def shuffle(g: Record, items: Array, count: int) -> None:
-    """Shuffle the first `count` items with the game's own chance."""
+    """Shuffle the first `count` items, drawing from the game's CHANCE stream."""
     for last in range(count - 1, 0, -1):
         other = below(draw(g, CHANCE), last + 1)
         items[last], items[other] = items[other], items[last]
@@ -64,7 +64,7 @@ def shuffle(g: Record, items: Array, count: int) -> None:
 
 @inline
 def bring_to_top(items: Array, count: int, item: int) -> None:
-    """Swap such an item into the last of `count` places. One of them must hold it."""
+    """Swap `item` into `items[count - 1]`. It must be among the first `count` items."""
     place = count - 1
     while items[place] != item:
         place -= 1
@@ -73,7 +73,7 @@ def bring_to_top(items: Array, count: int, item: int) -> None:
 
 @inline
 def pick_legal(mask: Array, bits: np.uint64) -> int:
-    """One of the actions in a record's mask, all equally likely. It must allow some."""
+    """Pick uniformly among the actions that a record's mask allows. There must be at least one."""
     return find_flag(mask, below(bits, count_flags(mask)))
 
 

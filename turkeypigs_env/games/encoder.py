@@ -23,7 +23,7 @@ from turkeypigs_env.jit import Array, Record, atomic_kernel, fill, inline, jit, 
 from turkeypigs_env.jit.intrinsics import copier, prefetcher
 from turkeypigs_env.support import checks
 
-LOOK_AHEAD = 2  # In a big batch, a game has left the cache by its next move.
+LOOK_AHEAD = 2  # Prefetch this far ahead, as a big batch does not fit in the CPU's cache.
 _prefetch_events = prefetcher([0, 2 * EVENT_WIDTH - 1])
 FLAT, MOVES, COMPACT = "flat", "moves", "compact"
 _NO_LOOKUP = np.zeros(0)
@@ -32,7 +32,7 @@ _NO_LOOKUP = np.zeros(0)
 class ModeKernels:
     """The compiled entry points of one mode.
 
-    `write(g, seat, table, row)` makes an observation, with the help of the mode's own table.
+    `write(g, seat, lookup, row)` writes one observation into `row`, using the mode's lookup array.
     """
 
     def __init__(
@@ -84,7 +84,7 @@ class ModeKernels:
             truncated: Array,
             replaced: Array,
         ) -> None:
-            """A game that ends is dealt anew, if `finished` has room for its last state."""
+            """Step each game. If `finished` has room, a game that ends is saved and reset."""
             for index in range(first, last):
                 prefetch(games[min(index + 2 * LOOK_AHEAD, last - 1)])
                 soon = games[min(index + LOOK_AHEAD, last - 1)]
@@ -126,7 +126,7 @@ class MoveWriter:
         @kernel
         @namespace
         def convert_to_moves(games: Array, flat: Array, probs: Array, rows: Array) -> int:
-            """Return the first row that shows no game, if any does."""
+            """Return the first row that is not a valid observation, or else ALL_DETERMINIZED."""
             g = games[0]
             for row in range(len(rows)):
                 if as_count(flat[row, shows_over], 1):
@@ -153,18 +153,18 @@ class Encoder:
 
     @cached_property
     def lookup(self) -> Array:
-        """What the mode's kernels look facts up in."""
+        """The precomputed array that this mode's kernels read, which is empty if they need none."""
         return _NO_LOOKUP
 
     def empty(self, count: int) -> tuple[Array, Array]:
-        """Room for so many observations and masks."""
+        """Allocate uninitialised arrays for `count` observations and masks."""
         return (
             np.empty((count, self._size), self._dtype),
             np.empty((count, self._num_actions), np.int8),
         )
 
     def observe_one(self, games: Array, seat: int) -> dict[str, Array]:
-        """A seat of the first game, in PettingZoo's form."""
+        """Return one seat's observation of `games[0]`, as PettingZoo's dict."""
         observation = np.empty(self._size, self._dtype)
         mask = np.empty(self._num_actions, np.int8)
         self.kernels.observe_one(games, seat, self.lookup, observation, mask)
@@ -177,13 +177,13 @@ class Encoder:
         return observations, masks
 
     def observe_all(self, games: Array, num_players: int) -> Array:
-        """Observations by game and seat."""
+        """Return every seat's observation, indexed by game and then by seat."""
         shape = (len(games), num_players)
         observations, _ = self.observe(games, *np.indices(shape).reshape(2, -1))
         return observations.reshape(*shape, self.layout.size)
 
     def convert(self, blank_game: Array, flat: Array) -> Array:
-        """This mode, from a checked batch of flat observations. `blank_game` holds the options."""
+        """Convert checked flat observations to this mode. `blank_game` holds the options."""
         return flat
 
     def global_state(self, games: Array) -> Array:
@@ -217,7 +217,7 @@ class CompactEncoder(Encoder):
         observations, _ = self.empty(len(flat))
         for part in self.layout.parts:
             numbers, at = seen[part.name], self.layout.slices[part.name]
-            if numbers.shape[1:] != part.shape:  # It is one-hot.
+            if numbers.shape[1:] != part.shape:  # The flat part is one-hot.
                 numbers = numbers @ np.arange(1, numbers.shape[-1] + 1)
             capped = np.minimum(np.rint(numbers), part.high)
             observations[:, at] = capped.reshape(len(flat), at.stop - at.start)
@@ -237,7 +237,7 @@ def _without_lookup(
 
 @cache
 def encoders_of(game: Game) -> dict[str, Encoder]:
-    """One for each mode that the game has."""
+    """Return an encoder for each observation mode that the game has."""
     write = _without_lookup(game, FLAT, game.observer.observe)
     encoders = {FLAT: Encoder(game, FLAT, game.observation, write)}
     if game.moves:

@@ -40,7 +40,7 @@ class GameResult:
 
 
 def as_events(game: Game, rows: Sequence[list[int]], num_players: int) -> list[Event]:
-    """From the rows that the rules noted."""
+    """Convert event rows, as the rules record them, into dictionaries."""
     if game.events is None:
         return []
     describe = game.events.describe_event
@@ -48,7 +48,7 @@ def as_events(game: Game, rows: Sequence[list[int]], num_players: int) -> list[E
 
 
 class EventLog:
-    """All of one game's events. A record keeps only the latest, so this plays a copy along."""
+    """One game's full event history. A record keeps only recent events, so this replays a copy."""
 
     def __init__(self, setup: Setup, first_record: Array) -> None:
         self.first_record, self._setup = first_record, setup
@@ -56,7 +56,7 @@ class EventLog:
         self._rows = events_since(self._games[0], 0)
 
     def events(self, actions: Sequence[int]) -> list[Event]:
-        """`actions` are all of the game's so far. Only those since the last call are played."""
+        """Return all events, given all actions so far. Only the new actions are replayed."""
         setup, g = self._setup, self._games[0]
         rewards = np.empty(setup.num_players)
         for action in actions[self._played :]:

@@ -43,7 +43,7 @@ class Game:
     name: str
     title: str
     version: int
-    package: str  # Holds all of the game's files, and this object as `GAME`.
+    package: str  # The package that holds the game's modules, and this object as `GAME`.
     state: StateModule
     rules: RulesModule
     observer: ObservationModule

@@ -41,14 +41,14 @@ from turkeypigs_env.jit.intrinsics import count_flags, prefetcher
 
 ALL_LEGAL = ALL_DETERMINIZED = ILLEGAL = -1
 ENDED = -2
-_MASKS_AHEAD = 16  # Masks are read so fast that they must be asked for this many games early.
-CHANCE_NODE, TERMINAL, IMPOSSIBLE = -1, -2, -3  # In place of a seat to act.
+_MASKS_AHEAD = 16  # Reading a mask is quick, so masks are prefetched this many games ahead.
+CHANCE_NODE, TERMINAL, IMPOSSIBLE = -1, -2, -3  # These are returned in place of a seat to act.
 
 
 class Dealer:
-    """One game's compiled steps from decision to decision, with chance from a record's stream.
+    """Compiled steps that take a game from one decision to the next, resolving chance on the way.
 
-    The rules stop at each chance event, and are told what came up.
+    The rules pause at each chance event, and the dealer draws its outcome from the record's stream.
     """
 
     def __init__(
@@ -145,7 +145,7 @@ class Kernels:
         @inline
         @namespace
         def play(g: Record, action: int) -> None:
-            apply_action(g, action)  # As `advance`, less a layer that would slow compiling.
+            apply_action(g, action)  # Calling `advance` instead would make compiling slower.
             resolve_chance(g)
             mark_legal(g)
             g.decisions += 1
@@ -185,7 +185,7 @@ class Kernels:
         @kernel
         @namespace
         def first_illegal(games: Array, indices: Array, actions: Array, masked: bool) -> int:
-            """The first action outside the space or, if `masked`, outside its game's mask."""
+            """Return the first row whose action is out of range or, if `masked`, illegal."""
             for row in range(len(indices)):
                 prefetch_mask(games[indices[min(row + _MASKS_AHEAD, len(indices) - 1)]])
                 g, action = games[indices[row]], actions[row]
@@ -210,7 +210,7 @@ class Kernels:
         @kernel
         @namespace
         def pick_random(games: Array, stream: Array, actions: Array) -> None:
-            """A legal action for each game. `stream` holds one, and is moved on."""
+            """Pick a legal action for each game, and advance the random stream `stream[0]`."""
             stream[0] = draw_at(stream[0], 1)
             for index in range(len(games)):
                 prefetch_mask(games[min(index + _MASKS_AHEAD, len(games) - 1)])
@@ -231,7 +231,7 @@ class Kernels:
         @kernel
         @namespace
         def determinize_each(games: Array, rows: Array, masks: Array, draws: Array) -> int:
-            """Return the first row that shows no decision that fits its mask, if any does."""
+            """Determinize each row. Return the first where seat 0 has no move in its mask."""
             for row in range(len(games)):
                 g = games[row]
                 g.streams[CHANCE] = draws[row]
@@ -249,7 +249,7 @@ class Kernels:
         @kernel
         @namespace
         def observe_again(games: Array, rows: Array, again: Array) -> None:
-            """What the state that each row shows looks like. Rows that show none are skipped."""
+            """Determinize each row and observe the result into `again`. Skip invalid rows."""
             for row in range(len(rows)):
                 if determinize(games[0], rows[row], 0):
                     mark_legal(games[0])
@@ -258,7 +258,7 @@ class Kernels:
         @kernel
         @namespace
         def sample_states(games: Array, rows: Array) -> int:
-            """Fill equal runs of `games` from each row. Return any row that shows no game."""
+            """Fill `games` with equally many samples per row. Return the first invalid row."""
             for index in range(len(games)):
                 g, row = games[index], index * len(rows) // len(games)
                 open_streams(g)
@@ -272,13 +272,13 @@ class Kernels:
         @kernel
         @namespace
         def redraw_chance(games: Array) -> None:
-            """Give games another future, from their streams of episodes."""
+            """Reseed each game from its EPISODES stream, and reshuffle its hidden pieces."""
             for index in range(len(games)):
                 open_streams(games[index])
                 if games[index].ending == PLAYING:
                     reshuffle_hidden(games[index])
 
-        self.play, self.new_episode = play, new_episode  # For other kernels, not for Python.
+        self.play, self.new_episode = play, new_episode  # Only kernels should call these two.
         self.deal, self.prepare, self.collect = deal, prepare, collect
         self.move_one, self.move, self.first_illegal = move_one, move, first_illegal
         self.global_state, self.pick_random = global_state, pick_random

@@ -1,4 +1,4 @@
-"""Named parts of a flat vector, and reading them back."""
+"""Layouts, which divide a flat vector into named parts, and helpers that decode those parts."""
 
 import math
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ BYTE = 255  # The cap on a count that one byte holds.
 
 @dataclass(frozen=True)
 class Part:
-    """One slice. It stores values from `low` to `high`, each divided by `unit`."""
+    """A named slice of a vector. It stores values from `low` to `high`, each divided by `unit`."""
 
     name: str
     shape: tuple[int, ...]
@@ -23,16 +23,16 @@ class Part:
     high: float = 1
     low: float = 0
     unit: float = 1
-    is_points: bool = False  # Then it is also multiplied by the record's `point_scale`.
+    is_points: bool = False  # If true, values are also multiplied by the record's `point_scale`.
 
 
 def up_to(high: float, unit: float) -> dict[str, Any]:
-    """A `Part`'s range, for a count."""
+    """Return the `Part` keywords for a count from 0 to `high`."""
     return {"high": high, "unit": unit}
 
 
 def lead(limit: float, unit: float) -> dict[str, Any]:
-    """A `Part`'s range, for a difference."""
+    """Return the `Part` keywords for a difference from `-limit` to `limit`."""
     return {"low": -limit, "high": limit, "unit": unit}
 
 
@@ -53,11 +53,11 @@ class Layout:
         self.view, self.blank = record_view(fields), record_view(fields, zeroed=True)
 
     def span(self, parts: Sequence[Part]) -> slice:
-        """Where a run of neighbouring parts lies."""
+        """Return the slice that covers these consecutive parts."""
         return slice(self.slices[parts[0].name].start, self.slices[parts[-1].name].stop)
 
     def split(self, vectors: Array) -> dict[str, Array]:
-        """Each part of one vector or a batch, in its own shape and with its unit undone."""
+        """Split one vector or a batch into its parts, each reshaped and multiplied by its unit."""
         batch_shape = vectors.shape[:-1]
         return {
             part.name: (vectors[..., self.slices[part.name]] * part.unit).reshape(

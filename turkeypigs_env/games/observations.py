@@ -1,4 +1,4 @@
-"""Observations that users hand back: checking them, naming their parts, and determinizing."""
+"""Check, split, convert and determinize the observations that users pass in."""
 
 import functools
 from collections.abc import Mapping
@@ -17,13 +17,13 @@ from turkeypigs_env.jit import Array
 from turkeypigs_env.support import checks, machine
 
 ObservationLike: TypeAlias = ArrayLike | Mapping[str, ArrayLike]
-_SCALE_THAT_FITS = 2.0**-10  # With it, the points of any scoring lie within the bounds.
-ROUNDING = 0.01  # Of an observation that was stored with fewer digits.
+_SCALE_THAT_FITS = 2.0**-10  # At this `point_scale`, no scoring's points are clipped.
+ROUNDING = 0.01  # The tolerance for observations that were stored at a lower precision.
 _OTHER_SCORING = "are not those of this scoring; give the options of the game that it came from"
 
 
 def check_observations(game: Game, observations: ObservationLike, mode: str = FLAT) -> Array:
-    """One observation or a batch as contiguous float32, safe for compiled code."""
+    """Check one observation or a batch, and return contiguous float32 that kernels can read."""
     if isinstance(observations, Mapping) and "observation" in observations:
         observations = observations["observation"]
     layout = get_encoder(game, mode, "mode").layout
@@ -44,7 +44,7 @@ def check_observations(game: Game, observations: ObservationLike, mode: str = FL
 
 
 def observed_again(setup: Setup, rows: Array) -> Array:
-    """Checked flat observations as these rules would give them. NaN where no game is in play."""
+    """Recompute checked flat observations under `setup`. Rows with no game in play become NaN."""
     again = np.full_like(rows, np.nan)
     setup.game.kernels.observe_again(setup.blank(1), rows, again)
     return again
@@ -58,7 +58,7 @@ def shows_the_end(game: Game, rows: Array) -> Array:
 
 
 def _under_other_scoring(setup: Setup, rows: Array) -> Array:
-    """An observation does not name its scoring, but its points follow from its cards."""
+    """Mark the points that differ from what the observed cards earn under this setup's scoring."""
     holds_points = setup.game.observation.holds_points
     if not holds_points.any():
         return np.zeros(rows.shape, bool)
@@ -71,7 +71,7 @@ def check_scoring(setup: Setup, rows: Array) -> None:
 
 
 def convert(setup: Setup, encoder: Encoder, rows: Array) -> Array:
-    """A checked batch of flat observations in the encoder's mode."""
+    """Convert a checked batch of flat observations to the encoder's mode."""
     if encoder.mode == FLAT:
         return rows
     if encoder.layout.holds_points.any():
@@ -136,7 +136,7 @@ def observation_parts(
 
 
 class _PartsWithoutPoints(dict[str, Array]):
-    """A bot that reads only the cards works under any scoring."""
+    """Parts that omit the points, so that a bot that never reads them works under any scoring."""
 
     def __missing__(self, name: str) -> Array:
         if any(name in game.observation.slices for game in GAMES.values()):
@@ -145,7 +145,7 @@ class _PartsWithoutPoints(dict[str, Array]):
 
 
 def _has_default_points(game: Game, rows: Array) -> bool:
-    # A finished game is read as if a round began. There, an eliminated seat shows no points.
+    # Read a finished game as the start of a round, and ignore the 0 points of eliminated seats.
     is_over, phase = shows_the_end(game, rows), game.observation.slices["phase"]
     rows[is_over, phase] = np.arange(phase.stop - phase.start) == 0
     is_eliminated = is_over[:, None] & (rows == 0)
@@ -158,13 +158,13 @@ def _default_setup(game: Game) -> Setup:
 
 
 def _true_points(setup: Setup, observations: Array) -> dict[str, Array]:
-    """The parts that hold points, in those of the setup's own scoring."""
+    """Return the parts that hold points, converted back to the points of the setup's scoring."""
     layout, rows = setup.encoder.layout, np.atleast_2d(observations).copy()
     names = [part.name for part in layout.parts if part.is_points]
     if not names:
         return {}
     games = setup.blank(1)
-    if setup.encoder.mode != FLAT:  # It cannot be determinized, so its caps stay.
+    if setup.encoder.mode != FLAT:  # Only flat rows can be determinized to undo clipping.
         parts = layout.split(observations / np.float32(games[0].point_scale))
         return {name: parts[name].round(3) for name in names}
     check_scoring(setup, rows)
@@ -212,7 +212,7 @@ def convert_observation(
 
 
 def determinize(setup: Setup, observation: ObservationLike, seed: int | None, seat: int) -> Array:
-    """An array of one state that looks like the observation from `seat`."""
+    """Sample a state that gives this observation from `seat`. Return it in an array of one."""
     row = check_observations(setup.game, observation)
     if row.ndim != 1:
         raise ValueError(f"give one observation, not a batch of {len(row)}")
@@ -225,7 +225,7 @@ def determinize(setup: Setup, observation: ObservationLike, seed: int | None, se
             raise ValueError(f"the observation shows no game of {setup.game.name} that is in play")
         return games
 
-    games = seen_from(0)  # Every table has that seat, and this tells how many it has.
+    games = seen_from(0)  # Seat 0 always exists, and the result gives the number of players.
     seat = checks.integer(seat, "seat", 0, int(games[0].num_players) - 1)
     return seen_from(seat) if seat else games
 

@@ -12,7 +12,7 @@ from turkeypigs_env.jit import Array, Record
 class StateModule(Protocol):
     MIN_SEATS: int
     NUM_ACTIONS: int  # The last one is "wait".
-    NUM_OUTCOMES: int  # Of the chance event that has the most.
+    NUM_OUTCOMES: int  # The most outcomes that any chance event has.
     STATE: np.dtype[Any]  # From `record.state_dtype`.
 
     @property
@@ -20,7 +20,7 @@ class StateModule(Protocol):
 
 
 class RulesModule(Protocol):
-    """Compiled, apart from `max_decisions`. The rules never draw chance.
+    """The rules, which never draw random numbers. All but `max_decisions` are compiled.
 
     `set_up`, `apply_action` and `apply_outcome` each play on to the next decision, the next chance
     event or the end. While `g.chance_event` is set, only an outcome can come next.
@@ -32,18 +32,18 @@ class RulesModule(Protocol):
         """Play a legal action for the seat to act."""
 
     def outcome_probabilities(self, g: Record, probs: Array) -> None:
-        """Fill in the chance of each outcome of the waiting event, as the players know it."""
+        """Fill in each outcome's probability for the pending event, given public information."""
 
     def apply_outcome(self, g: Record, outcome: int) -> None:
-        """Play an outcome whose odds are above 0.
+        """Play an outcome whose probability is above 0.
 
-        A given card or tile is pulled from its pile, so shuffle before drawing from that again.
+        Forcing a card or tile reorders its pile, so shuffle the pile before drawing from it again.
         """
 
     def mark_legal(self, g: Record) -> None: ...
 
     def is_deciding(self, g: Record, seat: int) -> bool:
-        """Several seats may be, when moves are made at once. They share one mask."""
+        """Whether the seat has a move to make. Seats that move simultaneously share one mask."""
 
     def refresh(self, g: Record) -> None:
         """Work out the derived fields of a state that was set from outside."""
@@ -52,7 +52,7 @@ class RulesModule(Protocol):
 
 
 class ObservationModule(Protocol):
-    """Compiled."""
+    """The observation mode "flat", the hidden information, and determinizing, all compiled."""
 
     OBSERVATION: Layout
     SECRETS: Layout
@@ -62,7 +62,7 @@ class ObservationModule(Protocol):
     def expose_secrets(self, g: Record, row: Array) -> None: ...
 
     def determinize(self, g: Record, row: Array, me: int) -> bool:
-        """Make `g` look like `row` from seat `me`, drawing what is hidden. False if none can."""
+        """Sample into `g` a state that seat `me` would see as `row`. Return False if impossible."""
 
 
 class MovesModule(Protocol):
@@ -71,29 +71,29 @@ class MovesModule(Protocol):
     MOVES: Layout
 
     def probs(self) -> Array:
-        """A table for `describe`, which is made on first use."""
+        """Return the lookup array for `describe`, which is built on first use."""
 
     def describe(self, g: Record, me: int, probs: Array, row: Array) -> None:
-        """Compiled. Write public facts, uncapped and not yet divided by their units."""
+        """Write the public features, before clipping and division by units. This is compiled."""
 
 
 class CompactModule(Protocol):
-    """The observation mode "compact". Each part has a namesake in the flat one, or is
-    `num_players`. Where that is one-hot, this has the place of its 1, from 1, or else 0."""
+    """The observation mode "compact". Each part but `num_players` has a flat part of the same name.
+    A one-hot flat part becomes the position of its 1, counted from 1, or 0 if it is all zeros."""
 
     COMPACT: Layout
 
     def observe_compact(self, g: Record, me: int, row: Array) -> None:
-        """Compiled."""
+        """Write seat `me`'s observation into `row`. This is compiled."""
 
 
 class EventsModule(Protocol):
     def describe_event(self, event: list[int], num_players: int) -> dict[str, Any]:
-        """A row that the rules noted, as new JSON data with a `type`."""
+        """Convert a recorded event row into new JSON data with a `type` field."""
 
 
 class PositionModule(Protocol):
-    BY_SEAT: str  # A field with one entry for each seat.
+    BY_SEAT: str  # The name of a position field that has one entry for each seat.
 
     def snapshot(self, g: Record) -> dict[str, Any]: ...
 
@@ -104,7 +104,7 @@ class OptionsModule(Protocol):
     DEFAULTS: dict[str, Any]
 
     def check_options(self, options: Mapping[str, Any]) -> dict[str, Any]:
-        """Return the options in full, in one form for each meaning."""
+        """Check the options, and return all of them in a canonical form."""
 
     def store_options(self, g: Record, options: Mapping[str, Any]) -> None: ...
 
@@ -113,12 +113,12 @@ class OptionsModule(Protocol):
 
 
 class DrawsModule(Protocol):
-    """Compiled. Draws outcomes at the rules' odds, faster than by listing them."""
+    """Compiled sampling that follows `outcome_probabilities`, but is faster than calling it."""
 
     def shuffle_hidden(self, g: Record) -> None:
         """Put the face-down pieces of a game that was just set up in a random order."""
 
     def reshuffle_hidden(self, g: Record) -> None:
-        """The same for a game in play, which keeps what is face up."""
+        """Shuffle the face-down pieces of a game in play, leaving the face-up ones in place."""
 
     def draw_outcome(self, g: Record) -> int: ...

@@ -1,4 +1,4 @@
-"""What the state record of every game has in common."""
+"""The fields that every game's state record has, and helpers for seats, events and rewards."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -19,11 +19,11 @@ _CACHE_LINE, _HEAD = 64, 48
 
 # These come first, so that shared compiled helpers find them at the same place in every game.
 _COMMON_FIELDS = [
-    ("events", np.int8, (EVENTS_KEPT, EVENT_WIDTH)),  # A ring of public events, for telling.
+    ("events", np.int8, (EVENTS_KEPT, EVENT_WIDTH)),  # A ring buffer of recent public events.
     ("num_players", np.int64),
     ("to_act", np.int64),  # The seat with the decision.
     ("phase", np.int64),
-    ("decisions", np.int64),  # Made in this episode.
+    ("decisions", np.int64),  # The number of decisions made in this episode.
     ("event_count", np.int64),
     ("points", np.int32, MAX_SEATS),  # Each seat's own points; the final scores once over.
     ("won", np.int8, MAX_SEATS),
@@ -33,17 +33,17 @@ _COMMON_FIELDS = [
     ("paid", np.float64, MAX_SEATS),  # The return that each seat has been given so far.
     ("ending", np.int64),  # PLAYING, FINISHED or TRUNCATED.
     ("chance_event", np.int8),  # The kind of event that play is waiting for, or NO_CHANCE.
-    ("chance_subject", np.int8),  # What it concerns, such as the dice that are kept.
+    ("chance_subject", np.int8),  # What that event concerns, such as the dice that are kept.
 ]
 
 
 def state_dtype(num_actions: int, fields: list[Any]) -> np.dtype[Any]:
-    """A game's record: the common fields, the acting seat's action mask, then its own."""
+    """Return a game's dtype: the common fields, the acting seat's action mask, then `fields`."""
     return record_dtype([*_COMMON_FIELDS, ("legal", np.int8, num_actions), *fields])
 
 
 def _in_each_line(first: int, last: int) -> list[int]:
-    """Offsets that meet every cache line of these bytes, wherever in a line the record starts."""
+    """Return offsets that touch every cache line of a byte range, however the record is aligned."""
     return [*range(first, last, _CACHE_LINE), last]
 
 
@@ -52,9 +52,9 @@ def _offset(state: np.dtype[Any], name: str) -> int:
 
 
 def busy_offsets(state: np.dtype[Any]) -> list[int]:
-    """For the bytes that most moves use: all but the events, and of long rows only the heads."""
+    """Return the offsets to prefetch for a move: all but the events and the tails of long rows."""
     heads, end = list[int](), state.itemsize
-    for name in reversed(state.names or ()):  # Such rows belong at the end of a record.
+    for name in reversed(state.names or ()):  # Fields with long rows must come last in a record.
         if state[name].ndim < 2 or (row := state[name].itemsize // state[name].shape[0]) <= _HEAD:
             break
         heads += range(_offset(state, name), end, row)
@@ -64,7 +64,7 @@ def busy_offsets(state: np.dtype[Any]) -> list[int]:
 
 
 def mask_offsets(state: np.dtype[Any]) -> list[int]:
-    """For the bytes that tell the legal actions."""
+    """Return the offsets to prefetch before reading a game's legal actions."""
     last = _offset(state, "legal") + state["legal"].itemsize - 1
     return _in_each_line(_offset(state, "ending"), last)
 
@@ -104,7 +104,7 @@ def note(g: Record, kind: int, details: tuple[int, ...]) -> int:
 
 
 def events_between(ring: Array, first: int, last: int) -> list[list[int]]:
-    """The events numbered from `first` up to `last`, the newest, as far back as they are kept."""
+    """Return those of events `first` to `last - 1`, the newest, that the ring still holds."""
     count = min(last - first, EVENTS_KEPT)
     start = (last - count) % EVENTS_KEPT
     rows: list[list[int]] = ring[start : start + count].tolist()
@@ -112,7 +112,7 @@ def events_between(ring: Array, first: int, last: int) -> list[list[int]]:
 
 
 def events_since(g: Record, count: int) -> list[list[int]]:
-    """The events after the first `count`, as far back as they are kept."""
+    """Return the events after the first `count`, except any that the record has overwritten."""
     return events_between(g.events, max(count, 0), int(g.event_count))
 
 

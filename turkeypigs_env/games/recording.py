@@ -1,4 +1,4 @@
-"""A recorded game: where it began, the state of its dice, and the actions played."""
+"""A recorded game: its starting position, its random stream there, and the actions played."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -20,7 +20,7 @@ _START_OF_A_FILE = rb'\A(\xef\xbb\xbf)?\s*\{\s*"game":.*"position":.*"chance":.*
 
 @dataclass
 class Recording:
-    """Users get a `Replay`, which is this with the ways to show it."""
+    """The data of a recorded game. Users get the subclass `Replay`, which can also display it."""
 
     setup: Setup
     position: dict[str, Any]
@@ -87,7 +87,7 @@ class Recording:
             raise ValueError(f"actions[{index}]: {self.setup.why_illegal(g, action)}")
 
     def states(self) -> Iterator[Array]:
-        """The game before each action and after the last: one array of one record, moving on."""
+        """Yield the game before each action and after the last, as one record updated in place."""
         games, rewards = self._first_state(), np.empty(self.setup.num_players)
         yield games
         for index, action in enumerate(self.actions):
@@ -103,7 +103,7 @@ class Recording:
         return games
 
     def _after(self, actions: Array) -> tuple[Array, int]:
-        """Play these in one compiled call. Also return how many came before an illegal one."""
+        """Play the actions in one kernel call. Also return how many preceded any illegal one."""
         games, replaced = self._first_state(), np.empty(len(actions), bool)
         no_log = np.zeros((0, 0), np.int8)
         self.setup.game.kernels.move(games, np.zeros_like(actions), actions, replaced, no_log)
@@ -111,7 +111,7 @@ class Recording:
         return games, min(int(replaced.argmax()), made) if replaced.any() else made
 
     def scenes(self) -> Iterator[tuple[Record, list[list[int]]]]:
-        """The start, and the state after each action that showed something, with its events."""
+        """Yield (state, new events) at the start, at the end, and whenever there are events."""
         told = 0
         for index, games in enumerate(self.states()):
             if index == 0 or games[0].event_count > told or games[0].ending != PLAYING:

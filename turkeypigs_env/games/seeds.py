@@ -10,7 +10,7 @@ from turkeypigs_env.games.chance import EPISODES, scramble
 from turkeypigs_env.jit import Array
 from turkeypigs_env.support import checks
 
-BatchSeed: TypeAlias = int | Sequence[int | None] | Array | None  # One, or one for each game.
+BatchSeed: TypeAlias = int | Sequence[int | None] | Array | None  # One seed, or one per game.
 
 
 def check_seed(seed: Any) -> int | None:
@@ -18,20 +18,20 @@ def check_seed(seed: Any) -> int | None:
 
 
 def expand(seed: int | list[int] | None, count: int) -> Array:
-    """Many seeds from one, unrelated to those of any other seed."""
+    """Expand a seed into `count` seeds, which are unrelated to those of any other seed."""
     return np.random.SeedSequence(seed).generate_state(count, np.uint64)
 
 
 def sequence_for(purpose: str, seed: int, number: int = 0) -> np.random.SeedSequence:
-    """Chance of its own for each purpose, and for each numbered use of it.
+    """Return a seed sequence that is independent for each purpose and each `number`.
 
-    A list such as `[seed, 1]` would not do, as NumPy reads some larger seed as the same list.
+    Seeding with a list such as `[seed, 1]` would collide, as NumPy splits large seeds into lists.
     """
     return np.random.SeedSequence(seed, spawn_key=(number, zlib.crc32(purpose.encode())))
 
 
 def derive(purpose: str, seed: int, count: int, number: int = 0) -> Array:
-    """Many seeds for one purpose."""
+    """Derive `count` seeds for one purpose."""
     return sequence_for(purpose, seed, number).generate_state(count, np.uint64)
 
 
@@ -50,17 +50,17 @@ def streams_of(seeds: Array) -> Array:
 
 
 def one_stream(seed: Any) -> Array:
-    """The stream of episodes for one game, as an array of one."""
+    """Return the EPISODES stream for one game, in an array of length 1."""
     return streams_of(np.array([_as_64_bits(seed)], np.uint64))
 
 
 def action_stream(games: Array) -> Array:
-    """For a batch's random actions, as an array of one. No game draws the same bits."""
+    """Return a stream for a batch's random actions, in an array of one. No game shares it."""
     return expand(int(games["streams"][0, EPISODES]), 1)
 
 
 def batch_streams(seed: Any, count: int) -> Array:
-    """A stream of episodes for each game, from a list of seeds, one integer or None."""
+    """Return an EPISODES stream for each game, given a list of seeds, one integer or None."""
     if seed is None or checks.is_integer(seed):
         return streams_of(expand(check_seed(seed), count))
     seeds = checks.items(seed, "seed, unless it is one integer,", count)
@@ -68,15 +68,15 @@ def batch_streams(seed: Any, count: int) -> Array:
 
 
 def imagined_streams(seed: Any, count: int, forks: int = 0) -> Array:
-    """For a planner's games, which must not share the future of real ones of the same seed.
+    """Return streams for a planner's games, which must differ from real games with the same seed.
 
-    Nor that of the games that they were forked from, so `forks` counts the forks that led here.
+    They must also differ from the games that they were forked from, so `forks` is the fork depth.
     """
     return streams_of(batch_streams(seed, count) ^ derive("imagined games", 0, 1, forks))
 
 
 def asked_streams(seed: Any, count: int) -> Array | None:
-    """Like `batch_streams`, but None where no seed is given. In a list, such games are masked."""
+    """Like `batch_streams`, but return None if no seed is given, and mask a list's None entries."""
     if seed is None:
         return None
     streams = batch_streams(seed, count)

@@ -1,4 +1,4 @@
-"""A game with its player count and options checked: the source of every state record."""
+"""`Setup`, which checks options and creates state records, and loaders for rules and positions."""
 
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
@@ -19,7 +19,7 @@ RULES_FORMAT = 0
 
 
 def as_bytes(games: Array) -> Array:
-    """Records as rows of bytes, which NumPy copies far faster than field by field."""
+    """View records as rows of bytes, which NumPy copies far faster than field by field."""
     return games.view(np.uint8).reshape(len(games), games.dtype.itemsize)
 
 
@@ -32,7 +32,7 @@ class Setup:
         keywords: Iterable[str] = (),
         observation: str = FLAT,
     ) -> None:
-        """`options` may hold num_players. `keywords` are the caller's others, for its errors."""
+        """`options` may hold num_players. Errors list `keywords` as the caller's other keywords."""
         self.game = get_game(game) if not isinstance(game, Game) else game
         defaults = self.game.options.DEFAULTS
         checks.mapping(
@@ -60,7 +60,7 @@ class Setup:
         reward: str = "win",
         observation: str = FLAT,
     ) -> "Setup":
-        """From the arguments of a public function, whose `**options` catch any misspelt keyword."""
+        """Build from a public function's arguments, rejecting misspelt keywords in `options`."""
         keywords = checks.keywords_of(function)
         return cls(game, {"num_players": num_players, **options}, reward, keywords, observation)
 
@@ -69,11 +69,11 @@ class Setup:
 
     @property
     def keywords(self) -> dict[str, Any]:
-        """What makes the same game through any constructor."""
+        """The keywords that recreate this game in any constructor."""
         return {"num_players": self.num_players, **self.options}
 
     def blank(self, count: int) -> Array:
-        """Records that hold the options, and no game yet."""
+        """Return `count` records that hold the options, but have not been dealt."""
         return self.from_bytes(np.repeat(as_bytes(self._template), count, axis=0))
 
     def from_bytes(self, rows: Array) -> Array:
@@ -83,19 +83,19 @@ class Setup:
         return self.from_bytes(as_bytes(games).copy())
 
     def stack(self, states: Iterable[Array]) -> Array:
-        """Copies of an array of one record, as it moves on."""
+        """Collect one-record arrays, copying each at once because the iterator may reuse it."""
         raw = bytearray().join(games.tobytes() for games in states)
         return np.frombuffer(raw, self.game.state.STATE)
 
     def adopt(self, games: Array) -> Array:
-        """Records of an earlier layout, as a pickle holds them, in today's. New fields are 0."""
+        """Convert pickled records of an earlier dtype to the current one. New fields are 0."""
         adopted = self.blank(len(games))
         for field in games.dtype.names or ():
             adopted[field] = games[field]
         return adopted
 
     def deal(self, streams: Array, positions: list[Any] | None = None) -> Array:
-        """A new game for each stream of episodes, or the position given for it."""
+        """Deal a game for each EPISODES stream, or restore its position where one is given."""
         games = self.blank(len(streams))
         games["streams"][:, EPISODES] = streams
         self.game.kernels.deal(games, np.arange(len(games)))
@@ -159,7 +159,7 @@ def load_rules(path: files.PathLike, game: str) -> dict[str, Any]:
 
 
 def setup_for_position(game: str, position: dict[str, Any], options: dict[str, Any]) -> Setup:
-    """With as many players as the position seats, unless the options say otherwise."""
+    """Return a setup with the position's number of players, unless the options give another."""
     seats = position.get(get_game(game).position.BY_SEAT)
     return Setup(game, ({"num_players": len(seats)} if isinstance(seats, list) else {}) | options)
 

@@ -1,4 +1,4 @@
-"""The built-in players, as compiled code over state records. `policies` makes each a `Policy`."""
+"""The built-in players, as compiled code over state records. `policies` wraps them as policies."""
 
 from turkeypigs_env.games import pigs, turkey
 from turkeypigs_env.games.game import Game

@@ -1,4 +1,4 @@
-"""The compiled entry points that seat players at many games, and make the built-in ones' moves.
+"""Compiled entry points that assign players to seats, and run the built-in players on a batch.
 
 Each decision uses one draw of random bits, so that a game does not depend on its batch.
 """
@@ -27,7 +27,7 @@ CALLER = -1  # The owner of a seat whose moves come from outside.
 
 
 def compile_player(game: Game, choose: Callable[[Record, Any, np.uint64], int]) -> Any:
-    """A kernel that plays `choose(g, style, bits)` at many games."""
+    """Return a kernel that plays the moves of `choose(g, style, bits)` in a batch of games."""
     play = game.kernels.play
 
     @kernel
@@ -76,7 +76,7 @@ class SeatingKernels:
             owners: Array,
             drawn: Array,
         ) -> None:
-            """Seat a learner and draw its opponents, by a row of weights for each later seat."""
+            """Seat the learner, and draw each later seat's opponent from a row of `weights`."""
             for row in range(len(indices)):
                 index = indices[row]
                 g = games[index]
@@ -114,14 +114,14 @@ class HeuristicModule(Protocol):
     STYLES: dict[str, Any]  # Named tuples of floats; the first is the default.
 
     def action_weights(self, g: Record, style: Any, weights: Array) -> None:
-        """Compiled. Fill in a weight for each action of the seat to act."""
+        """Fill in a weight for each action of the seat to act. This is compiled."""
 
 
 class SearchModule(Protocol):
     DEFAULT_BUDGET: int
 
     def search(self, g: Record, style: Any, budget: int, weights: Array) -> None:
-        """Compiled. Like `action_weights`."""
+        """Like `action_weights`, but search with about `budget` playouts. This is compiled."""
 
 
 class Players:

@@ -1,7 +1,7 @@
-"""The exact odds of the dice, and those with which each keep reaches each goal of a turn.
+"""Exact dice probabilities, and the value of each keep (a choice of dice not to reroll).
 
-A grid has a value for each set of kept dice. Its row is the faces kept on the three dice that
-have a wolf, its column the faces kept on the other two. Entries with all five dice are "full".
+A grid has a value for each set of kept dice. The row encodes the faces kept on the three dice that
+have a wolf, and the column those kept on the other two. Entries with all five dice are "full".
 """
 
 from functools import cache
@@ -15,13 +15,13 @@ from turkeypigs_env.jit import Array, inline, jit, vectorised
 
 
 def _face_sets(dice: int, faces: int) -> list[tuple[int, ...]]:
-    """Every set of faces on up to `dice` dice, smallest first, short of turning wolf."""
+    """List the multisets of faces on up to `dice` dice, smallest first, with at most one wolf."""
     sets = (s for n in range(dice + 1) for s in combinations_with_replacement(range(faces), n))
     return [faces for faces in sets if faces.count(state.WOLF_FACE) < state.WOLVES_TO_BLOW]
 
 
 def _growth(sets: list[tuple[int, ...]], faces: int) -> Array:
-    """For each set that is not full, the set with one more of each face."""
+    """For each set that is not full and each face, give the index of the set plus that face."""
     grown = [[tuple(sorted((*s, f))) for f in range(faces)] for s in sets if len(s) < len(sets[-1])]
     return np.array([[sets.index(s) if s in sets else len(sets) for s in row] for row in grown])
 
@@ -29,14 +29,14 @@ def _growth(sets: list[tuple[int, ...]], faces: int) -> Array:
 _ROWS = _face_sets(state.WOLF_DICE, len(state.FACES))
 _COLUMNS = _face_sets(state.NUM_DICE - state.WOLF_DICE, state.NUM_PARTS)
 _ROW_WITH, _COLUMN_WITH = _growth(_ROWS, len(state.FACES)), _growth(_COLUMNS, state.NUM_PARTS)
-FIRST_FULL_ROW, WOLF_ROW = len(_ROW_WITH), len(_ROWS)  # WOLF_ROW: two wolves, whatever else.
+FIRST_FULL_ROW, WOLF_ROW = len(_ROW_WITH), len(_ROWS)  # WOLF_ROW is for two or more wolves.
 FIRST_FULL_COLUMN, NUM_COLUMNS = len(_COLUMN_WITH), len(_COLUMNS)
-WIDTH = 16  # Padded, so that a row is whole SIMD registers.
+WIDTH = 16  # Rows are padded to fill whole SIMD registers.
 GRID_SHAPE = (WOLF_ROW + 1, WIDTH)
 _ROW_PROBS = state.FACE_PROBS[0].astype(np.float32)
 _COLUMN_PROBS = state.FACE_PROBS[-1].astype(np.float32)
 
-# The counts of roofs, windows and doors that a roll can show, and each full entry's among them.
+# An outcome is a roll's counts of roofs, windows and doors. _OUTCOME_AT maps full entries to them.
 OUTCOMES = np.array(
     [
         c
@@ -50,7 +50,7 @@ for _row, _column in product(
 ):
     _counts = [(_ROWS[_row] + _COLUMNS[_column]).count(part) for part in range(state.NUM_PARTS)]
     _OUTCOME_AT[_row, _column] = OUTCOMES.tolist().index(_counts)
-# Each entry beside one with a die more, in the order in which `keep_the_best` visits them.
+# Pairs of an entry and one with an extra die, in the order in which `keep_the_best` visits them.
 _KEEPS_WITHIN = np.array(
     [
         (row, column, grown, column)
@@ -67,7 +67,7 @@ _KEEPS_WITHIN = np.array(
 
 @inline
 def entry(dice: Array, keep: int) -> tuple[int, int]:
-    """Where a grid holds the dice whose bits are set in `keep`. They show at most one wolf."""
+    """Return the row and column for the dice in the bitmask `keep`, which show at most one wolf."""
     row = column = 0
     for die in range(state.WOLF_DICE):
         row = _ROW_WITH[row, dice[die]] if keep >> die & 1 else row
@@ -95,7 +95,7 @@ def average_over_a_roll(grid: Array) -> None:
 
 @vectorised
 def keep_the_best(grid: Array) -> None:
-    """Raise each full entry to the best keep that it allows. Wolves are never given up."""
+    """Raise each full entry to the value of its best keep. Wolves are always kept."""
     for row in range(FIRST_FULL_ROW):
         for face in range(state.NUM_PARTS):
             grown = _ROW_WITH[row, face]
@@ -120,7 +120,7 @@ def _start(outcome_values: Array, wolf_value: float, grid: Array) -> None:
 
 @jit
 def solve(outcome_values: Array, wolf_value: float, rerolls: int, grid: Array) -> None:
-    """Fill `grid` with the worth of each keep under best play, given that of each outcome."""
+    """Fill `grid` with the value of each keep under optimal play, given each outcome's value."""
     _start(outcome_values, wolf_value, grid)
     for _ in range(rerolls - 1):
         keep_the_best(grid)
@@ -131,7 +131,7 @@ def solve(outcome_values: Array, wolf_value: float, rerolls: int, grid: Array) -
 def solve_for_all(
     outcome_values: Array, wolf_values: Array, roller: int, rerolls: int, grids: Array
 ) -> None:
-    """`solve`, with a grid for each of several parties. Only the `roller`'s decides the keeps."""
+    """Like `solve`, but for several grids at once. All follow the keeps that `roller` prefers."""
     for party in range(len(grids)):
         _start(outcome_values[party], wolf_values[party], grids[party])
     for _ in range(rerolls - 1):
@@ -149,7 +149,7 @@ _ROLLS = len(state.FACES) ** state.WOLF_DICE * state.NUM_PARTS ** (state.NUM_DIC
 _PRICES = range(state.STRAW_PRICE, state.STRAW_PRICE + state.NUM_MATERIALS)
 _PAYS = OUTCOMES.T[:, None] >= np.array(_PRICES)[:, None]  # By part, material and outcome.
 
-# Which outcomes meet each goal: a part's three prices, for each part; two parts at once; the wolf.
+# Which outcomes meet each goal: each part at each of its prices, then two parts, then the wolf.
 GOALS = np.array(
     [
         *_PAYS.reshape(state.NUM_STACKS, -1),
@@ -163,10 +163,10 @@ WOLF_GOAL = NUM_GOALS - 1
 
 
 class Keeps(NamedTuple):
-    """For each roll short of the wolf, and each keep, with that of all five dice last."""
+    """Arrays by roll (with at most one wolf) and keep. The last keep holds all five dice."""
 
     rolls: list[Array]
-    rows: Array  # Where a grid holds it.
+    rows: Array  # The grid row of each roll and keep.
     columns: Array
     legal: Array
 
@@ -198,7 +198,7 @@ def solved(outcome_values: Array, wolf_value: float, rerolls: int) -> Array:
 
 @cache
 def goal_probs() -> Array:
-    """By `probs_row`, goal and keep: the odds of the goal, if the turn is played for it alone."""
+    """Return each goal's probability if it is the only aim, by `probs_row`, goal and keep."""
     rolls, rows, columns, _ = all_keeps()
     grid = np.zeros((1 + (state.MAX_ROLLS - 1) * _ROLLS, NUM_GOALS, state.NUM_KEEPS), np.float32)
     for made in range(1, state.MAX_ROLLS):

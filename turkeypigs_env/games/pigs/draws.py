@@ -1,4 +1,4 @@
-"""Where rolls, spins and tiles come from. The stacks are shuffled once, and used from the top."""
+"""Draw rolls, spins and tiles. The stacks are shuffled once, and then used from the top."""
 
 import numpy as np
 
@@ -43,7 +43,7 @@ def draw_outcome(g: Record) -> int:
 @inline
 def _draw_faces(g: Record, keep: int) -> int:
     faces = int(_FACES_ROLLED[below(draw(g, CHANCE), len(_FACES_ROLLED))])
-    for die in range(NUM_DICE):  # Without a branch, each die that is kept gets its face back.
+    for die in range(NUM_DICE):  # Restore the face of each kept die, without branching.
         change = face_of(faces, die) ^ int(g.dice[die])
         faces ^= (keep >> die & 1) * change << state.FACE_BITS * die
     return faces

@@ -46,7 +46,7 @@ def add_tile(house: Record, tile: int, pots: int) -> None:
 
 @inline
 def walls_of(house: Record, material: int) -> int:
-    """The doors and windows of one material."""
+    """Count the house's doors and windows of one material."""
     return int(house.windows[material]) + (1 if house.door == material else 0)
 
 
@@ -67,7 +67,7 @@ def height(house: Record) -> int:
 
 @inline
 def is_all(house: Record, material: int) -> bool:
-    """Whether it is of this material only, with a door and a window, as a bonus card asks."""
+    """Whether the house has only this material, a door and a window, as a bonus card needs."""
     only = tiles_of(house, material) == height(house)
     return bool(only and house.door == material and house.windows[material] > 0)
 
@@ -109,7 +109,7 @@ def lose_material(house: Record, material: int) -> None:
 
 @inline
 def points_at_stake(g: Record, house: Record, material: int) -> int:
-    """What `lose_material` would take from `points_if_roofed`; all of it if the roof goes."""
+    """Return what `lose_material` takes from `points_if_roofed`: everything, if the roof goes."""
     if house.roof == material or collapses(house, material):
         return points_if_roofed(g, house)
     return material_points(g, house, material)

@@ -59,14 +59,14 @@ _copy_buried = copier(NUM_STACKS * MAX_POTS)
 
 
 def house_writer(unit: int) -> Callable[[Record, int, Array], None]:
-    """A function that lists everyone's houses, clockwise from a seat, in blank rows."""
+    """Return a function that writes all houses into zeroed rows, going clockwise from a seat."""
     offsets = [-NOTHING] * 2 + [0] * (HOUSE_FIELDS - 2)
     copy_one = copier(HOUSE_FIELDS, unit, offsets)
     copy_block = copier(_BLOCK * HOUSE_FIELDS, unit, offsets * _BLOCK)
 
     def write_houses(g: Record, me: int, rows: Array) -> None:
-        # A loop over each seat's few houses would end where the CPU cannot foresee. So a block is
-        # copied whatever their number, and what is too much is written over.
+        # Looping over each seat's few houses would cause branch mispredictions. So a fixed block is
+        # copied for every seat, and the surplus rows are overwritten afterwards.
         block, number = _BLOCK if total(g.house_counts) + _BLOCK <= state.MAX_HOUSES else 0, 0
         for place in range(g.num_players):
             seat = clockwise(g, me, place)
@@ -78,7 +78,7 @@ def house_writer(unit: int) -> Callable[[Record, int, Array], None]:
         for row in range(number, number + block):
             fill(rows[row], 0)
 
-    write_houses.__qualname__ += f"_{unit}"  # Symbols go by name.
+    write_houses.__qualname__ += f"_{unit}"  # Compiled symbols need distinct names.
     return inline(write_houses)
 
 

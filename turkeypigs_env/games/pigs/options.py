@@ -1,4 +1,4 @@
-"""The options of The Three Little Pigs. The default flowerpots are a stand-in."""
+"""The options of The Three Little Pigs. The default flowerpots stand in for the printed ones."""
 
 from collections.abc import Mapping
 from typing import Any

@@ -1,7 +1,7 @@
 """The rules of The Three Little Pigs, for 2 to 5 players.
 
 Players roll dice to buy doors, windows and roofs, and turn wolf to blow down each other's houses.
-The seat to act is always the one whose turn it is. docs/three_little_pigs.md puts it in words.
+The seat to act is always the one whose turn it is. docs/three_little_pigs.md has the full rules.
 """
 
 import numpy as np
@@ -63,7 +63,7 @@ from turkeypigs_env.jit import Array, Record, as_index, fill, inline, jit, total
 from turkeypigs_env.jit.intrinsics import copier
 
 MOST_POTS, MOST_HOUSES, TALLEST_HOUSE = MOST_CARDS = tuple(range(3))
-# A wolf cannot be rolled again. By the dice that show one (as bits), the keeps that hold them all.
+# A wolf cannot be rerolled. Row n marks the keeps that are legal if the dice in bitmask n show one.
 _KEEPS_WITH = np.array([np.arange(NUM_KEEPS) & n == n for n in range(2**WOLF_DICE)], np.int8)
 _copy_keeps = copier(NUM_KEEPS)
 
@@ -226,7 +226,7 @@ def count_stack(g: Record, tile: int) -> None:
 
 @inline
 def count_places(g: Record, part: int) -> tuple[int, int]:
-    """How many places the seat to act has for a part, and the action for the last of them."""
+    """Count the places where the seat to act could put a part, and give the last one's action."""
     places, action = (0 if part == ROOF else 1), NEW_HOUSE
     for index in range(g.house_counts[g.to_act]):
         if houses.fits(g.houses[g.to_act, index], part):
@@ -259,7 +259,7 @@ def buy(g: Record, tile: int) -> None:
 
 @jit
 def reveal_tile(g: Record, stack: int, pots: int) -> None:
-    """Show a stack's new top tile: after a purchase, or each stack's in turn at the start."""
+    """Reveal a stack's new top tile, after a purchase or for each stack in turn during setup."""
     bring_to_top(g.stacks[stack], g.stack_sizes[stack], pots)
     count_stack(g, stack)
     if g.phase == PLACE:
@@ -403,7 +403,7 @@ def card_holder(g: Record, card: int) -> int:
 
 @jit
 def rank(g: Record, seat: int) -> int:
-    """Orders the seats by points, then by roofed houses."""
+    """Return a sort key that orders the seats by points, and then by roofed houses."""
     return int(g.points[seat]) * (MAX_HOUSES + 1) + tally(g, seat)[MOST_HOUSES]
 
 
@@ -432,5 +432,5 @@ def refresh(g: Record) -> None:
 
 
 def max_decisions(g: Record) -> int:
-    # Besides those about the dice, each tile takes at most two: buying and placing.
+    # A turn has at most MAX_ROLLS dice decisions, and each tile adds two: buying and placing.
     return int(g.max_turns) * MAX_ROLLS + 2 * NUM_STACKS * STACK_SIZE

@@ -16,7 +16,7 @@ NUM_PARTS = len(PARTS)
 TILES = tuple(f"{material}_{part}" for material in MATERIALS for part in PARTS)
 NUM_STACKS = len(TILES)
 STACK_SIZE = 4
-MAX_POTS = 3  # On one tile.
+MAX_POTS = 3  # The most flowerpots on one tile.
 MAX_HOUSES = 2 * NUM_MATERIALS * STACK_SIZE  # One for each door and window.
 
 NUM_DICE, WOLF_DICE = 5, 3  # The first three dice have a wolf.
@@ -66,7 +66,7 @@ HOUSE_RECORD = record_dtype(
         ("door", np.int8),  # A material, or NOTHING.
         ("roof", np.int8),
         ("windows", np.int8, NUM_MATERIALS),
-        ("pots", np.int8, NUM_MATERIALS),  # By the material of the tiles that show them.
+        ("pots", np.int8, NUM_MATERIALS),  # Flowerpots, by the material of their tiles.
     ]
 )
 
@@ -92,7 +92,7 @@ STATE = state_dtype(
         ("top_pots", np.int8, NUM_STACKS),  # Derived: the pots on each face-up tile, or 0.
         ("buried", np.int8, (NUM_STACKS, MAX_POTS)),  # Derived: tiles below it with 1, 2, 3 pots.
         ("stacks", np.int8, (NUM_STACKS, STACK_SIZE)),  # The pots on each tile, bottom first.
-        ("flowerpots", np.int8, (NUM_STACKS, STACK_SIZE)),  # The option: the stacks unshuffled.
+        ("flowerpots", np.int8, (NUM_STACKS, STACK_SIZE)),  # The unshuffled stacks, as configured.
         ("houses", HOUSE_RECORD, (MAX_SEATS, MAX_HOUSES)),  # Oldest first.
     ],
 )

@@ -1,4 +1,4 @@
-"""Where each pig stands, and what a purchase by the seat to act would change."""
+"""Each seat's standing, and how a purchase by the seat to act would change it."""
 
 import numpy as np
 
@@ -8,13 +8,13 @@ from turkeypigs_env.games.record import MAX_SEATS, NOBODY, NOTHING, clockwise
 from turkeypigs_env.jit import Record, inline, jit, workspace
 
 new_survey = workspace(
-    ("points", np.float64, MAX_SEATS),  # If the game ended now; houses break ties.
+    ("points", np.float64, MAX_SEATS),  # The score if the game ended now; roofed houses break ties.
     ("rival_points", np.float64),
     ("unroofed", np.int64, MAX_SEATS),
-    ("best_house", np.int64, MAX_SEATS),  # Of the unroofed ones.
-    ("best", np.float64, MAX_SEATS),  # Its points, once roofed.
+    ("best_house", np.int64, MAX_SEATS),  # The index of the best unroofed house.
+    ("best", np.float64, MAX_SEATS),  # That house's points, once roofed.
     ("next_best", np.float64, MAX_SEATS),
-    ("at_stake", np.float64, (MAX_SEATS, 2, state.NUM_MATERIALS)),  # Roofed, then unroofed.
+    ("at_stake", np.float64, (MAX_SEATS, 2, state.NUM_MATERIALS)),  # Axis 1: roofed, unroofed.
 )
 
 

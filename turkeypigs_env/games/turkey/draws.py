@@ -1,4 +1,4 @@
-"""Where the cards come from: the deck is shuffled once, and dealt from the top."""
+"""Draw the cards. The deck is shuffled once, and then dealt from the top."""
 
 from turkeypigs_env.games.chance import CHANCE, below, draw, shuffle
 from turkeypigs_env.games.turkey import rules
@@ -8,7 +8,7 @@ from turkeypigs_env.jit import Record, as_index, inline, jit
 
 @jit
 def shuffle_hidden(g: Record) -> None:
-    """Stack the unseen feed at random, with Thanksgiving among the bottom cards."""
+    """Shuffle the unseen feed cards into a deck, with Thanksgiving among the bottom cards."""
     rules.stack_feed(g)
     shuffle(g, g.deck, g.cards_left - 1)
     rules.bury_thanksgiving(g, below(draw(g, CHANCE), min(BOTTOM_CARDS, g.cards_left)))

@@ -101,17 +101,17 @@ _new_effects = workspace(
 _BY_CARD, _OWN_CARDS = (MAX_SEATS, NUM_ACTION_CARDS), (NUM_ACTION_CARDS,)
 
 new_weighing = workspace(
-    ("claims", np.int32, _BY_CARD),  # To be the fattest, after that card.
-    ("probs", np.float32, _BY_CARD),  # That it is played.
-    ("lighter", np.float32, (MAX_SEATS,)),  # The chance that each rival ends below some claim.
-    ("thinnest", np.float32, _OWN_CARDS),  # The chance of that, by the observer's card.
-    ("pairs", np.float32, (MAX_SEATS, MAX_SEATS, *_OWN_CARDS)),  # Each fattest and runner-up's.
+    ("claims", np.int32, _BY_CARD),  # Each seat's `rules.claim` after playing each card.
+    ("probs", np.float32, _BY_CARD),  # The probability that each seat plays each card.
+    ("lighter", np.float32, (MAX_SEATS,)),  # Each rival's probability of ending below a claim.
+    ("thinnest", np.float32, _OWN_CARDS),  # The probability of being thinnest, by own card.
+    ("pairs", np.float32, (MAX_SEATS, MAX_SEATS, *_OWN_CARDS)),  # By fattest and runner-up.
 )
 
 
 @cache
 def probs() -> Array:
-    """This game needs no table."""
+    """Return an empty array, as this game needs no lookup array."""
     return np.zeros(0, np.float32)
 
 
@@ -259,7 +259,7 @@ def _describe_kind(g: Record, me: int, kind: int, o: Record) -> None:
         o.kind_rivals_most[kind] = max(o.kind_rivals_most[kind], theirs)
 
 
-# The odds of a weighing that follows the reveal. They are exact for this round if each rival plays
+# The probabilities of a weighing right after the reveal. They are exact if each rival plays
 # a random action card, other than a diet that would fail, and everyone eats alone. Seats are
 # counted clockwise from the observer.
 
@@ -273,7 +273,7 @@ def diet_tokens(g: Record, seat: int, card: int) -> int:
 
 @inline
 def tokens_if_weighed(g: Record, seat: int, size: int) -> int:
-    """For a seat with `size` cards, while the others stay as they are."""
+    """Return the fat tokens that a weighing would give the seat if it alone changed to `size`."""
     fatter = 0
     for other in range(g.num_players):
         fatter += int(other != seat and not rules.is_fatter(g, seat, size, other))
@@ -282,7 +282,7 @@ def tokens_if_weighed(g: Record, seat: int, size: int) -> int:
 
 @jit
 def weigh(g: Record, me: int, cards: Array, weighing: Record) -> None:
-    """Fill in a new weighing. `cards` is what each action card adds to each seat's size."""
+    """Fill in a zeroed `weighing`. `cards` is what each action card adds to each seat's size."""
     for place in range(g.num_players):
         seat = clockwise(g, me, place)
         playable = NUM_ACTION_CARDS if cards[place, state.DIET_CARD] else state.DIET_CARD
@@ -296,7 +296,7 @@ def weigh(g: Record, me: int, cards: Array, weighing: Record) -> None:
 
 @inline
 def _add_runner_up(players: int, second: int, card: int, weighing: Record) -> None:
-    """Count the cases in which `second` plays this card, and exactly one seat ends above it."""
+    """Add the probability that `second` plays this card and exactly one seat ends up fatter."""
     claim, all_lighter, all_heavier = weighing.claims[second, card], 1.0, 1.0
     for rival in range(1, players):
         lighter = np.float32(0)
@@ -320,7 +320,7 @@ def _add_runner_up(players: int, second: int, card: int, weighing: Record) -> No
 
 @inline
 def last_weighing(g: Record, me: int, own_tokens: int, first: int, second: int) -> tuple[bool, int]:
-    """Were it the last: whether the observer is dinner, and the best surviving rival's points."""
+    """Return whether this weighing would eliminate `me`, and the best surviving rival's points."""
     most = own = _fat_after(g, me, 0, first, second) + own_tokens
     for place in range(1, g.num_players):
         most = max(most, _fat_after(g, me, place, first, second))

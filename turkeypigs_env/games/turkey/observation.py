@@ -131,7 +131,7 @@ def observe(g: Record, me: int, row: Array) -> None:
 
 @inline
 def _flag(is_set: bool) -> np.float32:
-    """Converting it would compile to a branch, which the CPU often misjudges."""
+    """Convert a bool by lookup, since a cast would compile to an often mispredicted branch."""
     flag: np.float32 = _ZERO_AND_ONE[int(is_set)]
     return flag
 
@@ -247,7 +247,7 @@ def _is_sound(g: Record) -> bool:
 
 @jit
 def _determinize_choices(g: Record, me: int, own_choice: int) -> None:
-    """Seats ahead of the observer have chosen, and it cannot know what."""
+    """Draw random secret choices for the seats that chose before the observer."""
     for step in range(steps_to(g, g.farmer, me)):
         g.choices[clockwise(g, g.farmer, step)] = below(draw(g, CHANCE), NUM_ACTION_CARDS)
     g.to_act = me

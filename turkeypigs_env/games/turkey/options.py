@@ -1,4 +1,4 @@
-"""The scoring option of Happy Turkey Day. Its default is a stand-in for the printed table."""
+"""The scoring option of Happy Turkey Day. Its default stands in for the printed scoring table."""
 
 from collections.abc import Mapping
 from typing import Any

@@ -1,7 +1,7 @@
 """The rules of Happy Turkey Day, for 3 to 5 players.
 
 Turkeys eat from five coops, choosing in secret. Whoever has the most fat tokens at Thanksgiving
-is dinner, and the best-fed survivor wins. docs/happy_turkey_day.md has the rules in words.
+is eliminated ("dinner"), and the survivor with the most points wins. See docs/happy_turkey_day.md.
 """
 
 from turkeypigs_env.games.chance import bring_to_top
@@ -68,7 +68,7 @@ def set_up(g: Record) -> None:
 
 @jit
 def stack_feed(g: Record) -> None:
-    """Stack the unseen feed, kind by kind."""
+    """Put the unseen feed cards into the deck, sorted by kind."""
     place = 0
     for kind in range(NUM_KINDS):
         for _ in range(g.unseen[kind]):
@@ -126,7 +126,7 @@ def is_deciding(g: Record, seat: int) -> bool:
 
 @inline
 def claim(g: Record, seat: int, size: int) -> int:
-    """Orders seats by `size`, with a tie going to the nearest clockwise from the farmer."""
+    """Return a sort key by `size`. Ties go to the seat nearest clockwise from the farmer."""
     return int(size) * MAX_SEATS - steps_to(g, g.farmer, seat)
 
 
@@ -147,7 +147,7 @@ def first_by_size(g: Record, direction: int, apart_from: int) -> int:
     for seat in range(g.num_players):
         handicap = _NO_CLAIM * (seat == apart_from)
         strongest = max(strongest, claim(g, seat, direction * g.sizes[seat]) + handicap)
-    return clockwise(g, g.farmer, -strongest % MAX_SEATS)  # A claim tells whose it is.
+    return clockwise(g, g.farmer, -strongest % MAX_SEATS)  # A claim encodes its seat.
 
 
 @inline
@@ -182,7 +182,7 @@ def kinds_in(cards: Array) -> int:
 
 @inline
 def ending_chance(g: Record, cards: int) -> float:
-    """The chance that Thanksgiving is among the next `cards` cards."""
+    """Return the probability that Thanksgiving is among the next `cards` cards."""
     places = min(g.cards_left, BOTTOM_CARDS)
     return float(min(1.0, max(0, places - (g.cards_left - cards)) / max(places, 1)))
 
@@ -262,7 +262,7 @@ def go_on_diet(g: Record, seat: int) -> None:
 
 @jit
 def next_eater(g: Record) -> int:
-    """The thinnest hungry seat at the leftmost shared coop; one in mid-pick finishes first."""
+    """Return a seat in mid-pick, or else the thinnest hungry one at the leftmost shared coop."""
     if g.owed > 0:
         return int(g.to_act)
     found = NOBODY
@@ -283,7 +283,7 @@ def half_rounded_up(cards: int) -> int:
 
 @jit
 def share_coops(g: Record) -> None:
-    """Feed the hungry until one has a real choice of cards; with none left, end the round."""
+    """Feed hungry seats until one has a real choice of cards. If all have eaten, end the round."""
     seat = next_eater(g)
     while seat != NOBODY:
         coop = g.revealed[seat]
@@ -306,7 +306,7 @@ def share_coops(g: Record) -> None:
 
 @jit
 def eat(g: Record, seat: int, coop: int, only_kind: int, most: int) -> None:
-    """Move up to `most` cards of one kind, or with NOTHING of each kind, from coop to hand."""
+    """Move up to `most` cards of `only_kind` (of each kind, if NOTHING) from coop to hand."""
     seat, coop = as_index(seat), as_index(coop)
     event = note(g, ATE, (seat, 0 + coop))
     for kind in range(NUM_KINDS):

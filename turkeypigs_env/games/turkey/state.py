@@ -15,7 +15,7 @@ BOTTOM_CARDS = 9  # Thanksgiving is one of these.
 NUM_COOPS = 5
 INSPECTION_KINDS = 3
 FATTEST_TOKENS, RUNNER_UP_TOKENS, FAILED_DIET_TOKENS = 2, 1, 2
-MAX_FAT = 1000  # In a position. Play adds fewer than 100.
+MAX_FAT = 1000  # The most fat tokens that a loaded position may give. Play adds fewer than 100.
 
 PHASES = ("diet", "choose", "pick", "over")
 DIET, CHOOSE, PICK, OVER = range(4)
@@ -60,6 +60,6 @@ STATE = state_dtype(
         ("kind_points", np.int16, (NUM_KINDS, CARDS_PER_KIND + 1)),
         ("full_set_points", np.int64),
         ("most_points", np.int16, NUM_KINDS),
-        ("point_scale", np.float64),  # Brings any table's points to the size of the default's.
+        ("point_scale", np.float64),  # Scales any scoring's points to the size of the default's.
     ],
 )

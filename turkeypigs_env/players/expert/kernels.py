@@ -10,16 +10,16 @@ from turkeypigs_env.players.expert.network import SetNetwork, ValueNetwork
 
 
 class ExpertModule(Protocol):
-    """Compiled. `net` is the packed weights, and all chance comes from the streams of `g`."""
+    """One game's compiled expert. `net` is the packed weights. Randomness comes only from `g`."""
 
     DEFAULT_BUDGET: int
 
     @property
     def NETWORKS(self) -> tuple[ValueNetwork] | tuple[ValueNetwork, SetNetwork]:
-        """The second, if any, guesses the payoffs of secret choices."""
+        """The value network, then any network that predicts the payoffs of secret choices."""
 
     def analyse(self, g: Record, net: Array, budget: int, values: Array, weights: Array) -> None:
-        """Fill in blank arrays with each legal action's values, and its weight in play."""
+        """Fill zeroed arrays with each legal action's values and probability of being played."""
 
     def set_up(self, g: Record) -> None:
         """Bring a blank game to the first position that the network values."""
@@ -27,10 +27,10 @@ class ExpertModule(Protocol):
     def self_play_step(
         self, g: Record, net: Array, epsilon: float, sample: Record, choices: Array
     ) -> int:
-        """Play on to the next such position, whose mean values become the lesson's targets.
+        """Play to the next valued position, and make its mean values the targets of `sample`.
 
         A share `epsilon` of the moves is random. Return how many `choices`, the second network's
-        lessons, were filled in.
+        training samples, were filled in.
         """
 
 
@@ -60,7 +60,7 @@ class ExpertKernels:
         def self_play(
             games: Array, net: Array, epsilon: float, samples: Array, choices: Array
         ) -> tuple[int, int]:
-            """Play blank games while there is room for their lessons. Return how many of each."""
+            """Play blank games until `samples` is full. Return the sample and choice counts."""
             count = chosen = 0
             for index in range(len(games)):
                 g = games[index]
@@ -79,31 +79,31 @@ class ExpertKernels:
 
 class SeatModels(NamedTuple):
     net: Array
-    styles: tuple[Any, ...]  # For each of MAX_SEATS: its heuristic's, or else the default.
+    styles: tuple[Any, ...]  # For each of MAX_SEATS, its heuristic's style or else the default.
     is_heuristic: tuple[bool, ...]
 
 
 class LuckModule(Protocol):
-    """Compiled. `notes` last from one call to the next, and `luck` has a place for each value."""
+    """Compiled luck estimates. `notes` persist between calls, and `luck` has an entry per value."""
 
     new_notes: Callable[[], Record]
 
     def add_move_luck(
         self, g: Record, models: SeatModels, notes: Record, probs: Array, action: int, luck: Array
     ) -> None:
-        """Of an action that was drawn at these odds, and is not yet played."""
+        """Add the luck of an action that was sampled from `probs`, before it is played."""
 
     def add_chance_luck(
         self, g: Record, models: SeatModels, notes: Record, outcome: int, luck: Array
     ) -> None:
-        """Of an outcome of the waiting event."""
+        """Add the luck of this outcome of the pending chance event."""
 
 
 def compile_luck(game: Game, module: LuckModule) -> Callable[..., None]:
-    """Luck is the values after what happened, less their mean over all that could have happened.
+    """Compile a kernel that sums luck: the values after each random event, less their expectation.
 
-    Its mean is 0 whatever the values, as the odds are the true ones. The network values strong
-    play, so where a seat is known to be a `heuristic`, it is asked after that one's next moves.
+    Luck has mean 0 for any network, as the probabilities are the true ones. The network assumes
+    strong play, so for a known `heuristic` seat it is evaluated after that seat's next moves.
     """
     add_move_luck, add_chance_luck = module.add_move_luck, module.add_chance_luck
     apply_action, apply_outcome = game.rules.apply_action, game.rules.apply_outcome
@@ -114,7 +114,7 @@ def compile_luck(game: Game, module: LuckModule) -> Callable[..., None]:
     def add_luck(
         states: Array, actions: Array, probs: Array, models: SeatModels, luck: Array
     ) -> None:
-        """Over one game's decisions, in order. Each state is played on, and so used up."""
+        """Add up the luck of one game's decisions, in order. This overwrites `states`."""
         notes = new_notes()
         for index in range(len(states)):
             g = states[index]

@@ -1,4 +1,4 @@
-"""The shape of the expert's networks. training/train_expert.py has the same in torch.
+"""The expert's networks: weight layout and inference. training/train_expert.py has them in torch.
 
 A network scores the items of a set, such as the seats at a table, in a context. All items pass
 through the same layers, so their number and order do not matter.
@@ -22,11 +22,11 @@ from turkeypigs_env.jit import (
     workspace,
 )
 
-WIDTH = 64  # The outputs of every layer. So few stay in the registers of AVX2.
+WIDTH = 64  # The width of every layer. It is small enough to fit in the AVX2 registers.
 MOST_ITEMS, _MOST_INPUTS = 6, 256
 _CACHE_LINE = 64
-# The rows of each matrix, but for those that read the inputs. "biases" has one for each rectified
-# layer. "heads" has one for an item's score, and one for the whole set's.
+# The row count of each weight matrix, except those that read the inputs. "biases" has a row per
+# ReLU layer. "heads" has one row for an item's score, and one for the whole set's score.
 _SQUARE = ("context_to_item", "context_to_pool", "total", "peak", "pool_to_item", "middle", "last")
 _ROWS = {"biases": 5, "heads": 2, **dict.fromkeys(_SQUARE, WIDTH)}
 _BIASES, _HEADS, _CONTEXT_TO_ITEM, _CONTEXT_TO_POOL, _TOTAL, _PEAK, *_REST = (
@@ -64,7 +64,7 @@ def dense(outputs: Array, start: Array, weights: Array, inputs: Array, rectify: 
 
 @jit
 def _dot(first: Array, second: Array) -> float:
-    even = odd = np.float32(0)  # Two sums, so that each waits half as long for the last.
+    even = odd = np.float32(0)  # Two accumulators halve the chain of dependent additions.
     for unit in range(0, WIDTH, 2):
         even += first[unit] * second[unit]
         odd += first[unit + 1] * second[unit + 1]
@@ -101,7 +101,7 @@ class SetNetwork:
     def __init__(
         self, name: str, context_size: int, item_size: int, items: int, after: "SetNetwork | None"
     ) -> None:
-        """Its weights are packed `after` those of another. Its inputs are one row."""
+        """The weights are packed behind those of the network `after`. The inputs form one row."""
         self.name, self.items, self.size = name, items, context_size + items * item_size
         self.rows = _ROWS | {"context": context_size, "item": item_size}
         first = after.end if after else 0
@@ -111,9 +111,9 @@ class SetNetwork:
                 ("inputs", np.float32, self.size),
                 ("outputs", np.float32, MOST_ITEMS),
                 ("targets", np.float32, MOST_ITEMS),
-                ("count", np.int32),  # Of the items.
+                ("count", np.int32),  # The number of items.
                 ("is_leaf", np.int8),  # Whether searches end at such a position.
-                ("is_last", np.int8),  # Of its game.
+                ("is_last", np.int8),  # Whether this is the last sample of its game.
             ]
         )
 
@@ -121,7 +121,7 @@ class SetNetwork:
             items = inputs[context_size : context_size + count * item_size]
             return _score(net[first:], inputs[:context_size], items, count, scores)
 
-        score.__qualname__ = f"score_{first}_{context_size}_{item_size}"  # Symbols go by name.
+        score.__qualname__ = f"score_{first}_{context_size}_{item_size}"  # Keeps symbols distinct.
         self.score = jit(score)
 
 
@@ -130,14 +130,14 @@ def weight_shapes(networks: Sequence[SetNetwork]) -> dict[str, tuple[int, int]]:
 
 
 def pack(networks: Sequence[SetNetwork], weights: Mapping[str, Array]) -> Array:
-    """All the rows in one matrix. It begins at a cache line, which makes it faster to read."""
+    """Concatenate all weights into one matrix, aligned to a cache line for faster reading."""
     rows = networks[-1].end
     room = np.empty(rows * WIDTH * 4 + _CACHE_LINE, np.uint8)
     packed: Array = np.ndarray((rows, WIDTH), np.float32, room, -room.ctypes.data % _CACHE_LINE)
     return np.concatenate([weights[name] for name in weight_shapes(networks)], out=packed)
 
 
-# The value network gives each seat's expected win share, and last the chance that nobody wins.
+# The value network gives each seat's expected win share, then the probability that nobody wins.
 NO_WINNER = MAX_SEATS
 NUM_VALUES = MAX_SEATS + 1
 
@@ -156,7 +156,7 @@ def copy_values(target: Array, values: Array) -> None:
 
 @inline
 def rivals(g: Record, seat: int, amounts: Array) -> tuple[float, float, float]:
-    """The most that a rival has, the next most, and the least."""
+    """Return the largest, second largest and smallest of the other seats' `amounts`."""
     first, second, least = -np.inf, -np.inf, np.inf
     for other in range(g.num_players):
         if other != seat:
@@ -195,7 +195,7 @@ class ValueNetwork(SetNetwork):
         seat: Layout,
         describe: Callable[[Record, Array], None],
     ) -> None:
-        """`describe` fills a blank row: the table's inputs, then those of each seat."""
+        """`describe` fills a zeroed row with the board inputs, and then each seat's inputs."""
         super().__init__("value", board.size, seat.size, MAX_SEATS, after=None)
         score, new_work = self.score, workspace(("inputs", np.float32, self.size))
 

@@ -1,8 +1,8 @@
 """The expert's search in The Three Little Pigs.
 
-The network values all that the turn can end in, and the dice are played exactly for those values.
-The rest of the budget plays on from each leaf. Every later turn adds its mean over all rolls less
-the network's value before it, so the dice that happen to fall add next to no noise.
+The network values each way that the turn can end (a leaf), and the dice are played optimally for
+those values. The remaining budget plays on from each leaf. Each later turn adds its mean over all
+rolls, less the network's value before that turn, so the sampled dice add almost no noise.
 """
 
 import numpy as np
@@ -51,7 +51,7 @@ _new_work = workspace(
 
 @jit
 def _roll_for(g: Record, turn: Record) -> int:
-    """Roll the dice as well as can be, and return the leaf that they lead to."""
+    """Roll and reroll optimally, and return the leaf that the dice lead to."""
     work, seat = _new_work(), g.to_act
     for plan in range(TURN_WOLF):
         work.worths[plan] = turn.values[plan, seat] if turn.is_possible[plan] else plans.IMPOSSIBLE
@@ -77,7 +77,7 @@ def _roll_for(g: Record, turn: Record) -> int:
 
 @jit
 def _play_turn(g: Record, net: Array, epsilon: float, expected: Array) -> None:
-    """From one leaf to the next. `expected` gets the mean values of that."""
+    """Play one turn, from leaf to leaf, and write the next leaf's mean values to `expected`."""
     rules.refresh(g)  # Turns the top tiles face up.
     turn = new_turn()
     value_plans(g, net, turn)
@@ -109,7 +109,7 @@ def self_play_step(g: Record, net: Array, epsilon: float, sample: Record, _choic
 
 @jit
 def _look_ahead(net: Array, budget: int, turn: Record, first: int, last: int) -> None:
-    """Correct the values of these leaves. All meet the same rolls, as far as their play allows."""
+    """Refine these leaves' values by playing on. All get the same rolls, as far as play allows."""
     work = _new_work()
     later, before, mean = work.games[0], work.values[0], work.values[1]
     for leaf in range(first, last):

@@ -1,4 +1,4 @@
-"""What the expert's network is told of The Three Little Pigs, before a turn's first roll."""
+"""The inputs of the expert's network for The Three Little Pigs, before a turn's first roll."""
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from turkeypigs_env.games.record import MAX_SEATS, NOBODY, NOTHING, steps_to
 from turkeypigs_env.jit import Array, Record, clip, inline, jit, softsign, workspace
 from turkeypigs_env.players.expert.network import ValueNetwork, rivals
 
-FACE_DOWN = -1  # In `top_pots`, for a tile that a search has uncovered and may not look at.
+FACE_DOWN = -1  # In `top_pots`, this marks a tile that the search uncovered but must not see.
 _POINTS, _LIMIT, _LAST_TURNS = 8, 6, 64
 _STACKS, _MATERIALS, _CARDS = (NUM_STACKS,), (NUM_MATERIALS,), (len(rules.MOST_CARDS),)
 

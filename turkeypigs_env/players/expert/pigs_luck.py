@@ -1,4 +1,4 @@
-"""Luck in The Three Little Pigs: of each roll, spin and tile that is turned, and of mixed moves."""
+"""The luck of each roll, spin, revealed tile and randomised move in The Three Little Pigs."""
 
 import numpy as np
 
@@ -25,7 +25,7 @@ new_notes = pigs_turns.new_turn
 
 @jit
 def _follow_heuristic(g: Record, models: SeatModels, turn: Record) -> None:
-    """Take its target for the wolf, and put its own worths in place of a value that is not used."""
+    """Use the heuristic's wolf target, and store its plan worths in the unused NO_WINNER values."""
     outlook, style, wolf = heuristic.new_outlook(), models.styles[g.to_act], _new_work().games[0]
     copy_record(wolf, g)
     wolf.phase = state.WOLF
@@ -39,9 +39,9 @@ def _follow_heuristic(g: Record, models: SeatModels, turn: Record) -> None:
 
 @jit
 def _value_next_roll(g: Record, models: SeatModels, turn: Record) -> None:
-    """The plans are valued once a turn. Buying nothing always leads to the next one."""
+    """Fill the grids for the coming roll. The plans are valued only once per turn."""
     is_heuristic = models.is_heuristic[g.to_act]
-    if turn.leaves[BUY_NOTHING].turn != g.turn + 1:
+    if turn.leaves[BUY_NOTHING].turn != g.turn + 1:  # An up-to-date leaf is one turn ahead.
         fill(turn.is_possible, False)
         pigs_turns.value_plans(g, models.net, turn)
         if is_heuristic:
@@ -51,7 +51,7 @@ def _value_next_roll(g: Record, models: SeatModels, turn: Record) -> None:
 
 @jit
 def _add_best_end(g: Record, net: Array, first: int, weight: float, luck: Array) -> None:
-    """The values of the turn's best end after `first`, which is no reroll."""
+    """Add `weight` times the values of the turn's best end after `first`, which is not a reroll."""
     turn = pigs_turns.new_turn()
     if g.phase == state.WOLF:
         pigs_turns.blow_at_best(g, net, first, turn)
@@ -95,7 +95,7 @@ def _add_roll_luck(g: Record, models: SeatModels, turn: Record, faces: int, luck
 
 @jit
 def _sort_buried(g: Record) -> None:
-    """A value that went by their true order would tell of what the odds leave open."""
+    """Sort the face-down tiles, so that their true order cannot leak into a value."""
     for stack in range(state.NUM_STACKS):
         tiles = g.stacks[stack]
         for last in range(g.stack_sizes[stack] - 2, 0, -1):

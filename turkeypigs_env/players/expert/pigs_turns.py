@@ -1,4 +1,4 @@
-"""The values of a turn in The Three Little Pigs: of all that it can end in, and of its dice.
+"""Values within one turn of The Three Little Pigs: of each way it can end, and of each keep.
 
 A leaf is the position at which a turn has ended, and the next roll is awaited.
 """
@@ -60,7 +60,7 @@ def _follows(plan: int, bought: int, action: int) -> bool:
 
 @jit
 def finish_turn(g: Record, net: Array, first: int, plan: int, turn: Record, leaf: int) -> None:
-    """Keep the best leaf that buying and placing can reach, after `first` or by `plan`."""
+    """Store in `leaf` the best end of the turn that starts with `first` or follows `plan`."""
     walk, depth = _new_walk(), 0
     copy_record(walk.games[0], g)
     walk.tried[0] = END_TURN - 1
@@ -91,7 +91,7 @@ def finish_turn(g: Record, net: Array, first: int, plan: int, turn: Record, leaf
 
 @jit
 def blow_at_best(g: Record, net: Array, only: int, turn: Record) -> None:
-    """Keep the leaves of the wolf's best target, or of the `only` one."""
+    """Store a leaf per spin for the wolf's best target, or for the action `only` if it is given."""
     spins, most = _new_spins(), -1.0
     copy_record(spins.leaves[NUM_MATERIALS], g)
     wolf = spins.leaves[NUM_MATERIALS]
@@ -139,7 +139,7 @@ def wolf_values(turn: Record, values: Array) -> None:
 @jit
 def value_plans(g: Record, net: Array, turn: Record) -> None:
     """Fill a new turn with the leaf of each plan, as if the dice had come up for it."""
-    start = turn.leaves[TURN_WOLF]  # Free until the wolf is valued.
+    start = turn.leaves[TURN_WOLF]  # This slot is scratch space until the wolf is valued.
     copy_record(turn.leaves[TURN_WOLF], g)
     start.phase, start.chance_event = state.BUILD, NO_CHANCE
     for plan in range(TURN_WOLF):
@@ -156,7 +156,7 @@ def value_plans(g: Record, net: Array, turn: Record) -> None:
 
 @jit
 def value_dice(turn: Record, seat: int, rolls: int) -> None:
-    """Fill the grids with everyone's values of each keep, if `seat` plays so many rolls well."""
+    """Fill the grids with each keep's value to every seat, if `seat` uses its `rolls` optimally."""
     outcomes = _new_outcomes()
     fill(outcomes.values[seat], -np.inf)
     for index in range(len(plans.AFFORDED)):

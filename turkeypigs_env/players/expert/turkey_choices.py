@@ -1,9 +1,9 @@
 """A round's secret choices as a one-shot game, whose payoffs are the values after the round.
 
 Smooth fictitious play on sampled choices finds a mixed strategy for each seat, in which better
-cards are likelier and none is ruled out. It starts from the payoffs that a network guesses
-from the facts of the mode "moves". Few rivals solve a round, so each strategy stays anchored to
-that guess and to rules of thumb.
+cards are likelier and none is ruled out. It starts from the payoffs that a network predicts from
+the "moves" observation. Real opponents rarely play the solution, so each strategy is blended with
+the one that the network's prediction gives, and with the heuristic's.
 """
 
 import numpy as np
@@ -22,7 +22,7 @@ from turkeypigs_env.players.scripted import turkey_heuristic as heuristic
 
 _FACTS, _RIVAL_FACTS = len(moves.CARD), len(moves.RIVAL)
 _BOARD_SIZE, _SEAT_SIZE = turkey_inputs.BOARD.size, turkey_inputs.SEAT.size
-# The context is the value network's inputs for the table and for the seat, then its win chance.
+# The context is the value network's board inputs and seat inputs, then the seat's win probability.
 _CONTEXT_SIZE = _BOARD_SIZE + _SEAT_SIZE + 1
 CARD = Layout(
     [
@@ -41,13 +41,13 @@ _FIRST_FACT = moves.MOVES.span(moves.CARD).start
 _RIVAL_FACTS_AT = np.array([moves.MOVES.slices[part.name].start for part in moves.RIVAL])
 _PER_UNIT, _LIMIT = 1 / moves.MOVES.units, 4
 _new_moves = workspace(("moves", np.float32, moves.MOVES.size))
-# Temperatures are in spreads of the payoffs. The rivals' and BLIND also shape the training.
+# Temperatures are in units of `spread_at`. RIVAL_TEMPERATURE and BLIND also affect training.
 RIVAL_TEMPERATURE, OWN_TEMPERATURE, BLIND = 0.16, 0.03, 0.02
-GUESS_SAMPLES = 10.0  # The network's payoffs count as so many samples.
-SOLVED, GUESSED, BY_THUMB = 0.3, 0.4, 0.3  # The shares of a strategy.
+GUESS_SAMPLES = 10.0  # The network's predicted payoffs count as this many samples.
+SOLVED, GUESSED, BY_THUMB = 0.3, 0.4, 0.3  # Blend weights: the solution, network and heuristic.
 _PLAIN_STYLE = heuristic.Style()
-_PLACES = NUM_ACTION_CARDS ** np.arange(MAX_SEATS + 1)  # All seats' choices are one number.
-# Each seat's draws go round a circle in irrational steps, which covers it more evenly than chance.
+_PLACES = NUM_ACTION_CARDS ** np.arange(MAX_SEATS + 1)  # A joint choice is a base-6 number.
+# Each seat's draws step by an irrational fraction, which covers [0, 1) more evenly than at random.
 _STRIDES = (np.sqrt([2, 3, 5, 7, 11]) % 1 * 2.0**64).astype(np.uint64)
 _BY_CARD = (MAX_SEATS, NUM_ACTION_CARDS)
 _value, _describe, _guess = NETWORK.value, NETWORK.describe, PAYOFFS.score
@@ -70,7 +70,7 @@ new_round = workspace(
 
 @inline
 def spread_at(chance: float) -> float:
-    """About how far a choice can move a chance to win. The network's payoffs are in this unit."""
+    """Estimate how far a choice can move a win probability. Predicted payoffs use this unit."""
     return float(np.sqrt(max(chance * (1 - chance), 0.0)) + 0.01) / 4
 
 
@@ -105,7 +105,10 @@ def _describe_payoffs(g: Record, seat: int, position: Array, values: Array, inpu
 
 @jit
 def pick_quickly(g: Record, kind: int, wanted: bool) -> None:
-    """Take a card by its points, now and with two more like it, unless a `kind` is ruled on."""
+    """Take the card that scores best, now and with two more like it.
+
+    Unless `kind` is NOTHING, that kind is preferred if `wanted`, and avoided otherwise.
+    """
     seat, best, most = g.to_act, 0, -np.inf
     for each in range(state.NUM_KINDS):
         if g.coops[g.revealed[seat], each]:
@@ -136,7 +139,7 @@ def play_choices(g: Record, choices: int) -> None:
 
 @jit
 def tried(g: Record, net: Array, round_: Record, choices: int) -> int:
-    """The same choices, whose values are now in `round_.after`."""
+    """Make sure that `round_.after` holds the values after `choices`, and return `choices`."""
     if not round_.is_valued[choices]:
         after = _new_trial().games[0]
         copy_record(after, g)
@@ -163,7 +166,7 @@ def draw_choices(g: Record, round_: Record) -> int:
 
 @jit
 def mix(payoffs: Array, temperature: float, blind: float, strategy: Array) -> None:
-    """A softmax, of which a share is spread `blind` over all cards."""
+    """Write the softmax of the payoffs, mixed with a share `blind` of the uniform distribution."""
     best, whole = -np.inf, 0.0
     for card in range(NUM_ACTION_CARDS):
         best = max(best, payoffs[card])
@@ -182,7 +185,7 @@ def _respond(round_: Record, seat: int) -> None:
 
 @jit
 def guess(g: Record, net: Array, round_: Record) -> None:
-    """Begin a new round with the networks' payoffs, and the strategies that go with them."""
+    """Initialise `round_` with the predicted payoffs, and the strategies that respond to them."""
     _describe(g, round_.position[:])
     _value(g, net, round_.before[:])
     for seat in range(g.num_players):
@@ -192,7 +195,7 @@ def guess(g: Record, net: Array, round_: Record) -> None:
         for card in range(NUM_ACTION_CARDS):
             round_.payoffs[seat, card] = guesses[card] * spread_at(chance)
         _respond(round_, seat)
-        mean = 0.0  # The network knows only how the cards differ.
+        mean = 0.0  # The network predicts only the differences between cards.
         for card in range(NUM_ACTION_CARDS):
             mean += round_.strategies[seat, card] * round_.payoffs[seat, card]
         for card in range(NUM_ACTION_CARDS):
@@ -217,7 +220,7 @@ def _pull_to_anchor(round_: Record, seat: int) -> None:
 
 @jit
 def solve(g: Record, net: Array, round_: Record, budget: int) -> None:
-    """Improve the payoffs and strategies. Later samples count for more."""
+    """Refine the payoffs and strategies by fictitious play. Later samples get more weight."""
     for seat in range(g.num_players):
         _set_anchor(g, round_, seat)
         _pull_to_anchor(round_, seat)

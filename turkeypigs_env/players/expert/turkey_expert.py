@@ -1,7 +1,7 @@
-"""The expert's search in Happy Turkey Day. It ends with the round, where the network takes over.
+"""The expert's search in Happy Turkey Day. The network values the position at the round's end.
 
-In a secret choice it answers its rivals' mixed strategies, more sharply than it expects them to
-play. It names diets and picks cards by their values.
+In a secret choice, the expert responds to its rivals' mixed strategies, at a lower temperature than
+it assumes for them. When naming a diet or picking a card, it takes the move of the highest value.
 """
 
 import numpy as np
@@ -19,7 +19,7 @@ from turkeypigs_env.players.expert.turkey_inputs import NETWORK
 
 NETWORKS = (NETWORK, PAYOFFS)
 DEFAULT_BUDGET = 1000
-GUESS_AT_DIETS = 20  # The value network's word on a diet counts as so many samples of its round.
+GUESS_AT_DIETS = 20  # The network's value of a diet counts as this many samples of the round.
 SELF_PLAY_SAMPLES = 2
 
 _value = NETWORK.value
@@ -63,7 +63,7 @@ def _value_diet(g: Record, net: Array, budget: int, action: int, values: Array) 
 
 @jit
 def _value_pick(g: Record, net: Array, kind: int, values: Array) -> None:
-    """A coop holds two kinds at most, so a share is a run of one, and then of the other."""
+    """Value taking `kind` by trying each number of it to take. A coop holds at most two kinds."""
     work, seat = _new_work(), g.to_act
     after = work.games[0]
     for run in range(1, g.owed + 1):
@@ -99,7 +99,7 @@ def analyse(g: Record, net: Array, budget: int, values: Array, weights: Array) -
         weights[_best_open_move(g, net, budget, values)] = 1
 
 
-# Practice
+# Self-play
 
 
 @jit
@@ -130,7 +130,7 @@ def _self_play_deal(g: Record, net: Array, expected: Array) -> None:
 def _self_play_choices(
     g: Record, net: Array, epsilon: float, expected: Array, samples: Array
 ) -> None:
-    """Each seat tries all its cards against sampled rivals, which also takes out its own luck."""
+    """Try each seat's every card against sampled rivals, which averages out its own draw too."""
     round_, weight = secret.new_round(), 1 / SELF_PLAY_SAMPLES
     secret.guess(g, net, round_)
     for _ in range(SELF_PLAY_SAMPLES):

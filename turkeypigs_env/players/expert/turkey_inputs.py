@@ -1,4 +1,4 @@
-"""What the expert's network is told of Happy Turkey Day, between two rounds or before a reveal.
+"""The inputs of the expert's network for Happy Turkey Day, at any point before a round's reveal.
 
 The inputs hold what cards would score, and never which kind they are, so they fit any scoring.
 """
@@ -16,7 +16,7 @@ from turkeypigs_env.players.expert.network import ValueNetwork, rivals
 
 _HORIZONS = np.array([1, 5, 7, 10, 15, 20])
 _MORE_CARDS = np.array([1, 2, 4])
-_MARGIN = 4  # Leads in fat tokens are told apart up to this.
+_MARGIN = 4  # Larger leads in fat tokens are clipped to this in the one-hot input.
 _POINTS, _GAIN, _LIMIT = 16, 8, 4
 _COOPS, _KINDS = (NUM_COOPS,), (NUM_KINDS,)
 
@@ -70,7 +70,7 @@ _new_work = workspace(
 
 @inline
 def _rank(keys: Array, index: int) -> int:
-    """From 0 for the largest."""
+    """Return the rank of `keys[index]`, where the largest key has rank 0."""
     rank = 0
     for other in range(len(keys)):
         rank += int(keys[other] + int(other < index) > keys[index])

@@ -1,6 +1,6 @@
-"""Luck in Happy Turkey Day: of each round's deal, and of mixed moves.
+"""The luck of each round's deal and of each randomised move in Happy Turkey Day.
 
-Most of its means are over samples, which adds a little noise, and no bias.
+Most expectations are estimated by sampling, which adds a little noise but no bias.
 """
 
 import numpy as np
@@ -18,7 +18,7 @@ from turkeypigs_env.players.expert.turkey_inputs import NETWORK
 from turkeypigs_env.players.scripted import turkey_heuristic as heuristic
 
 _SAMPLES = 32
-_RARE = 0.02  # A move's luck is measured against moves that are likelier than this.
+_RARE = 0.02  # Only moves that are likelier than this have luck, measured against each other.
 _value, _resolve_chance = NETWORK.value, GAME.dealer.resolve_chance
 _new_work = workspace(
     ("games", STATE, 1), ("values", np.float32, NUM_VALUES), ("weights", np.float64, NUM_ACTIONS)
@@ -32,7 +32,7 @@ new_notes = workspace(
 def _add_round_end(
     g: Record, models: SeatModels, redeals: bool, weight: float, luck: Array
 ) -> None:
-    """The mean values once the round is dealt and played. Other players play roughly like ours."""
+    """Add the weighted mean values at the round's end. A noisy heuristic models unknown players."""
     work = _new_work()
     later = work.games[0]
     for _ in range(_SAMPLES):
@@ -98,7 +98,7 @@ def add_move_luck(
 def add_chance_luck(
     g: Record, models: SeatModels, notes: Record, _outcome: int, luck: Array
 ) -> None:
-    """The first card stands for the whole deal."""
+    """Add the luck of the whole deal at its first card, and nothing at the later ones."""
     if not notes.is_dealing:
         notes.is_dealing = True
         _add_round_end(g, models, False, 1.0, luck)

@@ -1,1 +1,1 @@
-"""The network of `pretrained` and `train`. It is frozen: saved policies depend on every input."""
+"""The network of `pretrained` and `train`. Saved policies break if any of its inputs changes."""

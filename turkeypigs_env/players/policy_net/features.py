@@ -1,4 +1,4 @@
-"""The input of the trained networks: its shape, and the scales that its numbers are put on."""
+"""The layout of the trained networks' input, and helpers that scale its numbers."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,11 +10,11 @@ import numpy as np
 from turkeypigs_env.games.layout import Layout, Part
 from turkeypigs_env.jit import Array, Record, clip, inline, record_dtype, softsign
 
-MOVE_SLOTS = 6  # How many moves a network weighs one by one.
+MOVE_SLOTS = 6  # How many moves a network scores individually.
 
 
 def named_inputs(**fields: Any) -> np.dtype[Any]:
-    """Inputs in order, for `record_view`. Each field is a count, a group, or (group, count)."""
+    """Build a dtype for `record_view`. Each field is a count, a group, or (group, count)."""
 
     def form(field: Any) -> Any:
         if isinstance(field, int):
@@ -39,9 +39,9 @@ class Features:
     summary_size: int
     move_size: int
     num_actions: int
-    # (g, summary, moves, actions, advice): fills them in. Returns the decision's row of `probs`.
+    # `write(g, summary, moves, actions, advice)` fills the arrays, and returns a row of `probs`.
     write: Callable[[Record, Array, Array, Array, Array], int]
-    # Rows x actions x outcomes: the first actions are weighed by their exact odds instead.
+    # Returns probabilities by row, action and goal. The first actions use these in place of slots.
     probs: Callable[[], Array]
 
     @cached_property
@@ -59,20 +59,20 @@ class Features:
         )
 
     def unpack(self, rows: Any) -> tuple[Any, ...]:
-        """Views of the parts, from a batch in NumPy or torch."""
+        """Split a NumPy or torch batch into views of its parts."""
         summary, moves, *others, probs_row = (rows[:, at] for at in self.layout.slices.values())
         return summary, moves.reshape(len(rows), MOVE_SLOTS, -1), *others, probs_row[:, 0]
 
 
 @inline
 def scaled(value: float, unit: float) -> float:
-    """A network's input: in units, and kept from growing large."""
+    """Divide a value by its unit, and clip it so that no input grows large."""
     return clip(value / unit, 4.0)
 
 
 @inline
 def advise(g: Record, ratings: Array, unit: float, advice: Array) -> None:
-    """How far each legal action is rated below the best one."""
+    """Write into `advice` how far each legal action is rated below the best one."""
     best = -np.inf
     for action in range(len(advice)):
         best = max(best, ratings[action]) if g.legal[action] else best

@@ -1,4 +1,4 @@
-"""The network of trained policies. Its shape is written once, for NumPy and torch alike."""
+"""The network of trained policies. NumPy and torch share one definition of its forward pass."""
 
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
@@ -12,19 +12,19 @@ from turkeypigs_env.games.game import Game
 from turkeypigs_env.jit import Array
 from turkeypigs_env.players import get_players
 
-GOAL_SCALE = 8.0  # Odds differ little between keeps, so they need large weights.
+GOAL_SCALE = 8.0  # Probabilities differ little between keeps, so they need large weights.
 TRUST_SCALE = 4.0
 NO_SLOT_LOGIT = -30.0  # The logit of a legal move that got no slot.
 
 
 def shipped_weights(game: Game, suffix: str = "") -> AbstractContextManager[Path]:
-    """The path of a file of the package, which may have been imported from a zip archive."""
+    """Give a real path to the shipped weights, even if the package is in a zip archive."""
     name = f"{get_players(game).game.env_name}{suffix}.npz"
     return resources.as_file(resources.files("turkeypigs_env.players") / "weights" / name)
 
 
 def layer_sizes(game: Game, width: int) -> dict[str, tuple[int, int]]:
-    """The inputs and outputs of each layer."""
+    """Return each layer's input size and output size."""
     features, narrow = get_players(game).features, width // 3 // 8 * 8 + 8
     return {
         "move": (features.move_size, narrow),
@@ -43,7 +43,7 @@ def layer_sizes(game: Game, width: int) -> dict[str, tuple[int, int]]:
 def forward(
     layer: Callable[[str, Any], Any], relu: Callable[[Any], Any], summary: Any, moves: Any
 ) -> tuple[Any, Any, Any, Any]:
-    """A logit for each move slot, weights for the dice's goals and the advice, and the value."""
+    """Return the move slots' logits, the dice goals' weights, the advice's weight and the value."""
     embedded = relu(layer("move", moves))
     hidden = relu(layer("summary", summary) + layer("pooled", embedded.sum(1)))
     hidden = hidden + relu(layer("trunk", hidden))

@@ -1,10 +1,10 @@
-"""What the trained networks see of The Three Little Pigs: all of it follows from the observation.
+"""The trained networks' inputs for The Three Little Pigs, all derived from the observation.
 
-A keep is described by its exact odds of reaching each goal, so that a network only has to say
-what it wants. Any other move is described by what it would do.
+A keep is described by its exact probability of reaching each goal, so that a network only has to
+weight the goals. Any other move is described by what it would do.
 
-The fields are in the order that saved policies depend on. A "soft" field is the one before it
-through `softsign`. A "worth" is the heuristic's, in points.
+The fields are in the order that saved policies depend on. A "soft" field is the `softsign` of
+the quantity before it. A "worth" is the heuristic's estimate, in points.
 """
 
 from functools import cache
@@ -58,7 +58,7 @@ BOARD = named_inputs(
     lead=1,
     soft_lead=1,
     lead_sign=1,
-    tiles_to_go=1,  # The fewest that could end the game.
+    tiles_to_go=1,  # The fewest purchases that could end the game.
     end_nearness=1,
     free_dice=NUM_PARTS,
     one_wolf=1,
@@ -69,7 +69,7 @@ BOARD = named_inputs(
 STACK = named_inputs(tiles_left=1, is_empty=1, is_last=1, pots=1, ending=1, worth=1)
 SEAT = named_inputs(
     seated=1,
-    lead=1,  # Over the observer.
+    lead=1,  # This seat's lead over the observer.
     soft_lead=1,
     points=1,
     best_house=1,  # The points of its best unroofed house, once roofed.
@@ -89,7 +89,7 @@ _KIND_OF_MOVE = named_inputs(end_turn=1, buy=1, new_house=1, join_house=1, blow=
 _TILE = named_inputs(material=NUM_MATERIALS, part=NUM_PARTS, pots=1)
 _HOUSE = named_inputs(points=1, has_door=1, at_stake=NUM_MATERIALS, is_roofed=1)
 
-# A move's slot is read in one of these three ways, which have one size.
+# A move's slot has one of these three layouts, which are all the same size.
 PURCHASE = named_inputs(
     kind=_KIND_OF_MOVE,
     tile=_TILE,
@@ -136,10 +136,10 @@ _new_ranking = workspace(("interest", np.float64, state.NUM_ACTIONS))
 
 @cache
 def keep_probs() -> Array:
-    """For each roll and keep, the odds of each goal: if played for, and in passing.
+    """Return each goal's probability by roll and keep: when played for, and then "in passing".
 
-    "In passing" makes the last reroll for the usual worth of the tiles. With one reroll left the
-    two are the same, so the second half is 0.
+    "In passing" means that the last reroll aims at the tiles' usual worths instead. That half is
+    stored as a difference from the first, so it is 0 when only one reroll is left.
     """
     rolls, rows, columns, legal = all_keeps()
     usual_worths = np.tile([2.0, 1.5, 1.5], state.NUM_PARTS) @ GOALS[: state.NUM_STACKS]
@@ -275,7 +275,7 @@ def _write_target(g: Record, action: int, survey: Record, out: Record) -> None:
 
 @jit
 def _choose_moves(g: Record, actions: Array) -> None:
-    """Give each legal move but the keeps a slot. Of too many houses, the smallest get none."""
+    """Give each legal move but the keeps a slot. With too few slots, low-value houses get none."""
     ranking = _new_ranking()
     for action in range(state.END_TURN, state.NUM_ACTIONS):
         ranking.interest[action] = 1000 * int(g.legal[action])

@@ -1,10 +1,10 @@
-"""What the trained networks see of Happy Turkey Day: all of it follows from the observation.
+"""The trained networks' inputs for Happy Turkey Day, all derived from the observation.
 
 Coops and kinds are described by what they would do, not by their place or name, so one small
-network can weigh them all.
+network can score them all.
 
-The fields are in the order that saved policies depend on. A "soft" field is the one before it
-through `softsign`. Leads are over the observer.
+The fields are in the order that saved policies depend on. A "soft" field is the `softsign` of
+the quantity before it. Leads are relative to the observer.
 """
 
 import numpy as np
@@ -28,12 +28,12 @@ BOARD = named_inputs(
     phase=3,
     num_players=1,
     cards_left=1,
-    ending_chances=4,  # In the next deal, a longer one, two deals and three.
+    ending_chances=4,  # Thanksgiving's probability within a deal, a long deal, two and three.
     owed=1,
     inspection_risk=1,
     feed_on_offer=1,
     unused=1,
-    coops_by_cards=4,  # Those with up to 1, 2, 3 and more cards.
+    coops_by_cards=4,  # How many coops hold at most 1, exactly 2, exactly 3, and more cards.
     fat_margin=1,
     soft_fat_margin=1,
     points_behind=1,
@@ -74,7 +74,7 @@ OUTCOME = named_inputs(
 )
 _PREVIEW = (OUTCOME, 2)  # For each model of the opponents.
 
-# A move's slot is read in one of these two ways, which have one size.
+# A move's slot has one of these two layouts, which are the same size.
 COOP_MOVE = named_inputs(
     kind=_KIND_OF_MOVE,
     effect=_EFFECT,
@@ -86,9 +86,9 @@ COOP_MOVE = named_inputs(
     best_next_gain=1,
     potential=1,
     new_kinds=1,
-    interest=1,  # That of all rivals.
-    earlier_interest=1,  # That of those who would eat first.
-    own_guess=1,  # A guess is the chance that the heuristic would choose it.
+    interest=1,  # The rivals' total interest in this coop.
+    earlier_interest=1,  # The total interest of the rivals who would eat first.
+    own_guess=1,  # A guess is the probability that the heuristic would choose this coop.
     chance_alone=1,
     chance_first=1,
     expected_points=1,
@@ -110,7 +110,7 @@ FEED_MOVE = named_inputs(  # Dieting on a kind, naming it, or picking a card of 
     preview=_PREVIEW,
 )
 as_summary, as_coop_move, as_feed_move = map(record_view, (SUMMARY, COOP_MOVE, FEED_MOVE))
-# Half of the trials expect the heuristic's choices from the others, and half any plausible ones.
+# Opponents choose like the heuristic in half of the trials, and by coop size in the other half.
 EXPECTED, PLAUSIBLE = range(2)
 _LAST_ROUND_TRIALS, _LATE_TRIALS = 16, 4
 _LATE_CARDS = 28
@@ -122,15 +122,15 @@ _new_work = workspace(
     ("plausible", np.float64, state.NUM_ACTION_CARDS),
 )
 _TYPICAL = heuristic.Style()
-_MINDS_MOST = False  # Saved networks have learnt from advice that leaves it out.
+_MINDS_MOST = False  # Saved networks were trained on advice that ignores majority points.
 
 _new_survey = workspace(
     ("order", np.int64, MAX_SEATS),  # The observer, then opponents from the fattest down.
     ("gains", np.float64, (MAX_SEATS, state.NUM_ACTION_CARDS)),  # By place in that order.
-    ("guesses", np.float64, (MAX_SEATS, state.NUM_ACTION_CARDS)),  # What is typically chosen.
+    ("guesses", np.float64, (MAX_SEATS, state.NUM_ACTION_CARDS)),  # The heuristic's policy.
     ("ratings", np.float64, state.NUM_ACTIONS),
     ("best_gain", np.float64, MAX_SEATS),
-    ("risk", np.float64, state.NUM_COOPS),  # Chance that its next card sets off an inspection.
+    ("risk", np.float64, state.NUM_COOPS),  # Each coop's `inspection_risk`.
 )
 
 
@@ -214,7 +214,7 @@ def preview(g: Record, order: Array, guesses: Array, actions: Array, moves: Arra
             if g.phase != state.CHOOSE:
                 _advance(future, action)
             _finish_round(future, work.cards)
-            out = as_coop_move(moves[slot]).preview[model]  # Every kind of move has it there.
+            out = as_coop_move(moves[slot]).preview[model]  # Both layouts have it there.
             _add_outcome(future, me, g.fat[me], 2 / trials, out)
 
 

@@ -1,1 +1,1 @@
-"""`heuristic` and `search`, which need no training. People's figures rest on their moves."""
+"""`heuristic` and `search`, which need no training. Users' results depend on their exact moves."""

@@ -1,4 +1,4 @@
-"""A scripted pig. It puts a price on each tile and on the wolf, then plays the dice exactly.
+"""A scripted pig. It values each tile and the wolf, then plays the dice optimally for those values.
 
 It reads only public fields of the state.
 """
@@ -15,19 +15,19 @@ from turkeypigs_env.players.scripted import pigs_plans as plans
 
 
 class Style(NamedTuple):
-    pace: float = 3.4  # Turns that the table takes to buy each tile that brings the end nearer.
-    hazard: float = 0.13  # Wolves expected at one's door each round.
+    pace: float = 3.4  # Turns, of any seat, per purchase that brings the end nearer.
+    hazard: float = 0.13  # Expected wolf attacks on a player in each round.
     roof_rate: float = 1.4  # Roofs that one could buy each round.
-    second_house: float = 0.16  # Each further unroofed house is this much less likely to count.
+    second_house: float = 0.16  # The discount factor for each further unroofed house.
     site: float = 0.33  # Points for having an unroofed house at all, as a roof needs one.
     rebuild: float = 0.5  # The part of a house that is won back after it loses its roof.
     malice: float = 0.78  # The worth of a point taken from the strongest opponent.
     focus: float = 0.17  # How much more that opponent matters, for each point that it leads by.
     haste: float = 2.6  # Points for bringing the end nearer when ahead.
-    doubt: float = 10.0  # Doubt about who is ahead, in points...
+    doubt: float = 10.0  # Uncertainty about who is ahead, in points...
     doubt_per_round: float = 2.4  # ...which grows with the rounds left.
     victory: float = 100.0  # A win, in points.
-    greed: float = 0.15  # Points for any tile, which no opponent then gets.
+    greed: float = 0.15  # Points for buying any tile, as that denies it to opponents.
     pot_card: float = 0.7  # With bonus cards, the points that a pot stands for.
 
 
@@ -41,14 +41,14 @@ STYLES = {
 _SLOWNESS = np.array([1.5, 1.0, 1.0, 2.5, 1.5, 1.5, 6.0, 3.0, 3.0]) / 1.5  # By stack.
 
 new_outlook = workspace(
-    ("rounds", np.float64),  # Expected after this turn.
-    ("lasts", np.float64, state.NUM_MATERIALS),  # The chance that a tile outlasts the wolves.
-    ("roofing", np.float64),  # The chance to roof one's best unroofed house.
+    ("rounds", np.float64),  # The expected number of rounds after this turn.
+    ("lasts", np.float64, state.NUM_MATERIALS),  # The probability that a tile survives.
+    ("roofing", np.float64),  # The probability of roofing one's best unroofed house.
     ("decay", np.float64),
     ("standings", np.float64, MAX_SEATS),  # Expected final points.
-    ("final_points", np.float64, MAX_SEATS),  # If the game ended now.
+    ("final_points", np.float64, MAX_SEATS),  # The points if the game ended now.
     ("threats", np.float64, MAX_SEATS),  # How much each opponent matters.
-    ("winning", np.float64),  # A rough chance to win.
+    ("winning", np.float64),  # A rough probability of winning.
     ("rival_points", np.float64),
     ("unroofed", np.int64),
     ("best", np.int64),  # The most valuable of one's unroofed houses, or NOTHING.
@@ -63,7 +63,7 @@ new_outlook = workspace(
 
 @inline
 def tiles_to_go(g: Record, waits: Array) -> float:
-    """Roughly how many purchases the end is away: the quickest stacks run out first."""
+    """Estimate the purchases left until the end, assuming the quickest stacks run out first."""
     for tile in range(state.NUM_STACKS):
         waits[tile] = g.stack_sizes[tile] * _SLOWNESS[tile] if g.stack_sizes[tile] else np.inf
     tiles = 0.0
@@ -158,7 +158,7 @@ def _tile_worth(g: Record, style: Style, outlook: Record, tile: int, pots: int) 
 
 @inline
 def _wall_gain(g: Record, style: Style, outlook: Record, worth: float, index: int) -> float:
-    """The gain from a door or window on one's house `index`, or with NOTHING as a new house."""
+    """Return the gain from adding a door or window to house `index`, or a new house if NOTHING."""
     if index == NOTHING:
         return float((worth + style.site) * outlook.roofing * outlook.decay**outlook.unroofed)
     return float(worth * outlook.roofing * (1 if index == outlook.best else outlook.decay))
@@ -171,7 +171,7 @@ def _joins_best(g: Record, outlook: Record, part: int) -> bool:
 
 @inline
 def _roof_gain(g: Record, style: Style, outlook: Record, tile: int, under: float) -> float:
-    """The gain from a roof on the best unroofed house, with `under` just added to it."""
+    """Return the gain from roofing the best unroofed house, after adding a tile worth `under`."""
     material = material_of(tile)
     roofed = (outlook.best_worth + under) * roof_holds(style, outlook, material)
     roofed += outlook.tile_worths[tile] + outlook.lasts[material]
@@ -179,14 +179,14 @@ def _roof_gain(g: Record, style: Style, outlook: Record, tile: int, under: float
         roofed -= outlook.roofing * (outlook.best_worth + style.site)
         if rules.earns_card(g, g.houses[g.to_act, outlook.best], material):
             roofed += state.MATERIAL_CARD_POINTS
-    if outlook.unroofed > 1:  # The next house moves up.
+    if outlook.unroofed > 1:  # The second-best unroofed house becomes the best.
         roofed += outlook.roofing * (1 - outlook.decay) * (outlook.next_worth + style.site) / 2
     return float(roofed)
 
 
 @inline
 def _final_points(g: Record, outlook: Record, first: int, second: int) -> float:
-    """One's points if the game ended with these tiles."""
+    """Return the acting seat's points if buying these tiles ended the game."""
     me = g.to_act
     points = float(outlook.final_points[me])
     roof = second if second != NOTHING else first
@@ -280,7 +280,7 @@ def rate_places(g: Record, style: Style, outlook: Record, ratings: Array) -> Non
             ratings[state.HOUSE + index] = size + card
         elif roof_follows and index == outlook.best:
             ratings[state.HOUSE + index] = worth + style.site
-        else:  # Of equal places, windows take those with a door, to leave room for another.
+        else:  # On a tie, put a window on a house with a door, leaving the others open for one.
             spare = 0.01 if part != state.DOOR and house.door != NOTHING else 0.0
             ratings[state.HOUSE + index] = (
                 _wall_gain(g, style, outlook, worth, index) + size / 100 + spare
@@ -302,7 +302,7 @@ def rate(g: Record, style: Style, outlook: Record) -> None:
 
 @inline
 def best_legal(g: Record, ratings: Array) -> int:
-    """Of equals the last, so that it stops rolling when nothing can be gained."""
+    """Return the best legal action. Ties go to the last, so that pointless rerolls are avoided."""
     best, highest = NOTHING, -np.inf
     for action in range(state.NUM_ACTIONS):
         if g.legal[action] and ratings[action] >= highest - 1e-4:

@@ -1,4 +1,4 @@
-"""Plans: all that one turn can buy. Given each plan's worth, the best use of the dice is exact."""
+"""Plans are the sets of tiles that one turn can buy. Their worths determine the best rerolls."""
 
 from itertools import product
 
@@ -38,7 +38,7 @@ _new_work = workspace(
 
 @inline
 def is_possible(g: Record, plan: int, unroofed: int) -> bool:
-    """Whether the tiles are there, and have a place among so many unroofed houses."""
+    """Whether the plan's tiles are in stock and can be placed, given `unroofed` unroofed houses."""
     first, second = PLAN_TILES[plan, 0], PLAN_TILES[plan, 1]
     if first == NOTHING:
         return True

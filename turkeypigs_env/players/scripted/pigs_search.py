@@ -1,8 +1,8 @@
 """Monte Carlo search for The Three Little Pigs.
 
-Playouts are too noisy to tell 31 keeps apart, so they value the few things that a turn can end
-in: each plan, and the wolf. The dice are then played exactly for those values. All candidates
-meet the same shuffles, rolls and spins, turn by turn.
+Playouts are too noisy to tell 31 keeps apart, so they value the few ways in which a turn can end:
+each plan, and the wolf. The dice are then played optimally for those values. All candidates
+get the same shuffles, rolls and spins, turn by turn.
 """
 
 import numpy as np
@@ -17,11 +17,12 @@ from turkeypigs_env.players.scripted import pigs_plans as plans
 from turkeypigs_env.players.scripted.pigs_heuristic import Style
 
 DEFAULT_BUDGET = 1200
-HORIZON_ROUNDS = 1  # After these the position is evaluated, not played on.
+HORIZON_ROUNDS = 1  # After this many rounds, a playout stops and its position is evaluated.
 PRIOR_TRIALS = 30  # After this many trials the playouts count as much as the heuristic's worths.
 EARLY_ROUNDS = 4.0  # With more rounds to go, playouts teach little, so fewer are made.
-# Fitted to the heuristic's own games: how final points scatter about its standings, and what a
-# whole round's wait for one's turn costs in log odds, far from the end and on top of that near it.
+# These are fitted to the heuristic's self-play. SPREAD is how far final points scatter around its
+# standings. Waiting a round for one's turn costs WAIT_COST in log odds, and up to
+# LATE_WAIT_COST more near the end of the game.
 SPREAD, SPREAD_PER_ROUND = 4.6, 1.6
 WAIT_COST, LATE_WAIT_COST = 0.3, 1.5
 
@@ -50,7 +51,7 @@ def _win_chance(g: Record, me: int, outlook: Record) -> float:
 
 @jit
 def play_turn(g: Record, style: Style) -> None:
-    """Finish the turn as the heuristic would. Rerolls change no worths, so they are kept."""
+    """Finish the turn as the heuristic would, reusing its worths, which rerolls do not change."""
     outlook, turn, rerolled = heuristic.new_outlook(), g.turn, False
     while g.turn == turn:
         rules.mark_legal(g)
@@ -101,7 +102,7 @@ def _playout(g: Record, style: Style, candidate: int, by_plan: bool, luck: np.ui
             play_turn(g, style)
     while g.ending == PLAYING and g.turn <= first_turn + HORIZON_ROUNDS * g.num_players:
         g.streams[CHANCE] = scramble(luck ^ np.uint64(g.turn))
-        rules.begin_turn(g)  # Rolled again, so that an earlier spin shifts nobody's dice.
+        rules.begin_turn(g)  # Roll again, so that earlier spins do not shift the dice stream.
         _resolve_chance(g)
         play_turn(g, style)
     if g.ending != PLAYING:

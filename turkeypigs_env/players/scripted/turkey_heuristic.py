@@ -1,4 +1,4 @@
-"""A scripted turkey. It weighs points against the risk of being dinner, and mixes its choices.
+"""A scripted turkey. It trades points against the risk of elimination, and randomises its choices.
 
 It reads only public fields of the state.
 """
@@ -15,18 +15,18 @@ from turkeypigs_env.jit import Array, Record, inline, jit, s_curve, total, works
 
 
 class Style(NamedTuple):
-    sharpness: float = 100.0  # Higher mixes less.
+    sharpness: float = 100.0  # The inverse temperature: higher values play less randomly.
     caution: float = 5.8  # Weight of surviving, against outscoring the others.
     crowding: float = 0.6  # How likely the others are thought to come to a rich coop.
     growth: float = 0.4  # Cards that the others are expected to gain this round.
-    size_doubt: float = 1.9  # Doubt about sizes, in cards.
+    size_doubt: float = 1.9  # Uncertainty about sizes, in cards.
     weighings: float = 0.025  # Inspections expected for each round left.
-    fat_doubt: float = 0.21  # Doubt about the final tokens...
+    fat_doubt: float = 0.21  # Uncertainty about the final fat tokens...
     fat_doubt_per_round: float = 0.83  # ...which grows with the rounds left.
     point_doubt: float = 15.0  # The same for the final points.
     point_doubt_per_round: float = 2.2
     card_cost: float = 0.17  # Points that each card held costs, for each ten rounds left.
-    thin_bonus: float = 3.4  # Points for being thinnest, which inspections feed.
+    thin_bonus: float = 3.4  # Points for being the thinnest, who is fed at each inspection.
 
 
 STYLES = {
@@ -39,17 +39,17 @@ STYLES = {
 CARDS_PER_ROUND = 6
 ROUGHLY = 0.3
 _NEGLIGIBLE = 12.0
-# Doubt about a lead in cards of one kind, and how it grows with those still in the deck.
+# The uncertainty of a lead in one kind, and its growth with each card of that kind in the deck.
 _MOST_DOUBT, _MOST_DOUBT_PER_CARD = 0.4, 0.7
 
 _new_outlook = workspace(
-    ("rounds", np.float64),  # Expected after this one.
+    ("rounds", np.float64),  # The expected number of rounds after this one.
     ("weighings", np.float64),
     ("first", np.int64),  # The fattest opponent.
     ("second", np.int64),
     ("thinnest", np.int64),
     ("other_fat", np.float64),  # The most tokens among the remaining opponents.
-    ("rival_points", np.float64),  # The best opponent who is likely to survive.
+    ("rival_points", np.float64),  # The points of the best opponent who is likely to survive.
     ("minds_most", np.bool_),
 )
 
@@ -64,7 +64,7 @@ def scores_most(g: Record) -> bool:
 
 @jit
 def most_gain(g: Record, me: int, kind: int, cards: int) -> float:
-    """The expected change in the points for the most of a kind, from so many more cards of it."""
+    """Return the expected change in a kind's majority points from gaining `cards` cards of it."""
     rival = 0
     for seat in range(g.num_players):
         if seat != me:
@@ -81,7 +81,7 @@ def look_around(g: Record, me: int, style: Style, outlook: Record) -> None:
     )
     outlook.weighings = 1 + style.weighings * outlook.rounds
     first, second = rules.fattest(g, me), NOBODY
-    for step in range(1, g.num_players):  # From our own seat, as an observation has them.
+    for step in range(1, g.num_players):  # Go clockwise from `me`, as an observation does.
         seat = clockwise(g, me, step)
         if seat != first and (second == NOBODY or g.sizes[seat] > g.sizes[second]):
             second = seat
@@ -105,7 +105,7 @@ def look_around(g: Record, me: int, style: Style, outlook: Record) -> None:
 def prospect(
     g: Record, me: int, style: Style, outlook: Record, points: float, cards: int, tokens: int
 ) -> float:
-    """The log of a rough chance to win, after gaining these points, cards and tokens."""
+    """Return the log of a rough win probability, after gaining these points, cards and tokens."""
     size = g.sizes[me] + cards - style.growth
     above_first = s_curve((size - g.sizes[outlook.first]) / style.size_doubt)
     above_second = s_curve((size - g.sizes[outlook.second]) / style.size_doubt)
@@ -171,7 +171,7 @@ def rate(g: Record, style: Style, ratings: Array, minds_most: bool) -> None:
     look_around(g, me, style, outlook)
     if g.phase == state.CHOOSE:
         rate_cards(g, me, style, outlook, ratings)
-    else:  # Name the kind that is the best way out for us, and the least for the fattest rival.
+    else:  # Name the diet that suits us best, preferring a kind that the fattest rival lacks.
         for kind in range(state.NUM_KINDS):
             denied = 0.1 if g.hands[outlook.first, kind] == 0 else 0.0
             ratings[state.NAME_DIET + kind] = diet_prospect(g, me, style, outlook, kind) + denied
@@ -179,7 +179,7 @@ def rate(g: Record, style: Style, ratings: Array, minds_most: bool) -> None:
 
 @inline
 def _soften(ratings: Array, sharpness: float) -> None:
-    """Turn ratings into chances."""
+    """Turn ratings into probabilities with a softmax, in place."""
     best, whole = -np.inf, 0.0
     for action in range(len(ratings)):
         best = max(best, ratings[action])
@@ -193,7 +193,7 @@ def _soften(ratings: Array, sharpness: float) -> None:
 
 @jit
 def guess_card(g: Record, seat: int, style: Style, probs: Array, minds_most: bool) -> None:
-    """The chance of each action card, for a seat that plays only roughly in this style."""
+    """Write each action card's probability for a seat that only roughly follows this style."""
     outlook = _new_outlook()
     outlook.minds_most = minds_most
     look_around(g, seat, style, outlook)

@@ -33,7 +33,7 @@ _new_work = workspace(
 
 @jit
 def _heuristic_move(g: Record, me: int, style: Style, work: Record) -> int:
-    if g.phase == CHOOSE and g.to_act != me:  # Real opponents will not be just like our model.
+    if g.phase == CHOOSE and g.to_act != me:  # Add noise, as real opponents differ from the model.
         heuristic.guess_card(g, g.to_act, style, work.probs, heuristic.scores_most(g))
         return pick_weighted(work.probs, draw(g, OPPONENTS))
     rules.mark_legal(g)
