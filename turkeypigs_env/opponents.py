@@ -1,4 +1,4 @@
-"""Who sits with a learner: pools of specs, and the league that `train` and `SelfPlay` share."""
+"""A learner's opponents: pools of specs, and the league that `train` and `SelfPlay` share."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeAlias, TypeVar
@@ -18,7 +18,7 @@ Pool: TypeAlias = PolicySpec | Sequence[PolicySpec | tuple[PolicySpec, float]]
 
 DEFAULT_OPPONENTS = "heuristic"
 MAX_POOL = 1000
-# The style "maverick" and `search` stay out, so that they can test what was learnt.
+# The style "maverick" and `search` are held out, so that they can serve as unseen test opponents.
 DEFAULT_LEAGUE = (
     ("heuristic", 4.0),
     ("heuristic(cautious)", 1.0),
@@ -29,11 +29,13 @@ DEFAULT_LEAGUE = (
 MAX_PAST_SELVES = 16
 
 PastSelf = TypeVar("PastSelf")
-_TABLES_OF_ONE_KIND = 0.6  # Seat by seat they would be rare, and they play differently.
+# The share of tables at which one policy is given all of the other seats. Such tables play
+# differently, and would be rare if each seat were drawn independently.
+_TABLES_OF_ONE_KIND = 0.6
 
 
 def read_pool(pool: Any, field: str) -> list[tuple[Any, float]]:
-    """Specs and weights, from one spec, a list of them, or a list of (spec, weight) pairs."""
+    """Return (spec, weight) pairs from one spec, a list of specs, or a list of such pairs."""
     entries = checks.items(pool, field, 1, MAX_POOL) if isinstance(pool, list | tuple) else [pool]
     pairs = []
     for index, entry in enumerate(entries):
@@ -48,7 +50,7 @@ def read_pool(pool: Any, field: str) -> list[tuple[Any, float]]:
 
 
 def load_opponents(setup: Setup, opponents: Any, table: Any) -> tuple[list[Policy], Array]:
-    """The policies, and a row of their weights for each seat clockwise from the learner."""
+    """Return the policies, and a row of their weights for each seat clockwise from the learner."""
     others = setup.num_players - 1
     if table is not None and opponents is not None:
         raise ValueError("give opponents or table, not both")
@@ -61,7 +63,7 @@ def load_opponents(setup: Setup, opponents: Any, table: Any) -> tuple[list[Polic
 
 
 def _load_table(setup: Setup, seats: list[Any]) -> tuple[list[Policy], Array]:
-    """A spec that is in the pools of several seats is loaded once, and so gets larger batches."""
+    """Load each seat's pool. A spec in several pools is loaded once, so it gets larger batches."""
     members: dict[Any, tuple[Policy, Array]] = {}
     for seat, entry in enumerate(seats):
         pool = read_pool(entry, f"table[{seat}]")
@@ -76,7 +78,7 @@ def _load_table(setup: Setup, seats: list[Any]) -> tuple[list[Policy], Array]:
 
 
 def freeze_models(setup: Setup, pool: Any) -> Any:
-    """The same pool or table, with each SB3 model in it replaced by its policy."""
+    """Copy a pool or a list of pools, replacing each SB3 model by a frozen policy."""
     if isinstance(pool, list | tuple):
         entries = [freeze_models(setup, entry) for entry in pool]
         return entries if isinstance(pool, list) else tuple(entries)
@@ -101,14 +103,14 @@ def remember(
     random: np.random.Generator,
     most: int = MAX_PAST_SELVES,
 ) -> None:
-    """A random one makes room, so that some old ones stay."""
+    """Append `newest`. If the list is full, drop a random entry, so that some old ones stay."""
     while len(past) >= most:
         del past[random.integers(len(past))]
     past.append(newest)
 
 
 class League:
-    """Who sits at the tables of `train`."""
+    """The opponents in `train`: the learner itself, its past selves, and fixed policies."""
 
     def __init__(
         self,
@@ -126,11 +128,11 @@ class League:
         self._bounds = np.cumsum([self_share, past_share, *(rest * weights / weights.sum())])
 
     def draw_owners(self, shape: tuple[int, int], random: np.random.Generator) -> Array:
-        """CALLER for the learner itself, else an index into `members`."""
+        """Draw each seat's owner: CALLER for the learner itself, else an index into `members`."""
         owners = CALLER + np.searchsorted(self._bounds[:-1], random.random(shape), side="right")
         return np.where(random.random((shape[0], 1)) < _TABLES_OF_ONE_KIND, owners[:, :1], owners)
 
     def rotate(self, random: np.random.Generator) -> None:
-        """One past self plays at a time, which keeps its batches large."""
+        """Redraw the strangers and the past self. Using one at a time keeps its batches large."""
         self._past_self.weights = self.past_selves[random.integers(len(self.past_selves))]
         change_strangers(self.members, random)

@@ -1,4 +1,4 @@
-"""The one place where a spec, such as "search(budget=200)" or an object, becomes a `Policy`."""
+"""Turning a spec, such as "search(budget=200)" or an object, into a `Policy`."""
 
 import ast
 import inspect
@@ -32,7 +32,7 @@ from turkeypigs_env.support import checks, files, user_code
 
 _WITH_SETTINGS = re.compile(r"(.+)\(([^()]*)\)", re.DOTALL)
 _WITH_NESTED_SETTINGS = re.compile(r"([^()]+)\((.*)\)", re.DOTALL)
-# In the last way to match, a folder's closing backslash stands before the quote.
+# The last alternative matches a Windows folder that ends in a backslash, just before the quote.
 _STRING = re.compile(
     r"""(?P<prefix>\w*)(?P<quote>['"])(?P<text>(?:\\.|(?!(?P=quote))[^\\])*|[^'"]*)(?P=quote)"""
 )
@@ -51,7 +51,7 @@ PolicySpec: TypeAlias = str | os.PathLike[str] | Callable[..., Any] | _Acts | _P
 
 Kind: TypeAlias = Literal["built-in", "python", "module", "sb3", "network", "missing"]
 
-# Each takes a setup and a name. Its optional parameters are the settings that a spec may give.
+# Each factory takes a setup and a name. Its optional parameters are the settings a spec may give.
 BUILT_IN: dict[str, Callable[..., Policy]] = {
     "random": RandomPolicy,
     "heuristic": HeuristicPolicy,
@@ -65,7 +65,7 @@ _MAX_SPEC_LENGTH = 4096
 
 
 class Spec(NamedTuple):
-    """What a spec's text names."""
+    """The parts of a spec that was given as text or as a path."""
 
     kind: Kind
     target: str  # A built-in policy, a file or a module.
@@ -122,7 +122,7 @@ def policy_for(setup: Setup, spec: Any) -> Policy:
 def load_apart(
     setup: Setup, spec: Any, move_time: float | None = None, guarded: bool = False
 ) -> Policy:
-    """Like `policy_for`, but a bot from a file gets a process of its own.
+    """Like `policy_for`, but a bot from a file or a module not yet imported gets its own process.
 
     If `guarded`, so does every other policy that runs a user's code.
     """
@@ -144,7 +144,7 @@ def load_apart(
 
 
 def read_spec(spec: files.PathLike) -> Spec:
-    """Tell what a spec in text names. This runs no code."""
+    """Parse a spec that is text or a path, without running any code."""
     if isinstance(spec, os.PathLike):
         return _find_file(Path(spec))
     if len(text := spec.strip()) > _MAX_SPEC_LENGTH:
@@ -164,7 +164,7 @@ def read_spec(spec: files.PathLike) -> Spec:
 
 
 def _find_file(path: Path) -> Spec:
-    """Tell a file's kind by its suffix, or else by what it holds."""
+    """Find the file that a path refers to, and tell its kind from its suffix or contents."""
     given = Path(os.path.expanduser(path))
     # A .npz file is promised to hold no code, so it is never read as an SB3 model.
     zipped = given if given.suffix.lower() == ".npz" else Path(f"{given}.zip")
@@ -181,7 +181,7 @@ def _entries(path: files.PathLike) -> list[str]:
     try:
         with zipfile.ZipFile(path) as archive:
             return archive.namelist()
-    except Exception:  # It is damaged, or no zip archive. Reading it will give the reason.
+    except Exception:  # The file is damaged or is not a zip. Loading it will report why.
         return []
 
 
@@ -233,7 +233,7 @@ def is_sb3_model(spec: Any) -> bool:
 
 
 def _model_of_predict(spec: Any) -> Any:
-    """SB3's `predict` takes no mask as its second argument, so its model plays instead."""
+    """Swap an SB3 model's `predict` for the model, since its second argument is not a mask."""
     is_predict = inspect.ismethod(spec) and spec.__name__ == "predict"
     return spec.__self__ if is_predict and "episode_start" in str(inspect.signature(spec)) else spec
 
@@ -267,7 +267,7 @@ def _from_object(setup: Setup, name: str | None, spec: Any, settings: Mapping[st
 
 
 def _keeping_backslashes(string: re.Match[str]) -> str:
-    r"""In 'runs\new' it is a path's. Doubled ones, escaped quotes and '\n' alone are Python's."""
+    r"""Escape the backslashes of a path like 'runs\new', but not \\, \', \" or a lone '\n'."""
     prefix, quote, text = string.groups()
     if prefix or _ONE_ESCAPE.fullmatch(text):
         return string[0]
@@ -277,7 +277,7 @@ def _keeping_backslashes(string: re.Match[str]) -> str:
 
 
 def _read_settings(spec: str, written: str, allowed: tuple[str, ...] | None) -> dict[str, Any]:
-    """Read "budget=200, style=greedy" without running it. Bare words are text."""
+    """Parse settings like "budget=200, style=greedy" without running code. Bare words are text."""
 
     def value(node: ast.expr) -> Any:
         if isinstance(node, ast.Name):

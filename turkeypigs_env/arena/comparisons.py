@@ -1,4 +1,4 @@
-"""Is one policy better than another? Paired games, until the answer is clear."""
+"""Comparing two policies on paired games, until it is clear which is better."""
 
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
@@ -114,10 +114,10 @@ def compare(
     run = Run(workers, ray, out, resume, overwrite, replays, progress, guard)
     setup = Setup.for_call(compare, game, num_players, options)
     specs, weights = zip(*read_pool(opponents, "opponents"), strict=True)
-    # A trial takes a second, which a program that compares objects in a loop should not pay.
+    # A trial game takes a second, too long for a program that compares objects in a loop.
     entries = Entries(setup, [a, b, *specs], guard, trial=is_text(a) and is_text(b))
     (first, second), pool = named_apart(entries.policies[:2]), entries.policies[2:]
-    # An opponent in a second process cannot know a deal from having met the other policy in it.
+    # Each match gets its own opponent processes, so that no bot can remember a deal from the other.
     fresh = [each.fresh() for each in pool]
     matches = [
         duel(setup, policies, games, seed, 0, weights, adjust_luck)
@@ -133,7 +133,8 @@ def compare(
             remover.adjust(each[-1].shares[:, 0].reshape(-1, setup.num_players), each[-1].luck)
             for remover, each in zip(removers, parts, strict=True)
         )
-        # By round, as the seats differ. Luck seldom takes a difference past 1.
+        # Average over each round, as some seats are better than others. The sequence needs values
+        # in [-1, 1], which luck-adjusted differences seldom leave.
         sequence.extend((first - second).mean(axis=1).clip(-1, 1))
         low, high = sequence.interval
         return low > 0 or high < 0

@@ -26,18 +26,19 @@ class CurvePoint:
     high: float
 
 
-Progress = Callable[[float, CurvePoint], None]  # Told the share done and the latest strength.
+# A callback that is given the fraction of training done and the latest point of the curve.
+Progress = Callable[[float, CurvePoint], None]
 
 
 def measure(
     setup: Setup, learner: Policy, pool: Sequence[tuple[Policy, float]], games: int
 ) -> tuple[float, float, float]:
-    """The win share and its interval, always on the same deals, which no report uses."""
+    """Return the win share and its interval, on fixed deals that no other evaluation uses."""
     opponents, weights = zip(*pool, strict=True)
     lineups = against_a_pool(games, setup.num_players, weights, 0)
     deals, policies = seeds.derive("learning curve", 0, len(lineups)), [learner]
     with contextlib.ExitStack() as stack:
-        # A bot's new process cannot remember these deals.
+        # Each remote bot gets a new process, so it cannot remember these deals from last time.
         policies += [stack.enter_context(contextlib.closing(each.fresh())) for each in opponents]
         size = _ROUNDS_AT_ONCE * setup.num_players
         parts = (slice(at, at + size) for at in range(0, len(deals), size))

@@ -1,4 +1,4 @@
-"""A run's policies: loaded, named and checked before any game, with every problem told at once."""
+"""Loading, naming and checking a run's policies before any game, reporting all problems at once."""
 
 import contextlib
 import os
@@ -39,7 +39,7 @@ class Entries:
     def __init__(
         self, setup: Setup, specs: Sequence[Any], guard: Guard, trial: bool = False
     ) -> None:
-        """With `trial`, each user's bot must first get through a game, unless it may forfeit."""
+        """With `trial`, each user's bot first plays a practice game, unless it may forfeit."""
         self.policies: list[Policy] = []
         self._setup, self._guard = setup, guard
         self._problems: list[Exception] = []
@@ -60,7 +60,7 @@ class Entries:
         return "\n".join([f"{len(self._problems)} entries cannot play:", *lines])
 
     def raise_failures(self) -> None:
-        """Those in play wait for this, so that the run can first open a folder for the position."""
+        """Raise the trial games' errors. They wait until there is a folder to save positions in."""
         if len(self._problems) > 1:
             self._problems[0].args = (self._listed(),)
         if self._problems:
@@ -77,7 +77,7 @@ class Entries:
         self._names.add(name)
         try:
             policy = self._load(entry.spec)
-        except WrongGameError:  # The benchmark leaves that game out.
+        except WrongGameError:  # Left unwrapped, so that `benchmark` can skip that game.
             raise
         except ValueError as error:
             raise ValueError(f"{name}: {error}") from error
@@ -97,7 +97,7 @@ def _try(policy: Policy, move_time: float | None) -> None:
         policy.adapts = True
     try:
         bot = policy if isinstance(policy, RemoteBot) else remote_from_policy(policy, move_time)
-    except ValueError:  # An object that cannot leave this process can still play in it.
+    except ValueError:  # An object that cannot be sent to another process just skips the trial.
         return
     with contextlib.closing(bot):
         try:

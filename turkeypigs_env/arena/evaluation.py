@@ -1,4 +1,4 @@
-"""One policy against a table of another."""
+"""Evaluating one policy against opponents that fill the other seats."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
@@ -89,7 +89,7 @@ def duel(
     weights: Sequence[float] = (1,),
     adjust_luck: bool = False,
 ) -> Match:
-    """The first policy against the others, which have these weights."""
+    """Make a match of the first policy against the others, which are drawn with these weights."""
     games, seed = checks.integer(games, "games", 1, MAX_GAMES), checks.integer(seed, "seed", 0)
     if checks.boolean(adjust_luck, "adjust_luck"):
         get_players(setup.game)  # Refuses a game that has no expert.
@@ -99,7 +99,8 @@ def duel(
 
 def summarize_duel(match: Match, outcome: Outcome) -> Evaluation:
     setup, won = match.setup, outcome.shares[:, 0].reshape(-1, match.setup.num_players)
-    # Luck explains nothing of a forfeit, and to leave out only those games would shift the mean.
+    # Do not adjust for luck if the policy forfeited any game. Luck does not explain a forfeit, and
+    # to exempt only those games would bias the mean.
     shares = won if outcome.reasons[:, 0].any() else LuckRemover().adjust(won, outcome.luck)
     decisions, seconds = outcome.effort[0]
     failures = [outcome.failures_of(owner, match) for owner in range(len(match.policies))]

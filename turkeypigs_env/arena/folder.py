@@ -28,7 +28,7 @@ _REPLAY = r"replays/game_\d{4,}\.json"
 
 
 def load_results(path: files.PathLike) -> dict[str, Any]:
-    """The data of a results.json, or of the one in a folder."""
+    """Read a results.json, given its path or that of its folder."""
     file = Path(path) / RESULTS if Path(path).is_dir() else Path(path)
     text = files.read_text(file, 100 * files.MAX_TEXT_BYTES)
     try:
@@ -68,7 +68,7 @@ class Folder(OutputFolder):
             return None
 
     def files_without_manifest(self) -> Iterable[str]:
-        replays = self.find(_REPLAY)  # A run numbers its own from 0, with no gap.
+        replays = self.find(_REPLAY)  # A run numbers its replays from 0, with no gaps.
         numbered = itertools.takewhile(set(replays).__contains__, _replay_names(len(replays)))
         return [RESULTS, CSV_FILE, PLOT, *numbered] if self._stored_run_id() else []
 
@@ -102,17 +102,17 @@ class Folder(OutputFolder):
             ) from None
 
     def finished_results(self) -> dict[str, Any] | None:
-        """Those of the run that is resumed, if it had ended."""
+        """Return the stored results if the run being resumed had finished, and otherwise None."""
         is_finished = self._run_id is not None and self._run_id == self._stored_run_id()
         return load_results(self.path) if is_finished and self.is_as_written(RESULTS) else None
 
     def page_name(self) -> str:
-        """The first runs wrote no page, so their folders may hold a user's own of that name."""
+        """Choose a name for the report that does not replace a user's own file of that name."""
         names = (PAGE.replace(".", f"_{n}." if n > 1 else ".") for n in itertools.count(1))
         return next(n for n in names if self.has_written(n) or not os.path.lexists(self.path / n))
 
     def finished_chunks(self, chunks: Sequence[Chunk]) -> dict[int, Outcome]:
-        """Those that an earlier start kept. One that is missing or damaged is played again."""
+        """Load the chunks saved before an interruption. Missing or damaged ones are rerun."""
         outcomes = {}
         for index, chunk in enumerate(chunks if self._run_id else ()):
             with contextlib.suppress(ValueError, TypeError, KeyError):

@@ -1,4 +1,4 @@
-"""Clocks and forfeits. Under either, games are played one at a time, with each bot in a process."""
+"""Time limits and forfeits. With either, games run one at a time, each bot in its own process."""
 
 import contextlib
 import time
@@ -20,7 +20,7 @@ from turkeypigs_env.specs import policy_for
 from turkeypigs_env.support import checks
 
 RETIRED = "retired"
-REASONS = ("", RAISED, ILLEGAL, TIMEOUT, DIED, RETIRED)  # Stored chunks hold their places here.
+REASONS = ("", RAISED, ILLEGAL, TIMEOUT, DIED, RETIRED)  # Saved chunks store indices into it.
 TIMEOUTS_TO_RETIRE = 3
 RAISE, FORFEIT = "raise", "forfeit"
 MAX_MOVE_TIME = 86_400
@@ -49,14 +49,14 @@ class Failure:
 
 
 def consecutive_timeouts(timeouts: int, reason: str) -> int:
-    """In how many games running a bot has hung or died, after one more game."""
+    """Update a bot's count of consecutive timeouts or deaths after a game. Retirement is final."""
     if timeouts == TIMEOUTS_TO_RETIRE:
         return timeouts
     return timeouts + 1 if reason in (TIMEOUT, DIED) else 0
 
 
 def merged(failures: Sequence[Failure]) -> tuple[Failure, ...]:
-    """One for each policy and reason, with the first one's details."""
+    """Combine failures into one for each policy and reason, keeping the first one's details."""
     firsts: dict[tuple[str, str], Failure] = {}
     for failure in failures:
         key = failure.policy, failure.reason
@@ -82,7 +82,7 @@ class Guard:
 
     @property
     def keywords(self) -> dict[str, Any]:
-        """Those that are not at their defaults."""
+        """The settings that differ from their defaults, as keyword arguments."""
         clock = {} if self.move_time is None else {"move_time": self.move_time}
         return clock | ({"on_failure": FORFEIT} if self.forfeits else {})
 
@@ -123,7 +123,7 @@ def practice_game(policy: Policy, seconds: float = _PRACTICE_SECONDS) -> None:
 
 
 def _warm_up_process(bot: RemoteBot) -> None:
-    """A new process on the clock first plays a practice game, unless an earlier one died in it."""
+    """Before a new process is timed, play a practice game, unless the bot hung or died in one."""
     process = bot.player
     if process.move_time and not process.is_running and process.key not in _lost_in_practice:
         with contextlib.suppress(PolicyError):
@@ -142,7 +142,7 @@ class GuardedGames:
         self._policies = [*tables.policies, stand_in_for(tables.policies[0].setup)]
         self.effort = np.zeros((count + 1, 2))  # By owner: decisions, and seconds.
         self.reasons = np.zeros((len(tables.games), count), np.int8)  # By game and owner.
-        self.failures: dict[tuple[int, str], dict[str, Any]] = {}  # The first of each reason.
+        self.failures: dict[tuple[int, str], dict[str, Any]] = {}  # The first, by owner and reason.
 
     def play(self, index: int, bots_seeds: Array) -> None:
         whole, row = self._tables, slice(index, index + 1)

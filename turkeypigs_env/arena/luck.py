@@ -1,4 +1,4 @@
-"""Win shares less their luck: the same mean, with less noise."""
+"""Subtracting luck from win shares, which keeps their mean and reduces their variance."""
 
 import itertools
 from collections.abc import Sequence
@@ -19,8 +19,8 @@ from turkeypigs_env.policies.base import Policy
 from turkeypigs_env.policies.expert import Expert
 from turkeypigs_env.policies.scripted import HeuristicPolicy, find_style
 
-_DECISIONS_AT_ONCE = 2000  # More than any game of turkeys has, so no reveal is split.
-_PRIOR_SQUARES = 0.05  # Luck starts with the weight 1, held as firmly as one round would hold it.
+_DECISIONS_AT_ONCE = 2000  # No turkey game is longer, so no batch splits a secret round.
+_PRIOR_SQUARES = 0.05  # A prior that luck has the weight 1, as strong as one round of data.
 _HEAVIEST = 1.5
 
 
@@ -47,7 +47,7 @@ class LuckMeter:
         return SeatModels(self._net, styles, tuple(style is not None for style in known))
 
     def _probs(self, states: Array, actions: Array, seated: Sequence[Policy]) -> Array:
-        """A move whose odds are unknown counts as certain, and so has no luck."""
+        """Return action probabilities by move. Unknown ones become one-hot and add no luck."""
         probs, seats = np.eye(self._setup.game.num_actions)[actions], states["to_act"]
         for policy in dict.fromkeys(seated):
             rows = np.flatnonzero(np.take([each is policy for each in seated], seats))
@@ -58,17 +58,17 @@ class LuckMeter:
 
 
 class LuckRemover:
-    """Takes luck off the shares of rounds, in order, as far as it has so far explained them.
+    """Subtracts luck from win shares, round by round, with a weight fitted by regression.
 
-    Luck is measured for strong play, and means less to a weak player. Each round's weight is a
-    regression on earlier rounds alone, so it cannot shift the mean.
+    Luck is measured for strong play, and matters less to a weak player. Each round's weight is
+    fitted on earlier rounds alone, so it cannot bias the mean.
     """
 
     def __init__(self) -> None:
         self._sums = np.zeros(5)
 
     def adjust(self, shares: Array, luck: Array | None) -> Array:
-        """`shares` is by round and seat, and `luck` has the same games in one row."""
+        """Return adjusted `shares`, by round and seat. `luck` is flat, in the same order."""
         if luck is None:
             return shares
         luck = luck.reshape(shares.shape)

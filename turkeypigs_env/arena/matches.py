@@ -1,4 +1,4 @@
-"""Playing games. A run is cut into chunks that do not depend on who plays them, or when."""
+"""Playing matches, in chunks whose results do not depend on which worker plays them, or when."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -23,9 +23,9 @@ from turkeypigs_env.jit import Array
 from turkeypigs_env.policies.base import Identity, Policy
 from turkeypigs_env.policies.tables import Tables
 
-# A round has a game for each seat, so that every place of a lineup sits in each seat equally often.
+# A round has one game for each seat, so each player of a lineup sits in every seat equally often.
 _CHUNKS_WANTED, _LEAST_ROUNDS, _MOST_ROUNDS = 32, 16, 256
-_GROWTH_AFTER = 8  # A growing chunk adds one round for so many before it.
+_GROWTH_AFTER = 8  # A growing chunk has one round for every this many rounds before it.
 
 
 @dataclass(frozen=True)
@@ -40,12 +40,12 @@ class Match:
 
 @dataclass(frozen=True)
 class Chunk:
-    """Games, each with its own deal and lineup. In game i, place 0 has seat i modulo the seats."""
+    """A batch of games, each with a deal and a lineup. In game i, place 0 has seat i % players."""
 
     seeds: Array
     lineups: Array
     replays: int = 0  # How many of its first games to record.
-    timeouts: Sequence[int] = ()  # By policy: in how many games running it has just hung or died.
+    timeouts: Sequence[int] = ()  # By policy: its consecutive timeouts or deaths before the chunk.
     measures_luck: bool = False
 
 
@@ -56,18 +56,18 @@ class Outcome:
     shares: Array
     scores: Array
     eliminated: Array
-    reasons: Array  # For forfeits, as places in REASONS.
+    reasons: Array  # Why each forfeited, as indices into REASONS.
     truncated: Array  # By game.
     effort: Array  # By policy: its decisions, and its seconds.
     replays: Sequence[dict[str, Any]] = ()
-    failures: Sequence[dict[str, Any]] = ()  # The first of each policy and reason.
-    luck: Array | None = None  # Of place 0, by game, if it was measured.
-    files: Mapping[int, Identity] = field(default_factory=dict)  # Read by each bot's process.
+    failures: Sequence[dict[str, Any]] = ()  # The first for each policy and reason.
+    luck: Array | None = None  # By game: the luck of place 0, if it was measured.
+    files: Mapping[int, Identity] = field(default_factory=dict)  # The files that each bot read.
 
     ARRAYS = ("shares", "scores", "eliminated", "reasons", "truncated")
 
     def reasons_of(self, owner: int, lineups: Array) -> Array:
-        """For each game in which that policy sat, in order."""
+        """Return the policy's index into REASONS for each game that it played, in order."""
         is_own = lineups[: len(self.shares)] == owner
         return np.asarray((self.reasons * is_own).max(axis=1)[is_own.any(axis=1)])
 
@@ -94,7 +94,7 @@ class Outcome:
 
 
 def cut_into_chunks(match: Match, replays: int = 0, growing: bool = False) -> list[Chunk]:
-    """`growing` chunks do not depend on the number of games, and let a run stop early."""
+    """Split a match. `growing` sizes do not depend on its length, and let a run stop early."""
     games, players = match.lineups.shape
     deals, chunks, at = seeds.derive("deals", match.seed, games, match.number), [], 0
     while at < games:
@@ -141,7 +141,7 @@ def play_chunk(
         tables.begin(np.arange(count))
         effort, by_owner, failures = tables.play_on(), np.zeros((count, len(policies)), np.int8), {}
 
-    for owner, bot in bots.items():  # Its own time, without that of the pipe.
+    for owner, bot in bots.items():  # Count the bot's own time, without the pipe's overhead.
         effort[owner, 1] = bot.player.seconds - seconds_before[owner]
     for index, replay in enumerate(replays):
         replay.actions = tables.logged_actions(index)
@@ -176,7 +176,7 @@ def _luck(setup: Setup, tables: Tables, seed: int, replays: list[Recording]) -> 
 
 
 def against_a_pool(games: int, players: int, weights: Sequence[float], seed: int) -> Array:
-    """Whole rounds of policy 0 against the others, which are drawn anew for each seat."""
+    """Return lineups, in whole rounds, of policy 0 against opponents drawn for each seat."""
     lineups = np.ones((games + -games % players, players), np.int16)
     lineups[:, 0] = 0
     if len(weights) > 1:

@@ -21,11 +21,12 @@ from turkeypigs_env.support.files import quoted
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-# Where a cell may begin: spreadsheets also split at semicolons and tabs, whatever the quotes say.
+# Finds a formula wherever a cell may begin. Spreadsheets also split cells at semicolons and tabs,
+# even inside quotes.
 _BEFORE_A_FORMULA = re.compile(r"""(?:^|(?<=[;\t\r\n]))(?=[\s"]*[=+\-@])""")
 _LONGEST_LABEL = 36
 _MOST_BARS = 200
-_ABOVE_PAR, _BELOW_PAR = (94, 164, 214), (240, 150, 80)  # Told apart in any colour blindness.
+_ABOVE_PAR, _BELOW_PAR = (94, 164, 214), (240, 150, 80)  # Distinct with any colour blindness.
 _FOLDERS = re.compile(r"""(?<![\w./\\])(?:[A-Za-z]:)?[/\\]+(?:[^/\\'",\n]*[^/\\'",\s=][/\\]+)+""")
 _FLAGS = {"num_players": "players", "opponents": "against"}
 
@@ -40,7 +41,7 @@ def as_csv(rows: Sequence[Mapping[str, Any]]) -> bytes:
     writer = csv.DictWriter(text, list(dict.fromkeys(key for row in rows for key in row)))
     writer.writeheader()
     writer.writerows({key: _as_text(value) for key, value in row.items()} for row in rows)
-    # Spreadsheets need the mark to read UTF-8, and plain ASCII is better off without it.
+    # Spreadsheets need a byte order mark to read UTF-8, but plain ASCII is better off without one.
     return text.getvalue().encode("ascii" if text.getvalue().isascii() else "utf-8-sig", "replace")
 
 
@@ -52,7 +53,7 @@ def as_png(figure: "Figure") -> bytes:
     from matplotlib.text import Text
 
     for text in figure.findobj(Text):
-        text.set_parse_math(False)  # A name with dollar signs is no formula.
+        text.set_parse_math(False)  # Dollar signs in a name must not start mathtext.
     picture = io.BytesIO()
     figure.savefig(picture, format="png", dpi=110)
     return picture.getvalue()
@@ -86,7 +87,7 @@ def plot_win_shares(rows: Sequence[Mapping[str, Any]]) -> bytes:
 
 
 def _colour(share: float, par: float) -> str:
-    """From white at par to the full colour at 0, or at twice par."""
+    """Return a cell's colour: white at par, deepening to full colour at 0 and at twice par."""
     strength, full = min(abs(share - par) / par, 1), _ABOVE_PAR if share > par else _BELOW_PAR
     return "#" + "".join(f"{round(255 + strength * (each - 255)):02x}" for each in full)
 
@@ -106,7 +107,7 @@ def _without_folders(data: Any, folders: list[str]) -> Any:
 
 
 def report_page(results: Mapping[str, Any], command: str) -> bytes:
-    """`results` is the data of results.json.
+    """Render the HTML report from `results`, the data of results.json.
 
     The page is for others to read. So it shows no traceback, and neither the working folder nor
     the one that the command's files have in common.
@@ -131,7 +132,7 @@ def report_page(results: Mapping[str, Any], command: str) -> bytes:
 def command_for(
     function: str, setup: Setup | None, specs: Sequence[Any], keywords: Mapping[str, Any]
 ) -> str:
-    """Only a benchmark of every game has no `setup`."""
+    """Return the command or call that repeats a run. Only `benchmark` may omit `setup`."""
     game: list[str] = []
     if setup is not None:
         keywords = {**keywords, **_changed_rules(setup)}
@@ -174,7 +175,7 @@ def _as_flag(key: str, value: Any) -> list[str]:
 
 
 def _as_python(value: Any) -> str:
-    """An object stands under its own name."""
+    """Write a value as Python source. A function or other object is written as its name."""
     if isinstance(value, list | tuple):
         if value and all(isinstance(each, Named) for each in value):
             return "{" + ", ".join(f"{each.name!r}: {_as_python(each)}" for each in value) + "}"

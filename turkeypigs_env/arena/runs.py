@@ -1,4 +1,4 @@
-"""A run: matches played chunk by chunk by any workers, resumed from a folder and written to it."""
+"""Running matches chunk by chunk on any workers, with a folder to resume from and write to."""
 
 import contextlib
 import warnings
@@ -51,7 +51,7 @@ class Run:
             raise ValueError("replays needs a folder to write to (--out, out=)")
         if self.resume and self.out is None:
             raise ValueError("resume needs the folder of the run (--out, out=)")
-        if self.out is not None:  # Before any bot is loaded, as one may change the working folder.
+        if self.out is not None:  # Resolve it now, as loading a bot may change the working folder.
             self.out = Path(self.out).expanduser().absolute()
         if self.progress is not None and not callable(self.progress):
             raise ValueError("progress must be a function of (games played, games in all)")
@@ -66,7 +66,7 @@ class Run:
         plan: Plan | None = None,
         is_clear: Callable[[list[list[Outcome]]], bool] = lambda _parts: False,
     ) -> AnyResult:
-        """`is_clear` sees each match's chunks so far, after each of the plan's, and may stop it."""
+        """Play and summarise. After each chunk, `is_clear(outcomes by match)` may end the run."""
         if plan is None:
             cuts = (cut_into_chunks(match, self.replays) for match in matches)
             plan = [(number, chunk) for number, chunks in enumerate(cuts) for chunk in chunks]
@@ -75,7 +75,7 @@ class Run:
                 stack.callback(bot.close)
                 if self.ray is not None:
                     bot.player.carry_files()
-                if self.ray is not None or self.workers > 1:  # Each worker starts its own.
+                if self.ray is not None or self.workers > 1:  # Each worker starts its own process.
                     bot.close()
             folder = None
             if self.out is not None:
@@ -98,7 +98,7 @@ class Run:
         return result
 
     def _rows(self, result: Result) -> list[dict[str, Any]]:
-        """Only a run that allows forfeits has a column for them."""
+        """Return the result's rows, with a column for forfeits if the run allows them."""
         if not self.guard.forfeits:
             return result.rows()
         return [row | {"forfeits": row.get("forfeits", 0)} for row in result.rows()]
@@ -145,7 +145,7 @@ def _keeping_a_failure(folder: Folder) -> Iterator[None]:
 
 
 def _from_data(kind: Any, data: Any) -> Any:
-    """A result, or one of its fields, from its JSON."""
+    """Rebuild a result, or one of its fields, from its JSON data."""
     if is_dataclass(kind) and isinstance(kind, type):
         return kind(**{f.name: _from_data(f.type, data[f.name]) for f in fields(kind)})
     if get_origin(kind) is tuple:

@@ -1,7 +1,7 @@
-"""A run's chunks, played in any order and handed on in their own.
+"""Scheduling a run's chunks, which may finish in any order but are yielded in the planned order.
 
 Whether a bot is retired depends on its earlier games, which other workers may still be playing. So
-a chunk is played on a guess, and again if that turns out wrong.
+a chunk is played with a guessed count of consecutive timeouts, and again if the guess was wrong.
 """
 
 import contextlib
@@ -31,7 +31,8 @@ from turkeypigs_env.policies.base import Policy
 from turkeypigs_env.support.workers import run_tasks
 
 Plan = Sequence[tuple[int, Chunk]]  # Each chunk with the number of its match.
-_IDLE_SECONDS = 3  # A worker is not told that its last chunk was the last.
+# A worker cannot tell which chunk is its last, so it ends its bots' processes after this idle time.
+_IDLE_SECONDS = 3
 _idle_timer = threading.Timer(_IDLE_SECONDS, end_all_processes)
 
 
@@ -48,14 +49,14 @@ class Schedule:
         self._counted, self._played = set[int](), 0
         self._total = sum(len(match.lineups) for match in matches)
         self._progress = progress
-        self._next = 0  # The first chunk that has not been handed on.
-        self._timeouts: Counter[str] = Counter()  # By entry, before that chunk.
+        self._next = 0  # The first chunk that has not been yielded.
+        self._timeouts: Counter[str] = Counter()  # Consecutive timeouts by bot, up to that chunk.
         self._guessed_wrong = False
 
     def outcomes(
         self, workers: int, ray: str | None, guard: Guard
     ) -> Generator[tuple[int, Outcome], None, None]:
-        """Each with the number of its match."""
+        """Yield (match number, outcome) for each chunk, in the order of the plan."""
         tables = [(match.setup, match.policies) for match in self.matches]
         work = functools.partial(_play, tables, guard, os.getpid())
         bots = dict.fromkeys(p.name for match in self.matches for p in match.policies if p.can_fail)
@@ -117,7 +118,10 @@ class Schedule:
             yield self._plan[self._next - 1][0], self._done.pop(self._next - 1)
 
     def _timeouts_after(self, index: int, before: Mapping[str, int]) -> Counter[str] | None:
-        """None if the finished chunk retired a bot at another game than these stalls would."""
+        """Return each bot's consecutive timeouts after a finished chunk, given those `before` it.
+
+        Return None if the chunk disagrees with them on when a bot retires, and must be rerun.
+        """
         chunk, timeouts = self._plan[index][1], Counter(before)
         for owner, bot in self._bots_of(index).items():
             for code in self._done[index].reasons_of(owner, chunk.lineups).tolist():
@@ -137,7 +141,7 @@ def _play(
     if _idle_timer.is_alive():
         _idle_timer.join()
     try:
-        with threadpool_limits(1):  # Sums in another order could tip a close choice.
+        with threadpool_limits(1):  # Threads reorder float sums, and could flip a close choice.
             return play_chunk(*tables[task[0]], task[1], guard)
     finally:
         if os.getpid() != caller:

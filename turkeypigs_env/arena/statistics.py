@@ -1,4 +1,4 @@
-"""Intervals and ratings."""
+"""Confidence intervals for win shares and their differences, and Bradley-Terry ratings."""
 
 import math
 from dataclasses import dataclass
@@ -12,25 +12,25 @@ from turkeypigs_env.jit import Array
 CONFIDENCE = 0.95
 ELO = 400 / np.log(10)
 _RESAMPLES = 500
-_PRIOR_WINS = 0.5  # Over each other policy, so that one that never wins has a finite rating.
+_PRIOR_WINS = 0.5  # Pseudo-wins over each other policy, so a winless one has a finite rating.
 _SMALLEST_SPREAD = 0.6
 
 
 def share_interval(shares: Array) -> tuple[float, float]:
-    """For the mean of the shares of independent games.
+    """Return the 95 % confidence interval for the mean win share of independent games.
 
-    It is Jeffreys' interval for as many games of one winner as would be equally precise (Korn and
-    Graubard's method), which stays honest near 0 and 1, where a t interval is too narrow.
+    It is Jeffreys' interval with an effective sample size (Korn and Graubard's method), which keeps
+    its coverage near 0 and 1, where a t interval is too narrow.
     """
-    played, mean = len(shares), float(shares.mean().clip(0, 1))  # Less luck, it may lie outside.
+    played, mean = len(shares), float(shares.mean().clip(0, 1))  # Adjusted shares can leave [0, 1].
     if played == 1:
         return 0.0, 1.0
-    # Sums of squares: as they would be if each share were 0 or 1, and as measured. One more game,
-    # half a win off the mean, and a floor keep equal shares from passing for certainty.
+    # The sum of squares if every share were 0 or 1, and the measured one. An extra game half a win
+    # from the mean, and a floor, keep identical shares from giving an interval of zero width.
     all_or_none = played * mean * (1 - mean)
     measured = max(played * float(shares.var()) + 0.5**2, _SMALLEST_SPREAD)
-    # With no win or no loss, the games count as they are. That fades as those come, rather than
-    # ending with the first, so that each further win raises both ends of the interval.
+    # With no wins or no losses, the effective sample size is the real one. This rule fades out
+    # smoothly, so that each further win raises both ends of the interval.
     scant = math.exp(-all_or_none)
     games = (played - 1 + scant) * (all_or_none + 2 * scant) / ((1 - scant) * measured + 2 * scant)
     tail = (1 + CONFIDENCE) / 2
@@ -41,7 +41,7 @@ def share_interval(shares: Array) -> tuple[float, float]:
 
 
 class ConfidenceSequence:
-    """Intervals for the mean of values from -1 to 1, which with 95 % all hold at once.
+    """Intervals for the mean of values in [-1, 1], which all hold at once with probability 95 %.
 
     It is the predictable plug-in empirical Bernstein sequence of Waudby-Smith and Ramdas,
     "Estimating means of bounded random variables by betting" (2024), theorem 2.
@@ -50,8 +50,8 @@ class ConfidenceSequence:
     _RISK = math.log(2 / (1 - CONFIDENCE))
 
     def __init__(self, has_little_noise: bool = False) -> None:
-        self._largest_bet = 0.9 if has_little_noise else 0.5  # Any below 1 is valid.
-        self._count, self._mean, self._squares = 0, 0.5, 0.25  # With one made-up value.
+        self._largest_bet = 0.9 if has_little_noise else 0.5  # Any cap below 1 is valid.
+        self._count, self._mean, self._squares = 0, 0.5, 0.25  # Includes one pseudo-observation.
         self._bets = self._weighted = self._penalty = 0.0
 
     def extend(self, values: Array) -> None:
@@ -75,15 +75,15 @@ class ConfidenceSequence:
 class Ratings:
     values: Array  # Elo points about a mean of 0.
     intervals: Array
-    unsettled: list[tuple[int, int]]  # Pairs whose difference may be 0.
+    unsettled: list[tuple[int, int]]  # Pairs whose difference has an interval that includes 0.
 
 
 def rate(lineups: Array, shares: Array, policies: int, seed: int) -> Ratings:
-    """Bradley-Terry ratings, from each winner beating the rest of its table.
+    """Fit Bradley-Terry ratings, counting each winner as beating the rest of its table.
 
     `lineups` has a row for each round, and `shares` is by round, game and place.
     """
-    import choix  # These take a second to import, which every worker would spend too.
+    import choix  # Imported late, as these take a second to load and workers do not need them.
     from scipy import stats
 
     beats = np.maximum(shares[..., :, None] - shares[..., None, :], 0).sum(axis=1)
@@ -95,8 +95,8 @@ def rate(lineups: Array, shares: Array, policies: int, seed: int) -> Ratings:
         np.fill_diagonal(wins, 0)
         return np.asarray(ELO * choix.ilsr_pairwise_dense(wins, max_iter=10_000, tol=1e-6))
 
-    # Resampled rounds hold no win that was never seen. So in each resample, every policy has also
-    # won a random share of a game, as in the Bayesian bootstrap.
+    # Resampling cannot produce a win that was never observed. So each resample also credits every
+    # policy with a random share of a won game, as in the Bayesian bootstrap.
     doubt = seeds.random_for("unseen wins", seed)
     one_game = max((lineups.shape[1] - 1) / (policies - 1), _PRIOR_WINS)
     every_round = np.arange(len(lineups))

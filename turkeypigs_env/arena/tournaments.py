@@ -1,4 +1,4 @@
-"""Several policies: each against a table of each other, and all at mixed tables for ratings."""
+"""Tournaments: each policy alone against copies of each other one, then mixed games for ratings."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
@@ -21,7 +21,7 @@ from turkeypigs_env.specs import PolicySpec
 from turkeypigs_env.support import checks, files
 
 MAX_POLICIES = 32
-_LEAST_MIXED_ROUNDS = 20  # For each policy. A bootstrap of fewer would settle what it cannot.
+_LEAST_MIXED_ROUNDS = 20  # For each policy. With fewer, the bootstrap is overconfident.
 _UNSETTLED = "Their ratings are too close to settle their order, so luck may have swapped them."
 _Cells = Mapping[tuple[str, str], Evaluation]
 
@@ -92,7 +92,7 @@ class Tournament:
 
 
 def _mixed_lineups(rounds: int, players: int, policies: int, seed: int) -> Array:
-    """A random table for each round, with a policy twice only where there are too few."""
+    """Draw a lineup for each round. A policy repeats only if there are more seats than policies."""
     random = seeds.random_for("mixed tables", seed)
     orders = random.permuted(np.tile(np.arange(policies), (rounds, 1)), axis=1)
     return random.permuted(orders[:, np.arange(players) % policies], axis=1)
@@ -101,7 +101,7 @@ def _mixed_lineups(rounds: int, players: int, policies: int, seed: int) -> Array
 def _failures_and_times(
     matches: Sequence[Match], outcomes: Sequence[Outcome]
 ) -> tuple[tuple[Failure, ...], dict[str, float]]:
-    """Over all matches. The times are each policy's seconds for a decision."""
+    """Return the failures, and each policy's seconds per decision, over all matches."""
     failures, efforts = [], {policy.name: np.zeros(2) for policy in matches[-1].policies}
     for match, outcome in zip(matches, outcomes, strict=True):
         for owner, policy in enumerate(match.policies):

@@ -1,1 +1,1 @@
-"""Users' code as a `Policy`: loading it, calling it, and the process that holds it."""
+"""Running a user's code as a `Policy`: loading it, calling it, and giving it its own process."""

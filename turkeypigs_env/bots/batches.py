@@ -1,4 +1,4 @@
-"""A user's own object or function as a policy."""
+"""A user's object or function as a policy, and the error handling that all users' bots share."""
 
 import contextlib
 import functools
@@ -30,7 +30,7 @@ _BATCH_HINT = (
 
 
 class BadAnswerError(ValueError):
-    """A bot answered with something that is no action."""
+    """A bot returned something that is not an action."""
 
 
 def _refuse_a_pair(answer: Any) -> None:
@@ -116,7 +116,7 @@ class one_at_a_time:
 
     @property
     def probabilities(self) -> Callable[..., Any]:
-        """The bot's own, if it has them, for one decision or a batch."""
+        """The bot's `probabilities` method, if it has one, for one decision or a batch."""
         return functools.partial(_each, self.__wrapped__.probabilities)
 
 
@@ -127,12 +127,12 @@ def _each(decide: Callable[[Array, Array], Any], observation: Any, action_mask: 
 
 
 def is_factory(spec: Any) -> bool:
-    """Whether it is called with a spec's settings, and then gives the bot."""
+    """Whether the spec is a class, which must be called with the settings to make the bot."""
     return isinstance(spec.__wrapped__ if isinstance(spec, one_at_a_time) else spec, type)
 
 
 def mode_of(bot: Any) -> Any:
-    """A bot's `observation_mode`, which may be on its `act`, or on the object that it is one of."""
+    """Find `observation_mode` on a bot, its `act`, what they wrap, or a bound method's object."""
     for holder in (bot, getattr(bot, "act", bot)):
         inner = inspect.unwrap(holder)
         for layer in (holder, inner, getattr(inner, "__self__", inner)):
@@ -142,7 +142,7 @@ def mode_of(bot: Any) -> Any:
 
 
 class UsersCode(Policy):
-    """A policy that runs a user's `player`, and says how that failed."""
+    """A policy that runs a user's `player`, and turns its failures into `PolicyError`s."""
 
     can_fail = _takes_a_seed = True
 
@@ -163,7 +163,7 @@ class UsersCode(Policy):
         return self._failure(ILLEGAL, f"erred: {self.setup.why_illegal(g, action)}", g, g.to_act)
 
     def failure(self, error: BaseException, g: Record | None, where: int | str) -> PolicyError:
-        """`where` is a seat of that game, or the call that failed away from any."""
+        """Make a `PolicyError`. `where` is a seat of `g` or, without a game, the failed call."""
         if isinstance(error, LostError):
             reason = TIMEOUT if isinstance(error, LateError) else DIED
             return self._failure(reason, str(error), g, where)
@@ -209,7 +209,7 @@ class UserPolicy(UsersCode):
                     return self._adapt(observations, masks, draws)
                 error.add_note(_BATCH_HINT)
             raise
-        # A bare number does for a batch of one, but the bot may have misread that batch.
+        # A scalar is a valid answer to a batch of one, but may come from a one-decision bot.
         is_in_doubt, self.adapts = self.adapts and np.ndim(answer) == 0, False
         if is_in_doubt and self._takes_one_decision(observations[0], masks[0]):
             return self._adapt(observations, masks, draws)
@@ -223,7 +223,7 @@ class UserPolicy(UsersCode):
 
     def _adapt(self, observations: Array, masks: Array, draws: Array) -> Array:
         self.player, self.adapts = one_at_a_time(self.player), False
-        self.player.reset(self._seed)  # The tries so far must leave no trace in its chance.
+        self.player.reset(self._seed)  # The failed calls must not affect its random stream.
         return self.decide(observations, masks, draws)
 
     def decide_at(self, games: Array, chosen: Array, draws: Array) -> Array:

@@ -1,7 +1,7 @@
-"""Finding a bot in a Python file or a module.
+"""Loading a bot from a Python file or a module, and keeping a file's imports isolated.
 
-Each file becomes a submodule of this one, named after its path. So two files called bot.py stay
-apart, and any process can import what a pickle names.
+Each file becomes a submodule of this module, named after its path. So two files called bot.py stay
+apart, and any process can import the classes that a pickle refers to.
 """
 
 import contextlib
@@ -37,7 +37,7 @@ _import_lock = threading.RLock()  # All threads share sys.modules and sys.path.
 class _BotFiles(MetaPathFinder, Loader):
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         parent, _, encoded = name.rpartition(".")
-        if sys.modules.get(parent) is not sys.modules[__name__]:  # Pickles may use its old name.
+        if sys.modules.get(parent) is not sys.modules[__name__]:  # Pickles may use an old alias.
             return None
         spec = ModuleSpec(name, self, origin=(file := os.fsdecode(bytes.fromhex(encoded))))
         spec.has_location = True
@@ -54,7 +54,7 @@ sys.meta_path.append(_BotFiles())
 
 
 def _place_of(module: Any) -> str:
-    """Its file, or the folder of a package without one. Nothing for a library."""
+    """Return a user's module's file, or a namespace package's folder. Return "" for a library."""
     spec = getattr(module, "__spec__", None)
     places = [
         getattr(module, "__file__", None),
@@ -64,7 +64,7 @@ def _place_of(module: Any) -> str:
 
 
 class BotFolder:
-    """A bot's own modules, import path and working folder, which hold only while it runs."""
+    """A bot's own modules, import path and working folder, which apply only inside `in_force`."""
 
     def __init__(self, file: Path) -> None:
         self.file = file.resolve()
@@ -74,8 +74,8 @@ class BotFolder:
         libraries = [each for each in sys.path if not user_code.is_users_file(each + os.sep)]
         self._path = list(dict.fromkeys([*libraries, str(self.file.parent), *sys.path]))
         self._modules: dict[str, ModuleType] = {}
-        self._times: dict[str, float] = {}  # Of their files, when they were imported.
-        self._cwd: str | None = None  # Once the bot has changed it.
+        self._times: dict[str, float] = {}  # The mtime of each module's file when it was imported.
+        self._cwd: str | None = None  # Set only once the bot has changed its working folder.
         importlib.invalidate_caches()
 
     @contextlib.contextmanager
@@ -84,7 +84,7 @@ class BotFolder:
             hidden = {name: sys.modules.pop(name) for name in self._namesakes()}
             sys.modules.update(self._modules)
             known, path, cwd = len(sys.modules), sys.path, os.getcwd()
-            # Bytecode is matched to its file by the second, and so would hide a quick edit.
+            # Cached bytecode is validated by mtime in whole seconds, so it could hide a quick edit.
             flag, sys.dont_write_bytecode, sys.path = sys.dont_write_bytecode, True, self._path
             try:
                 os.chdir(self._cwd or cwd)
@@ -101,7 +101,7 @@ class BotFolder:
                 os.chdir(cwd)
 
     def _namesakes(self) -> list[str]:
-        """The modules from other folders that would pass for this one's."""
+        """Return the imported modules whose names clash with those of the bot's own modules."""
         places = {name: _place_of(sys.modules[name]) for name in sys.modules.keys() & self._beside}
         tops = {name for name, at in places.items() if at and not at.startswith(self._home + name)}
         own = sys.modules.keys() & {self.module_name, *self._modules}
@@ -112,7 +112,7 @@ class BotFolder:
     def _keep(self, new: list[str]) -> None:
         for name in new:
             place, top = _place_of(sys.modules[name]), name.partition(".")[0]
-            # A package that the program itself has imported stays the program's, with its parts.
+            # If the program itself imported a package, the bot does not own its submodules.
             is_own = name.startswith(self.module_name) or top in new or top in self._modules
             if is_own and place.startswith(self._home):
                 self._modules[name] = sys.modules[name]
@@ -132,7 +132,7 @@ def _in_its_folder(method: str) -> Any:
 
 
 class FileBot(Policy):
-    """The bot of a file, which runs with that file's `BotFolder` in force."""
+    """A bot loaded from a file. Each call runs with that file's `BotFolder` in force."""
 
     can_fail = True
 
@@ -154,7 +154,7 @@ class FileBot(Policy):
             return FileBot(self.folder, copy.deepcopy(self.bot, memo), self.name)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Its code goes by name, so the file is loaded again where this is unpickled."""
+        """Pickle the bot's code by reference, so that unpickling loads its file again."""
         if edited := self.folder.edited():
             raise pickle.PicklingError(f"{edited[0]} has been edited since {self.name} was loaded")
         with self.folder.in_force():
@@ -186,7 +186,7 @@ def load_from_module(module: str, attribute: str) -> Any:
 
 
 def load_from_file(folder: BotFolder, path: Path, attribute: str | None, name: str) -> Any:
-    """The folder must be in force. Without `attribute`, the file must have just one bot."""
+    """Return the named bot, or else the file's only one. Call this inside `folder.in_force`."""
     with loading(name):
         module = importlib.import_module(folder.module_name)
     if attribute is None:
@@ -217,10 +217,10 @@ def _is_marked(module: ModuleType, value: Any) -> bool:
 def _only_bot_in(module: ModuleType, path: Path) -> Any:
     public = {name: value for name, value in vars(module).items() if not name.startswith("_")}
     bots = {name: value for name, value in public.items() if _is_bot_of(module, value)}
-    # An unmarked class beside a `per_game` bot is taken for its base, or for what it makes.
+    # An unmarked class next to a `per_game` bot is assumed to be its base class or its product.
     if marked := {name: value for name, value in public.items() if _is_marked(module, value)}:
         bots = {k: v for k, v in bots.items() if not isinstance(v, type)} | marked
-    # A function or class that another bot here is made of is no bot of its own.
+    # Leave out a function or class if another bot here wraps it or is an instance of it.
     wrapped = [bot.__wrapped__ for bot in bots.values() if isinstance(bot, one_at_a_time)]
     parts = [*wrapped, *map(type, (*bots.values(), *wrapped))]
     bots = {k: v for k, v in bots.items() if not any(v is part for part in parts)}

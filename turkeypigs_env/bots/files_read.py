@@ -12,10 +12,10 @@ from typing import Any
 
 from turkeypigs_env.support import files, user_code
 
-WRITTEN = "written by the bot"  # In place of a hash: a log or a cache is no part of the bot.
+WRITTEN = "written by the bot"  # Replaces the hash, since a log or cache is not part of the bot.
 # The system's files, and the caches that libraries keep.
 _NOT_THE_BOTS = re.compile(r"^/(proc|sys|dev|etc|usr)/|[\\/]\.[^\\/]+[\\/]|\.(kernel|nb[ic])$")
-# Libraries open these in compiled code, unseen by Python, so they are found by their quoted names.
+# Native code opens these without Python's audit hook, so we search the source for their names.
 _OPENED_NATIVELY = re.compile(
     r"""['"]([^'"\n]+\.(?:onnx|ort|safetensors|pth?|h5|hdf5|keras|tflite|ubj|bin|so|dll|dylib))['"]"""
 )
@@ -27,10 +27,10 @@ def _stamp(path: str) -> Any:
 
 
 class FilesRead:
-    """It listens from its making until the process ends."""
+    """Records the files that this process opens, from now on. An audit hook cannot be removed."""
 
     def __init__(self) -> None:
-        self._unhashed: dict[str, Any] = {}  # Each with its time and size when it was read.
+        self._unhashed: dict[str, Any] = {}  # By path: the file's mtime and size when it was read.
         self._hashes: dict[str, str] = {}
         self._written: set[str] = set()
         sys.addaudithook(self._hear)
@@ -57,10 +57,13 @@ class FilesRead:
                 self.add(os.path.abspath(path))
 
     def hashes(self, homes: Sequence[str]) -> dict[str, str]:
-        """By path. The bot's `homes` may themselves lie in a hidden folder, or in the system's."""
+        """Return hashes by path, skipping system files and hidden folders.
+
+        `homes` are the bot's own folders, which count even if they lie in such a place.
+        """
         while self._unhashed:
             path, stamp = self._unhashed.popitem()
-            self._hashes[path] = ""  # So that the reads below are passed over.
+            self._hashes[path] = ""  # Stops the audit hook from adding the file again below.
             within = min((path.removeprefix(home.rstrip(os.sep)) for home in homes), key=len)
             if os.path.isfile(path) and not _NOT_THE_BOTS.search(within):
                 self._hashes[path] = files.hash_file(path) if _stamp(path) == stamp else "changed"

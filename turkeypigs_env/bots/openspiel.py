@@ -51,19 +51,19 @@ class from_openspiel:
 
 
 class Entrant:
-    """Rebuilds OpenSpiel's state from what its seat is told, so that it can hold no secret."""
+    """Plays an OpenSpiel bot, on a state rebuilt from only what its seat sees, so nothing leaks."""
 
     SPECS = (from_openspiel, *_PLAYERS)
-    _is_misled = False  # Whether the bot was put in a state with stand-ins for secret choices.
+    _is_misled = False  # Whether the bot's state has made-up values for others' secret choices.
 
     def __init__(self, game: Game, spec: Any) -> None:
         self._game, self._spec = game, spec
         self._events: list[Event] = []
-        self._state: Any = None  # As far as every seat knows the game.
+        self._state: Any = None  # The game so far, up to the last public event.
 
     @classmethod
     def factory(cls, game: Game, spec: Any) -> Callable[[], "Entrant"]:
-        # A C++ bot does not tell which seat it was made for, and crashes Python in another.
+        # A C++ bot does not reveal which seat it was made for, and crashes Python in any other.
         if isinstance(spec, pyspiel.Bot) and type(spec).__module__ == pyspiel.Bot.__module__:
             raise ValueError(_NEEDS_A_SEAT)
         return functools.partial(cls, game, spec)
@@ -81,7 +81,7 @@ class Entrant:
             self._join(observation, now)
         self._catch_up(self._state, now, self._inform)
         state = self._state.clone()
-        while state.current_player() != self._seat:  # The secret choices of the seats before it.
+        while state.current_player() != self._seat:  # Make up the earlier seats' secret choices.
             state.apply_action(self._random.choice(state.legal_actions()))
         if not isinstance(self._player, pyspiel.Bot):
             probs = self._player.action_probabilities(state)
@@ -96,12 +96,12 @@ class Entrant:
         return action
 
     def _keeps_a_state(self) -> bool:
-        """A bot that does has `restart_at`, which is OpenSpiel's way to put it in another."""
+        """Whether the bot tracks the game itself, as shown by its implementing `restart_at`."""
         if self._player is self._spec:
             return False
         if type(self._player).__module__ != pyspiel.Bot.__module__:
             return type(self._player).restart_at is not pyspiel.Bot.restart_at
-        with contextlib.suppress(pyspiel.SpielError):  # One in C++ tells only by failing.
+        with contextlib.suppress(pyspiel.SpielError):  # A C++ bot without it raises.
             self._player.restart_at(self._state)
             return True
         return False
@@ -110,7 +110,7 @@ class Entrant:
         return int(self._random.integers(2**31))
 
     def _join(self, observation: Array, now: Record) -> None:
-        """From the deal if the events lead here from there; else the game began at a position."""
+        """Create the bot. Start at the deal if the events lead from it to here, else at `now`."""
         game, position = OpenSpielGame(self._setup, None), None
         if not self._leads_to(game.new_initial_state(), observation, now):
             position, _ = ADAPTERS[self._game].split_secrets(self._setup.snapshot(now))

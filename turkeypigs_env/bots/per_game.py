@@ -54,7 +54,7 @@ def per_game(factory: _Factory) -> _Factory:
         raise ValueError(
             f"per_game takes a class, or a function that makes a bot, not {checks.shown(factory)}"
         )
-    # A mark, unlike a wrapper, leaves a class that can be subclassed and pickled.
+    # Unlike a wrapper, an attribute leaves a class that can still be subclassed and pickled.
     is_markable = inspect.isclass(factory) or inspect.isfunction(factory)
     marked = factory if is_markable else functools.partial(factory)
     setattr(marked, _MARK, True)
@@ -66,7 +66,7 @@ def is_per_game(spec: Any) -> bool:
 
 
 def openspiel_entrant(spec: Any) -> Any:
-    """The class that seats an OpenSpiel bot or policy. None for any other spec."""
+    """Return the class `Entrant` if the spec is an OpenSpiel bot or policy, and otherwise None."""
     if "pyspiel" not in sys.modules or hasattr(type(spec), "act"):
         return None
     from turkeypigs_env.bots.openspiel import Entrant
@@ -75,14 +75,14 @@ def openspiel_entrant(spec: Any) -> Any:
 
 
 class Host:
-    """Makes the bots and calls them, in whichever process it is."""
+    """Creates and calls the per-game bots, in the main process or in a remote bot's process."""
 
     def __init__(self, factory: Callable[[], Any]) -> None:
         self._factory = factory
         self._bots: dict[Place, Any] = {}
 
     def call_each(self, method: str, calls: Iterable[Any]) -> tuple[list[Any], Any]:
-        """Return the answers before any error, and the error. All share one trip down a pipe."""
+        """Return (answers before any error, the error). Batching calls saves pipe round trips."""
         answers, call = [], getattr(self, method)
         try:
             for arguments in calls:
@@ -115,13 +115,13 @@ class Host:
 
 
 def _seed_for(streams: Array, seat: int, held: Array) -> int:
-    """Hashed one way, as any of a game's streams could be run back to its cards and dice."""
+    """Derive a bot's seed by a one-way hash, as a game's streams would give away cards and dice."""
     secret = streams.tobytes() + held.tobytes() + bytes([seat])
     return int.from_bytes(hashlib.blake2b(secret, digest_size=4).digest())
 
 
 class PerGamePolicy(UsersCode):
-    has_memory, _takes_a_seed = True, False  # Each of its bots gets one in `start`.
+    has_memory, _takes_a_seed = True, False  # Each bot gets its seed in `start` instead.
 
     def __init__(self, setup: Setup, name: str, factory: Any) -> None:
         super().__init__(setup, name, factory)
@@ -129,14 +129,14 @@ class PerGamePolicy(UsersCode):
 
     def forget_games(self) -> None:
         self._host = Host(self.player)
-        self._told: dict[int, dict[int, int]] = {}  # By game and seat: how many events it has had.
-        self._untold: dict[Place, list[Event]] = {}  # Those that `watch` has put by.
+        self._told: dict[int, dict[int, int]] = {}  # The number of events sent, by game and seat.
+        self._untold: dict[Place, list[Event]] = {}  # Events that `watch` saved for later.
         self._listens = False
 
     def _call_each(
         self, games: Array, method: str, places: list[Place], *columns: Iterable[Any]
     ) -> list[Any]:
-        """The host's answer for each place."""
+        """Call a method of the host for each place, and return the answers."""
         if not places:
             return []
         answers, error = self._host.call_each(method, zip(places, *columns, strict=True))
@@ -158,7 +158,8 @@ class PerGamePolicy(UsersCode):
         for index, seat in places:
             self._told.setdefault(index, {})[seat] = 0
             self._untold.pop((index, seat), None)
-        players = games["num_players"][[index for index, _ in places]].tolist()  # `train` mixes.
+        # `train` mixes games of different player counts.
+        players = games["num_players"][[index for index, _ in places]].tolist()
         options = (copy.deepcopy(setup.options) for _ in places)
         seeds = (
             _seed_for(streams[i], seat, own) for (i, seat), own in zip(places, held, strict=True)
@@ -170,7 +171,7 @@ class PerGamePolicy(UsersCode):
             self._listens |= listens
 
     def _news(self, games: Array, places: list[Place]) -> Iterator[list[Event]]:
-        """For each place, the events that it has not been told."""
+        """Yield, for each place, the events that its bot has not yet been sent."""
         game, told, untold = self.setup.game, self._told, self._untold
         rings, counts, players = games["events"], games["event_count"], games["num_players"]
         for place in places:
@@ -190,7 +191,7 @@ class PerGamePolicy(UsersCode):
         if late := [
             (index, seat) for index, seat in places if seat not in self._told.get(index, ())
         ]:
-            self._start(games, late, np.zeros(len(late)))  # They join games that were put back.
+            self._start(games, late, np.zeros(len(late)))  # New bots join rolled-back games.
         seen = self._encoder.observe(games, chosen, seats)
         actions = self._call_each(games, "act", places, self._news(games, places), *seen)
         for (index, _), action in zip(places, actions, strict=True):
@@ -213,7 +214,7 @@ def per_game_policy(
     made_by = getattr(spec, "func", spec)
     name = name or str(getattr(made_by, "__name__", type(made_by).__name__))
     if not (inspect.isclass(spec) or inspect.isroutine(spec) or made_by is not spec):
-        checks.mapping(settings, name, ())  # An object of a marked class: each seat gets a copy.
+        checks.mapping(settings, name, ())  # An instance of a marked class is copied for each seat.
         return PerGamePolicy(setup, name, functools.partial(copy.deepcopy, spec))
     if inspect.isclass(spec) and not hasattr(spec, "act"):
         raise ValueError(f"{name} has no method act(observation, action_mask)")

@@ -25,7 +25,8 @@ from turkeypigs_env.support import files, user_code
 from turkeypigs_env.support.checks import MissingExtraError
 
 OFF_THE_CLOCK_SECONDS = 10
-_running: dict[str, SupervisedProcess] = {}  # By key, as a worker unpickles its bots for each task.
+# Processes are looked up by key, because a worker unpickles its bots again for each task.
+_running: dict[str, SupervisedProcess] = {}
 
 
 @dataclass
@@ -35,7 +36,7 @@ class _Source:
     setup: Setup
     load: Callable[[Setup, str], Policy]
     spec: str = ""  # Empty for an object.
-    module: str = ""  # The one that the spec names, if any.
+    module: str = ""  # The module that the spec names, if any.
     cwd: str = field(default_factory=os.getcwd)
     path: list[str] = field(default_factory=lambda: [*filter(user_code.is_users_file, sys.path)])
 
@@ -44,7 +45,7 @@ class _BotServer:
     """The bot's side of the pipe."""
 
     def load(self, source: _Source, copies: list[tuple[str, bytes]]) -> Any:
-        """Return what the table must know of the bot, or the error that refuses it."""
+        """Return (is per-game, has memory, observation mode), or the error if loading fails."""
         self._stack, self._root = contextlib.ExitStack(), ""
         if any(not os.path.isfile(name) or Path(name).read_bytes() != d for name, d in copies):
             self._root = self._lay_out(source.cwd, copies)
@@ -65,7 +66,7 @@ class _BotServer:
         return isinstance(policy, PerGamePolicy), policy.has_memory, policy.observation_mode
 
     def _lay_out(self, cwd: str, copies: list[tuple[str, bytes]]) -> str:
-        """On a node that lacks the bot's files: put them in a temporary folder, as its root."""
+        """Write the bot's files under a temporary root, for a node that lacks them. Return it."""
         root = os.path.realpath(self._stack.enter_context(tempfile.TemporaryDirectory()))
         os.makedirs(root + cwd, exist_ok=True)
         for name, contents in copies:
@@ -77,20 +78,20 @@ class _BotServer:
         spec, package = source.spec, source.module.partition(".")[0]
         policy = source.load(source.setup, self._root + spec if os.path.isabs(spec) else spec)
         self._files.add_named(spec, Path())
-        for name, module in list(sys.modules.items()):  # These count even if they are installed.
+        for name, module in list(sys.modules.items()):  # Track its package even if it is installed.
             if name.partition(".")[0] == package and getattr(module, "__file__", None):
                 self._files.add(str(module.__file__))
         return policy
 
     def files(self) -> dict[str, str]:
-        """Named from the working folder where they can be, so that a project can be moved."""
+        """Return hashes by path, relative to the working folder if in it, so projects can move."""
         hashes, cwd = self._files.hashes(self._homes), os.path.join(self._homes[0], "")
         return {p.removeprefix(cwd).removeprefix(self._root): each for p, each in hashes.items()}
 
     def reset(self, seed: int | None) -> None:
         try:
             self._policy.reset(seed)
-        except PolicyError as error:  # The table's side names the policy.
+        except PolicyError as error:  # The caller's side wraps the cause and names the policy.
             raise error.__cause__ or error from None
 
     def of_policy(self, method: str, *arguments: Any) -> Any:
@@ -102,7 +103,7 @@ class _BotServer:
 
 
 class BotProcess:
-    """An entry's process. It can be pickled, and then starts one wherever it is unpickled."""
+    """A picklable handle to a bot's process. An unpickled copy can start a process of its own."""
 
     def __init__(self, name: str, source: _Source, identity: Identity) -> None:
         self._name, self._source, self.identity = name, source, identity
@@ -112,7 +113,7 @@ class BotProcess:
         self.take_a_new_key()
 
     def take_a_new_key(self) -> None:
-        """Copies that have one key share one process."""
+        """Stop sharing a process with other copies, as those with the same key share one."""
         self.key = uuid.uuid4().hex
         weakref.finalize(self, end_process, self.key)
 
@@ -121,7 +122,7 @@ class BotProcess:
         return self.key in _running and _running[self.key].is_running
 
     def load(self) -> Any:
-        """Start the process. Only a clock limits the time that loading may take."""
+        """Start the process and load the bot. Loading has a time limit only with `move_time`."""
         process = _running[self.key] = SupervisedProcess(_BotServer)
         limit = self.move_time and START_SECONDS
         try:
@@ -138,7 +139,7 @@ class BotProcess:
         return facts
 
     def call(self, method: str, *arguments: Any, is_a_move: bool = False) -> Any:
-        """Even the calls that are off the clock must not hang for ever."""
+        """Call the server. With `move_time`, even untimed calls have a limit, so none can hang."""
         is_timed, process = is_a_move and self.is_on_the_clock, _running[self.key]
         limit = self.move_time and max(self.move_time, 0 if is_timed else OFF_THE_CLOCK_SECONDS)
         answer = process.call(method, arguments, limit)
@@ -146,7 +147,7 @@ class BotProcess:
         return answer
 
     def note_files(self, hashes: Mapping[str, str] | None = None) -> None:
-        """Add the files that it has read, here or on a worker. No run mixes two versions of one."""
+        """Record the files that the bot read, here or on a worker. Raise if one has changed."""
         if self.identity is None or not self._source.spec:
             return
         if hashes is None:
@@ -158,11 +159,11 @@ class BotProcess:
                 raise ValueError(f"{path}, a file of {self._name}, was changed during the run")
 
     def carry_files(self) -> None:
-        """For the nodes of a cluster, which may not have them."""
+        """Keep copies of the bot's files, to send to cluster nodes that may not have them."""
         paths = [os.path.abspath(path) for path in self.identity or {} if files.hash_file(path)]
         self._copies = [(path, Path(path).read_bytes()) for path in paths]
 
-    # In the place of a batch bot, and of the `Host` of `per_game` ones.
+    # These let the handle stand in for a batch bot, and for the `Host` of `per_game` bots.
 
     def reset(self, seed: int | None) -> None:
         self.call("reset", seed)
@@ -185,7 +186,7 @@ def end_all_processes() -> None:
 
 
 class RemoteBot(UsersCode):
-    """The table's side of the pipe. `reset` starts the process, if it is not running."""
+    """The caller's side of the pipe. `reset` starts the process, if it is not running."""
 
     player: BotProcess
 
@@ -232,7 +233,7 @@ class _RemoteBatches(RemoteBot, UserPolicy):
         return actions
 
     def begin_games(self, games: Array, indices: Array, held: Array) -> None:
-        try:  # Only a recurrent model has memory here, and it needs no record of the games.
+        try:  # Only a recurrent model has memory here, and it does not need `games`.
             self.player.call("of_policy", "begin_games", None, indices, held)
         except (LostError, RemoteError) as error:
             raise self.failure(error, None, "a new game") from error
@@ -265,14 +266,14 @@ def _start(name: str, source: _Source, identity: Identity, move_time: float | No
 
 
 def check_unchanged(policy: Policy, saved: Any) -> None:
-    """Raise with the reason unless the policy matches `saved`, the identity that a run kept."""
+    """Raise, saying why, unless the policy's identity matches the one that a run saved."""
     if (now := policy.identity()) is None or not isinstance(saved, dict):
         raise ValueError(
             f"whether {policy.name} has changed cannot be told. That needs a bot to be given as "
             "its file, such as bot.py, both times"
         )
     for part in now | saved:
-        # A file that the bot reads only in play has not been read yet.
+        # A file that the bot reads only during play is not in `now` yet, so hash it from disk.
         if saved.get(part) not in (WRITTEN, now.get(part) or files.hash_file(part)):
             raise ValueError(f"{policy.name} has changed ({part})")
     if isinstance(policy, RemoteBot):

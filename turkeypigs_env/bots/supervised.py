@@ -19,16 +19,16 @@ from turkeypigs_env.support.workers import exit_with_parent
 
 START_SECONDS = 60
 _COMPILE_SECONDS = 600
-_PATIENCE = 1.0  # A late answer is worth this many seconds more, as a new process costs as much.
+_PATIENCE = 1.0  # Extra seconds to wait for a late answer, since a restart would take as long.
 _SECONDS_BETWEEN_LOOKS = 0.1
 _MOST_TEXT = 10_000
-# Sums in another order could tip a close choice, and the workers already fill the cores.
+# Threads reorder float sums, which could flip a close choice, and workers already fill the cores.
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 _ANSWER, _WAIT = range(2)  # The kinds of message that the process sends.
 
 
 class LostError(Exception):
-    """A call came to nothing."""
+    """A call gave no usable answer, because the process died or took too long."""
 
 
 class LateError(LostError):
@@ -58,14 +58,14 @@ class SupervisedProcess:
         context = get_context("loky")  # Unlike "spawn", it does not run the user's script.
         self._pipe, theirs = context.Pipe()
         self._parent, self.is_running = os.getpid(), True
-        self.seconds = 0.0  # That the last call took there, apart from compiling.
+        self.seconds = 0.0  # The last call's duration in the child, not counting compilation.
         arguments = (theirs, make_object, self._parent)
         self._process = context.Process(target=_serve, args=arguments, daemon=True, env=_ONE_THREAD)
-        # A pool's worker may have no children, lest they outlive it. This one follows its parent.
+        # Lift the ban on a daemonic worker having children, as this child exits with its parent.
         caller: Any = multiprocessing.current_process()
         with theirs, mock.patch.dict(caller._config, daemon=False):
             self._process.start()
-        self.call("__repr__", (), START_SECONDS)  # From here on, no limit includes the start.
+        self.call("__repr__", (), START_SECONDS)  # Later limits then exclude start-up time.
 
     def call(self, method: str, arguments: tuple[Any, ...], limit: float | None) -> Any:
         limit = math.inf if limit is None else limit
@@ -92,7 +92,7 @@ class SupervisedProcess:
     def _receive(self, seconds: float, limit: float) -> tuple[int, Any, float]:
         deadline = time.perf_counter() + seconds + _PATIENCE
         while not self._pipe.poll(_SECONDS_BETWEEN_LOOKS):
-            if not self._process.is_alive():  # A process that it started may hold the pipe open.
+            if not self._process.is_alive():  # Its own children may keep the pipe open.
                 raise EOFError
             if time.perf_counter() > deadline:
                 raise LateError(f"gave no answer within {limit:g} s")
@@ -100,7 +100,7 @@ class SupervisedProcess:
         return message
 
     def close(self, patience: float = _PATIENCE) -> None:
-        """It has so many seconds to end by itself, as it may have files to flush."""
+        """End the process, allowing it `patience` seconds to flush its files and exit by itself."""
         if not self.is_running or os.getpid() != self._parent:
             return
         self.is_running, deadline = False, time.perf_counter() + patience
@@ -113,13 +113,13 @@ class SupervisedProcess:
                 process = psutil.Process(self._process.pid)
                 for each in (process, *process.children(recursive=True)):
                     each.kill()
-        with contextlib.suppress(AttributeError, OSError):  # Its orphans. Windows has no groups.
+        with contextlib.suppress(AttributeError, OSError):  # Kill orphans. Windows has no killpg.
             os.killpg(self._process.pid, signal.SIGKILL)
         self._process.join(_PATIENCE)
 
 
 class _Clock:
-    """Times a call. It stands still while Numba compiles, and tells the caller how long to wait."""
+    """Times a call. It pauses while Numba compiles, and tells the caller how long to wait."""
 
     def __init__(self, pipe: Any) -> None:
         self._pipe, self.started, self.limit = pipe, time.perf_counter(), math.inf
@@ -144,7 +144,7 @@ def _restore_process_defaults() -> None:
 
 
 def _serve(pipe: Any, make_object: Callable[[], Any], parent: int) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The caller hears Ctrl-C, and ends this process.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # On Ctrl-C, the caller ends this process.
     if hasattr(os, "setsid"):
         os.setsid()
     _restore_process_defaults()

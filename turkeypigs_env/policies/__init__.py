@@ -1,1 +1,1 @@
-"""`Policy`, the built-in ones, SB3 models, and `Tables`, which seats policies at many games."""
+"""`Policy`, its built-in and SB3 subclasses, and `Tables`, which seats them at many games."""

@@ -1,4 +1,4 @@
-"""What every loaded policy can do."""
+"""The `Policy` base class, its errors, and helpers for hashing and for sampling actions."""
 
 import copy
 import hashlib
@@ -18,7 +18,8 @@ from turkeypigs_env.players.kernels import pick_each
 from turkeypigs_env.support import checks
 
 RAISED, ILLEGAL, TIMEOUT, DIED = "raised", "illegal", "timeout", "died"
-Identity: TypeAlias = dict[str, str] | None  # A setting or a hash, by its name or its file's path.
+# Maps the name of each setting to its value or hash, and the path of each file to its hash.
+Identity: TypeAlias = dict[str, str] | None
 Place: TypeAlias = tuple[int, int]  # A game's index, and a seat.
 
 
@@ -38,7 +39,7 @@ class PolicyError(RuntimeError):
         diet
     """
 
-    reason, traceback = RAISED, ""  # For the arena's forfeits.
+    reason, traceback = RAISED, ""  # The arena records these when the policy forfeits.
 
     def __init__(
         self, message: str, policy: str = "", position: dict[str, Any] | None = None
@@ -73,13 +74,12 @@ class Policy:
         array([0. , 0.2, 0.2])
     """
 
-    can_fail = False  # Whether its users must be ready for a PolicyError.
+    can_fail = False  # Whether callers must be ready for a PolicyError.
     is_sb3 = False
-    has_exact_probabilities = (
-        False  # Whether it surely draws its moves by what `action_weights` gives.
-    )
-    has_memory = False  # If so, it plays only at tables, which tell it of each game.
-    observation_mode = FLAT  # What `action_weights` and `decide` are given.
+    # Whether its moves are known to be sampled from exactly what `action_weights` returns.
+    has_exact_probabilities = False
+    has_memory = False  # If so, it needs the hooks below, and cannot play through `act`.
+    observation_mode = FLAT  # The mode of the observations for `action_weights` and `decide`.
 
     def __init__(self, setup: Setup, name: str) -> None:
         self.setup, self.name = setup, name
@@ -93,21 +93,21 @@ class Policy:
         self._random = np.random.default_rng(seeds.check_seed(seed))
 
     def under(self, setup: Setup) -> "Policy":
-        """The same player, for this player count and these options of its game."""
+        """Return a copy of the policy for another player count or other options of its game."""
         twin = copy.copy(self)
         twin.setup = setup
         twin.forget_games()
         return twin
 
     def fresh(self) -> Self:
-        """The same player. If it runs in a process, the result gets a new one of its own."""
+        """Return the policy itself or, if it is remote, a copy that gets a new process."""
         return self
 
     def close(self) -> None:
         """End its process, if it has one. `reset` starts another."""
 
     def identity(self) -> Identity:
-        """What decides its moves, part by part. None if that cannot be told, as of an object."""
+        """Return the settings and hashes that fix its moves. None if unknown, as for an object."""
         return None
 
     def stop_sampling(self) -> None:
@@ -173,8 +173,8 @@ class Policy:
         deciding = np.asarray(masks[:, : game.wait].any(axis=1))
         return np.atleast_2d(rows), masks, deciding, rows.ndim == 2
 
-    # From here on, arguments are trusted batches, with 64 random bits for each decision.
-    # Subclasses give `action_weights`, or else `decide`.
+    # The methods below do not check their arguments. Those are batches, and `draws` holds 64 random
+    # bits for each decision. Subclasses override either `action_weights` or `decide`.
 
     def action_weights(self, observations: Array, masks: Array, draws: Array) -> Array:
         """A float64 weight for each action, 0 for the illegal ones."""
@@ -184,7 +184,7 @@ class Policy:
         return sample_actions(self.action_weights(observations, masks, draws), draws)
 
     def determinize(self, observations: Array, masks: Array, draws: Array) -> Array:
-        """For each decision, a state that looks the same, with the observer in seat 0."""
+        """Sample a state that fits each observation, with the observer in seat 0."""
         games = self.setup.blank(len(observations))
         row = self.setup.game.kernels.determinize_each(games, observations, masks, draws)
         if row != ALL_DETERMINIZED:
@@ -194,7 +194,7 @@ class Policy:
         return games
 
     def compiled(self) -> tuple[Callable[..., int], Any] | None:
-        """A kernel that makes all its moves at many games, and the style to call that with."""
+        """Return a kernel that plays its moves in many games and the style to pass, or None."""
         return None
 
     def decide_at(self, games: Array, chosen: Array, draws: Array) -> Array:
@@ -205,19 +205,19 @@ class Policy:
     def decide_in(
         self, places: list[Place], observations: Array, masks: Array, draws: Array
     ) -> Array:
-        """`decide` at tables. A policy with memory is told where each decision is."""
+        """Like `decide`, but with each decision's game and seat, for a policy with memory."""
         return self.decide(observations, masks, draws)
 
-    # For those with memory.
+    # Hooks for policies with memory.
 
     def begin_games(self, games: Array, indices: Array, held: Array) -> None:
-        """These games are new. `held` has a row for each, which marks this policy's seats."""
+        """Start the games at `indices`. `held` has a row for each, marking this policy's seats."""
 
     def watch(self, games: Array) -> None:
-        """Take in the latest events, as more may come before its next decision than are kept."""
+        """Collect the latest events, which the game may overwrite before the next decision."""
 
     def end_games(self, games: Array) -> None:
-        """Some may have ended."""
+        """Finish any of its games that are now over."""
 
     def forget_games(self) -> None:
         """Drop all that it knows of the games in play."""
@@ -237,7 +237,7 @@ def sample_actions(weights: Array, draws: Array) -> Array:
 
 
 def softmax_weights(logits: Array, masks: Array, temperature: float) -> Array:
-    """Weights for the legal actions. At temperature 0 the best ones get them all."""
+    """Return unnormalised softmax weights of the legal actions. Temperature 0 is greedy."""
     legal = np.where(masks != 0, logits, -np.inf)
     gaps = legal - legal.max(axis=1, keepdims=True)
     weights = np.exp(gaps / temperature) if temperature else gaps == 0

@@ -1,4 +1,4 @@
-"""`expert`: a search over a learned value of positions, and the file of its weights."""
+"""The `expert` policy, a search guided by a value network, and the file format of its weights."""
 
 import zlib
 from collections.abc import Mapping
@@ -22,7 +22,7 @@ from turkeypigs_env.support import checks
 from turkeypigs_env.support.archives import read_archive, write_archive
 
 WEIGHTS_FORMAT, _KIND = 1, "value network"
-_BUDGET_AT_ONCE = 100_000  # Little enough that Ctrl-C is heard.
+_BUDGET_AT_ONCE = 100_000  # The budget of one kernel call, small so that Ctrl-C works promptly.
 
 
 def save_weights(path: Path, game: Game, weights: Mapping[str, Array], recipe: Any) -> None:
@@ -78,7 +78,8 @@ class Expert(Policy):
 
     @property
     def has_exact_probabilities(self) -> bool:  # type: ignore[override]
-        return len(get_players(self.setup.game).expert.networks) > 1  # Only secret choices mix.
+        # The expert randomises only its secret choices, and a game with those has a second network.
+        return len(get_players(self.setup.game).expert.networks) > 1
 
     def identity(self) -> Identity:
         return {"weights": hash_of(self.weights.values()), "budget": str(self.budget)}
@@ -116,7 +117,7 @@ class Expert(Policy):
         return self._analyse(self._decisions(observations, masks))[1]
 
     def analyse(self, observations: Array, seed: int) -> tuple[Array, Array]:
-        """For trusted decisions: each seat's values after each action, and the actions' odds."""
+        """Return each seat's values by action, and the action probabilities. Checks no input."""
         games = self._states(observations, seed)
         values, weights = self._analyse(games)
         is_legal = games["legal"][..., None] != 0
@@ -126,7 +127,7 @@ class Expert(Policy):
         return pack(get_players(self.setup.game).expert.networks, self.weights)
 
     def _states(self, observations: Array, seed: int = 0) -> Array:
-        """All that the search samples in them follows from what was seen."""
+        """Sample a state for each observation, seeded by its hash so that results repeat."""
         marks = np.array([zlib.crc32(row, seed % 2**32) for row in observations], np.uint64)
         return states_like(self.setup, observations, marks)
 
@@ -137,7 +138,7 @@ class Expert(Policy):
         return games
 
     def _analyse(self, games: Array) -> tuple[Array, Array]:
-        """Everyone's values after each action of the seat to act, and the actions' weights."""
+        """Return every seat's value after each action of the seat to act, and action weights."""
         kernels = get_players(self.setup.game).expert
         weights = np.zeros(games["legal"].shape)
         values = np.zeros((*weights.shape, NUM_VALUES), np.float32)

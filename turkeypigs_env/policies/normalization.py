@@ -1,4 +1,4 @@
-"""SB3's `VecNormalize`. `model.save` keeps none of its statistics, only clues that it had any."""
+"""Recovering a model's `VecNormalize`. SB3's `model.save` keeps only clues that there was one."""
 
 import pickle
 from collections.abc import Mapping
@@ -21,7 +21,7 @@ _ADVICE = (
 
 
 class Normalizer:
-    """Keeps its pickle, as an unpickled VecNormalize cannot be pickled or copied again."""
+    """A VecNormalize with its pickle, as an unpickled one cannot be pickled or copied again."""
 
     def __init__(self, pickled: bytes) -> None:
         self._pickled = pickled
@@ -47,7 +47,7 @@ def _shapes(space: Any) -> dict[str, Any]:
 
 
 def find_normalizer(name: str, model: Mapping[str, Any], given: Any) -> Normalizer | None:
-    """`model` holds an SB3 model's attributes, and `given` is the setting `normalize`."""
+    """Find the VecNormalize for an SB3 model's attributes. `given` is the `normalize` setting."""
     if given is False:
         return None
     if given is not None:
@@ -75,11 +75,11 @@ def find_normalizer(name: str, model: Mapping[str, Any], given: Any) -> Normaliz
 
 
 def _check_needs_none(name: str, model: Mapping[str, Any]) -> None:
-    # SB3 keeps an original observation under VecNormalize, and always for a replay buffer.
+    # SB3 sets `_last_original_obs` under VecNormalize, and always if there is a replay buffer.
     original, last = model.get("_last_original_obs"), model.get("_last_obs")
     if original is None:
         return
-    if last is None:  # Giving a model an environment drops this clue.
+    if last is None:  # SB3 clears `_last_obs` when a model is given an environment.
         if "buffer_size" not in model:
             raise ValueError(
                 f"{name} was trained under VecNormalize, and has since been given an environment "

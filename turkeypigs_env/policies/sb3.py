@@ -34,7 +34,7 @@ _ROWS_CHECKED = 256
 
 
 class SB3Policy(Policy):
-    """Built from a model's parts, because `load` would reseed the global generators."""
+    """An SB3 model, rebuilt from its parts because SB3's `load` reseeds the global generators."""
 
     is_sb3 = True
 
@@ -52,7 +52,7 @@ class SB3Policy(Policy):
             data, weights = read_model(source)
         else:
             data, weights = vars(source), source.policy.state_dict()
-        # torch.compile puts its own name before those of the layers.
+        # torch.compile adds this prefix to the names of the layers.
         weights = {key.replace("_orig_mod.", ""): tensor for key, tensor in weights.items()}
         self.observation_mode = _mode_made_for(setup.game, name, data)
         if not all(tensor.isfinite().all() for tensor in weights.values()):
@@ -82,7 +82,7 @@ class SB3Policy(Policy):
         self.deterministic = True
 
     def forget_games(self) -> None:
-        self._states: dict[Place, Array] = {}  # A recurrent model's, by game and seat.
+        self._states: dict[Place, Array] = {}  # A recurrent model's LSTM states, by game and seat.
 
     def begin_games(self, games: Array, indices: Array, held: Array) -> None:
         for place in itertools.product(indices.tolist(), range(held.shape[1])):
@@ -143,7 +143,7 @@ def altered_observations(name: str) -> ValueError:
 def _check_was_shown_ours(
     setup: Setup, name: str, encoder: Encoder, data: Mapping[str, Any], is_normalized: bool
 ) -> None:
-    """A model keeps the last observations that it trained on, in its file too."""
+    """Raise if a wrapper altered the last training observations, which SB3 keeps and saves."""
     last = data.get("_last_original_obs" if is_normalized else "_last_obs")
     if last is None or data.get("_last_obs") is None:
         return
@@ -152,7 +152,7 @@ def _check_was_shown_ours(
     rows = rows[:_ROWS_CHECKED]
     is_ours = ((rows >= layout.low) & (rows <= layout.high)).all(axis=1)
     if encoder.mode == FLAT and is_ours.all():
-        # Its derived parts follow from the others. Only its points depend on unknown rules.
+        # Re-encoding must give the same row, apart from points, as the scoring rules are unknown.
         is_same = np.abs(observed_again(setup, rows) - rows) <= ROUNDING
         is_over = shows_the_end(setup.game, rows)
         is_ours = (is_same | layout.holds_points).all(axis=1) | is_over

@@ -1,4 +1,4 @@
-"""SB3's model files. Those that we write also hold a note, and `VecNormalize`'s statistics."""
+"""Reading and writing SB3 model files. Ours add a JSON note and `VecNormalize`'s statistics."""
 
 import copy
 import io
@@ -25,21 +25,21 @@ _CLUES = ("_last_obs", "_last_original_obs", "num_timesteps", "buffer_size", CAR
 
 
 def write_model(path: Path, model: BaseAlgorithm, kind: str, note: Mapping[str, Any]) -> None:
-    """SB3's `load` passes over our note."""
+    """Save the model with its statistics and a JSON note, which SB3's `load` ignores."""
     contents, model = io.BytesIO(), copy.copy(model)
     normalizer = model.get_vec_normalize_env()
     vars(model)[CARRIED_STATISTICS] = normalizer and (
         model.num_timesteps,
         cloudpickle.dumps(normalizer),
     )
-    model.save(contents, exclude=["_last_obs", "_last_original_obs"])  # They are most of its size.
+    model.save(contents, exclude=["_last_obs", "_last_original_obs"])  # They would bloat the file.
     with zipfile.ZipFile(contents, "a") as archive:
         archive.writestr(_NOTE, writing.json_bytes({"format": NOTE_FORMAT, "kind": kind, **note}))
     writing.write_atomically(path, contents.getvalue())
 
 
 def read_note(path: Path, kind: str) -> dict[str, Any] | None:
-    """None, unless we wrote the file as that kind."""
+    """Return the file's note, or None unless `write_model` wrote the file with this `kind`."""
     contents = files.read_bytes(path, MAX_MODEL_BYTES)
     with as_file_error(path, "an SB3 model's"):
         archive = checked_zip(contents, MAX_MODEL_BYTES)
@@ -51,7 +51,7 @@ def read_note(path: Path, kind: str) -> dict[str, Any] | None:
 
 
 def read_model(path: Path) -> tuple[Mapping[str, Any], Any]:
-    """Only what play needs is unpickled, so a schedule from an absent module does no harm."""
+    """Return (attributes, weights). Unneeded attributes are skipped, as they may not unpickle."""
     user_code.allow_imports_from(Path.cwd())
     contents = files.read_bytes(path, MAX_MODEL_BYTES)
     with as_file_error(path, "an SB3 model's"):
@@ -59,7 +59,7 @@ def read_model(path: Path) -> tuple[Mapping[str, Any], Any]:
         skipped = dict.fromkeys(json.loads(archive.read("data")).keys() - {*_NEEDED, *_CLUES})
     try:
         data, weights, _ = load_from_zip_file(io.BytesIO(contents), True, skipped, "cpu")
-        if data is None or not data.keys() >= {*_NEEDED}:  # SB3 warns of a lost class, and goes on.
+        if data is None or not data.keys() >= {*_NEEDED}:  # SB3 only warns of a missing class.
             raise ImportError("its policy class, or one of its settings, is gone")
     except user_code.FAILURES as error:
         raise ValueError(

@@ -35,7 +35,7 @@ def find_style(setup: Setup, style: Any) -> Any:
 
 
 class HeuristicPolicy(Policy):
-    """At tables it reads the public fields of each state, which is faster and plays the same."""
+    """The rule-based player. For speed, `Tables` runs it on public state, with the same moves."""
 
     has_exact_probabilities = True
 
@@ -72,13 +72,13 @@ class SearchPolicy(Policy):
         weights = np.empty(masks.shape)
         games = self.determinize(observations, masks, draws)
         search_weights = get_players(self.setup.game).search_weights
-        for row in range(len(games)):  # One at a time, so that Ctrl-C is heard.
+        for row in range(len(games)):  # One at a time, so that Ctrl-C works promptly.
             search_weights(games[row : row + 1], self.style, self.budget, weights[row : row + 1])
         return weights
 
 
 class Stranger(HeuristicPolicy):
-    """For leagues: the default style, with all its numbers disturbed anew by each `change`."""
+    """A league opponent: the default heuristic, whose parameters each `change` perturbs afresh."""
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup, STRANGER)

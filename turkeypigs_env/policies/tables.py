@@ -34,7 +34,7 @@ class Tables:
         return indices[:count], draws[:count]
 
     def move(self, indices: Array, actions: Array) -> Array:
-        """Play actions from the action space, and tell which were illegal and so replaced."""
+        """Play the actions, and return a flag for each that was illegal and so was replaced."""
         replaced = np.empty(len(indices), bool)
         self.game.kernels.move(self.games, indices, actions, replaced, self.log)
         return replaced
@@ -57,18 +57,18 @@ class Tables:
                 policy.begin_games(self.games, indices, self.seats_of(owner, indices))
 
     def seats_of(self, owner: int, indices: Array) -> Array:
-        """A row of flags for each of these games."""
+        """Return a row for each of these games, which marks the seats that `owner` holds."""
         seats = np.arange(MAX_SEATS) < self.games["num_players"][indices, None]
         return np.asarray(seats & (self.owners[indices] == owner))
 
     def end(self) -> None:
-        """Tell them of the games that are over, before those are dealt anew."""
+        """Tell the policies with memory which games are over, before those are dealt again."""
         for policy in self.policies:
             if policy.has_memory:
                 policy.end_games(self.games)
 
     def play_on(self) -> Array:
-        """Play until each game is over or the caller's. Return each policy's moves and seconds."""
+        """Play until each game ends or awaits the caller. Return moves and seconds by policy."""
         decisions, seconds = [0] * len(self.policies), [0.0] * len(self.policies)
         moved = True
         while moved:

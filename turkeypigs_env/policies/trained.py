@@ -1,4 +1,4 @@
-"""Trained policies and their files: no pickle, and NumPy alone runs them."""
+"""Trained policy networks and their files, which hold no pickle and need only NumPy to run."""
 
 import warnings
 from collections.abc import Mapping
@@ -84,7 +84,7 @@ class NetworkPolicy(Policy):
         )
 
     def decide_at(self, games: Array, chosen: Array, draws: Array) -> Array:
-        # The features read only public fields, so the detour through an observation can go.
+        # The features read only public fields, so there is no need to build an observation first.
         return sample_actions(self._action_weights_at(games, chosen), draws)
 
     def save(self, path: files.PathLike, players: list[int], recipe: Mapping[str, Any]) -> None:
@@ -105,7 +105,7 @@ class NetworkPolicy(Policy):
 
 
 def weight_shapes(game: Game, width: int) -> dict[str, tuple[int, ...]]:
-    """By name, in the order of the network's parameters."""
+    """Return each parameter's shape by name, in the order of the network's parameters."""
     shapes: dict[str, tuple[int, ...]] = {}
     for name, (inputs, outputs) in layer_sizes(game, width).items():
         shapes |= {f"{name}.weight": (outputs, inputs), f"{name}.bias": (outputs,)}

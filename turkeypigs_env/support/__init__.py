@@ -1,1 +1,1 @@
-"""Plumbing that knows no game: checks, files, output folders and workers."""
+"""Helpers that know no game: checks, files, output folders, users' code, threads and workers."""

@@ -1,4 +1,4 @@
-"""Arrays with a JSON description in one .npz file: the form of saved policies and checkpoints."""
+"""The .npz format of saved policies and checkpoints: arrays with a JSON description."""
 
 import contextlib
 import io
@@ -15,7 +15,8 @@ from turkeypigs_env.support import checks, files, writing
 MAX_BYTES = 500_000_000  # The largest checkpoint that `train` can write has a third of that.
 MAX_DESCRIPTION_BYTES = 50_000_000
 MAX_ENTRIES = 20_000
-MAX_PACKING, _ALWAYS_UNPACKED = 20, 20_000_000  # Weights hardly pack at all.
+# Against zip bombs: a file may unpack to 20 MB plus 20 times its size. Weights hardly compress.
+MAX_PACKING, _ALWAYS_UNPACKED = 20, 20_000_000
 _BOUNDED_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)  # Others ignore the stated size.
 _ABOUT = "about"
 _ENTRY_MARK = b"PK\x01\x02"
@@ -37,7 +38,7 @@ def write_archive(
 
 @contextlib.contextmanager
 def as_file_error(path: object, kind: str) -> Iterator[None]:
-    """Readers of archives meet damage with a dozen kinds of error. This makes them one."""
+    """Turn the many exceptions that reading a damaged file can raise into one ValueError."""
     try:
         yield
     except Exception as error:
@@ -46,7 +47,7 @@ def as_file_error(path: object, kind: str) -> Iterator[None]:
 
 
 def checked_zip(data: bytes, limit: int) -> zipfile.ZipFile:
-    """NumPy and torch skip the checksum of an entry that they do not read to its end."""
+    """Open a zip archive, after checking its structure, unpacked size and checksums."""
     if data.count(_ENTRY_MARK) > MAX_ENTRIES:  # Counted first, as listing millions takes minutes.
         raise ValueError(f"it has more than the limit of {MAX_ENTRIES:,} entries")
     archive = zipfile.ZipFile(io.BytesIO(data))
@@ -57,6 +58,7 @@ def checked_zip(data: bytes, limit: int) -> zipfile.ZipFile:
     limit = min(limit, _ALWAYS_UNPACKED + MAX_PACKING * len(data))
     if sum(entry.file_size for entry in archive.infolist()) > limit:
         raise ValueError(f"it unpacks to more than the limit of {limit:,} bytes")
+    # NumPy and torch skip the checksum of an entry that they do not read to its end.
     if (damaged := archive.testzip()) is not None:
         raise ValueError(f"its entry {checks.shown(damaged)} fails its checksum")
     return archive

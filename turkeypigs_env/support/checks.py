@@ -115,7 +115,7 @@ def mapping(
 
 
 def indices(value: Any, field: str, count: int) -> Any:
-    """An array of one or more indices below `count`, from those or from a flag for each."""
+    """Return an array of one or more indices below `count`, given indices or a boolean mask."""
     if isinstance(value, range) and value:  # Checked by its ends, as it may be far too long.
         for end in (0, -1):
             integer(value[end], f"{field}[{end}]", 0, count - 1)
@@ -131,7 +131,7 @@ def indices(value: Any, field: str, count: int) -> Any:
 
 @cache
 def keywords_of(function: Callable[..., Any]) -> tuple[str, ...]:
-    """Its optional parameters, which an error about an unknown keyword can then suggest."""
+    """Return a function's optional parameters, so that errors can suggest valid keywords."""
     parameters = inspect.signature(function).parameters.values()
     return tuple(each.name for each in parameters if each.default is not each.empty)
 

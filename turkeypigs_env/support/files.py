@@ -1,4 +1,4 @@
-"""Reading files as people save them, within limits that keep a refusal quick."""
+"""Reading users' files leniently, with size limits so that a bad one is rejected quickly."""
 
 import hashlib
 import json
@@ -17,9 +17,9 @@ from turkeypigs_env.support import checks
 
 PathLike: TypeAlias = str | os.PathLike[str]
 MAX_TEXT_BYTES = 1_000_000
-MAX_JSON_MARKS = 500_000  # Opening brackets and quotes. Each can cost a hundred bytes to hold.
+MAX_JSON_MARKS = 500_000  # Opening brackets and quotes. Each may take 100 bytes once parsed.
 MAX_JSON_ITEMS = 3_100_000  # The longest game has 3 million actions.
-MAX_TOML_CHARACTERS, MAX_TOML_DOTS = 50_000, 1000  # A dotted key costs the square of its length.
+MAX_TOML_CHARACTERS, MAX_TOML_DOTS = 50_000, 1000  # Parsing a dotted key takes quadratic time.
 _TOML_COMMENT = re.compile(r"""^([^"'#\n]*)#.*""", re.MULTILINE)
 _INVISIBLE = {"\r\n": "\n", "\r": "\n", "\u00a0": " ", "\u200b": "", "\ufeff": ""}
 quoted = mslex.quote if os.name == "nt" else shlex.quote  # For the commands that we suggest.
@@ -43,7 +43,7 @@ def read_bytes(path: PathLike, limit: int) -> bytes:
 
 
 def hash_file(path: PathLike) -> str:
-    """An empty string if there is no such file."""
+    """Return the file's SHA-256 hash, or an empty string if there is no such file."""
     if not os.path.isfile(path):
         return ""
     with open(path, "rb") as file:
@@ -52,7 +52,7 @@ def hash_file(path: PathLike) -> str:
 
 def read_text(path: PathLike, limit: int = MAX_TEXT_BYTES) -> str:
     data = read_bytes(path, limit)
-    # Only comments and names can hold anything but ASCII, so a stray byte is not worth refusing.
+    # Only comments and names may be non-ASCII, so an undecodable byte is replaced, not refused.
     text = data.decode(json.detect_encoding(data), errors="replace")
     if "\0" in text:
         raise ValueError(f"{path} is not plain text; save it as UTF-8")
@@ -71,7 +71,7 @@ def _without_repeats(pairs: Iterable[tuple[Any, Any]]) -> dict[Any, Any]:
 
 
 def tidy(data: Any, keep: Iterable[str] = ()) -> Any:
-    """Drop letter case, stray spaces and the .0 of whole numbers, except under the keys `keep`."""
+    """Lower-case and strip strings, and make whole floats ints, except under the keys `keep`."""
     if isinstance(data, str):
         return unicodedata.normalize("NFKC", data).strip().lower()
     if isinstance(data, float) and data.is_integer():

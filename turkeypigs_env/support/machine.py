@@ -1,4 +1,4 @@
-"""This machine's resources: the memory that is free, and the threads that share a kernel."""
+"""This machine's resources: checking its free memory, and running a kernel on several threads."""
 
 import os
 from collections.abc import Callable, Iterator
@@ -12,7 +12,7 @@ import psutil
 from turkeypigs_env.support import checks
 
 _MEMBERSHIPS, _CGROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
-# By controller, which version 2 leaves unnamed: the limit, the use, and the prefix of statistics.
+# By controller ("" in cgroup v2): the limit file, the usage file, and the prefix in memory.stat.
 _CGROUP_FILES = {
     "": ("memory.max", "memory.current", ""),
     "memory": ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_"),
@@ -20,11 +20,11 @@ _CGROUP_FILES = {
 _NOT_WORTH_ASKING = 4_000_000
 MAX_THREADS = 256
 _LEAST_GAMES_EACH = 256  # With fewer, waking a thread costs more than it saves.
-_HEAD_START = 400  # Games that the caller plays while the others wake, so that it need not sleep.
+_HEAD_START = 400  # Extra games for the calling thread, to play while the other threads wake up.
 
 
 def _room_in_cgroups() -> Iterator[int]:
-    """For this process's cgroup and each above it, as any of them may hold the limit."""
+    """Yield the free bytes of this process's cgroup and its ancestors, as any may set the limit."""
     for line in _MEMBERSHIPS.read_text().splitlines() if _MEMBERSHIPS.exists() else ():
         _, controller, member = line.split(":", 2)
         if controller not in _CGROUP_FILES:
@@ -40,7 +40,7 @@ def _room_in_cgroups() -> Iterator[int]:
 
 
 def _cached_files(cgroup: Path, prefix: str) -> int:
-    """They count as in use, but the kernel gives them up when asked."""
+    """Return the bytes of page cache, which count as used but which the kernel can reclaim."""
     file = cgroup / "memory.stat"
     sizes = dict(map(str.split, file.read_text().splitlines())) if file.exists() else {}
     return sum(int(sizes.get(f"{prefix}{age}_file", 0)) for age in ("active", "inactive"))
@@ -64,7 +64,7 @@ def check_threads(threads: Any) -> int:
 
 @cache
 def _pool(_process: int) -> ThreadPoolExecutor:
-    """One for each process, as a forked child has none of its parent's threads."""
+    """Return one thread pool for each process ID, as a forked child inherits no threads."""
     return ThreadPoolExecutor(MAX_THREADS, "turkeypigs")
 
 

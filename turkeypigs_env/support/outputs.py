@@ -1,4 +1,4 @@
-"""The folder that a run writes to. It is checked first, locked, and only its own files change."""
+"""A run's output folder. It is checked and locked first, and only the run's own files change."""
 
 import contextlib
 import hashlib
@@ -20,21 +20,21 @@ def short_hash(path: Path) -> str:
 
 
 class OutputFolder:
-    """Entering it checks and locks it. A manifest lists the files that were written, by hash.
+    """A context manager that checks and locks a folder. A manifest holds each written file's hash.
 
     Names are relative, with forward slashes. Each kind of run has its own manifest and lock.
     """
 
     KIND: str
-    LISTED: str  # A pattern of the names that the manifest may list.
-    MARKED = "(?!)"  # A pattern of names that nothing else would use, and that need no listing.
+    LISTED: str  # A regular expression for the names that the manifest may list.
+    MARKED = "(?!)"  # A regular expression for names so distinctive that they need no listing.
     SUBFOLDERS: tuple[str, ...] = ()
 
     def __init__(self, path: files.PathLike, resume: bool, overwrite: bool) -> None:
         if checks.boolean(resume, "resume") and checks.boolean(overwrite, "overwrite"):
             raise ValueError("give resume or overwrite, not both")
         self.path, self.resume, self.overwrite = Path(path).expanduser(), resume, overwrite
-        self.notes: dict[str, Any] = {}  # What the run must know when it goes on.
+        self.notes: dict[str, Any] = {}  # Saved in the manifest, for resuming the run.
         self._hashes: dict[str, list[str]] = {}
         self._manifest = self.path / f".turkeypigs-{self.KIND}.manifest"
         self._lock_file = self._manifest.with_suffix(".lock")
@@ -44,11 +44,11 @@ class OutputFolder:
         raise NotImplementedError
 
     def files_without_manifest(self) -> Iterable[str]:
-        """Those of a run from before there were manifests, told by their contents."""
+        """Recognise, by their contents, the files of a run that left no manifest."""
         raise NotImplementedError
 
     def __enter__(self) -> Self:
-        if not self._lock_file.exists():  # So that a refusal does not even leave that.
+        if not self._lock_file.exists():  # Check first, so that a refusal leaves no lock file.
             self.inspect()
         with contextlib.ExitStack() as stack:
             stack.enter_context(self._lock())
@@ -101,7 +101,7 @@ class OutputFolder:
         return sorted(name for name in names if re.fullmatch(pattern, name))
 
     def _drafts(self) -> Iterator[str]:
-        """Left by a process that was killed in mid-write."""
+        """Yield the temporary files left by a process that was killed while writing."""
         ours = f"{self.LISTED}|{self.MARKED}|{re.escape(self._manifest.name)}"
         for name in self.find(r".*\.part"):
             folder, slash, file = name.rpartition("/")
@@ -124,7 +124,7 @@ class OutputFolder:
             )
 
     def own_files(self) -> list[Path]:
-        """Those that are as a run wrote them, the newest first."""
+        """Return the files that are unchanged since a run wrote them, the newest first."""
         return [self.path / name for name in reversed(self._hashes) if self.is_as_written(name)]
 
     def check_can_write(self, names: Iterable[str]) -> None:
@@ -146,10 +146,10 @@ class OutputFolder:
                 )
 
     def write(self, contents: Mapping[str, bytes], outdated: Sequence[Path] = ()) -> None:
-        """Write these files and the notes, all or none, in place of an earlier run's `outdated`."""
+        """Write these files and the notes, all or none, and delete the `outdated` files."""
         self.check_can_write(contents)
         new = {name: [hashlib.sha256(data).hexdigest()[:16]] for name, data in contents.items()}
-        # The manifest goes first, and knows both versions, in case the process is killed.
+        # The manifest is written first, with old and new hashes, in case the process is killed.
         both = self._hashes | {name: self._hashes.get(name, []) + new[name] for name in new}
         paths = {self.path / name: data for name, data in contents.items()}
         edited = [path for path in paths if outdated and path.exists()]
@@ -158,7 +158,7 @@ class OutputFolder:
         self._remove_empty_subfolders()
         self._hashes = {n: each for n, each in (self._hashes | new).items() if self._is_listed(n)}
         if self._hashes != both:
-            with contextlib.suppress(OSError):  # The run's own files are in place.
+            with contextlib.suppress(OSError):  # The files themselves are already written.
                 writing.write_atomically(self._manifest, self._manifest_of(self._hashes))
 
     def _manifest_of(self, hashes: Mapping[str, Collection[str]]) -> bytes:

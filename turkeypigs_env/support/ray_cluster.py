@@ -1,4 +1,4 @@
-"""Tasks on a Ray cluster, which schedules them and tries again those whose worker dies."""
+"""Running tasks on a Ray cluster, which schedules them and retries those whose worker dies."""
 
 import contextlib
 import logging
@@ -29,21 +29,21 @@ def loopback_only() -> Iterator[None]:
     with (
         mock.patch.dict(os.environ, variables),
         mock.patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),
-        # Even with the dashboard and statistics off, this process asks the clouds' metadata
-        # servers where it is. Ray has no switch for that, and tasks do not need the process.
+        # Even with the dashboard and statistics off, the API server queries cloud metadata
+        # servers. Ray has no switch for that, and tasks do not need the API server.
         mock.patch.object(node.Node, "start_api_server"),
     ):
         yield
 
 
 def plain_node() -> dict[str, Any]:
-    """Settings for a node. Told that it has no accelerators, Ray does not probe for any."""
+    """Return settings for a node that declares no accelerators, so that Ray probes for none."""
     names = accelerators.get_all_accelerator_resource_names() - {"GPU"}
     return {"include_dashboard": False, "num_gpus": 0, "resources": dict.fromkeys(names, 0)}
 
 
 def _check_answers(address: str) -> str:
-    """Fail in seconds, where Ray would retry for many minutes. Return the host."""
+    """Check that Ray answers, and return the host. Ray itself would retry for many minutes."""
     try:
         parts = urlsplit(address if "//" in address else f"//{address}")
         host, port = parts.hostname, parts.port
@@ -64,7 +64,7 @@ def _check_answers(address: str) -> str:
 
 @contextlib.contextmanager
 def connected(address: str, cpus: int | None = None) -> Iterator[None]:
-    """A connection that the program has already made is used as it is, and left open."""
+    """Connect to Ray for this block. An existing connection is reused, and left open."""
     if address not in ("local", "auto"):
         is_local = _check_answers(address) in _LOOPBACK
     else:

@@ -1,4 +1,4 @@
-"""The user's own code: telling it from installed libraries, and sending it to other processes."""
+"""The user's own code: recognising it, describing its errors, and sending it to other processes."""
 
 import contextlib
 import dis
@@ -51,13 +51,13 @@ def is_users_class(kind: type) -> bool:
 
 
 def allow_imports_from(folder: Path) -> None:
-    """As a last resort, so that no file there hides a library."""
+    """Add the folder at the end of the import path, so that no file in it can shadow a library."""
     if str(folder) not in sys.path:
         sys.path.append(str(folder))
 
 
 def users_traceback(error: BaseException) -> str:
-    """Without the frames of this package that lead up to the user's code."""
+    """Format the traceback, without this package's frames that lead up to the user's code."""
     frames = error.__traceback__
     while frames and frames.tb_frame.f_code.co_filename.startswith(_PACKAGE):
         frames = frames.tb_next
@@ -65,12 +65,12 @@ def users_traceback(error: BaseException) -> str:
 
 
 def describe(error: BaseException) -> str:
-    """An error, and the last line of the user's own code on the way to it."""
+    """Describe an error, with the last line of the user's own code in its traceback."""
     frames = traceback.extract_tb(error.__traceback__)
     own = [frame for frame in frames if is_users_file(frame.filename)]
     own = own or [frame for frame in frames if not frame.filename.startswith((_PACKAGE, "<"))][:1]
     said = f"{type(error).__name__}: {error}".removesuffix(": ")
-    if own and not isinstance(error, SyntaxError):  # That names its own place.
+    if own and not isinstance(error, SyntaxError):  # A SyntaxError gives its own location.
         said += f" (in {own[-1].filename}, line {own[-1].lineno})"
     if isinstance(error, FileNotFoundError) and not os.path.isabs(str(error.filename or os.sep)):
         said += f". {_RELATIVE_PATHS}"
@@ -83,10 +83,10 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         self.imported: dict[str, Any] = {}  # The user's modules that the code imports as it runs.
 
     def reducer_override(self, value: Any) -> Any:
-        # Left to itself, a cached function goes by name, and so would be read from its file.
+        # By default a cached function is pickled by name, and so would be read from its file.
         if isinstance(value, _CACHED) and is_users_module(sys.modules.get(value.__module__)):
             return _cached, (value.__wrapped__, value.cache_parameters())
-        if isinstance(value, CodeType):  # With its file's name, which errors must give.
+        if isinstance(value, CodeType):  # Marshal keeps the file name, which error messages need.
             for step in dis.get_instructions(value):
                 if step.opname == "IMPORT_NAME" and is_users_module(sys.modules.get(step.argval)):
                     self.imported[step.argval] = sys.modules[step.argval]
@@ -114,7 +114,7 @@ def _with_users_code(work: Any) -> bytes:
 
 
 def pack(work: Any, remedy: str = "use one worker") -> bytes:
-    """With the user's code as it is in memory, since its files may say otherwise or be absent."""
+    """Pickle `work` with the user's code by value, as its files may have changed or be absent."""
     try:
         return _with_users_code(work)
     except Exception as error:
@@ -126,5 +126,5 @@ def pack(work: Any, remedy: str = "use one worker") -> bytes:
 
 def unpack(packed: bytes) -> Any:
     work, modules = pickle.loads(packed)
-    sys.modules.update(modules)  # In place of their files.
+    sys.modules.update(modules)  # So that imports find these, and do not read their files.
     return work

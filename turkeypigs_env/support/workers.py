@@ -1,4 +1,4 @@
-"""Running independent tasks: here, on local processes, or on Ray."""
+"""Running independent tasks in this process, on local worker processes, or on Ray."""
 
 import contextlib
 import os
@@ -55,8 +55,8 @@ def _on_processes(
     work: Callable[[Any], Any], tasks: Mapping[int, Any], workers: int, bots: Sequence[str]
 ) -> Iterator[tuple[int, Any]]:
     packed = pack(work)
-    # joblib reuses its workers while `initargs` stay equal. Users' code gets new ones, as the old
-    # may hold earlier versions of what it imports or reads.
+    # joblib reuses its workers while `initargs` stay equal. A user's code gets new workers, as old
+    # ones may hold earlier versions of what it imports or reads.
     surroundings = uuid.uuid4() if bots else (os.getcwd(), *sys.path)
     pool = joblib.Parallel(
         workers,
@@ -69,10 +69,10 @@ def _on_processes(
     try:
         results = pool(joblib.delayed(_run)(packed, *each) for each in tasks.items())
         try:
-            # `yield from results` would close it on an early stop, before the warning is silenced.
+            # `yield from results` would close `results` on an early stop, outside the filter below.
             yield from iter(results.__next__, None)
         finally:
-            with warnings.catch_warnings(action="ignore"):  # That tasks were cancelled.
+            with warnings.catch_warnings(action="ignore"):  # joblib warns of cancelled tasks.
                 results.close()
     except BrokenExecutor as error:
         suspects = f", or the policy {' or '.join(bots)} may have ended it" if bots else ""
@@ -82,19 +82,19 @@ def _on_processes(
 
 
 def exit_with_parent(parent: int, _surroundings: object = None) -> None:
-    """End this process when that one ends."""
+    """Make this process exit when the process `parent` ends."""
     threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
 
 
 def _end_with(parent: int) -> None:
-    """A killed command cannot stop its workers, and they would keep its folders locked."""
+    """Wait for the parent to end, then exit. Orphaned workers would keep its folders locked."""
     try:
         process = psutil.Process(parent)
         while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
             time.sleep(_SECONDS_BETWEEN_LOOKS)
     except psutil.NoSuchProcess:
         pass
-    with contextlib.suppress(AttributeError, OSError):  # A bot's process leads those it started.
+    with contextlib.suppress(AttributeError, OSError):  # A bot's process kills its whole group.
         os.killpg(os.getpid(), signal.SIGKILL)
     os._exit(1)
 

@@ -19,13 +19,13 @@ _MARK_WITHIN = 20_000  # Bytes.
 
 
 def unused_path(stem: str, suffix: str, folder: Path = Path()) -> Path:
-    """A name that replaces nothing."""
+    """Return a path that does not exist yet, adding a number to the stem if necessary."""
     names = (f"{stem}{f'_{n}' if n > 1 else ''}{suffix}" for n in itertools.count(1))
     return next(folder / name for name in names if not os.path.lexists(folder / name))
 
 
 def json_bytes(data: Mapping[str, Any]) -> bytes:
-    """One line for each top-level key: short, and still readable in a diff."""
+    """Encode JSON with one line for each top-level key, which is compact but easy to diff."""
     lines = [f" {json.dumps(key)}: {json.dumps(value)}" for key, value in data.items()]
     return ("{\n" + ",\n".join(lines) + "\n}\n").encode()
 
@@ -39,7 +39,7 @@ def write_atomically(path: PathLike, data: bytes) -> None:
 
 
 def check_replaceable(path: PathLike, kind: str, mark: bytes) -> None:
-    """For a file that the user names. Ours of each kind have their `mark` near the start."""
+    """Raise if the path holds a non-empty file that lacks our pattern `mark` near its start."""
     if os.path.lexists(path := Path(path).expanduser()):
         with _naming(path), path.open("rb") as file:
             start = file.read(_MARK_WITHIN)
@@ -50,7 +50,7 @@ def check_replaceable(path: PathLike, kind: str, mark: bytes) -> None:
 def write_together(contents: Mapping[Path, bytes], outdated: Iterable[Path] = ()) -> None:
     """Write all of these files, in this order, or after an error none of them.
 
-    `outdated` files go before the first new one comes, so that not even a kill leaves a mix.
+    `outdated` files are removed first, so that even a kill cannot leave old and new files mixed.
     """
     drafts = {path: _draft_of(path) for path in contents}
     moved = {path: _draft_of(path) for path in outdated}
@@ -87,7 +87,7 @@ def _put_back(path: Path, before: bytes | None) -> None:
 
 
 def _replace(draft: Path, path: Path) -> None:
-    """Windows refuses while any program has the file open, as virus scanners briefly do."""
+    """Rename with retries, as Windows refuses while a virus scanner, say, has the file open."""
     for pause in _PAUSES:
         with contextlib.suppress(PermissionError):
             return os.replace(draft, path)
