@@ -1,6 +1,6 @@
-"""Both games in OpenSpiel, and our policies as its bots, its policies and its evaluators.
+"""The OpenSpiel interface: load both games, use our policies there, and use its bots in our arena.
 
-Importing this registers the games. It needs the extra `openspiel`.
+Importing this module registers the games. It needs the extra `openspiel`.
 """
 
 # ruff: noqa: E402

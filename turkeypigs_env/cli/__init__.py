@@ -1,1 +1,1 @@
-"""The `turkeypigs` command: it parses, calls and prints."""
+"""The `turkeypigs` command, which parses arguments, calls the library and prints the results."""

@@ -78,7 +78,7 @@ def add_commands(commands: Any) -> None:
 
 @contextlib.contextmanager
 def _running(given: argparse.Namespace, game: str | None) -> Iterator[dict[str, Any]]:
-    """Yields the keywords for the arena."""
+    """Show progress and yield the arena's keywords. Errors get notes on how to follow up."""
     keywords = arguments.rule_options(given, game) | arguments.workers(given)
     keywords |= {key: value for key, value in vars(given).items() if key in _PASSED_ON}
     try:

@@ -31,7 +31,7 @@ def game_name(typed: str) -> str:
 
 
 def whole_number(typed: str) -> int:
-    """Also reads 10_000 and 2e6."""
+    """Parse an integer, which may also be written as 10_000 or 2e6."""
     try:
         return int(typed)
     except ValueError:
@@ -90,7 +90,7 @@ def add_rules(parser: argparse.ArgumentParser) -> None:
 
 
 def rule_options(given: argparse.Namespace, game: str | None) -> dict[str, Any]:
-    """With num_players, if the file or a flag gives it."""
+    """Merge the rule options of the file and the flags, with `num_players` if either gives it."""
     options = {} if given.rules is None or game is None else load_rules(given.rules, game)
     flags = {name: getattr(given, name) for g in GAMES.values() for name in g.options.DEFAULTS}
     flags["num_players"] = getattr(given, "players", None)
@@ -128,20 +128,20 @@ def _is_a_spec(typed: str) -> bool:
 
 
 def read_entry(typed: str) -> Any:
-    """A spec, or `name=spec`. A valid spec, such as runs/lr=0.1/model.zip, is never split."""
+    """Parse a spec or `name=spec`. A valid spec, such as runs/lr=0.1/model.zip, is never split."""
     from turkeypigs_env.arena.entries import Named
 
     if _is_a_spec(typed):
         return typed
     signs = (match.start() for match in re.finditer("=", typed))
     at = next((at for at in signs if _is_a_spec(typed[at + 1 :])), None)
-    if at is None and _LIKE_A_NAME.fullmatch(typed):  # Its spec will be refused, with a hint.
+    if at is None and _LIKE_A_NAME.fullmatch(typed):  # Loading the spec will fail, with a hint.
         at = typed.index("=")
     return typed if at is None else Named(typed[:at], typed[at + 1 :])
 
 
 def read_entries(typed: list[str]) -> list[Any]:
-    """Windows' shells leave bots/*.py as it is."""
+    """Parse the entries, expanding patterns such as bots/*.py, because Windows' shells do not."""
     found = (sorted(glob.glob(each)) if "*" in each else [] for each in typed)
     return [
         read_entry(e) for each, files in zip(typed, found, strict=True) for e in files or [each]

@@ -1,4 +1,4 @@
-"""Printing. Users' text stays text: it is never markup, and its control characters are shown."""
+"""Prints text, columns and progress bars, with markup off and control characters escaped."""
 
 import contextlib
 import sys
@@ -27,7 +27,7 @@ def complain(text: str) -> None:
 
 
 def show_columns(header: Sequence[str], rows: Sequence[Sequence[object]], labels: int = 1) -> None:
-    """The first `labels` columns are words, the rest figures."""
+    """Print the rows. The first `labels` columns are left-aligned text; the rest are numbers."""
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
     for index, name in enumerate(header):
         table.add_column(
@@ -42,7 +42,7 @@ def show_columns(header: Sequence[str], rows: Sequence[Sequence[object]], labels
 
 @contextlib.contextmanager
 def progress_bar(title: str) -> Iterator[Callable[[float, str], None]]:
-    """Yields a function of the share done and a note. Off a terminal, it prints each tenth."""
+    """Yield `update(share_done, note)`. Without a terminal, it prints a line at every 10 %."""
     console = Console(stderr=True)
     columns = (BarColumn(24), TaskProgressColumn(), TimeRemainingColumn())
     note_column = TextColumn("{task.description}", markup=False)
@@ -62,7 +62,7 @@ def progress_bar(title: str) -> Iterator[Callable[[float, str], None]]:
 
 @contextlib.contextmanager
 def counting(things: str, title: str = "starting") -> Iterator[Callable[[int, int], None]]:
-    """Yields a function of how many are done, and their total."""
+    """Show a progress bar that counts `things`, and yield its `update(done, total)`."""
     with progress_bar(title) as update:
         yield lambda done, total: update(done / total, f"{done:,} of {total:,} {things}")
 

@@ -1,4 +1,4 @@
-"""The entry point. Mistakes end in one clear line, not a traceback."""
+"""The entry point. A user's mistake is reported in one clear line, without a traceback."""
 
 import argparse
 import os

@@ -98,7 +98,7 @@ def _row(move: Move) -> tuple[str, ...]:
 def show_review(
     replay: Replay, seats: Sequence[int] | None, worst: int | None, seed: int = 0
 ) -> list[Move]:
-    """Return the moves that it listed."""
+    """Print the review of a game, and return the moves that were listed."""
     with counting("moves") as progress:
         found = review(replay, seed, progress=progress)
     moves = found.moves if worst is None else found.worst(len(found.moves))

@@ -1,4 +1,4 @@
-"""A person against policies, at a prompt."""
+"""The interactive game in the terminal, in which a person plays against policies."""
 
 import difflib
 import re
@@ -22,7 +22,7 @@ _MOVES_IN_A_HINT, _LINE_WIDTH = 4, 80
 
 
 def _as_typed(text: str) -> str:
-    """Case, punctuation and the spaces between digits do not matter."""
+    """Normalise a command, so that case, punctuation and spaces between digits do not matter."""
     return " ".join(re.findall(r"[^\W\d_]+|\d", text.lower()))
 
 
@@ -48,7 +48,7 @@ class TerminalGame:
         return games
 
     def play(self) -> bool:
-        """Return whether the game was finished. It is saved after every move."""
+        """Play until the game ends (True) or the person quits (False), saving after every move."""
         self.save()
         say(_HELP, "", *self.text.recent(self.g, self.names))
         if self.g.ending == PLAYING and self.players[self.g.to_act] is not None:
@@ -71,11 +71,11 @@ class TerminalGame:
         return True
 
     def save(self) -> None:
-        """The file is new, or was read as this game, however its JSON was laid out."""
+        # `Replay.save` might refuse reformatted JSON. This file is new, or was loaded as this game.
         writing.write_json(self.path, self.replay.to_data())
 
     def _choice_of(self, policy: Policy) -> int:
-        # Drawn from the replay alone, so that a resumed game goes on as it would have.
+        # The random bits depend only on the replay, so that resuming does not change the game.
         draws = seeds.expand([self.replay.chance, len(self.replay.actions)], 1)
         return int(policy.decide_at(self.games, np.zeros(1, np.int64), draws)[0])
 
@@ -104,7 +104,8 @@ class TerminalGame:
 
     def _moves(self, legal: list[int]) -> dict[str, int]:
         moves: dict[str, int] = {}
-        for action in legal:  # Of keeps with the same faces, the first rerolls no needless wolf.
+        # Of actions that keep the same faces, the first rerolls the fewest dice with a wolf side.
+        for action in legal:
             name = self.text.action_name(action, self.g, self.names)
             for command in (*self.text.commands(self.g, action), name):
                 moves.setdefault(_as_typed(command), action)

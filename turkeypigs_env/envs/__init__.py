@@ -1,1 +1,1 @@
-"""One file for each interface, over the parts that they share. None names a particular game."""
+"""The environments: a module for each interface, and their shared parts. None is game-specific."""

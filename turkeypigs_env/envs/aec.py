@@ -1,4 +1,4 @@
-"""PettingZoo's AEC interface. It checks order and legality itself: wrappers would slow it."""
+"""PettingZoo's AEC interface. It checks call order and legality itself, as wrappers are slow."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -64,7 +64,7 @@ class GameAECEnv(AgentsGame, AECEnv):  # type: ignore[misc]
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = dict.fromkeys(self.agents, False)
-        # Empty where it can be, as TorchRL takes any keys here to be all that will ever come.
+        # Infos start empty if possible: if they have keys, TorchRL expects no others later.
         info = {} if self._live.referee.raises else {ILLEGAL_ACTION: False}
         self.infos: dict[str, dict[str, Any]] = {agent: dict(info) for agent in self.agents}
         self._steps += 1
@@ -72,7 +72,7 @@ class GameAECEnv(AgentsGame, AECEnv):  # type: ignore[misc]
     def observe(self, agent: str) -> dict[str, Array]:
         seat = self._seats[agent] if agent in self._seats else self._seat_of(agent)
         seen = self.setup.encoder.observe_one(self._live.games, seat)
-        if agent != self.agent_selection:  # Here even simultaneous choices are made in turn.
+        if agent != self.agent_selection:  # In AEC, even simultaneous choices are made in turn.
             seen["action_mask"][:-1], seen["action_mask"][-1] = 0, 1
         return seen
 
@@ -152,7 +152,7 @@ class GameAECEnv(AgentsGame, AECEnv):  # type: ignore[misc]
         self.agents = [other for other in self.agents if other != agent]
         self.rewards = dict.fromkeys(self.agents, 0.0)
         del self._cumulative_rewards[agent]
-        # New mappings, as a caller may have kept those that the ending gave.
+        # Build new dicts, as the caller may still hold those from the game's last step.
         self.terminations = {other: self.terminations[other] for other in self.agents}
         self.truncations = {  # No game can go on with an empty seat.
             other: self.truncations[other] or not self.terminations[other] for other in self.agents

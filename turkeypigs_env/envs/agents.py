@@ -32,7 +32,7 @@ class AgentsGame(OneGame):
             "name": self._game.env_name,
             "render_modes": list(RENDER_MODES),
             "render_fps": RENDER_FPS,
-            "is_parallelizable": False,  # By PettingZoo's converter; `parallel_env` is native.
+            "is_parallelizable": False,  # Use `parallel_env`, not PettingZoo's converter.
         }
         self.possible_agents = [f"player_{seat}" for seat in range(setup.num_players)]
         self.agents: list[str] = []
@@ -78,6 +78,6 @@ class AgentsGame(OneGame):
         return {agent: latest[agent] | results[seat] for agent, seat in self._seats.items()}
 
     def _replacement(self, games: Array, agent: str, action: int) -> int:
-        """What is played for an illegal action."""
+        """Report an illegal action, which may raise, and return a random legal one instead."""
         self._live.referee.report_illegal(games[0], agent, action)
         return pick_legal(games[0].legal, draw(games[0], REPLACEMENTS))

@@ -1,4 +1,4 @@
-"""Every seat of many games, as arrays."""
+"""`GameBatch`, in which the caller plays every seat of many games, its steps, and playouts."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -99,7 +99,7 @@ def step_arrays(setup: Setup, count: int, out: Any) -> list[Array]:
 
 
 def as_step(setup: Setup, arrays: list[Array], last: Array, out: BatchStep | None) -> BatchStep:
-    """`last` has a record for every game. Those of the finished ones are copied."""
+    """Build the `BatchStep`. `last` has a record for every game; the finished ones are copied."""
     seen, masks, seats, rewards, terminated, truncated, illegal = arrays
     finished = (terminated | truncated).nonzero()[0]
     ended = setup.from_bytes(as_bytes(last).take(finished, axis=0))
@@ -107,7 +107,7 @@ def as_step(setup: Setup, arrays: list[Array], last: Array, out: BatchStep | Non
     step = BatchStep(seen, masks, seats, rewards, *flags, finished, setup, ended)
     if out is None:
         return step
-    out.__dict__ = vars(step)  # This also drops the results that it had cached.
+    out.__dict__ = vars(step)  # This also clears the cached properties of `out`.
     return out
 
 
@@ -134,7 +134,7 @@ class GameBatch(Rendered):
     """
 
     _migrate_format_0 = staticmethod(migrations.game_batch)
-    _forks = 0  # How many forks lie between it and games that were dealt or sampled.
+    _forks = 0  # The number of `fork` calls between this batch and one that was dealt or sampled.
 
     def __init__(
         self,
@@ -160,7 +160,7 @@ class GameBatch(Rendered):
         self._live, self.setup, self.threads = live, live.setup, check_threads(threads)
         self.num_games, self.num_players = live.count, live.setup.num_players
         self.num_actions = live.game.num_actions
-        # Each game as it last ended. Without room here, the kernel deals no game anew.
+        # Each game's last final state. If this array is empty, the step kernel does not autoreset.
         self._finished = np.zeros(live.count if autoreset else 0, live.records.dtype)
 
     @classmethod
@@ -332,7 +332,7 @@ class GameBatch(Rendered):
 
 
 def played_out(setup: Setup, games: Array, policy: Any, threads: int) -> Array:
-    """A copy of the games, each at its end. `policy` is a spec, or a list with one a seat."""
+    """Return a copy of the games, played to the end. `policy` is a spec, or one for each seat."""
     players = setup.num_players
     is_list = isinstance(policy, list | tuple)
     specs = checks.per_seat(policy, "policy", players) if is_list else [policy] * players
@@ -340,7 +340,7 @@ def played_out(setup: Setup, games: Array, policy: Any, threads: int) -> Array:
     distinct = dict(zip(keys, specs, strict=True))  # Each is loaded once, and gets larger batches.
     policies = [policy_for(setup, spec) for spec in distinct.values()]
     for index, each in enumerate(policies):
-        if each.can_fail:  # Only users' bots have chance of their own.
+        if each.can_fail:  # Only users' bots have their own random generators to seed.
             stream = int(games["streams"][0, OPPONENTS])
             each.reset(int(seeds.expand([stream, index], 1)[0]) % 2**32)
     tables = Tables(setup.game, setup.copy(games), policies, threads)

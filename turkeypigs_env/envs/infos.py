@@ -25,7 +25,7 @@ def result_columns(games: Array, indices: Array, seats: Array) -> Columns:
 def as_dicts(columns: Columns) -> list[dict[str, Any]]:
     """A dict of Python values for each row.
 
-    This is a third of an SB3 step, so it copies a blank row, and leaves the loops to `map`.
+    This takes a third of an SB3 step's time, so it copies a blank row and loops with `map`.
     """
     blank: dict[str, Any] = dict.fromkeys(columns, False)
     rows = list(map(dict.copy, repeat(blank, len(next(iter(columns.values()))))))
@@ -40,7 +40,7 @@ def as_dicts(columns: Columns) -> list[dict[str, Any]]:
 
 
 def as_vector_infos(columns: Mapping[str, Any], present: Array) -> dict[str, Any]:
-    """Gymnasium has a row for every game, and a flag for the `present` ones that `columns` has."""
+    """Pad the `present` games' columns to cover every game, and add Gymnasium's `_key` masks."""
 
     def for_every_game(column: Any) -> Any:
         if isinstance(column, dict) or len(column) == len(present):

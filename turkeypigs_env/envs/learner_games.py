@@ -34,7 +34,7 @@ class Transition:
     rewards: Array
     terminated: Array
     truncated: Array
-    endings: Array  # As the rules have them, which know no limit on steps.
+    endings: Array  # The endings under the rules alone, which ignore `max_episode_steps`.
     infos: Columns
     ended: Array
     final_observations: Array
@@ -69,7 +69,7 @@ class LearnerGames(LiveGames):
 
     @locked
     def set_opponents(self, opponents: Pool | None, table: Sequence[Pool] | None) -> None:
-        """Each game meets them from its next episode."""
+        """Change the opponents. A game in progress keeps its old ones until its next episode."""
         pool, self._weights = load_opponents(self.setup, opponents, table)
         tables = self.tables
         still_playing = np.unique(tables.owners[tables.owners != CALLER])
@@ -91,7 +91,7 @@ class LearnerGames(LiveGames):
     def reset(
         self, streams: Array | None, positions: list[Any] | None, indices: Array | None = None
     ) -> None:
-        """Also seat the opponents, and let them play up to the learner's first decision."""
+        """Deal new games, seat the opponents, and play up to the learner's first decision."""
         indices = self.all if indices is None else indices
         streams = self.next_streams if streams is None else streams
         if streams is not None and len(indices) == self.count:
@@ -121,7 +121,8 @@ class LearnerGames(LiveGames):
             self.game.kernels.collect(games, moving, self.seats[moving], earned)
             rewards[moving] = earned
             endings = games["ending"].copy()
-            endings[restart_first] = PLAYING  # An ending before the first decision waits a step.
+            # A new game that ends before the learner's first decision reports so in the next step.
+            endings[restart_first] = PLAYING
             terminated, truncated = endings == FINISHED, endings == TRUNCATED
             ended = endings.nonzero()[0]
             if self.max_episode_steps is not None:
@@ -154,7 +155,7 @@ class LearnerGames(LiveGames):
         )
 
     def action_masks(self) -> Array:
-        """Those of the last observation."""
+        """Return the action masks of the last observation."""
         self.check_started()
         return self._masks.copy()
 
@@ -197,7 +198,7 @@ class LearnerGames(LiveGames):
             for array, before in saved:
                 array[:] = before
             self.first_record, self.started, self.next_streams, self.steps = episode
-            for policy in self.tables.policies:  # A bot's memory cannot be put back.
+            for policy in self.tables.policies:  # A bot's memory cannot be rolled back.
                 policy.forget_games()
             raise
 
@@ -210,12 +211,12 @@ class LearnerEnv(Rendered):
 
     @property
     def spec(self) -> Any:
-        """Gymnasium's record of how it was made."""
+        """Gymnasium's `EnvSpec`, which records how the environment was made."""
         return vars(self).get("spec")
 
     @spec.setter
     def spec(self, spec: Any) -> None:
-        # A model that has trained cannot be copied, and would keep the environment from it too.
+        # A trained SB3 model cannot be copied, so an environment whose spec held one could not be.
         if spec is not None and (keys := spec.kwargs.keys() & {"opponents", "table"}):
             frozen = {key: freeze_models(self._live.setup, spec.kwargs[key]) for key in keys}
             spec = replace(spec, kwargs=spec.kwargs | frozen)
@@ -228,7 +229,7 @@ class LearnerEnv(Rendered):
 
     @property
     def last_observations(self) -> Array:
-        """What the learner was last shown, games x size, whatever a wrapper has made of it."""
+        """The learner's last observations, games x size, before any wrapper changed them."""
         live = self._live
         with live.lock:
             return live.setup.encoder.observe(live.games, live.all, live.seats)[0]

@@ -1,4 +1,4 @@
-"""The games that an environment holds, the checks of its actions, and its pickles' format."""
+"""What all environments share: their games, the checks of actions, pickling and base classes."""
 
 import functools
 import os
@@ -27,7 +27,7 @@ _RESET_OPTIONS = ("position", "reset_mask")
 
 
 def check_limit(limit: Any, field: str) -> int | None:
-    """An episode's length. For no limit, Gymnasium and PettingZoo also say -1."""
+    """Check an episode length limit. None means no limit, as does -1 (Gymnasium, PettingZoo)."""
     is_unlimited = limit is None or (checks.is_integer(limit) and limit == -1)
     return None if is_unlimited else checks.integer(limit, field, 1)
 
@@ -44,7 +44,7 @@ class Referee:
         return checks.integer(action, field, 0, self._setup.game.wait)
 
     def many_actions(self, actions: Any, games: Array, indices: Array) -> Array:
-        """One action for each game goes in; those of the games at `indices` come out."""
+        """Take one action for each game, and check and return those of the games at `indices`."""
         given = actions if isinstance(actions, np.ndarray) else _as_array(actions)
         if given.shape != (len(games),):
             raise ValueError(f"actions must have shape ({len(games)},), not {given.shape}")
@@ -76,14 +76,14 @@ class Referee:
 
 
 def _as_array(actions: Any) -> Array:
-    """Lists stay objects, so that a bool or float among integers is not converted unseen."""
+    """Convert to an array. Mixed lists keep their objects, so no bool or float is silently cast."""
     if isinstance(actions, list | tuple) and set(map(type, actions)) != {int}:
         return np.fromiter(actions, object, len(actions))
     return np.asarray(actions)
 
 
 class Versioned:
-    """Its pickles say their format, so that those of earlier releases can be migrated."""
+    """Records a format version in pickles, so that those of earlier releases can be migrated."""
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), _FORMAT_KEY: PICKLE_FORMAT}
@@ -103,7 +103,7 @@ def position_in(options: Any) -> Any:
     if options is not None and not isinstance(options, Mapping):
         raise ValueError(f"options must be a mapping or None, not {checks.shown(options)}")
     for key in options or ():
-        # Others must pass, as Gymnasium's and PettingZoo's checkers give some of their own.
+        # Refuse only likely typos: Gymnasium's and PettingZoo's checkers pass keys of their own.
         if key not in _RESET_OPTIONS and (guess := checks.suggestion(key, _RESET_OPTIONS, 0.75)):
             raise ValueError(f"reset has no option {checks.shown(key)}{guess}")
     return options.get("position") if options else None
@@ -111,7 +111,7 @@ def position_in(options: Any) -> Any:
 
 def _check_count(count: Any, field: str, setup: Setup) -> int:
     count = checks.integer(count, field, 1)
-    # Twice each: a record and its copy once finished; this step's arrays and the last one's.
+    # A game needs two records (live and finished), and arrays for two steps (this and the last).
     game, observation_bytes = setup.game, setup.encoder.layout.low.nbytes
     each = 2 * (game.state.STATE.itemsize + observation_bytes + game.num_actions + 128)
     machine.check_fits(count, each, field)
@@ -119,7 +119,7 @@ def _check_count(count: Any, field: str, setup: Setup) -> int:
 
 
 def locked(method: _Method) -> _Method:
-    """Kernels release the GIL and check no bounds, so threads must take turns at one array."""
+    """Run the method under the games' lock, because kernels release the GIL and check no bounds."""
 
     @functools.wraps(method)
     def in_turn(self: "LiveGames", *arguments: Any, **keywords: Any) -> Any:
@@ -130,7 +130,7 @@ def locked(method: _Method) -> _Method:
 
 
 class LiveGames(Versioned):
-    """Every interface keeps its games in one of these, be they one or thousands."""
+    """The games in progress in an environment of any interface, whether one or thousands."""
 
     _event_log: EventLog | None = None
     _decisions_when_copied: Array | None = None
@@ -148,10 +148,10 @@ class LiveGames(Versioned):
         self.referee = Referee(setup, on_illegal)
         self.renderer = Renderer(setup.game, render_mode)
         self.all = np.arange(self.count)
-        self.records = setup.blank(self.count)  # Always this array: resets write into it.
+        self.records = setup.blank(self.count)  # Never replaced: resets write into it.
         self.started = False
-        self.next_streams: Array | None = None  # From a seed that waits for the next reset.
-        self.first_record = setup.blank(1)  # How the episode began, for a lone game's replay.
+        self.next_streams: Array | None = None  # From a seed given ahead of the next reset.
+        self.first_record = setup.blank(1)  # The episode's start, for the replay of a single game.
         self.lock = threading.RLock()
         self._owner_pid = os.getpid()  # If it differs, this is a copy in a forked process.
 
@@ -179,10 +179,10 @@ class LiveGames(Versioned):
     def reset(
         self, streams: Array | None, positions: list[Any] | None, indices: Array | None = None
     ) -> None:
-        """Without streams, each game goes on with its own. A bad position changes nothing."""
+        """Deal new games. Unseeded ones continue their streams. A bad position changes nothing."""
         indices = self.all if indices is None else indices
         streams = self.next_streams if streams is None else streams
-        if streams is None or np.ma.is_masked(streams):  # Masked games have no seed either.
+        if streams is None or np.ma.is_masked(streams):  # A masked entry is a game without a seed.
             own = self._own_streams()
             streams = own if streams is None else np.where(np.ma.getmask(streams), own, streams)
         dealt = self.setup.deal(streams[indices], positions)
@@ -193,7 +193,11 @@ class LiveGames(Versioned):
         self._owner_pid, self._decisions_when_copied = os.getpid(), None
 
     def _own_streams(self) -> Array:
-        """A copy that was played on keeps its future. One that is reset first is a new one."""
+        """Return the random streams for a reset without a seed.
+
+        They are fresh at the first reset, in a forked process, and in a copy that was not yet
+        played, so that copies deal different games. Otherwise each game continues its own.
+        """
         copied_at = self._decisions_when_copied
         is_unplayed_copy = copied_at is not None and (copied_at == self.records["decisions"]).all()
         if not self.started or is_unplayed_copy or self._owner_pid != os.getpid():
@@ -244,7 +248,7 @@ class Rendered(Versioned):
 
     @property
     def render_mode(self) -> str | None:
-        """It may be changed at any time."""
+        """The render mode, which may be changed at any time."""
         return self._live.renderer.mode
 
     @render_mode.setter
@@ -253,7 +257,7 @@ class Rendered(Versioned):
 
 
 class OneGame(Rendered):
-    """What the environments of one game offer beyond their libraries' interfaces."""
+    """The methods that all single-game environments share."""
 
     def state(self) -> Array:
         """Seat 0's flat observation, then all that is hidden, in the shape of `state_space`."""

@@ -1,4 +1,4 @@
-"""Pickles of format 0 in today's form. Each function changes one object's attributes in place."""
+"""Upgrades pickles of format 0. Each function changes one object's attributes in place."""
 
 from typing import Any, TypeAlias
 
@@ -11,7 +11,7 @@ State: TypeAlias = dict[str, Any]
 
 
 def _gather(state: State, count: int) -> LiveGames:
-    # Made for one game and then filled, as the check of free memory must not refuse a stored batch.
+    # Build it for one game and resize it, so that the memory check cannot refuse a stored batch.
     live = state["_live"] = LiveGames(state["setup"], 1, "raise", None)
     live.referee, live.renderer = state.pop("_referee"), state.pop("_renderer")
     games, _ = state.pop("_games"), state.pop("render_mode")
@@ -53,5 +53,5 @@ def learner_games(state: State) -> None:
 def learner_env(state: State) -> None:
     state["_live"], _ = state.pop("_engine"), state.pop("render_mode")
     state["_live"].next_streams = state.pop("_next_streams", None)
-    if "reset_infos" in state:  # SB3's.
+    if "reset_infos" in state:  # Only the SB3 environment has this.
         state["_returns"] = np.zeros(state["num_envs"])

@@ -55,7 +55,7 @@ class GameParallelEnv(AgentsGame, ParallelEnv):  # type: ignore[misc]
         self, seed: int | None = None, options: Mapping[str, Any] | None = None
     ) -> tuple[Any, Any]:
         games, self._cycles = self._begin(seed, options), 0
-        # Empty, as TorchRL takes any keys here to be all that will ever come.
+        # Infos start empty: if they have keys, TorchRL expects no others later.
         return self._observe_all(games), {agent: {} for agent in self.agents}
 
     def step(self, actions: Mapping[str, Any]) -> tuple[Any, Any, Any, Any, Any]:
@@ -100,7 +100,7 @@ class GameParallelEnv(AgentsGame, ParallelEnv):  # type: ignore[misc]
         return seen
 
     def _check(self, games: Array, actions: Any) -> dict[int, int]:
-        """The action of each seat that has a decision."""
+        """Check and return the action of each seat that has a decision to make."""
         checks.mapping(actions, "actions", self._seats)
         chosen = {}
         for seat in self._deciding:

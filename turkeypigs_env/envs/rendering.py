@@ -1,4 +1,4 @@
-"""The three render modes. Graphics libraries are imported only on drawing."""
+"""The three render modes. Graphics libraries are imported only when a picture is drawn."""
 
 import os
 import sys
@@ -58,14 +58,14 @@ class Renderer:
         return None
 
     def _show(self, picture: Array) -> bool:
-        """Return False if no window can be had. It uses only what pygame and pygame-ce share."""
+        """Show the picture, or return False if no window opens. Works with pygame and pygame-ce."""
         checks.require_extra("render", "a window", "pygame")
         os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
         import pygame
 
         try:
             pygame.display.init()
-            # Where it cannot open the display, SDL quietly draws to nowhere.
+            # If SDL cannot open the display, it silently falls back to an invisible driver.
             if pygame.display.get_driver() in _UNSEEN and not os.environ.get("SDL_VIDEODRIVER"):
                 return False
             window = pygame.display.get_surface() or pygame.display.set_mode(picture.shape[1::-1])

@@ -30,7 +30,7 @@ def _final_infos(step: Transition, returns: Array) -> list[dict[str, Any]]:
 
 
 class GameVecEnv(LearnerEnv, VecEnv):
-    """What `make_sb3_vec_env` gives."""
+    """The `VecEnv` that `make_sb3_vec_env` returns."""
 
     def __init__(self, live: LearnerGames, seed: BatchSeed) -> None:
         self.setup, self._live = live.setup, live
@@ -41,14 +41,14 @@ class GameVecEnv(LearnerEnv, VecEnv):
         self._returns = np.zeros(self.num_envs)
 
     def seed(self, seed: Any = None) -> Sequence[int | None]:
-        """Takes effect at the next reset. Unlike SB3's seed + index, neighbours share no games."""
+        """Seed the next reset. Unlike with SB3's seed + index, adjacent seeds share no games."""
         if seed is None or checks.is_integer(seed):
             seed = seeds.expand(seeds.check_seed(seed), self.num_envs).tolist()
         self._live.next_streams = seeds.asked_streams(seed, self.num_envs)
         return list(seed)
 
     def set_options(self, options: Any = None) -> None:
-        """One mapping for all games, or a list of them, for the next reset."""
+        """Set the next reset's options: one mapping for all games, or a list with one for each."""
         each = options if isinstance(options, list) else [options] * self.num_envs
         self._next_positions = [
             position_in(one) for one in checks.items(each, "options", self.num_envs)

@@ -1,6 +1,6 @@
 """What other libraries need of our environments: ids in their registries, and some hooks.
 
-No hook changes how they treat an environment that is not ours.
+The hooks are for Gymnasium's array wrappers, SB3 and Minari. They affect only our environments.
 """
 
 import contextlib
@@ -54,7 +54,7 @@ def register_all() -> None:
 
 
 def let_names_through_conversions() -> None:
-    """`NumpyToTorch` and its kin garble text and fail on arrays of objects, which our infos hold.
+    """Stop wrappers like `NumpyToTorch` from garbling our infos' text or failing on their objects.
 
     The hook is on `dict`, as Gymnasium's vector environments copy our infos into plain ones.
     """
@@ -74,9 +74,10 @@ def let_names_through_conversions() -> None:
 
 
 def refuse_evaluation_without_masks() -> None:
-    """Called when a move was replaced, which must not count as that of a model that takes masks.
+    """Raise if SB3 is evaluating a maskable model without masks. Call it after an illegal action.
 
-    SB3 tells an environment nothing of who steps it, so this looks at the calls that led here.
+    The random replacement must not be scored as the model's own move. SB3 does not tell an
+    environment who is stepping it, so this inspects the call stack.
     """
     for frame, _ in traceback.walk_stack(sys._getframe()):
         if frame.f_globals.get("__name__") == "stable_baselines3.common.evaluation":
@@ -90,7 +91,7 @@ def refuse_evaluation_without_masks() -> None:
 
 
 class RecordableInfo(dict[str, Any]):
-    """An info that JAX, with which Minari stacks them, sees with the same keys at every step."""
+    """An info whose keys look the same at every step to JAX, which Minari uses to stack infos."""
 
 
 def _flatten(info: RecordableInfo) -> tuple[list[Any], tuple[str, ...]]:
@@ -111,7 +112,10 @@ def _tell_jax() -> None:
 
 
 def for_recording(info: dict[str, Any]) -> dict[str, Any]:
-    """Programs take `"won" in info` for the end, so earlier infos cannot simply have that key."""
+    """Wrap the info, if Minari is imported, so that Minari sees the same keys at every step.
+
+    Earlier infos cannot simply have the final keys, as programs detect the end by `"won" in info`.
+    """
     if "minari" not in sys.modules:
         return info
     _tell_jax()

@@ -130,7 +130,7 @@ def _final_infos(step: Transition, same_step: bool) -> dict[str, Any]:
     over = is_over[step.ended]
     keys = [key for key in step.final_infos if key not in step.infos and over.any()]
     results = as_vector_infos({key: step.final_infos[key][over] for key in keys}, is_over)
-    if not same_step:  # The step's own infos are still those of the games that ended.
+    if not same_step:  # Nothing has restarted yet, so `step.infos` describes the ended games.
         return results
     infos = as_vector_infos({key: step.final_infos[key] for key in step.infos}, done) | results
     observations = np.fromiter(step.final_observations, object, len(step.ended))

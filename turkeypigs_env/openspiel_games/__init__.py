@@ -1,1 +1,1 @@
-"""Both games as OpenSpiel's. `turkeypigs_env.openspiel` has the public names."""
+"""Both games as OpenSpiel games. `turkeypigs_env.openspiel` has the public names."""

@@ -1,4 +1,4 @@
-"""What OpenSpiel needs of each game, beyond its rules."""
+"""An adapter for each game, with what OpenSpiel needs beyond the game's rules."""
 
 from collections.abc import Sequence
 from typing import Any, Protocol
@@ -26,12 +26,12 @@ class GameAdapter(Protocol):
         """The position without the order of its face-down pieces, which chance nodes replace."""
 
     def split_secrets(self, position: dict[str, Any]) -> tuple[dict[str, Any], list[int]]:
-        """The position before any secret choices, and those in their order."""
+        """Return the position before any secret choices, and those choices in the order made."""
 
     def next_step(self, g: Record, events: Sequence[Event], now: Record) -> int:
         """The action or outcome that came next in `g`, given the events from there until `now`.
 
-        `now` is a seat's first decision after its decision in or before `g`.
+        `now` is the state at a seat's decision. That seat had no decision between `g` and `now`.
         """
 
 
@@ -51,9 +51,8 @@ class TurkeyAdapter:
         return position | {"choices": [None] * len(choices)}, made
 
     def next_step(self, g: Record, events: Sequence[Event], now: Record) -> int:
-        if (
-            g.chance_event == turkey.DEAL
-        ):  # No event tells a card, but every seat sees the coops each round.
+        if g.chance_event == turkey.DEAL:
+            # No event names a dealt card, so infer it from the coop, which is public each round.
             coop = g.chance_subject
             is_inspected = (
                 events and events[0]["type"] == "inspection" and events[0]["coop"] == coop
@@ -89,9 +88,8 @@ class PigsAdapter:
         return position, []
 
     def next_step(self, g: Record, events: Sequence[Event], now: Record) -> int:
-        if (
-            g.chance_event == pigs.TILE_REVEAL
-        ):  # The tile is bought next from that stack, or is still there.
+        if g.chance_event == pigs.TILE_REVEAL:
+            # The revealed tile is the next one bought from that stack, or else is still on top.
             tile = pigs.TILES[g.chance_subject]
             bought = (
                 each["pots"] for each in events if each["type"] == "buy" and each["tile"] == tile

@@ -1,4 +1,4 @@
-"""The games and the states that OpenSpiel is given, and what a player sees of a state."""
+"""Our `pyspiel` game, state and observer classes, their registration, and `load_game`."""
 
 import functools
 import json
@@ -22,7 +22,7 @@ from turkeypigs_env.openspiel_games.node import STATE_FORMAT, Node, mean_returns
 from turkeypigs_env.support import checks, files
 
 _PLAYER_IDS = {CHANCE_NODE: int(pyspiel.PlayerId.CHANCE), TERMINAL: int(pyspiel.PlayerId.TERMINAL)}
-# Left to itself, OpenSpiel gives an empty one, and a network is then built with no inputs.
+# Without this error, OpenSpiel returns an empty tensor, and a network is built with no inputs.
 NO_INFORMATION_TENSOR = "these games have no information state tensor; use observation_tensor"
 _PRESENT = pyspiel.IIGObservationType(perfect_recall=False)
 
@@ -32,7 +32,7 @@ def _secrets(node: Node, known: Container[int]) -> str:
 
 
 def describe(node: Node, known: Container[int]) -> str:
-    """The table, with the secret choices of the `known` seats."""
+    """Describe the table in text, showing the secret choices of the `known` seats only."""
     table = get_text(node.setup.game).table(node.g, with_news=False)
     if node.to_act == CHANCE_NODE:
         return table.rpartition("\n")[0] + "\nChance is next."
@@ -40,7 +40,8 @@ def describe(node: Node, known: Container[int]) -> str:
 
 
 class Observer:
-    """Only a player's own view of the present has a tensor. At a chance node it is all zeros."""
+    """An OpenSpiel observer. Only a player's own view without perfect recall has a tensor, which
+    is all zeros at a chance node."""
 
     def __init__(self, setup: Setup, kind: Any) -> None:
         self._setup, self._kind = setup, kind
@@ -120,16 +121,16 @@ class State(pyspiel.State):  # type: ignore[misc]
         return describe(self.node, range(self.node.setup.num_players))
 
     def resample_from_infostate(self, player: int, sampler: Callable[[], float]) -> "State":
-        """A state that `player` cannot tell from this one. Its rivals' secret choices are uniform.
+        """Sample a state that looks the same to `player`. Rivals' secret choices are uniform.
 
-        Cards and tiles need no drawing: they are not settled until a chance node turns them up.
+        Cards and tiles need no sampling, as they are not decided until a chance node reveals them.
         """
         node, history = self.node, self.history()
         checks.integer(player, "player", 0, node.setup.num_players - 1)
         if all(seat == player for seat, _ in node.secrets):
             clone: State = self.clone()
             return clone
-        steps, cards = node.steps(), node.legal_actions()  # Seats that choose at once share them.
+        steps, cards = node.steps(), node.legal_actions()  # All seats have the same legal cards.
         for index, (seat, _) in enumerate(node.secrets, len(steps) - len(node.secrets)):
             if seat != player:
                 steps[index] = cards[min(int(sampler() * len(cards)), len(cards) - 1)]
@@ -143,7 +144,7 @@ class State(pyspiel.State):  # type: ignore[misc]
 
 
 def _as_text(value: Any) -> str:
-    """A parameter cannot hold a list, and a comma would end it in the game's string."""
+    """Encode as URL-quoted JSON: a parameter cannot be a list, and a comma in one would end it."""
     return quote(json.dumps(value, separators=(",", ":")), safe='[]{}:"')
 
 
@@ -159,7 +160,7 @@ def _json_parameters(game: Game) -> list[str]:
 
 
 def _parameters(setup: Setup, position: Any) -> dict[str, Any]:
-    """In one form for each meaning."""
+    """Return the game's parameters in a canonical form, so that equal games have equal ones."""
     usual = Setup(setup.game, {}).options
     values = {"position": position} | {
         name: setup.game.options.DEFAULTS[name] if value == usual[name] else value
@@ -177,7 +178,7 @@ def _game_type(game: Game) -> Any:
         long_name=f"Python {game.title}",
         dynamics=kind.Dynamics.SEQUENTIAL,
         chance_mode=kind.ChanceMode.EXPLICIT_STOCHASTIC,
-        # The pigs hide nothing, but ISMCTS and other algorithms take no other kind of game.
+        # The Pigs has no private information, but ISMCTS and others accept only this kind of game.
         information=kind.Information.IMPERFECT_INFORMATION,
         utility=kind.Utility.ZERO_SUM,
         reward_model=kind.RewardModel.TERMINAL,
@@ -223,7 +224,7 @@ class OpenSpielGame(pyspiel.Game):  # type: ignore[misc]
     information_state_tensor_shape = information_state_tensor_size
 
     def make_py_observer(self, iig_obs_type: Any = None, params: Any = None) -> Observer:
-        if isinstance(iig_obs_type, dict):  # OpenSpiel leaves out a type that is not given.
+        if isinstance(iig_obs_type, dict):  # Given no type, OpenSpiel passes `params` first.
             iig_obs_type, params = None, iig_obs_type
         if params:
             raise ValueError("an observer takes no parameters; give the game `observation`")
@@ -234,7 +235,7 @@ class OpenSpielGame(pyspiel.Game):  # type: ignore[misc]
 
 
 def register(game: Game) -> None:
-    # OpenSpiel drops its factories after Python has ended, which only a class survives.
+    # OpenSpiel releases its factories after Python has shut down, which is safe only for a class.
     class Registered(OpenSpielGame):
         def __init__(self, parameters: Mapping[str, Any]) -> None:
             options, counts = dict(parameters), game.player_counts

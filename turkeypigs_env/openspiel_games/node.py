@@ -1,4 +1,4 @@
-"""A node of a game's tree, with the way that led to it."""
+"""A node of a game's tree, with the history of steps that led to it."""
 
 import operator
 from typing import Any, NamedTuple
@@ -20,14 +20,14 @@ def mean_returns(setup: Setup, games: Array) -> Array:
 
 
 class Node(NamedTuple):
-    """It never changes, so all the clones of a state share it."""
+    """An immutable game state with its history. All clones of an OpenSpiel state share one node."""
 
     setup: Setup
-    start: dict[str, Any] | None  # The position at the root, unless that is before the deal.
-    games: Array  # Of one record.
+    start: dict[str, Any] | None  # The position at the root, or None to start before the deal.
+    games: Array  # An array of one state record.
     to_act: int
-    public: str = ""  # The numbers of the steps that every seat knows.
-    secrets: tuple[tuple[int, int], ...] = ()  # Each seat and action since.
+    public: str = ""  # The actions and chance outcomes that all seats know, joined by spaces.
+    secrets: tuple[tuple[int, int], ...] = ()  # The (seat, action) pairs not yet revealed.
 
     @classmethod
     def root(cls, setup: Setup, start: dict[str, Any] | None) -> "Node":
@@ -47,7 +47,7 @@ class Node(NamedTuple):
             raise ValueError(self._why_impossible(step))
         is_between_seats = self.to_act >= 0 and to_act >= 0
         if is_between_seats and games["event_count"][0] == self.games["event_count"][0]:
-            secrets = (*self.secrets, (self.to_act, step))  # Nothing public came of it.
+            secrets = (*self.secrets, (self.to_act, step))  # The action caused no public event.
             return Node(self.setup, self.start, games, to_act, self.public, secrets)
         revealed = "".join(f" {action}" for _, action in self.secrets)
         return Node(self.setup, self.start, games, to_act, f"{self.public}{revealed} {step}")
@@ -77,7 +77,7 @@ class Node(NamedTuple):
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """OpenSpiel serialises by pickling. Steps stay valid when the record's layout changes."""
+        """Pickle the steps, which outlive changes to the record's layout. OpenSpiel uses pickle."""
         return replayed, (STATE_FORMAT, self.setup, self.start, self.steps())
 
 

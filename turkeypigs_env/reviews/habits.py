@@ -65,7 +65,7 @@ def _evaluated_in(folder: Path) -> str | None:
 
 
 def find_player(replays: list[Recording], player: str | int | None) -> str | int:
-    """By default, the only one who has one seat in every game."""
+    """Resolve a name or a seat. The default is the only name with one seat in every game."""
     tables = [replay.players or [] for replay in replays]
     names = list(dict.fromkeys(name for table in tables for name in table))
     if player is not None and not isinstance(player, str):

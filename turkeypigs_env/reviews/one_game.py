@@ -61,7 +61,7 @@ def states_of(replay: Recording) -> Array:
 def analyse(
     setup: Setup, states: Array, rows: Array, seed: Any, progress: Progress = None
 ) -> tuple[Array, Array]:
-    """For these rows: values by action and seat (NaN if illegal), and each seat's win chance."""
+    """Return these rows' values by action and seat (NaN if illegal), and each seat's win chance."""
     seed = checks.integer(seed, "seed", 0)
     expert, seats = Expert(setup, "expert"), states["to_act"][rows]
     seen, _ = get_encoder(setup.game, FLAT).observe(states, rows, seats)
@@ -82,7 +82,7 @@ def own_values(g: Record, values: Array) -> dict[int, float]:
 
 
 def ranked(game: Game, g: Record, values: dict[int, float], played: int | None = None) -> list[int]:
-    """The best first. One stands for all that come to the same thing."""
+    """Return the actions, best first, with only one of each set of equivalent actions."""
     distinct: dict[Hashable, int] = {}
     for action in sorted(values, key=lambda action: (-values[action], action != played)):
         distinct.setdefault(TEACHING[game].equivalence_key(g, action), action)
@@ -166,7 +166,7 @@ def review(
     secret: list[Move] = []
     for move in moves:
         now, after = move.number, move.number + 1
-        if states[after].event_count == states[now].event_count:  # Nobody has learnt anything.
+        if states[after].event_count == states[now].event_count:  # The move was a secret choice.
             chances[after] = chances[now]
             secret.append(move)
             continue

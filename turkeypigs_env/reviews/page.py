@@ -21,7 +21,7 @@ _MOVES_SHOWN = 6
 
 
 def _marks(game: Game, states: Array, found: Review) -> list[dict[str, Any]]:
-    """A mistake leads to its decision, and luck to the table after it."""
+    """Mark the biggest mistakes at the step before the move, and the biggest luck at the next."""
     marks = [
         {
             "kind": "mistake",
@@ -50,7 +50,7 @@ def _news(game: Game, states: Array, step: int, found: Review) -> list[str]:
 
 
 def _steps(game: Game, states: Array, found: Review) -> dict[str, Any]:
-    """Pictures and sentences are numbers of pieces, so that each is stored once."""
+    """Build the page's data. Pictures and sentences are stored once, and referred to by index."""
     canvas, text, names, steps = VectorCanvas(), get_text(game), found.players, []
     sentences: dict[str, int] = {}
 
@@ -98,7 +98,7 @@ def write_page(replay: Recording, path: files.PathLike, progress: Progress = Non
 
 
 def for_notebook(replay: Recording) -> str | None:
-    """In a frame, which keeps its styles and keys to itself. None leaves the plain `repr`."""
+    """Return the page in an iframe, to isolate its styles and keys, or None for a plain `repr`."""
     if replay.setup.game not in TEACHING or len(replay.actions) > MAX_MOVES:
         return None
     return (

@@ -1,4 +1,4 @@
-"""Callbacks for `model.learn`: one seats the model's own snapshots, and one measures it."""
+"""Callbacks for `model.learn`: `SelfPlay` seats its snapshots, and `ArenaCallback` evaluates it."""
 
 import json
 import os
@@ -40,7 +40,7 @@ _BEST_MODEL, _BEST_FILE = "best model", "best_model.zip"
 
 
 def setup_of(env: Any, asker: str) -> Setup:
-    """Through any wrappers."""
+    """Return the environment's `Setup`, through any wrappers. The error message names `asker`."""
     setup = None
     if isinstance(env, VecEnv) and env.has_attr("setup"):
         setup = env.get_attr("setup", 0)[0]
@@ -57,18 +57,18 @@ def setup_of(env: Any, asker: str) -> Setup:
 class PeriodicCallback(BaseCallback):
     """Acts between rollouts, when the model has learnt from all its steps, and at the end.
 
-    As the child of another callback, it acts whenever that one calls it.
+    As the child of another callback, it acts whenever the parent calls it.
     """
 
-    _LONGEST_WAIT: int  # By default...
-    _LEAST_TIMES: int  # ...but a short run gets this many turns.
+    _LONGEST_WAIT: int  # The default number of steps between calls of `_act`.
+    _LEAST_TIMES: int  # In a short run, the default shrinks so that `_act` runs this often.
 
     def __init__(self, every: int | None, verbose: int) -> None:
         super().__init__(verbose)
         self.every = None if every is None else checks.integer(every, "every", 1)
 
     def _init_callback(self) -> None:
-        """SB3 calls this in each `learn`, and unlike `_on_training_start` for every child too."""
+        """SB3 calls this in each `learn`. Unlike `_on_training_start`, it reaches every child."""
         self._setup = setup_of(self.training_env, type(self).__name__)
         to_go = self.model._total_timesteps - self.model.num_timesteps
         self._wait = self.every or max(min(self._LONGEST_WAIT, to_go // self._LEAST_TIMES), 1)
@@ -89,7 +89,7 @@ class PeriodicCallback(BaseCallback):
         return True
 
     def _check_observations(self, seen: Any) -> None:
-        """The model must learn from what the games show, as that is what its snapshots get."""
+        """Raise if a wrapper alters the model's observations, as snapshots get the originals."""
         if (normalizer := self.model.get_vec_normalize_env()) is not None:
             seen = normalizer.get_original_obs()
         seen = seen["observation"] if isinstance(seen, dict) else seen
@@ -104,14 +104,14 @@ class PeriodicCallback(BaseCallback):
 
     def _take_turn(self) -> None:
         self._act()
-        self._acted_before = True  # In this call of `learn`.
+        self._acted_before = True  # Each call of `learn` resets this.
 
     @abstractmethod
     def _act(self) -> None: ...
 
 
 class Snapshot(SB3Policy):
-    """The model as it once was."""
+    """A frozen copy of the model from some point in its training."""
 
 
 class SelfPlay(PeriodicCallback):
@@ -163,7 +163,7 @@ class SelfPlay(PeriodicCallback):
         self.folder = None if folder is None else Path(folder).expanduser()
         self.snapshots: list[Snapshot] = []
         self._fixed: list[tuple[Policy, float]] = []
-        self._seated: list[tuple[str, float]] = []  # What the environment was last given here.
+        self._seated: list[tuple[str, float]] = []  # The opponents that this callback last set.
         self._taken = 0
 
     def _init_callback(self) -> None:
@@ -179,7 +179,7 @@ class SelfPlay(PeriodicCallback):
         return chosen
 
     def _follow_environment(self, given: Any = None) -> None:
-        """Take the fixed players from it, unless its opponents are still those of this callback."""
+        """Choose the fixed players at first, and again if other code has changed the opponents."""
         chosen = self._chosen()
         seated = [(policy.name, weight) for policy, weight in chosen]
         if not self._fixed or seated != self._seated:
@@ -190,7 +190,7 @@ class SelfPlay(PeriodicCallback):
             self._seated = seated
 
     def _resume(self, folder: Path) -> None:
-        """Each snapshot's note lists the pool that it joined, so no file is ever written twice."""
+        """Load the pool from the newest snapshot, which lists it so that no file is rewritten."""
         matches = (_FILE_NAME.fullmatch(path.name) for path in folder.glob("*.zip"))
         for number, name in sorted(((int(m[1]), m[0]) for m in matches if m), reverse=True):
             if (note := read_note(folder / name, _SNAPSHOT)) is not None:
@@ -213,7 +213,7 @@ class SelfPlay(PeriodicCallback):
         self.logger.record("self_play/snapshots", len(self.snapshots))
 
     def _add(self, newest: Snapshot) -> None:
-        """The pool changes only once the file is written, so it never lists one that is missing."""
+        """Add a snapshot. Its file is written first, so that the pool never lists a missing one."""
         pool = list(self.snapshots)
         remember(pool, newest, self._random, self.max_snapshots)
         if self.folder is not None:
@@ -290,9 +290,9 @@ class ArenaCallback(PeriodicCallback):
         self.curve: list[CurvePoint] = []
         self.best: Policy | None = None
         self.best_win_share = -float("inf")
-        self._conditions: Any = None  # Win shares compare only where these are the same.
-        self._last_measured = (-1, "")  # The steps and the weights.
-        # The file as it was last seen: its hash, what it wins, and whether this callback wrote it.
+        self._conditions: Any = None  # Win shares are comparable only under equal conditions.
+        self._last_measured = (-1, "")  # The step count and the hash of the weights.
+        # The best model's file when last seen: its hash, its win share, and whether we wrote it.
         self._saved = "", -float("inf"), False
 
     def _init_callback(self) -> None:
@@ -311,7 +311,7 @@ class ArenaCallback(PeriodicCallback):
         self._started = time.monotonic() - (self.curve[-1].seconds if self.curve else 0)
 
     def _read_saved(self) -> None:
-        """Another run's model is measured anew, as opponents of one name may differ."""
+        """Re-evaluate another run's best model, because opponents of the same name may differ."""
         if self._path is None or not os.path.lexists(self._path):
             self._saved = "", -float("inf"), False
             return

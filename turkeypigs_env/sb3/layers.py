@@ -1,7 +1,7 @@
-"""What both games' networks are made of, and the distribution of their actions.
+"""The layers that both games' networks share, and their action distribution.
 
 Tensors have their features first and the batch last. All seats, or all moves, then pass through a
-layer in one product of matrices.
+layer in one matrix multiplication.
 """
 
 from collections.abc import Sequence
@@ -18,13 +18,13 @@ from torch import Tensor, nn
 from turkeypigs_env.games.layout import Layout, Part
 
 ROW_WIDTH = 24  # Hidden units for each seat and each move.
-NEVER = -1e8  # An illegal action's logit, as SB3 has it.
+NEVER = -1e8  # The logit of an illegal action, the same as in SB3.
 
 
 class Dense(nn.Linear):
     def reset_parameters(self) -> None:
         widening = max(self.out_features / self.in_features, 1)
-        nn.init.orthogonal_(self.weight, (2 * widening) ** 0.5)  # Signals keep their size.
+        nn.init.orthogonal_(self.weight, (2 * widening) ** 0.5)  # Keeps the activations' scale.
         nn.init.zeros_(self.bias)
 
     def forward(self, input: Tensor) -> Tensor:
@@ -33,19 +33,19 @@ class Dense(nn.Linear):
 
 
 def output_layer(inputs: int, outputs: int) -> Dense:
-    """It starts small, so that a new policy tries every move."""
+    """Make a layer with small initial weights, so that a new policy tries every move."""
     layer = Dense(inputs, outputs)
     nn.init.normal_(layer.weight, std=0.01)
     return layer
 
 
 def facts(columns: Tensor, layout: Layout, parts: Sequence[Part]) -> Tensor:
-    """Neighbouring parts of one shape, as parts x that shape x batch."""
+    """Return adjacent observation parts of equal shape as one tensor: parts x shape x batch."""
     return torch.unflatten(columns[layout.span(parts)], 0, (len(parts), *parts[0].shape))
 
 
 class TableReader(nn.Module):
-    """Sums up the table. Rivals share their weights, so their order and number do not matter."""
+    """Summarises the table. All rivals share weights, so their order and number do not matter."""
 
     def __init__(
         self, board_facts: int, seat_facts: int, widths: Sequence[int], activation: type[nn.Module]
@@ -67,9 +67,9 @@ class TableReader(nn.Module):
 
 
 class MoveReader(nn.Module):
-    """Hidden units for each move of one sort, from its facts and the summary of the table."""
+    """Computes hidden units for each move of one type, from its features and the table summary."""
 
-    identity: Tensor  # Which move each is, one-hot.
+    identity: Tensor  # A one-hot code for each move.
 
     def __init__(self, facts: int, moves: int, summary: int, activation: type[nn.Module]) -> None:
         super().__init__()
@@ -84,7 +84,7 @@ class MoveReader(nn.Module):
 
 
 class MoveNetwork(nn.Module):
-    """In the place of SB3's `MlpExtractor`. It gives the logits and the value themselves."""
+    """Replaces SB3's `MlpExtractor`, but returns the logits and the value, not latent features."""
 
     def forward_actor(self, observations: Tensor) -> Tensor:
         logits: Tensor = self(observations, with_value=False)[0]
@@ -96,7 +96,10 @@ class MoveNetwork(nn.Module):
 
 
 class LazyDistribution(MaskableCategoricalDistribution):
-    """SB3's own normalises and checks the logits three times, which costs more than our network."""
+    """A masked categorical distribution that computes only what is asked of it.
+
+    SB3's own normalises and checks the logits three times, which takes longer than our network.
+    """
 
     def __init__(self, logits: Tensor) -> None:
         self.proba_distribution(logits)
@@ -133,7 +136,7 @@ class LazyDistribution(MaskableCategoricalDistribution):
         bounds = self.logits.softmax(1).cumsum(1)
         if not bounds[:, -1].isfinite().all():
             raise ValueError("the policy's logits are not finite; try a lower learning_rate")
-        draws = (1 - torch.rand_like(bounds[:, -1:])) * bounds[:, -1:]  # Above 0, up to the total.
+        draws = (1 - torch.rand_like(bounds[:, -1:])) * bounds[:, -1:]  # In the range (0, total].
         return torch.searchsorted(bounds, draws)[:, 0]
 
     def mode(self) -> Tensor:

@@ -1,8 +1,9 @@
 """`MovePolicy`'s network for The Three Little Pigs.
 
-It learns what each tile is worth now, and the dice's exact odds turn that into a score for each
-keep. It does so twice, for the actor and for the critic. The critic's value is that of the table
-plus that of the actor's moves, so it knows a lucky roll at once, and the next move gets no credit.
+The network learns what each tile is worth now, and the dice's exact probabilities turn that into a
+score for each choice of dice to keep. The actor and the critic each get their own scores. The value
+is that of the table plus the critic's expected score for the actor's move. It therefore reflects a
+lucky roll at once, and the next move gets no credit for that luck.
 """
 
 from collections.abc import Sequence
@@ -31,16 +32,18 @@ _AVAILABLE, _STOCK, _POINTS, _DICE, _REROLLS = (
 )
 _ROLES = 2  # The actor and the critic.
 _OTHER_GOALS = NUM_GOALS - state.NUM_STACKS
-# Good moves differ by little in value, and must differ by much in their logits.
+# Good moves differ little in value, so the actor's scores are scaled up to separate their logits.
 _ACTOR_GAIN, _CRITIC_GAIN = 12.0, 0.1
 _FIRST_WORTH = 0.6  # Before any learning, a tile's worth is this times its `tile_points`.
 _DAMPING = 0.2  # For scores that shift many moves at once, where Adam's steps would be too large.
-_ONE_GOAL = 0.6  # The odds of two rerolls are for one goal each, so their sum is too hopeful.
+# With two rerolls left, each probability assumes play for that goal alone, so their sum is too
+# high. A keep's score then moves this far from the sum over the parts towards the best part.
+_ONE_GOAL = 0.6
 
 
 class PigsNetwork(MoveNetwork):
-    prices: Tensor  # Half a die below each, in the unit of `free_dice`.
-    goal_groups: Tensor  # Which goals are each part's, and which are the others.
+    prices: Tensor  # Each material's price less half a die, scaled as `free_dice` is.
+    goal_groups: Tensor  # One-hot: a row for each part's goals, and a last row for the rest.
 
     def __init__(self, widths: Sequence[int], activation: type[nn.Module]) -> None:
         super().__init__()
@@ -83,14 +86,14 @@ class PigsNetwork(MoveNetwork):
         ]
         actor, critic = torch.cat(in_order_of_action, 2).unbind(1)
         actor = _ACTOR_GAIN * actor
-        logits = nn.functional.pad(actor, (0, 1))  # For `wait`.
+        logits = nn.functional.pad(actor, (0, 1))  # Add a logit of 0 for `wait`.
         if not with_value:
             return logits, None
         plays = actor.detach().where(legal, NEVER).softmax(1)
         return logits, self.critic(summary).t() + _CRITIC_GAIN * (plays * critic).sum(1, True)
 
     def _worth_of_other_dice(self, columns: Tensor, gains: Tensor) -> Tensor:
-        """For each tile, what the dice of the other two parts buy as well."""
+        """For each tile, return the worth of what the dice of the other two parts can also buy."""
         by_part = (gains * (columns[_DICE][:, None] > self.prices)).sum(2)
         return (by_part.sum(1, keepdim=True) - by_part).repeat(1, state.NUM_MATERIALS, 1)
 
@@ -103,7 +106,7 @@ class PigsNetwork(MoveNetwork):
         return others + torch.lerp(parts.sum(2), parts.max(2).values, share)
 
     def _score_houses(self, observations: Tensor, legal: Tensor, summary: Tensor) -> Tensor:
-        """Only the legal ones, which are few."""
+        """Score the actions that name a house, computing only the few legal ones."""
         choices = legal[:, state.NEW_HOUSE : state.BLOW]
         games, houses = choices.nonzero(as_tuple=True)
         own = torch.unflatten(observations[:, _HOUSES], 1, (len(HOUSE), -1))[games, :, houses].t()
@@ -114,7 +117,8 @@ class PigsNetwork(MoveNetwork):
 
 
 def _gain_from_each_die(worth: Tensor) -> Tensor:
-    """By part and price: what the best tile at that price is worth above the best cheaper one."""
+    """For each part and price, return how much more the best affordable tile is worth than with
+    one die fewer."""
     straw, wood, brick = torch.unflatten(worth, 1, (state.NUM_MATERIALS, state.NUM_PARTS)).unbind(1)
     straw = straw.relu()
     from_wood = (wood - straw).relu()

@@ -11,7 +11,7 @@ from turkeypigs_env.games.encoder import MOVES
 from turkeypigs_env.sb3.callbacks import setup_of
 
 _ROLLOUT, _MINIBATCHES, _LEAST_STEPS = 16_384, 16, 16
-_LAST_RATE = 0.02  # Of the first.
+_LAST_RATE = 0.02  # The final learning rate, as a share of the initial one.
 # In the Pigs, the policy's gradient is mostly noise, so the critic must shape the shared layers.
 _FOR_MOVES = {
     "happy_turkey_day": {"gae_lambda": 0.6, "ent_coef": 0.005, "vf_coef": 2.0},
@@ -38,7 +38,7 @@ def ppo_settings(env: VecEnv | gymnasium.Env[Any, Any]) -> dict[str, Any]:
         (16, 1.0)
     """
     setup, games = setup_of(env, "ppo_settings"), getattr(env, "num_envs", 1)
-    # A multiple of the number of minibatches, so that they come out even.
+    # Round to a multiple of the number of minibatches, so that they all have the same size.
     n_steps = max(round(_ROLLOUT / games / _MINIBATCHES) * _MINIBATCHES, _LEAST_STEPS)
     has_moves = setup.encoder.mode == MOVES
     rate, width = (3e-3, 64) if has_moves else (2e-3, 128)

@@ -30,7 +30,7 @@ class TurkeyNetwork(MoveNetwork):
         self.cards = MoveReader(len(CARD) + _GUESSES, NUM_ACTION_CARDS, summary, activation)
         self.kinds = MoveReader(len(KIND), NUM_KINDS, summary, activation)
         self.card_weights = output_layer(summary, ROW_WIDTH)
-        self.kind_scores = output_layer(ROW_WIDTH, 2)  # To name it as the diet, and to take it.
+        self.kind_scores = output_layer(ROW_WIDTH, 2)  # For naming it as the diet, and taking it.
         self.critic = nn.Sequential(
             Dense(summary + 2 * ROW_WIDTH, ROW_WIDTH), activation(), output_layer(ROW_WIDTH, 1)
         )
@@ -55,7 +55,7 @@ class TurkeyNetwork(MoveNetwork):
     def _guess_company(
         self, columns: Tensor, points: Tensor, rivals: Tensor, in_play: Tensor
     ) -> Tensor:
-        """For each card, learnt chances to eat alone and to eat first, and points if alone."""
+        """For each card, estimate P(eat alone), P(eat first), and P(eat alone) x points."""
         appeal = (facts(columns, MOVES, RIVAL) * self.rival_tastes(rivals)[:, :, None]).sum(0)
         plays = appeal.softmax(1) * in_play[:, None]
         eats_first = columns[_EATS_FIRST][1:, None] > 0

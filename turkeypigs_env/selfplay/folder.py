@@ -34,14 +34,14 @@ _LOG = rf"{TENSORBOARD}/events\.out\.tfevents\.[^/\\]*"
 class Checkpoint:
     recipe: dict[str, Any]
     weights: Mapping[str, Array]
-    start_recipe: dict[str, Any] | None = None  # How the policy that it began from was made.
+    start_recipe: dict[str, Any] | None = None  # The recipe of the run's starting policy.
     optimizer: Mapping[str, Array] = field(default_factory=dict)
     past_selves: list[Mapping[str, Array]] = field(default_factory=list)
     steps: int = 0
     seconds: float = 0.0
-    start_count: int = 0  # How often it has been started. Each start gets deals of its own.
+    start_count: int = 0  # How often the run was started or resumed. Each start gets new deals.
     curve: list[CurvePoint] = field(default_factory=list)
-    opponents: dict[str, Any] | None = None  # The identity of each, by name.
+    opponents: dict[str, Any] | None = None  # Each opponent's `identity()`, by name.
 
     def to_bytes(self) -> bytes:
         groups = {"weights": self.weights, "optimizer": self.optimizer}
@@ -89,7 +89,8 @@ class Checkpoint:
             check_weights(game, weights, "it")
             if len(weights["trunk.bias"]) != width:
                 raise ValueError("its network does not have the width that its recipe gives")
-        # Fused Adam checks no shapes, and would write past an array. A parameter has all or none.
+        # Fused Adam checks no shapes, and would write past the end of an array that is too small.
+        # Each parameter must have all three of its state arrays, or none.
         expected: dict[str, tuple[int, ...]] = {}
         for index, shape in enumerate(weight_shapes(game, width).values()):
             state = {f"{index}.step": (), f"{index}.exp_avg": shape, f"{index}.exp_avg_sq": shape}
@@ -116,8 +117,8 @@ class TrainingFolder(OutputFolder):
     def __init__(self, path: files.PathLike, resume: bool, overwrite: bool) -> None:
         super().__init__(path, resume, overwrite)
         self._has_saved = self.is_retried = False
-        self.summaries: list[Path] = []  # Those of `train_seeds`. Replacing this run removes them.
-        self.new_notes: dict[str, str] = {}  # They replace the old run's with the first save.
+        self.summaries: list[Path] = []  # `train_seeds`' summary, deleted if this run is replaced.
+        self.new_notes: dict[str, str] = {}  # These replace the manifest's notes at the first save.
 
     def files_without_manifest(self) -> Iterator[str]:
         with contextlib.suppress(ValueError):
@@ -131,7 +132,7 @@ class TrainingFolder(OutputFolder):
                 yield from (SUMMARY, CURVE_CSV, CURVE_PLOT)
 
     def is_as_written(self, name: str) -> bool:
-        # A checkpoint that is resumed from is not lost, whoever has put it there.
+        # Resuming continues the checkpoint, so it is safe to replace, whoever put it there.
         return (self.resume and name == CHECKPOINT) or super().is_as_written(name)
 
     def has_written(self, name: str) -> bool:
@@ -147,7 +148,7 @@ class TrainingFolder(OutputFolder):
         self.check_can_write([*RUN_FILES, f"{TENSORBOARD}/any{LOG_SUFFIX}"])
 
     def save(self, contents: Mapping[str, bytes]) -> None:
-        """A new run's first save is the moment at which it replaces the old one."""
+        """Write these files. A new run's first save also removes the old run's files."""
         replaces = not (self.resume or self._has_saved)
         self.notes = self.new_notes
         logs = [self.path / name for name in self.find(self.MARKED)]

@@ -1,4 +1,4 @@
-"""`train_seeds`: independent runs of one recipe, here or on Ray."""
+"""`train_seeds`: independent runs of one recipe, locally or on Ray, and their summary."""
 
 import contextlib
 import functools
@@ -36,7 +36,7 @@ MAX_SEEDS = 1000
 
 @dataclass(frozen=True)
 class Spread:
-    """The final evaluations of all runs against one table."""
+    """The final win shares of all runs against one opponent, at one player count."""
 
     opponents: str
     num_players: int
@@ -65,7 +65,7 @@ class SeedRuns:
 class _Task:
     seed: int
     folder: TrainingFolder
-    checkpoint: bytes | None  # For a node that may not share our disk.
+    checkpoint: bytes | None  # Sent with the task, as a Ray node may not share our disk.
 
 
 class SummaryFolder(OutputFolder):
@@ -98,7 +98,7 @@ class SummaryFolder(OutputFolder):
 
     def check(self) -> None:
         started = self._checkpoints() if self.resume else {}
-        # An interrupted overwrite leaves runs that it had not reached. They are not to go on.
+        # An interrupted overwrite leaves old runs that it had not yet replaced. Do not resume them.
         noted = checks.typed(self.notes.get("replacing", {}), "replacing", dict)
         old = {seed for seed, checkpoint in started.items() if noted.get(seed) == checkpoint}
         old = old if started.keys() - old else set()
@@ -117,7 +117,7 @@ class SummaryFolder(OutputFolder):
 
     @classmethod
     def is_launched(cls, path: Path, launch: str) -> bool:
-        """On a worker: whether this is the very folder that the command has, on the same disk."""
+        """Tell a worker whether its `path` is the launching process's folder, on a shared disk."""
         folder = cls(path, (), resume=False, overwrite=False)
         folder.read_manifest()
         return folder.notes.get("launch") == launch
@@ -213,7 +213,7 @@ def train_seeds(
 def _continued(
     game: str, given: dict[str, Any], folder: SummaryFolder
 ) -> tuple[dict[str, Any], Recipe]:
-    """The keywords of the runs that have begun. Each of them is checked against those."""
+    """Return the keywords and recipe of the runs to resume, after checking that all runs agree."""
     saved = {s: Checkpoint.load(run.path).recipe for s, run in folder.runs.items() if run.resume}
     given = Recipe.continued_keywords(next(iter(saved.values())), given)
     recipes = [Recipe.resumed(game, each, given | {"seed": seed}) for seed, each in saved.items()]
@@ -254,15 +254,15 @@ def _train_one(
     verdict_games: int,
     task: _Task,
 ) -> tuple[Training, dict[str, bytes]]:
-    """Return the run's files too, if this node does not share the command's disk."""
+    """Train one seed. Also return the run's files if this node does not share the caller's disk."""
     home, is_shared = task.folder, SummaryFolder.is_launched(root, launch)
-    # What a node's own disk has under the same name is some other run.
+    # Without a shared disk, the same path on this node may hold another run, so use a scratch one.
     scratch = Path(tempfile.gettempdir(), f"turkeypigs-{launch}-{task.seed}")
     folder = TrainingFolder(home.path if is_shared else scratch, home.resume, home.overwrite)
     folder.summaries = home.summaries if is_shared else []
     folder.read_manifest()
     if folder.notes.get("launch") == launch and folder.has_written(CHECKPOINT):
-        folder.resume, folder.overwrite = True, False  # A task that is tried again goes on.
+        folder.resume, folder.overwrite = True, False  # A retried task resumes from its checkpoint.
         folder.is_retried = True
     elif task.checkpoint is not None and not is_shared:
         writing.write_atomically(scratch / CHECKPOINT, task.checkpoint)

@@ -1,4 +1,4 @@
-"""PPO's update, for the network of `players.policy_net`."""
+"""The network of `players.policy_net` in torch, and the PPO update that trains it."""
 
 import os
 from collections.abc import Mapping
@@ -18,13 +18,13 @@ _OUTPUT_LAYERS = ("choice", "goals", "trust", "value")
 _FINAL_RATE = 0.05
 _ILLEGAL, _MAX_GRADIENT_NORM = -1e4, 0.5
 _ROWS_PADDED_TO = 64  # torch builds a new bfloat16 kernel for each shape that it meets.
-# It keeps 1,024 of those, of about 1 MB each, and minibatches come in ever new sizes.
+# By default torch caches 1,024 such kernels of about 1 MB each, and minibatch sizes keep changing.
 _KERNELS_KEPT = {"ONEDNN_PRIMITIVE_CACHE_CAPACITY": "128", "LRU_CACHE_CAPACITY": "128"}
 
 
 def hidden_type() -> torch.dtype:
-    """bfloat16 multiplies four times as fast on a CPU that has it, and far slower elsewhere."""
-    abilities: Any = getattr(torch.cpu, "get_capabilities", dict)()  # Older versions do not tell.
+    """Pick bfloat16 only if the CPU has it: it is four times as fast there, but slow elsewhere."""
+    abilities: Any = getattr(torch.cpu, "get_capabilities", dict)()  # Older torch lacks this.
     return torch.bfloat16 if abilities.get("avx512_bf16") else torch.float32
 
 
@@ -59,7 +59,7 @@ class TorchNetwork(torch.nn.ModuleDict):
         return logits + trust * advice, values
 
     def run(self, rows: Array) -> tuple[Array, Array]:
-        """Like `policy_net.network.run_network`, rounding just as the update will."""
+        """Like `policy_net.network.run_network`, but with the same rounding as the PPO update."""
         padded = np.zeros((len(rows) + -len(rows) % _ROWS_PADDED_TO, rows.shape[1]), np.float32)
         padded[: len(rows)] = rows
         with torch.inference_mode():
@@ -70,7 +70,7 @@ class TorchNetwork(torch.nn.ModuleDict):
 class Learner:
     def __init__(self, game: Game, settings: Hyperparameters, seed: int) -> None:
         self._settings = settings
-        for variable, kept in _KERNELS_KEPT.items():  # Read when torch builds the first.
+        for variable, kept in _KERNELS_KEPT.items():  # torch reads these at its first kernel.
             os.environ.setdefault(variable, kept)
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(seed)
@@ -78,7 +78,7 @@ class Learner:
 
     @property
     def weights(self) -> dict[str, Array]:
-        """Views, which follow the training."""
+        """Views of the parameters, which change as training goes on."""
         return {name: value.detach().numpy() for name, value in self.network.named_parameters()}
 
     def frozen_weights(self) -> dict[str, Array]:

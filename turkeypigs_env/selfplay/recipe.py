@@ -1,4 +1,4 @@
-"""All that defines a training run, as plain data."""
+"""The hyperparameters and the recipe: everything that defines a training run."""
 
 from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any
@@ -61,7 +61,7 @@ HYPERPARAMETERS = tuple(setting.name for setting in fields(Hyperparameters))
 @dataclass(frozen=True)
 class Recipe:
     game: str
-    num_players: list[int]  # Tables are shared out evenly; repeat a count to favour it.
+    num_players: list[int]  # Games are split evenly among these; repeat a count to favour it.
     options: dict[str, Any]
     steps: int | None
     minutes: float | None
@@ -112,11 +112,11 @@ class Recipe:
 
     @classmethod
     def resumed(cls, game: str, saved: dict[str, Any], given: dict[str, Any]) -> "Recipe":
-        """The saved recipe. Only its length may change."""
+        """Rebuild a saved recipe in order to resume. Only `steps` or `minutes` may change."""
         if saved["game"] != get_game(game).name:
             raise ValueError(f"that run is of {saved['game']}, not {game}")
         keywords = cls.continued_keywords(saved, given)
-        keywords.pop("start", None)  # It is in the checkpoint by now, and its file may be gone.
+        keywords.pop("start", None)  # The checkpoint has the weights, and the file may be gone.
         recipe = replace(cls.from_keywords(game, keywords), start=saved["start"])
         for key, value in recipe.to_data().items():
             if key not in ("steps", "minutes") and value != saved.get(key, value):
@@ -128,7 +128,7 @@ class Recipe:
 
     @staticmethod
     def check_saved(saved: Any) -> None:
-        """The rest is checked as `train`'s keywords are."""
+        """Check a saved recipe's keys and names. `from_keywords` checks the other values later."""
         defaults = get_game(checks.typed(saved, "its recipe", dict)["game"]).options.DEFAULTS
         known = ("game", *_OWN_KEYWORDS, *HYPERPARAMETERS, *defaults)
         checks.mapping(saved, "its recipe", known, (*_OWN_KEYWORDS, "width"))
@@ -141,7 +141,7 @@ class Recipe:
         return {k: v for k, v in saved.items() if k not in dropped and v is not None} | given
 
     def to_data(self) -> dict[str, Any]:
-        """With `game`, these are keywords for `train`."""
+        """Return the recipe as plain data: `game`, and the keywords for `train`."""
         own = {key: getattr(self, key) for key in ("game", *_OWN_KEYWORDS)}
         return own | self.options | asdict(self.settings)
 

@@ -1,4 +1,4 @@
-"""Experience from every seat that the learner holds, each credited with its own result."""
+"""Collects rollouts from every seat that the learner holds. Each seat gets its own reward."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -40,7 +40,7 @@ class Rollout:
 
 
 def estimate_advantages(rollout: Rollout, starts: Sequence[int], gamma: float, lam: float) -> None:
-    """GAE along each seat's own decisions. No decision follows another from the same batch."""
+    """Compute GAE along each seat's decisions, batch by batch: successors lie in later batches."""
     for first, last in reversed(list(zip(starts, [*starts[1:], len(rollout.values)], strict=True))):
         successors = rollout.successors[first:last]
         ahead = rollout.values[successors] + lam * rollout.advantages[successors]
@@ -81,7 +81,7 @@ class Collector:
         self.tables.begin(indices)
 
     def collect(self, network: Callable[[Array], tuple[Array, Array]]) -> Rollout:
-        """`network` gives logits and values for rows of features."""
+        """Play one rollout. `network` returns logits and values for rows of features."""
         tables, game, room = self.tables, self._game, len(self._features)
         rewards, successors = np.zeros(room, np.float32), np.full(room, _UNKNOWN)
         latest = np.full(tables.owners.shape, _UNKNOWN)  # Each seat's last decision.
@@ -124,7 +124,7 @@ class Collector:
         return rollout
 
     def _finish_games(self, latest: Array, rewards: Array, successors: Array) -> None:
-        """Credit each seat of the finished games, and deal those anew."""
+        """Give the learner's seats in finished games their rewards, and deal new games there."""
         games, kernels = self.tables.games, self._game.kernels
         finished = np.flatnonzero(games["ending"] != PLAYING)
         if not len(finished):

@@ -1,4 +1,4 @@
-"""The training loop: collect, update, and now and then measure and save."""
+"""The training loop: collect a rollout, update the network, and periodically evaluate and save."""
 
 import contextlib
 import time
@@ -23,7 +23,7 @@ from turkeypigs_env.selfplay.recipe import Recipe
 from turkeypigs_env.selfplay.rollouts import Collector
 
 _STEPS_BETWEEN_SAVES = 750_000
-_SHARE_BETWEEN_SAVES = 0.1  # In short runs.
+_SHARE_BETWEEN_SAVES = 0.1  # A short run saves after each such share of its length instead.
 _CURVE_GAMES = 2000
 
 
@@ -31,7 +31,7 @@ class Trainer:
     def __init__(
         self, recipe: Recipe, checkpoint: Checkpoint, folder: TrainingFolder, name: str
     ) -> None:
-        """`name` is what results call the learner."""
+        """`name` is the learner's name in evaluation results."""
         self.recipe, self.state, self.folder, self._name = recipe, checkpoint, folder, name
         self.setup = recipe.setups()[recipe.num_players.index(main_count(recipe.num_players))]
         settings = recipe.settings
@@ -58,7 +58,7 @@ class Trainer:
 
     def run(self, threads: int, report: Progress) -> None:
         threads_before = torch.get_num_threads()
-        # An old run stays until the new one has shown that it works, at its first regular save.
+        # When overwriting, keep the old run until a first regular save shows that this one works.
         if not (self.folder.overwrite and self.folder.holds_a_run()):
             self._save()
         try:

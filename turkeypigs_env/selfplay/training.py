@@ -68,7 +68,7 @@ def default_folder(game: str) -> Path:
 
 
 def given_keywords(arguments: dict[str, Any], *others: str) -> dict[str, Any]:
-    """From a function's `locals()`: the keywords that have a value, apart from `others`."""
+    """Return the keywords in a function's `locals()` that are not None, apart from `others`."""
     flat = {**arguments, **arguments["options"]}
     return {
         k: v for k, v in flat.items() if v is not None and k not in ("game", "options", *others)
@@ -161,7 +161,7 @@ def train_in(
     verdict_games: int,
     progress: Progress | None = None,
 ) -> Training:
-    """`home` is where the files will be in the end, which on a cluster may not be `folder`."""
+    """Train in `folder`. `home` is the files' final location, which may differ on a cluster."""
     from turkeypigs_env.selfplay.trainer import Trainer
 
     if progress is not None and not callable(progress):
@@ -187,7 +187,7 @@ def train_in(
 
 
 def _check_opponents(recipe: Recipe, checkpoint: Checkpoint, folder: TrainingFolder) -> None:
-    """What was learnt from one version of an opponent must not be mixed with another's."""
+    """Refuse to resume if an opponent has changed, as the run would then mix two versions of it."""
     for name, policy in recipe.opponents().items():
         saved = (checkpoint.opponents or {}).get(name)
         if checkpoint.opponents is None:
@@ -202,7 +202,10 @@ def _check_opponents(recipe: Recipe, checkpoint: Checkpoint, folder: TrainingFol
 
 
 def _identity_in_version_0_1(policy: Policy, note: Any) -> Identity:
-    """That version noted in the manifest a hash of an opponent's weights, or of its main file."""
+    """Return the policy's identity if it is built in or matches `note`, and otherwise None.
+
+    Version 0.1 noted in the manifest a hash of an opponent's weights, or of its main file.
+    """
     identity = policy.identity() or {}
     hashes = [each for part, each in identity.items() if part not in ("spec", "budget")]
     is_shipped = read_spec(policy.name).kind == "built-in" and "weights" not in policy.name
