@@ -36,7 +36,7 @@ def test_a_pickle_of_a_later_format_is_refused(game, monkeypatch):
 
 def test_a_released_batch_opens_where_a_new_one_would_be_refused(game, monkeypatch):
     monkeypatch.setattr(machine, "available_bytes", lambda: 10_000)
-    monkeypatch.setattr(machine, "_NOT_WORTH_ASKING", 0)
+    monkeypatch.setattr(machine, "_MIN_BYTES_TO_CHECK", 0)
     with pytest.raises(ValueError, match="memory"):
         GameBatch(game, 4)
     stored = ROOT / f"tests/stored/a09fc59/{game}/pickles/batch.pkl"

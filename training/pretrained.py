@@ -16,7 +16,7 @@ from tqdm import tqdm
 
 import turkeypigs_env
 from turkeypigs_env.games.pigs.state import NUM_ACTIONS
-from turkeypigs_env.players.policy_net.network import compute_features
+from turkeypigs_env.players import compute_features
 from turkeypigs_env.policies.base import sample_actions, softmax_weights
 from turkeypigs_env.policies.trained import NetworkPolicy
 from turkeypigs_env.selfplay.ppo import Learner

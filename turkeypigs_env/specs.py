@@ -119,7 +119,7 @@ def policy_for(setup: Setup, spec: Any) -> Policy:
     return _from_object(setup, None, spec, {})
 
 
-def load_apart(
+def load_isolated(
     setup: Setup, spec: Any, move_time: float | None = None, guarded: bool = False
 ) -> Policy:
     """Like `policy_for`, but a bot from a file or a module not yet imported gets its own process.
@@ -127,9 +127,9 @@ def load_apart(
     If `guarded`, so does every other policy that runs a user's code.
     """
     if isinstance(spec, RemoteBot):
-        bot = spec.fresh()
+        bot = spec.with_new_process()
         bot.player.move_time = move_time
-        return bot.under(setup)
+        return bot.with_setup(setup)
     if isinstance(spec, str | os.PathLike):
         name, found = str(spec).strip(), read_spec(spec)
         # A module that the program has imported counts as an object, as it may have been changed.
@@ -139,8 +139,9 @@ def load_apart(
         policy = _from_text(setup, name, found)
     else:
         policy = _from_object(setup, None, spec, {})
-    is_users = policy.can_fail or policy.is_sb3 or user_code.is_users_class(type(policy))
-    return remote_from_policy(policy, move_time) if guarded and is_users else policy
+    if guarded and (policy.can_fail or policy.is_sb3 or user_code.is_users_class(type(policy))):
+        return remote_from_policy(policy, move_time)
+    return policy
 
 
 def read_spec(spec: files.PathLike) -> Spec:
@@ -249,8 +250,8 @@ def _from_object(setup: Setup, name: str | None, spec: Any, settings: Mapping[st
     if isinstance(spec, Policy):
         if spec.setup.game is not setup.game:
             raise WrongGameError(spec.name, spec.setup.game.env_name, setup.game.env_name)
-        return spec.under(setup)
-    name = name or str(getattr(spec, "__name__", type(spec).__name__))
+        return spec.with_setup(setup)
+    name = name or user_code.name_of(spec)
     if is_sb3_model(spec):
         return _from_sb3(setup, name, spec, settings)
     if hasattr(spec, "obs_to_tensor") and not hasattr(spec, "act"):

@@ -57,12 +57,12 @@ def test_luck_has_mean_zero_with_a_useless_network(game, monkeypatch):
     assert errors_from_zero(luck) < 3
 
 
-def test_false_odds_would_show(game, monkeypatch):
+def test_false_probabilities_would_show(game, monkeypatch):
     assert errors_from_zero(luck_by_round(game, "random", "heuristic", 40)) < 3
     good = load_policy("heuristic", game, num_players=3, **VARIANTS[game])
     monkeypatch.setattr(
         RandomPolicy,
-        "weigh",
+        "action_weights",
         lambda _self, *decisions: good.action_weights(*decisions) + 0.05 * decisions[1],
     )
     assert errors_from_zero(luck_by_round(game, "random", "heuristic", 40)) > 3

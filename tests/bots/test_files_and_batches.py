@@ -22,7 +22,7 @@ from turkeypigs_env.support.files import as_argument
 
 FIRST = "def play(seen, masks):\n    return masks.argmax(axis=-1)\n"
 CLASS = "class Bot:\n    def act(self, seen, masks):\n        return masks.argmax(axis=-1)\n"
-MARKED = "from turkeypigs_env import evaluate, one_at_a_time\n"
+UNLISTED = "from turkeypigs_env import evaluate, one_at_a_time\n"
 
 
 def plays_first(spec):
@@ -38,8 +38,8 @@ def plays_first(spec):
         CLASS,
         CLASS + "bot = Bot()",
         "from __future__ import annotations\nimport dataclasses\n@dataclasses.dataclass\n" + CLASS,
-        MARKED + FIRST + "bot = one_at_a_time(play)",
-        MARKED + "@one_at_a_time\n" + CLASS,
+        UNLISTED + FIRST + "bot = one_at_a_time(play)",
+        UNLISTED + "@one_at_a_time\n" + CLASS,
     ],
 )
 def test_a_file_with_one_bot_is_a_spec(source):
@@ -196,3 +196,12 @@ def test_the_example_bot_wins_some_games():
     example = ROOT / "examples/own_policy.py"
     spec = re.search(r"examples/own_policy\.py:\w+", example.read_text())[0]
     assert evaluate(TURKEY, f"{ROOT}/{spec}", games=400).interval[0] > 0.04
+
+
+def test_a_bot_in_a_file_gives_its_probabilities():
+    code = "class Bot:\n    def act(self, seen, masks): ...\n"
+    code += "    def probabilities(self, seen, masks): return masks"
+    write_files({"even.py": code})
+    seen, masks = decisions(TURKEY, 2, 3)
+    expected = masks / masks.sum(axis=1, keepdims=True)
+    assert load_policy("even.py", TURKEY).probabilities(seen, masks).tolist() == expected.tolist()

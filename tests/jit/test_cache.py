@@ -110,7 +110,7 @@ def test_an_edit_to_a_game_outside_the_package_is_noticed():
     shutil.copytree(ROOT / "tests/dice_race", "dice_race")
     code = (
         "import dice_race, turkeypigs_env as t\n"
-        "t.envs.registration.register_game(dice_race.GAME)\n"
+        "t.envs.third_party.register_game(dice_race.GAME)\n"
         "print(t.GameBatch('dice_race', 1).reset().observations[0, 1])"
     )
     assert run_python("-c", code, NUMBA_CACHE_DIR="cache") == "12.0\n"
@@ -124,7 +124,7 @@ def test_a_constant_that_one_program_patches_reaches_no_other(first):
     code = (
         "import sys, dice_race, turkeypigs_env as t\n"
         "if sys.argv[1]: dice_race.rules.ROUNDS = 10\n"
-        "t.envs.registration.register_game(dice_race.GAME)\n"
+        "t.envs.third_party.register_game(dice_race.GAME)\n"
         "print(t.GameBatch('dice_race', 1).reset().observations[0, 1])"
     )
     for flag in (first, "patch" * (not first)):

@@ -13,9 +13,8 @@ from testkit import (
 from turkeypigs_env import load_policy
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.games.turkey.state import DIET_CARD
-from turkeypigs_env.players import get_players
+from turkeypigs_env.players import compute_features, get_players
 from turkeypigs_env.players.policy_net import pigs_features, turkey_features
-from turkeypigs_env.players.policy_net.network import compute_features
 from turkeypigs_env.players.policy_net.turkey_features import COOP_MOVE
 
 FEATURES = """

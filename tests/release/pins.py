@@ -1,6 +1,6 @@
 """What a release promises, as data. `record.py` stores it, and the tests work it out again.
 
-This file runs under the latest release too, so it uses only names that the release has.
+`record.py` runs this file under the release that it records.
 """
 
 import hashlib
@@ -20,7 +20,7 @@ from testkit import GAMES, IDS, MODULES, PIGS, ROOT, TABLES, TURKEY, last_legal,
 import turkeypigs_env as library
 from turkeypigs_env.cli.main import _parser
 from turkeypigs_env.games import get_game
-from turkeypigs_env.players.policy_net.network import compute_features
+from turkeypigs_env.players import compute_features
 
 sys.modules["support"] = testkit  # The stored pickles know their test bot's module by that name.
 

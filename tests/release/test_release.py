@@ -99,8 +99,12 @@ def test_a_training_run_plays_and_goes_on(game):
 def test_every_released_call_still_fits_its_signature():
     callables = pins.public_callables()
     signatures = recorded("signatures.json", pins.LATEST)
-    for private in ("sb3", "Policy.contents_hash", "Policy.fingerprint", "Policy.imagine"):
-        del signatures[private]  # The manual never showed these.
+    shown = ("Policy.act", "Policy.probabilities", "Policy.reset")  # Its other methods are private.
+    signatures = {
+        name: each
+        for name, each in signatures.items()
+        if name != "sb3" and (name in shown or not name.startswith("Policy."))
+    }
     signatures["make_sb3_vec_env"][1][2] = "16"  # The changelog has the upgrade step.
     for name, released in signatures.items():
         now = pins.parameters(callables[name])

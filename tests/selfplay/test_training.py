@@ -17,7 +17,8 @@ from turkeypigs_env import evaluate, exploit, load_policy, train, train_seeds
 from turkeypigs_env.games import seeds
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.opponents import League
-from turkeypigs_env.players.policy_net.network import compute_features, run_network
+from turkeypigs_env.players import compute_features, get_players
+from turkeypigs_env.players.policy_net.network import run_network
 from turkeypigs_env.selfplay.folder import Checkpoint
 from turkeypigs_env.selfplay.ppo import Learner
 from turkeypigs_env.selfplay.recipe import Hyperparameters
@@ -36,7 +37,7 @@ def test_torch_and_numpy_run_the_same_network(game, hidden_type, slack):
     rows, masks = compute_features(
         setup.game, setup.deal(seeds.batch_streams(0, 200)), np.arange(200)
     )
-    logits, values = run_network(setup.game, policy.weights, rows)
+    logits, values = run_network(get_players(setup.game).features, policy.weights, rows)
     learner.network.hidden_type = hidden_type
     torch_logits, torch_values = learner.network.run(rows)
     assert torch_logits[masks == 1] == pytest.approx(logits[masks == 1], abs=slack, rel=slack / 10)

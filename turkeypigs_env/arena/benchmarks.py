@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
+from functools import partial
 from typing import Any
 
 from turkeypigs_env.arena.entries import Entries
@@ -57,14 +58,16 @@ class Benchmark:
 
 
 def _matches(game: Game, spec: Any, options: dict[str, Any], guard: Guard) -> list[Match]:
-    tables = [(count, _AT_EVERY_COUNT) for count in game.player_counts]
-    tables += [(DEFAULT_PLAYERS, opponents) for opponents in _AT_FOUR]
+    matchups = [(count, _AT_EVERY_COUNT) for count in game.player_counts]
+    matchups += [(DEFAULT_PLAYERS, opponents) for opponents in _AT_FOUR]
     policy: Policy | None = None
     matches = []
-    for number, (count, opponents) in enumerate(tables):
+    for number, (count, opponents) in enumerate(matchups):
         setup = Setup(game, {**options, "num_players": count})
         policy = (
-            Entries(setup, [spec], guard).policies[0] if policy is None else policy.under(setup)
+            Entries(setup, [spec], guard).policies[0]
+            if policy is None
+            else policy.with_setup(setup)
         )
         matches.append(
             duel(setup, [policy, policy_for(setup, opponents)], GAMES_EACH, SEED, number)
@@ -122,5 +125,5 @@ def benchmark(
         return Benchmark(version, results[0].policy, SEED, results, tuple(skipped), failures)
 
     rules = None if game is None else Setup(game, options)
-    command = command_for("benchmark", rules, [policy], guard.keywords)
+    command = partial(command_for, "benchmark", rules, [policy], guard.keywords)
     return run.play(Benchmark, matches, summarize, command)

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
+from functools import partial
 from typing import Any
 
-from turkeypigs_env.arena.entries import Entries, is_text, named_apart
+from turkeypigs_env.arena.entries import Entries, is_text, with_unique_names
 from turkeypigs_env.arena.evaluation import Evaluation, duel, summarize_duel
 from turkeypigs_env.arena.forfeits import Failure, Guard, merged
 from turkeypigs_env.arena.luck import LuckRemover
@@ -116,9 +117,9 @@ def compare(
     specs, weights = zip(*read_pool(opponents, "opponents"), strict=True)
     # A trial game takes a second, too long for a program that compares objects in a loop.
     entries = Entries(setup, [a, b, *specs], guard, trial=is_text(a) and is_text(b))
-    (first, second), pool = named_apart(entries.policies[:2]), entries.policies[2:]
+    (first, second), pool = with_unique_names(entries.policies[:2]), entries.policies[2:]
     # Each match gets its own opponent processes, so that no bot can remember a deal from the other.
-    fresh = [each.fresh() for each in pool]
+    fresh = [each.with_new_process() for each in pool]
     matches = [
         duel(setup, policies, games, seed, 0, weights, adjust_luck)
         for policies in ([first, *pool], [second, *fresh])
@@ -149,6 +150,6 @@ def compare(
 
     keywords = {"opponents": opponents, "games": games, "seed": seed, **guard.keywords}
     keywords |= {"adjust_luck": True} if adjust_luck else {}
-    command = command_for("compare", setup, [a, b], keywords)
+    command = partial(command_for, "compare", setup, [a, b], keywords)
     plan = [(number, chunk) for chunk in chunks for number in (0, 1)]
     return run.play(Comparison, matches, summarize, command, entries, plan, is_clear)

@@ -39,7 +39,9 @@ def measure(
     deals, policies = seeds.derive("learning curve", 0, len(lineups)), [learner]
     with contextlib.ExitStack() as stack:
         # Each remote bot gets a new process, so it cannot remember these deals from last time.
-        policies += [stack.enter_context(contextlib.closing(each.fresh())) for each in opponents]
+        policies += [
+            stack.enter_context(contextlib.closing(each.with_new_process())) for each in opponents
+        ]
         size = _ROUNDS_AT_ONCE * setup.num_players
         parts = (slice(at, at + size) for at in range(0, len(deals), size))
         outcomes = [play_chunk(setup, policies, Chunk(deals[p], lineups[p])) for p in parts]

@@ -11,7 +11,7 @@ from turkeypigs_env.bots.batches import UserPolicy
 from turkeypigs_env.bots.remote import RemoteBot, remote_from_policy
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.policies.base import Policy, PolicyError, WrongGameError
-from turkeypigs_env.specs import load_apart
+from turkeypigs_env.specs import load_isolated
 from turkeypigs_env.support import checks
 
 MAX_NAME_LENGTH = 100
@@ -85,7 +85,7 @@ class Entries:
         return policy
 
     def _load(self, spec: Any) -> Policy:
-        policy = load_apart(self._setup, spec, self._guard.move_time, self._guard.is_on)
+        policy = load_isolated(self._setup, spec, self._guard.move_time, self._guard.is_on)
         if self._guard.move_time:
             policy.close()  # The run starts its process again, with a practice game.
         return policy
@@ -107,7 +107,7 @@ def _try(policy: Policy, move_time: float | None) -> None:
             raise
 
 
-def named_apart(policies: Sequence[Policy]) -> Sequence[Policy]:
+def with_unique_names(policies: Sequence[Policy]) -> Sequence[Policy]:
     taken: set[str] = set()
     for policy in policies:
         name, count = policy.name, 1

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
+from functools import partial
 from typing import Any
 
 from turkeypigs_env.arena.entries import Entries
@@ -184,7 +185,7 @@ def evaluate(
     match = duel(setup, policies, games, seed, 0, weights, adjust_luck)
     keywords = {"opponents": opponents, "games": games, "seed": seed, **guard.keywords}
     keywords |= {"adjust_luck": True} if adjust_luck else {}
-    command = command_for("evaluate", setup, [policy], keywords)
+    command = partial(command_for, "evaluate", setup, [policy], keywords)
     return run.play(
         Evaluation, [match], lambda outcomes: summarize_duel(match, outcomes[0]), command
     )

@@ -46,7 +46,7 @@ def _replay_names(count: int) -> list[str]:
 class Folder(OutputFolder):
     KIND, SUBFOLDERS = "arena", ("unfinished", "replays")
     LISTED = rf"results\.(json|csv|png)|report(_\d+)?\.html|failed_position\.json|{_REPLAY}"
-    MARKED = r"unfinished/[0-9a-f-]{16,33}-\d+\.npz"
+    UNLISTED = r"unfinished/[0-9a-f-]{16,33}-\d+\.npz"
 
     def __init__(
         self,
@@ -73,7 +73,7 @@ class Folder(OutputFolder):
         return [RESULTS, CSV_FILE, PLOT, *numbered] if self._stored_run_id() else []
 
     def check(self) -> None:
-        holds_a_run = self.has_written(RESULTS) or bool(self.find(self.MARKED))
+        holds_a_run = self.has_written(RESULTS) or bool(self.find(self.UNLISTED))
         self.check_reuse(holds_a_run)
         if self.resume and holds_a_run:
             self._check_is_the_same_run()
@@ -133,7 +133,7 @@ class Folder(OutputFolder):
             self.notes = notes | {"identities": identities}
             self.write({})
         if is_first:
-            self.remove(self.find(self.MARKED))
+            self.remove(self.find(self.UNLISTED))
         about = {"replays": outcome.replays, "failures": outcome.failures}
         arrays = {key: getattr(outcome, key) for key in (*Outcome.ARRAYS, "effort", "luck")}
         write_archive(
@@ -159,4 +159,4 @@ class Folder(OutputFolder):
         )
         summary = json.dumps(data, indent=1).encode() + b"\n"
         self.write({**reports, **games, RESULTS: summary}, self.own_files())
-        self.remove(self.find(self.MARKED))
+        self.remove(self.find(self.UNLISTED))

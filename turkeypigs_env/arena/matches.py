@@ -115,7 +115,7 @@ def play_chunk(
     setup: Setup, policies: Sequence[Policy], chunk: Chunk, guard: Guard | None = None
 ) -> Outcome:
     count, players = chunk.lineups.shape
-    policies = [policy.under(policy.setup) for policy in policies]
+    policies = [policy.with_setup(policy.setup) for policy in policies]
     games = setup.deal(seeds.streams_of(chunk.seeds))
     tables, bots = Tables(setup.game, games, policies), remote_bots_among(policies)
     seats = (np.arange(count)[:, None] + np.arange(players)) % players  # By game and place.

@@ -15,7 +15,7 @@ from turkeypigs_env.display.pages import load_template
 from turkeypigs_env.display.wording import duration
 from turkeypigs_env.games import GAMES
 from turkeypigs_env.games.setup import Setup
-from turkeypigs_env.support import checks
+from turkeypigs_env.support import checks, user_code
 from turkeypigs_env.support.files import quoted
 
 if TYPE_CHECKING:
@@ -64,9 +64,9 @@ def plot_win_shares(rows: Sequence[Mapping[str, Any]]) -> bytes:
     from matplotlib.figure import Figure
 
     rows = rows[:_MOST_BARS]
-    tables = [f"{GAMES[row['game']].title}, {row['num_players']} players" for row in rows]
+    titles = [f"{GAMES[row['game']].title}, {row['num_players']} players" for row in rows]
     labels = [f"{short(row['policy'])} vs {short(row['opponents'])}" for row in rows]
-    one_table = len(set(tables)) == 1
+    is_one_game = len(set(titles)) == 1
     figure = Figure((9, 1.7 + 0.42 * len(rows)), layout="constrained")
     axes, places = figure.subplots(), range(len(rows))
     shares = [row["win_share"] for row in rows]
@@ -77,9 +77,9 @@ def plot_win_shares(rows: Sequence[Mapping[str, Any]]) -> bytes:
     for place, row in enumerate(rows):
         axes.text(max(row["high"], pars[place]) + 0.015, place, f"{shares[place]:.3f}", va="center")
     axes.set_yticks(
-        places, labels if one_table else map("\n".join, zip(tables, labels, strict=True)), size=9
+        places, labels if is_one_game else map("\n".join, zip(titles, labels, strict=True)), size=9
     )
-    axes.set(xlim=(0, 1.1), ylim=(len(rows) - 0.4, -0.6), title=tables[0] if one_table else "")
+    axes.set(xlim=(0, 1.1), ylim=(len(rows) - 0.4, -0.6), title=titles[0] if is_one_game else "")
     axes.set_xlabel("win share of one seat, with its 95 % interval")
     axes.spines[["top", "right"]].set_visible(False)
     figure.legend(loc="outside lower right", frameon=False, markerscale=0.6)
@@ -186,4 +186,4 @@ def _as_python(value: Any) -> str:
         return repr(value if isinstance(value, dict) else str(value))
     if hasattr(value, "__float__"):
         return str(value)
-    return str(getattr(value, "__name__", type(value).__name__))
+    return user_code.name_of(value)

@@ -61,7 +61,7 @@ class Run:
         kind: type[AnyResult],
         matches: Sequence[Match],
         summarize: Callable[[list[Outcome]], AnyResult],
-        command: str,
+        command: Callable[[], str],
         entries: Entries | None = None,
         plan: Plan | None = None,
         is_clear: Callable[[list[list[Outcome]]], bool] = lambda _parts: False,
@@ -92,7 +92,7 @@ class Run:
                 data = {"versions": versions(), **self.guard.keywords, **result.to_data()}
                 replays = [replay for outcome in outcomes for replay in outcome.replays]
                 made = _reports(self._rows(result)) | {
-                    folder.page_name(): reports.report_page(data, command)
+                    folder.page_name(): reports.report_page(data, command())
                 }
                 folder.finish(made, data, replays)
         return result

@@ -57,8 +57,8 @@ class Schedule:
         self, workers: int, ray: str | None, guard: Guard
     ) -> Generator[tuple[int, Outcome], None, None]:
         """Yield (match number, outcome) for each chunk, in the order of the plan."""
-        tables = [(match.setup, match.policies) for match in self.matches]
-        work = functools.partial(_play, tables, guard, os.getpid())
+        setups_and_policies = [(match.setup, match.policies) for match in self.matches]
+        work = functools.partial(_play, setups_and_policies, guard, os.getpid())
         bots = dict.fromkeys(p.name for match in self.matches for p in match.policies if p.can_fail)
         self._report(list(self._done))
         yield from self._ready()
@@ -134,7 +134,10 @@ class Schedule:
 
 
 def _play(
-    tables: list[tuple[Setup, Sequence[Policy]]], guard: Guard, caller: int, task: tuple[int, Any]
+    setups_and_policies: list[tuple[Setup, Sequence[Policy]]],
+    guard: Guard,
+    caller: int,
+    task: tuple[int, Any],
 ) -> Outcome:
     global _idle_timer
     _idle_timer.cancel()
@@ -142,7 +145,7 @@ def _play(
         _idle_timer.join()
     try:
         with threadpool_limits(1):  # Threads reorder float sums, and could flip a close choice.
-            return play_chunk(*tables[task[0]], task[1], guard)
+            return play_chunk(*setups_and_policies[task[0]], task[1], guard)
     finally:
         if os.getpid() != caller:
             _idle_timer = threading.Timer(_IDLE_SECONDS, end_all_processes)

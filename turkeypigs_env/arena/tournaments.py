@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
+from functools import partial
 from itertools import combinations, permutations
 from typing import Any
 
 import numpy as np
 
 from turkeypigs_env.arena import statistics
-from turkeypigs_env.arena.entries import Entries, as_list, named_apart
+from turkeypigs_env.arena.entries import Entries, as_list, with_unique_names
 from turkeypigs_env.arena.evaluation import DEFAULT_GAMES, Evaluation, duel, summarize_duel
 from turkeypigs_env.arena.forfeits import Failure, Guard, merged
 from turkeypigs_env.arena.matches import Match, Outcome
@@ -147,7 +148,7 @@ def tournament(
     specs = checks.items(as_list(policies), "policies", 2, MAX_POLICIES)
     checks.integer(games, f"games, with {len(specs)} policies,", 1, MAX_GAMES // len(specs) ** 2)
     entries = Entries(setup, specs, guard, trial=True)
-    players = named_apart(entries.policies)
+    players = with_unique_names(entries.policies)
     pairs, seats = permutations(players, 2), setup.num_players
     duels = [duel(setup, pair, games, seed, number) for number, pair in enumerate(pairs)]
     rounds = max(-(-games // seats), _LEAST_MIXED_ROUNDS) * len(players)
@@ -185,7 +186,7 @@ def tournament(
         )
 
     keywords = {"games": games, "seed": seed, **guard.keywords}
-    command = command_for("tournament", setup, specs, keywords)
+    command = partial(command_for, "tournament", setup, specs, keywords)
     return run.play(Tournament, matches, summarize, command, entries)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from turkeypigs_env.bots.supervised import LateError, LostError, RemoteError
+from turkeypigs_env.bots.supervised import CallTimeoutError, NoAnswerError, RemoteError
 from turkeypigs_env.games.encoder import FLAT, get_encoder
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.jit import Array, Record
@@ -20,7 +20,7 @@ from turkeypigs_env.policies.base import (
     Policy,
     PolicyError,
 )
-from turkeypigs_env.support import checks
+from turkeypigs_env.support import checks, user_code
 from turkeypigs_env.support.user_code import FAILURES
 
 _BATCH_HINT = (
@@ -87,7 +87,7 @@ class one_at_a_time:
 
     def __init__(self, act: Any) -> None:
         self.__wrapped__ = act
-        self.__name__ = getattr(act, "__name__", type(act).__name__)
+        self.__name__ = user_code.name_of(act)
 
     def __call__(self, *decisions: Any, **named: Any) -> Any:
         bot = self.__wrapped__
@@ -141,7 +141,7 @@ def mode_of(bot: Any) -> Any:
     return FLAT
 
 
-class UsersCode(Policy):
+class FalliblePolicy(Policy):
     """A policy that runs a user's `player`, and turns its failures into `PolicyError`s."""
 
     can_fail = _takes_a_seed = True
@@ -164,8 +164,8 @@ class UsersCode(Policy):
 
     def failure(self, error: BaseException, g: Record | None, where: int | str) -> PolicyError:
         """Make a `PolicyError`. `where` is a seat of `g` or, without a game, the failed call."""
-        if isinstance(error, LostError):
-            reason = TIMEOUT if isinstance(error, LateError) else DIED
+        if isinstance(error, NoAnswerError):
+            reason = TIMEOUT if isinstance(error, CallTimeoutError) else DIED
             return self._failure(reason, str(error), g, where)
         told = error if isinstance(error, RemoteError) else RemoteError.of(error)
         reason = ILLEGAL if told.kind == BadAnswerError.__name__ else RAISED
@@ -180,7 +180,7 @@ class UsersCode(Policy):
         return failure
 
 
-class UserPolicy(UsersCode):
+class UserPolicy(FalliblePolicy):
     adapts = False  # Whether to wrap a one-decision bot in `one_at_a_time`, rather than raise.
     _seed: int | None = None
 
@@ -230,7 +230,7 @@ class UserPolicy(UsersCode):
         try:
             actions = super().decide_at(games, chosen, draws)
         except FAILURES as error:
-            is_unclear = len(chosen) > 1 and not isinstance(error, LostError)
+            is_unclear = len(chosen) > 1 and not isinstance(error, NoAnswerError)
             g = games[self._first_to_raise(games, chosen, draws) if is_unclear else chosen[0]]
             raise self.failure(error, g, g.to_act) from error
         row = self.setup.game.kernels.first_illegal(games, chosen, actions, True)

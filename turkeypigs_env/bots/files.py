@@ -142,12 +142,14 @@ class FileBot(Policy):
         self.observation_mode = bot.observation_mode
 
     reset, stop_sampling = map(_in_its_folder, ("reset", "stop_sampling"))
-    action_weights, decide, decide_at = map(_in_its_folder, ("weigh", "decide", "decide_at"))
+    action_weights, decide, decide_at = map(
+        _in_its_folder, ("action_weights", "decide", "decide_at")
+    )
     begin_games, watch, end_games = map(_in_its_folder, ("begin_games", "watch", "end_games"))
     forget_games = _in_its_folder("forget_games")
 
-    def under(self, setup: Setup) -> Policy:
-        return FileBot(self.folder, self.bot.under(setup), self.name)
+    def with_setup(self, setup: Setup) -> Policy:
+        return FileBot(self.folder, self.bot.with_setup(setup), self.name)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "FileBot":
         with self.folder.in_force():

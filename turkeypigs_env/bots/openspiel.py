@@ -17,7 +17,7 @@ from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.jit import Array, Record
 from turkeypigs_env.openspiel_games.adapters import ADAPTERS
 from turkeypigs_env.openspiel_games.game import OpenSpielGame
-from turkeypigs_env.support import checks
+from turkeypigs_env.support import checks, user_code
 
 _PLAYERS = (pyspiel.Bot, pyspiel.Policy, spiel_policy.Policy)
 _NEEDS_A_SEAT = "an OpenSpiel bot in C++, or one that is made for one seat, needs from_openspiel"
@@ -47,7 +47,7 @@ class from_openspiel:
                 f"make_bot must be a function of (game, seat, seed), not {checks.shown(make_bot)}"
             )
         self.__wrapped__ = make_bot
-        self.__name__ = getattr(make_bot, "__name__", type(make_bot).__name__)
+        self.__name__ = user_code.name_of(make_bot)
 
 
 class Entrant:
@@ -84,9 +84,9 @@ class Entrant:
         while state.current_player() != self._seat:  # Make up the earlier seats' secret choices.
             state.apply_action(self._random.choice(state.legal_actions()))
         if not isinstance(self._player, pyspiel.Bot):
-            probs = self._player.action_probabilities(state)
-            chances = np.array(list(probs.values()), np.float64)
-            return int(self._random.choice(list(probs), p=chances / chances.sum()))
+            by_action = self._player.action_probabilities(state)
+            probs = np.array(list(by_action.values()), np.float64)
+            return int(self._random.choice(list(by_action), p=probs / probs.sum()))
         has_stand_ins = state.move_number() > self._state.move_number()
         if self._is_misled or (has_stand_ins and self._keeps_a_state()):
             self._player.restart_at(state)

@@ -10,14 +10,14 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from turkeypigs_env.bots.batches import UsersCode, as_action, mode_of
+from turkeypigs_env.bots.batches import FalliblePolicy, as_action, mode_of
 from turkeypigs_env.games.encoder import get_encoder
 from turkeypigs_env.games.events import Event, GameResult, as_events
 from turkeypigs_env.games.record import PLAYING, events_between
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.jit import Array
-from turkeypigs_env.policies.base import Place, Policy
-from turkeypigs_env.support import checks
+from turkeypigs_env.policies.base import GameSeat, Policy
+from turkeypigs_env.support import checks, user_code
 from turkeypigs_env.support.user_code import FAILURES
 
 _MARK = "_is_per_game"
@@ -79,7 +79,7 @@ class Host:
 
     def __init__(self, factory: Callable[[], Any]) -> None:
         self._factory = factory
-        self._bots: dict[Place, Any] = {}
+        self._bots: dict[GameSeat, Any] = {}
 
     def call_each(self, method: str, calls: Iterable[Any]) -> tuple[list[Any], Any]:
         """Return (answers before any error, the error). Batching calls saves pipe round trips."""
@@ -91,7 +91,7 @@ class Host:
             return answers, error
         return answers, None
 
-    def start(self, place: Place, players: int, options: Any, seed: int) -> tuple[str, bool]:
+    def start(self, place: GameSeat, players: int, options: Any, seed: int) -> tuple[str, bool]:
         """Return the new bot's observation mode, and whether it wants events."""
         bot = self._bots[place] = self._factory()
         if not hasattr(bot, "act"):
@@ -100,13 +100,13 @@ class Host:
             bot.start(place[1], players, options, seed)
         return str(mode_of(bot)), hasattr(bot, "observe")
 
-    def act(self, place: Place, events: list[Event], observation: Array, mask: Array) -> int:
+    def act(self, place: GameSeat, events: list[Event], observation: Array, mask: Array) -> int:
         bot = self._bots[place]
         if hasattr(bot, "observe"):
             bot.observe(events)
         return as_action(bot.act(observation, mask))
 
-    def finish(self, place: Place, events: list[Event], result: GameResult) -> None:
+    def finish(self, place: GameSeat, events: list[Event], result: GameResult) -> None:
         bot = self._bots.pop(place)
         if hasattr(bot, "observe"):
             bot.observe(events)
@@ -120,7 +120,7 @@ def _seed_for(streams: Array, seat: int, held: Array) -> int:
     return int.from_bytes(hashlib.blake2b(secret, digest_size=4).digest())
 
 
-class PerGamePolicy(UsersCode):
+class PerGamePolicy(FalliblePolicy):
     has_memory, _takes_a_seed = True, False  # Each bot gets its seed in `start` instead.
 
     def __init__(self, setup: Setup, name: str, factory: Any) -> None:
@@ -130,11 +130,11 @@ class PerGamePolicy(UsersCode):
     def forget_games(self) -> None:
         self._host = Host(self.player)
         self._told: dict[int, dict[int, int]] = {}  # The number of events sent, by game and seat.
-        self._untold: dict[Place, list[Event]] = {}  # Events that `watch` saved for later.
+        self._untold: dict[GameSeat, list[Event]] = {}  # Events that `watch` saved for later.
         self._listens = False
 
     def _call_each(
-        self, games: Array, method: str, places: list[Place], *columns: Iterable[Any]
+        self, games: Array, method: str, places: list[GameSeat], *columns: Iterable[Any]
     ) -> list[Any]:
         """Call a method of the host for each place, and return the answers."""
         if not places:
@@ -153,7 +153,7 @@ class PerGamePolicy(UsersCode):
             games, list(zip(indices[rows].tolist(), seats.tolist(), strict=True)), held[rows]
         )
 
-    def _start(self, games: Array, places: list[Place], held: Array) -> None:
+    def _start(self, games: Array, places: list[GameSeat], held: Array) -> None:
         setup, streams = self.setup, games["streams"]
         for index, seat in places:
             self._told.setdefault(index, {})[seat] = 0
@@ -170,7 +170,7 @@ class PerGamePolicy(UsersCode):
             self.observation_mode = get_encoder(setup.game, mode, field).mode
             self._listens |= listens
 
-    def _news(self, games: Array, places: list[Place]) -> Iterator[list[Event]]:
+    def _news(self, games: Array, places: list[GameSeat]) -> Iterator[list[Event]]:
         """Yield, for each place, the events that its bot has not yet been sent."""
         game, told, untold = self.setup.game, self._told, self._untold
         rings, counts, players = games["events"], games["event_count"], games["num_players"]
@@ -212,7 +212,7 @@ def per_game_policy(
     setup: Setup, name: str | None, spec: Any, settings: Mapping[str, Any]
 ) -> Policy:
     made_by = getattr(spec, "func", spec)
-    name = name or str(getattr(made_by, "__name__", type(made_by).__name__))
+    name = name or user_code.name_of(made_by)
     if not (inspect.isclass(spec) or inspect.isroutine(spec) or made_by is not spec):
         checks.mapping(settings, name, ())  # An instance of a marked class is copied for each seat.
         return PerGamePolicy(setup, name, functools.partial(copy.deepcopy, spec))

@@ -13,14 +13,19 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
-from turkeypigs_env.bots.batches import UserPolicy, UsersCode
+from turkeypigs_env.bots.batches import FalliblePolicy, UserPolicy
 from turkeypigs_env.bots.files import FileBot
 from turkeypigs_env.bots.files_read import WRITTEN, FilesRead
 from turkeypigs_env.bots.per_game import PerGamePolicy
-from turkeypigs_env.bots.supervised import START_SECONDS, LostError, RemoteError, SupervisedProcess
+from turkeypigs_env.bots.supervised import (
+    START_SECONDS,
+    NoAnswerError,
+    RemoteError,
+    SupervisedProcess,
+)
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.jit import Array
-from turkeypigs_env.policies.base import Identity, Place, Policy, PolicyError
+from turkeypigs_env.policies.base import GameSeat, Identity, Policy, PolicyError
 from turkeypigs_env.support import files, user_code
 from turkeypigs_env.support.checks import MissingExtraError
 
@@ -132,8 +137,8 @@ class BotProcess:
             self.note_files()
         except BaseException as error:
             process.close()
-            if isinstance(error, LostError | RemoteError):
-                what = error if isinstance(error, LostError) else f"raised {error}"
+            if isinstance(error, NoAnswerError | RemoteError):
+                what = error if isinstance(error, NoAnswerError) else f"raised {error}"
                 raise ValueError(f"cannot load the policy {self._name}: it {what}") from None
             raise
         return facts
@@ -171,7 +176,7 @@ class BotProcess:
     def call_each(self, method: str, calls: Iterable[Any]) -> Any:
         try:
             return self.call("call_each", method, [*calls], is_a_move=method == "act")
-        except (LostError, RemoteError) as error:
+        except (NoAnswerError, RemoteError) as error:
             return [], error
 
 
@@ -185,7 +190,7 @@ def end_all_processes() -> None:
         end_process(key)
 
 
-class RemoteBot(UsersCode):
+class RemoteBot(FalliblePolicy):
     """The caller's side of the pipe. `reset` starts the process, if it is not running."""
 
     player: BotProcess
@@ -207,7 +212,7 @@ class RemoteBot(UsersCode):
         finally:
             self.player.is_on_the_clock = True
 
-    def fresh(self) -> Self:
+    def with_new_process(self) -> Self:
         other = copy.copy(self)
         other.player = copy.copy(self.player)
         other.player.take_a_new_key()
@@ -226,7 +231,7 @@ class _RemotePerGame(RemoteBot, PerGamePolicy):
 
 class _RemoteBatches(RemoteBot, UserPolicy):
     def decide_in(
-        self, places: list[Place], observations: Array, masks: Array, draws: Array
+        self, places: list[GameSeat], observations: Array, masks: Array, draws: Array
     ) -> Array:
         arguments = ("decide_in", places, observations, masks, draws)
         actions: Array = self.player.call("of_policy", *arguments, is_a_move=True)
@@ -235,7 +240,7 @@ class _RemoteBatches(RemoteBot, UserPolicy):
     def begin_games(self, games: Array, indices: Array, held: Array) -> None:
         try:  # Only a recurrent model has memory here, and it does not need `games`.
             self.player.call("of_policy", "begin_games", None, indices, held)
-        except (LostError, RemoteError) as error:
+        except (NoAnswerError, RemoteError) as error:
             raise self.failure(error, None, "a new game") from error
 
 

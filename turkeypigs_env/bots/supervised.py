@@ -27,11 +27,11 @@ _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM
 _ANSWER, _WAIT = range(2)  # The kinds of message that the process sends.
 
 
-class LostError(Exception):
+class NoAnswerError(Exception):
     """A call gave no usable answer, because the process died or took too long."""
 
 
-class LateError(LostError):
+class CallTimeoutError(NoAnswerError):
     pass
 
 
@@ -78,13 +78,13 @@ class SupervisedProcess:
             self.close()
             code = self._process.exitcode
             words = signal.strsignal(-code) if code and code < 0 else f"exit code {code}"
-            raise LostError(f"ended its process ({words})") from None
+            raise NoAnswerError(f"ended its process ({words})") from None
         except BaseException:
             self.close(patience=0)
             raise
         self.seconds = seconds
         if seconds > limit:
-            raise LateError(f"took {seconds:.3g} s, where the limit is {limit:g} s")
+            raise CallTimeoutError(f"took {seconds:.3g} s, where the limit is {limit:g} s")
         if isinstance(answer, RemoteError):
             raise answer
         return answer
@@ -95,7 +95,7 @@ class SupervisedProcess:
             if not self._process.is_alive():  # Its own children may keep the pipe open.
                 raise EOFError
             if time.perf_counter() > deadline:
-                raise LateError(f"gave no answer within {limit:g} s")
+                raise CallTimeoutError(f"gave no answer within {limit:g} s")
         message: tuple[int, Any, float] = self._pipe.recv()
         return message
 

@@ -9,14 +9,14 @@ from typing import Any
 from turkeypigs_env.cli import arguments
 from turkeypigs_env.cli.arguments import POLICY_HELP, add_number
 from turkeypigs_env.cli.display import say
-from turkeypigs_env.cli.replay import show_review
+from turkeypigs_env.cli.replay import load_replay_of, show_review
 from turkeypigs_env.cli.terminal_game import TerminalGame
 from turkeypigs_env.display.by_game import TEACHING
 from turkeypigs_env.games import seeds
 from turkeypigs_env.games.record import PLAYING
 from turkeypigs_env.games.setup import Setup, load_position, setup_for_position
 from turkeypigs_env.replays import Replay, load_replay
-from turkeypigs_env.specs import load_apart, read_spec
+from turkeypigs_env.specs import load_isolated, read_spec
 from turkeypigs_env.support import checks, writing
 from turkeypigs_env.support.files import as_argument, quoted
 
@@ -92,10 +92,8 @@ def _latest_unfinished(game: str) -> Path:
 
 def _saved_game(given: argparse.Namespace) -> tuple[Replay, Path]:
     path = Path(given.resume or given.save or _latest_unfinished(given.game)).expanduser()
-    replay = load_replay(path)
+    replay = load_replay_of(path, given.game)
     setup, players = replay.setup, replay.players or []
-    if setup.game.name != given.game:
-        raise ValueError(f"{path} is a game of {setup.game.name}, not {given.game}")
     arguments.check_same_rules(given, setup, path)
     if given.position is not None:
         raise ValueError("give --resume or --position, not both")
@@ -136,7 +134,7 @@ def _play(given: argparse.Namespace) -> None:
     if given.hint == PERSON:
         raise ValueError(f"--hint needs a policy, such as heuristic; {PERSON!r} names your seat")
     specs = replay.players or []
-    loaded = {spec: load_apart(replay.setup, spec) for spec in {*specs, given.hint} - {PERSON}}
+    loaded = {spec: load_isolated(replay.setup, spec) for spec in {*specs, given.hint} - {PERSON}}
     for policy in loaded.values():
         policy.reset(replay.chance % 2**32)
     game = TerminalGame(replay, [loaded.get(spec) for spec in specs], loaded[given.hint], path)

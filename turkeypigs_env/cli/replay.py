@@ -44,9 +44,16 @@ def add_commands(commands: Any) -> None:
     arguments.add_game(parser, "--game")
 
 
+def load_replay_of(path: files.PathLike, game: str | None) -> Replay:
+    replay = load_replay(path)
+    if game not in (None, replay.setup.game.name):
+        raise ValueError(f"{path} is a game of {replay.setup.game.name}, not {game}")
+    return replay
+
+
 def _load(given: argparse.Namespace) -> Replay:
     if "phase" not in files.read_json(given.file, MAX_REPLAY_BYTES):
-        replay = load_replay(given.file)
+        replay = load_replay_of(given.file, given.game)
         arguments.check_same_rules(given, replay.setup, given.file)
         return replay
     position = load_position(given.file)
@@ -157,9 +164,7 @@ def _review(given: argparse.Namespace) -> None:
     if (path := Path(given.file).expanduser()).is_dir():
         listed = _show_habits(given)
     else:
-        replay = load_replay(path)
-        if given.game not in (None, replay.setup.game.name):
-            raise ValueError(f"{path} is a game of {replay.setup.game.name}, not {given.game}")
+        replay = load_replay_of(path, given.game)
         seats = (
             None if given.player is None else seats_of(replay, find_player([replay], given.player))
         )

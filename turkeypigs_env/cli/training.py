@@ -114,7 +114,9 @@ def _train(given: argparse.Namespace) -> None:
         raise ValueError("--ray and --workers spread several runs, so they need --seeds")
     with _showing_progress(given) as update:
         run = turkeypigs_env.train(
-            given.game, progress=_strength(update, "heuristic"), **_keywords(given)
+            given.game,
+            progress=_strength(update, "its rival" if given.resume else "heuristic"),
+            **_keywords(given),
         )
     say(f"Trained on {run.steps:,} decisions in {run.seconds / 60:.1f} minutes.", "")
     points = run.curve[::-1][:: max(len(run.curve) // 8, 1)][::-1]

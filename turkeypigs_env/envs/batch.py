@@ -10,7 +10,7 @@ from gymnasium import spaces
 from numpy.typing import ArrayLike
 
 from turkeypigs_env.envs import migrations
-from turkeypigs_env.envs.live_games import LiveGames, Rendered, Versioned
+from turkeypigs_env.envs.live_games import HasRenderMode, LiveGames, Versioned
 from turkeypigs_env.games import seeds
 from turkeypigs_env.games.chance import EPISODES, OPPONENTS
 from turkeypigs_env.games.observations import ObservationLike, sample_states
@@ -111,7 +111,7 @@ def as_step(setup: Setup, arrays: list[Array], last: Array, out: BatchStep | Non
     return out
 
 
-class GameBatch(Rendered):
+class GameBatch(HasRenderMode):
     """Many games as arrays, with every seat played by the caller. This is the fastest interface.
 
     Args:
@@ -153,7 +153,7 @@ class GameBatch(Rendered):
     ) -> None:
         setup = Setup.for_call(GameBatch, game, num_players, options, reward, observation)
         live = LiveGames(setup, num_games, on_illegal, render_mode, "num_games")
-        live.next_streams = seeds.asked_streams(seed, live.count)
+        live.next_streams = seeds.seeded_streams(seed, live.count)
         self._hold(live, threads, checks.boolean(autoreset, "autoreset"))
 
     def _hold(self, live: LiveGames, threads: int, autoreset: bool) -> None:
@@ -214,7 +214,7 @@ class GameBatch(Rendered):
         with live.lock:
             as_bytes(live.games).take(chosen, axis=0, out=as_bytes(forked.records), mode="clip")
         if seed is not None:
-            streams = seeds.imagined_streams(seed, forked.count, self._forks + 1)
+            streams = seeds.planning_streams(seed, forked.count, self._forks + 1)
             forked.records["streams"][:, EPISODES] = streams
             live.game.kernels.redraw_chance(forked.records)
         batch = self._under_way(forked, self.threads)
@@ -242,7 +242,7 @@ class GameBatch(Rendered):
         live, count = self._live, self.num_games
         listed = None if positions is None else checks.items(positions, "positions", count)
         with live.lock:
-            live.reset(seeds.asked_streams(seed, count), listed)
+            live.reset(seeds.seeded_streams(seed, count), listed)
             self._action_stream = seeds.action_stream(live.records)
             return self._shown(self.observe())
 
@@ -341,8 +341,7 @@ def played_out(setup: Setup, games: Array, policy: Any, threads: int) -> Array:
     policies = [policy_for(setup, spec) for spec in distinct.values()]
     for index, each in enumerate(policies):
         if each.can_fail:  # Only users' bots have their own random generators to seed.
-            stream = int(games["streams"][0, OPPONENTS])
-            each.reset(int(seeds.expand([stream, index], 1)[0]) % 2**32)
+            each.reset(seeds.for_bot(int(games["streams"][0, OPPONENTS]), index))
     tables = Tables(setup.game, setup.copy(games), policies, threads)
     tables.owners[:, :players] = [list(distinct).index(key) for key in keys]
     tables.begin(np.flatnonzero(games["ending"] == PLAYING))

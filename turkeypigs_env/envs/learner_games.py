@@ -9,7 +9,7 @@ import numpy as np
 
 from turkeypigs_env.envs import migrations
 from turkeypigs_env.envs.infos import Columns, decision_columns, result_columns
-from turkeypigs_env.envs.live_games import LiveGames, Rendered, locked
+from turkeypigs_env.envs.live_games import HasRenderMode, LiveGames, locked
 from turkeypigs_env.envs.third_party import refuse_evaluation_without_masks
 from turkeypigs_env.games import seeds
 from turkeypigs_env.games.record import FINISHED, PLAYING, TRUNCATED
@@ -97,7 +97,7 @@ class LearnerGames(LiveGames):
         if streams is not None and len(indices) == self.count:
             first_seeded = int(np.ma.compressed(streams)[0])
             for index, policy in enumerate(self.tables.policies):
-                policy.reset(int(seeds.expand([first_seeded, index], 1)[0]) % 2**32)
+                policy.reset(seeds.for_bot(first_seeded, index))
         with self._undone_on_failure():
             super().reset(streams, positions, indices)
             self._seat_players(indices)
@@ -203,7 +203,7 @@ class LearnerGames(LiveGames):
             raise
 
 
-class LearnerEnv(Rendered):
+class LearnerEnv(HasRenderMode):
     """An environment in which a learner holds one seat of each game."""
 
     _live: LearnerGames

@@ -243,7 +243,7 @@ class LiveGames(Versioned):
         return self.games[checks.integer(index, "index", 0, self.count - 1)]
 
 
-class Rendered(Versioned):
+class HasRenderMode(Versioned):
     _live: LiveGames
 
     @property
@@ -256,7 +256,7 @@ class Rendered(Versioned):
         self._live.renderer.mode = check_render_mode(mode)
 
 
-class OneGame(Rendered):
+class OneGame(HasRenderMode):
     """The methods that all single-game environments share."""
 
     def state(self) -> Array:

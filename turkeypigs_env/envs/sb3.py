@@ -36,7 +36,7 @@ class GameVecEnv(LearnerEnv, VecEnv):
         self.setup, self._live = live.setup, live
         super().__init__(live.count, live.observation_space(), live.action_space())
         self.metadata: dict[str, Any] = {"render_modes": RENDER_MODES, "render_fps": RENDER_FPS}
-        live.next_streams = seeds.asked_streams(seed, self.num_envs)
+        live.next_streams = seeds.seeded_streams(seed, self.num_envs)
         self._next_positions: list[Any] | None = None
         self._returns = np.zeros(self.num_envs)
 
@@ -44,7 +44,7 @@ class GameVecEnv(LearnerEnv, VecEnv):
         """Seed the next reset. Unlike with SB3's seed + index, adjacent seeds share no games."""
         if seed is None or checks.is_integer(seed):
             seed = seeds.expand(seeds.check_seed(seed), self.num_envs).tolist()
-        self._live.next_streams = seeds.asked_streams(seed, self.num_envs)
+        self._live.next_streams = seeds.seeded_streams(seed, self.num_envs)
         return list(seed)
 
     def set_options(self, options: Any = None) -> None:

@@ -48,12 +48,12 @@ def register_game(game: Game) -> None:
 
 
 def register_all() -> None:
-    let_names_through_conversions()
+    exempt_names_from_array_conversion()
     for game in GAMES.values():
         register_game(game)
 
 
-def let_names_through_conversions() -> None:
+def exempt_names_from_array_conversion() -> None:
     """Stop wrappers like `NumpyToTorch` from garbling our infos' text or failing on their objects.
 
     The hook is on `dict`, as Gymnasium's vector environments copy our infos into plain ones.

@@ -94,7 +94,7 @@ class GameVectorEnv(LearnerEnv, VectorEnv[Array, Array, Array]):
                 raise ValueError(f"reset_mask must be {self.num_envs} booleans")
             self._live.check_started()
         with self._live.lock:
-            streams = seeds.asked_streams(seed, self.num_envs)
+            streams = seeds.seeded_streams(seed, self.num_envs)
             self._live.reset(streams, [position] * present.sum(), present.nonzero()[0])
             super().reset(seed=seeds.check_seed(seed) if checks.is_integer(seed) else None)
             self._ended = self._ended[~present[self._ended]]

@@ -15,9 +15,9 @@ from turkeypigs_env.games.record import (
     FINISHED,
     PLAYING,
     TRUNCATED,
-    busy_offsets,
     collect_rewards,
     next_event,
+    prefetch_offsets,
 )
 from turkeypigs_env.jit import Array, Record, atomic_kernel, fill, inline, jit, kernel
 from turkeypigs_env.jit.intrinsics import copier, prefetcher
@@ -41,7 +41,7 @@ class ModeKernels:
         namespace = replace(game.namespace, name=f"{game.name}_{mode}")
         play, new_episode, wait = game.kernels.play, game.kernels.new_episode, game.wait
         is_deciding, copy_mask = game.rules.is_deciding, copier(game.num_actions)
-        prefetch = prefetcher(busy_offsets(game.state.STATE))
+        prefetch = prefetcher(prefetch_offsets(game.state.STATE))
 
         @inline
         @namespace

@@ -21,11 +21,11 @@ from turkeypigs_env.games.protocols import DrawsModule, ObservationModule, Rules
 from turkeypigs_env.games.record import (
     NO_CHANCE,
     PLAYING,
-    clear_outcome,
     collect_reward,
     collect_rewards,
     earned,
     mask_offsets,
+    reset_episode,
 )
 from turkeypigs_env.jit import (
     Array,
@@ -136,7 +136,7 @@ class Kernels:
         @namespace
         def new_episode(g: Record) -> None:
             open_streams(g)
-            clear_outcome(g)
+            reset_episode(g)
             set_up(g)
             shuffle_hidden(g)
             resolve_chance(g)
@@ -313,7 +313,7 @@ class Stepper:
         @atomic_kernel
         @namespace
         def begin_undealt(games: Array) -> None:
-            clear_outcome(games[0])
+            reset_episode(games[0])
             set_up(games[0])
 
         @atomic_kernel

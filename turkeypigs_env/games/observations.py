@@ -268,7 +268,7 @@ def sample_states(setup: Setup, observations: ObservationLike, samples: Any, see
     if not len(rows):
         raise ValueError("observations is empty")
     machine.check_fits(samples, len(rows) * game.state.STATE.itemsize, "samples")
-    return states_like(setup, rows, seeds.imagined_streams(seed, len(rows) * samples))
+    return states_like(setup, rows, seeds.planning_streams(seed, len(rows) * samples))
 
 
 def states_like(setup: Setup, rows: Array, streams: Array) -> Array:

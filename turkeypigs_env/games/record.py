@@ -51,7 +51,7 @@ def _offset(state: np.dtype[Any], name: str) -> int:
     return int(state.fields[name][1])  # type: ignore[index]
 
 
-def busy_offsets(state: np.dtype[Any]) -> list[int]:
+def prefetch_offsets(state: np.dtype[Any]) -> list[int]:
     """Return the offsets to prefetch for a move: all but the events and the tails of long rows."""
     heads, end = list[int](), state.itemsize
     for name in reversed(state.names or ()):  # Fields with long rows must come last in a record.
@@ -159,7 +159,7 @@ def collect_rewards(g: Record, rewards: Array) -> None:
 
 
 @inline
-def clear_outcome(g: Record) -> None:
+def reset_episode(g: Record) -> None:
     g.ending = PLAYING
     g.decisions = g.event_count = 0
     g.chance_event = NO_CHANCE

@@ -22,6 +22,11 @@ def expand(seed: int | list[int] | None, count: int) -> Array:
     return np.random.SeedSequence(seed).generate_state(count, np.uint64)
 
 
+def for_bot(stream: int, index: int) -> int:
+    """Return the seed for one of several bots. It has 32 bits, which any library accepts."""
+    return int(expand([stream, index], 1)[0]) % 2**32
+
+
 def sequence_for(purpose: str, seed: int, number: int = 0) -> np.random.SeedSequence:
     """Return a seed sequence that is independent for each purpose and each `number`.
 
@@ -67,7 +72,7 @@ def batch_streams(seed: Any, count: int) -> Array:
     return streams_of(np.array([_as_64_bits(each) for each in seeds], np.uint64))
 
 
-def imagined_streams(seed: Any, count: int, forks: int = 0) -> Array:
+def planning_streams(seed: Any, count: int, forks: int = 0) -> Array:
     """Return streams for a planner's games, which must differ from real games with the same seed.
 
     They must also differ from the games that they were forked from, so `forks` is the fork depth.
@@ -75,7 +80,7 @@ def imagined_streams(seed: Any, count: int, forks: int = 0) -> Array:
     return streams_of(batch_streams(seed, count) ^ derive("imagined games", 0, 1, forks))
 
 
-def asked_streams(seed: Any, count: int) -> Array | None:
+def seeded_streams(seed: Any, count: int) -> Array | None:
     """Like `batch_streams`, but return None if no seed is given, and mask a list's None entries."""
     if seed is None:
         return None

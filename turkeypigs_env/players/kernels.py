@@ -20,7 +20,7 @@ from turkeypigs_env.players.expert.kernels import (
     LuckModule,
     compile_luck,
 )
-from turkeypigs_env.players.policy_net.features import Features
+from turkeypigs_env.players.policy_net.network import Features
 
 ANY_SEAT = -1
 CALLER = -1  # The owner of a seat whose moves come from outside.

@@ -20,7 +20,7 @@ from turkeypigs_env.support import checks
 RAISED, ILLEGAL, TIMEOUT, DIED = "raised", "illegal", "timeout", "died"
 # Maps the name of each setting to its value or hash, and the path of each file to its hash.
 Identity: TypeAlias = dict[str, str] | None
-Place: TypeAlias = tuple[int, int]  # A game's index, and a seat.
+GameSeat: TypeAlias = tuple[int, int]  # A game's index, and a seat.
 
 
 class PolicyError(RuntimeError):
@@ -92,14 +92,14 @@ class Policy:
         """Seed the policy's own chance."""
         self._random = np.random.default_rng(seeds.check_seed(seed))
 
-    def under(self, setup: Setup) -> "Policy":
+    def with_setup(self, setup: Setup) -> "Policy":
         """Return a copy of the policy for another player count or other options of its game."""
         twin = copy.copy(self)
         twin.setup = setup
         twin.forget_games()
         return twin
 
-    def fresh(self) -> Self:
+    def with_new_process(self) -> Self:
         """Return the policy itself or, if it is remote, a copy that gets a new process."""
         return self
 
@@ -203,7 +203,7 @@ class Policy:
         return self.decide_in(places, *self._encoder.observe(games, chosen, seats), draws)
 
     def decide_in(
-        self, places: list[Place], observations: Array, masks: Array, draws: Array
+        self, places: list[GameSeat], observations: Array, masks: Array, draws: Array
     ) -> Array:
         """Like `decide`, but with each decision's game and seat, for a policy with memory."""
         return self.decide(observations, masks, draws)

@@ -12,9 +12,8 @@ from turkeypigs_env.games.game import Game
 from turkeypigs_env.games.observations import ObservationLike, check_observations, states_like
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.jit import Array
-from turkeypigs_env.players import get_players
+from turkeypigs_env.players import get_players, shipped_weights
 from turkeypigs_env.players.expert.network import NUM_VALUES, pack, weight_shapes
-from turkeypigs_env.players.policy_net.network import shipped_weights
 from turkeypigs_env.policies.base import Identity, Policy, WrongGameError, hash_of
 from turkeypigs_env.policies.scripted import MAX_BUDGET
 from turkeypigs_env.policies.trained import check_finite

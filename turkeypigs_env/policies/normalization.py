@@ -65,7 +65,7 @@ def find_normalizer(name: str, model: Mapping[str, Any], given: Any) -> Normaliz
         _check_needs_none(name, model)
         return None
     if _shapes(normalizer.wrapper.observation_space) != _shapes(model["observation_space"]):
-        raise ValueError(f"{given} holds VecNormalize statistics of other observations than {name}")
+        raise ValueError(f"the VecNormalize statistics of {name} are of other observations")
     for each in normalizer.moments():
         if not np.isfinite([each.mean, each.var]).all():
             raise ValueError(f"the VecNormalize statistics of {name} are not finite")

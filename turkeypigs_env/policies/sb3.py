@@ -18,8 +18,8 @@ from turkeypigs_env.games.observations import ROUNDING, observed_again, shows_th
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.jit import Array
 from turkeypigs_env.policies.base import (
+    GameSeat,
     Identity,
-    Place,
     Policy,
     WrongGameError,
     hash_of,
@@ -59,7 +59,9 @@ class SB3Policy(Policy):
             raise ValueError(f"{name} has weights that are not finite")
         self._normalizer = find_normalizer(name, data, normalize)
         if normalize is not False:
-            _check_was_shown_ours(setup, name, self._encoder, data, self._normalizer is not None)
+            _check_observations_unaltered(
+                setup, name, self._encoder, data, self._normalizer is not None
+            )
         self._network = _rebuilt(name, data, weights)
         self.has_memory = hasattr(self._network, "lstm_actor")
         self.forget_games()
@@ -82,21 +84,23 @@ class SB3Policy(Policy):
         self.deterministic = True
 
     def forget_games(self) -> None:
-        self._states: dict[Place, Array] = {}  # A recurrent model's LSTM states, by game and seat.
+        self._states: dict[
+            GameSeat, Array
+        ] = {}  # A recurrent model's LSTM states, by game and seat.
 
     def begin_games(self, games: Array, indices: Array, held: Array) -> None:
         for place in itertools.product(indices.tolist(), range(held.shape[1])):
             self._states.pop(place, None)
 
     def decide_in(
-        self, places: list[Place], observations: Array, masks: Array, draws: Array
+        self, places: list[GameSeat], observations: Array, masks: Array, draws: Array
     ) -> Array:
         if not self.has_memory:
             return self.decide(observations, masks, draws)
         return sample_actions(self._recurrent_action_weights(places, observations, masks), draws)
 
     @torch.inference_mode()
-    def _recurrent_action_weights(self, places: list[Place], seen: Array, masks: Array) -> Array:
+    def _recurrent_action_weights(self, places: list[GameSeat], seen: Array, masks: Array) -> Array:
         lstm = self._network.lstm_actor
         blank = np.zeros((2, lstm.num_layers, lstm.hidden_size), np.float32)
         before = torch.from_numpy(np.stack([self._states.get(p, blank) for p in places], axis=2))
@@ -140,7 +144,7 @@ def altered_observations(name: str) -> ValueError:
     )
 
 
-def _check_was_shown_ours(
+def _check_observations_unaltered(
     setup: Setup, name: str, encoder: Encoder, data: Mapping[str, Any], is_normalized: bool
 ) -> None:
     """Raise if a wrapper altered the last training observations, which SB3 keeps and saves."""
@@ -192,7 +196,7 @@ def _observations(data: Mapping[str, Any]) -> Any:
     return seen["observation"] if is_masked else seen
 
 
-def mode_of(game: Game, observation_space: Any, action_space: Any) -> str | None:
+def mode_of_spaces(game: Game, observation_space: Any, action_space: Any) -> str | None:
     """The game's observation mode that has these spaces, if any has."""
     for mode, encoder in encoders_of(game).items():
         box = spaces.Box(encoder.layout.low, encoder.layout.high, dtype=encoder.layout.dtype)
@@ -203,7 +207,7 @@ def mode_of(game: Game, observation_space: Any, action_space: Any) -> str | None
 
 def _mode_made_for(game: Game, name: str, data: Mapping[str, Any]) -> str:
     seen, actions = _observations(data), data["action_space"]
-    if mode := mode_of(game, seen, actions):
+    if mode := mode_of_spaces(game, seen, actions):
         return mode
     made_for = f"another game or observation version (observations {seen.shape}, actions {actions})"
     if actions == spaces.Discrete(game.num_actions):
@@ -212,5 +216,5 @@ def _mode_made_for(game: Game, name: str, data: Mapping[str, Any]) -> str:
             "observations. Train without that, as an observation holds all that a seat knows, or "
             "wrap the model in a bot that makes the same change"
         )
-    others = (other.env_name for other in GAMES.values() if mode_of(other, seen, actions))
+    others = (other.env_name for other in GAMES.values() if mode_of_spaces(other, seen, actions))
     raise WrongGameError(name, next(others, made_for), game.env_name)

@@ -10,13 +10,8 @@ import numpy as np
 from turkeypigs_env.games.game import Game
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.jit import Array
-from turkeypigs_env.players import get_players
-from turkeypigs_env.players.policy_net.network import (
-    compute_features,
-    layer_sizes,
-    run_network,
-    shipped_weights,
-)
+from turkeypigs_env.players import compute_features, get_players, shipped_weights
+from turkeypigs_env.players.policy_net.network import layer_sizes, run_network
 from turkeypigs_env.policies.base import (
     Identity,
     Policy,
@@ -25,7 +20,7 @@ from turkeypigs_env.policies.base import (
     sample_actions,
     softmax_weights,
 )
-from turkeypigs_env.support import checks, files, writing
+from turkeypigs_env.support import checks
 from turkeypigs_env.support.archives import archive_bytes, as_file_error, read_archive
 
 POLICY_FORMAT = 0
@@ -62,10 +57,10 @@ class NetworkPolicy(Policy):
                 stacklevel=2,
             )
 
-    def under(self, setup: Setup) -> Policy:
+    def with_setup(self, setup: Setup) -> Policy:
         if setup.keywords != self.setup.keywords:
             self._warn_of_other_rules(setup)
-        return super().under(setup)
+        return super().with_setup(setup)
 
     def identity(self) -> Identity:
         return {"weights": hash_of([self.temperature, *self.weights.values()])}
@@ -75,7 +70,7 @@ class NetworkPolicy(Policy):
 
     def _action_weights_at(self, games: Array, chosen: Array) -> Array:
         rows, masks = compute_features(self.setup.game, games, chosen)
-        logits, _ = run_network(self.setup.game, self.weights, rows)
+        logits, _ = run_network(get_players(self.setup.game).features, self.weights, rows)
         return softmax_weights(logits, masks, self.temperature)
 
     def action_weights(self, observations: Array, masks: Array, draws: Array) -> Array:
@@ -86,9 +81,6 @@ class NetworkPolicy(Policy):
     def decide_at(self, games: Array, chosen: Array, draws: Array) -> Array:
         # The features read only public fields, so there is no need to build an observation first.
         return sample_actions(self._action_weights_at(games, chosen), draws)
-
-    def save(self, path: files.PathLike, players: list[int], recipe: Mapping[str, Any]) -> None:
-        writing.write_atomically(path, self.to_bytes(players, recipe))
 
     def to_bytes(self, players: list[int], recipe: Mapping[str, Any]) -> bytes:
         about = {
@@ -107,7 +99,7 @@ class NetworkPolicy(Policy):
 def weight_shapes(game: Game, width: int) -> dict[str, tuple[int, ...]]:
     """Return each parameter's shape by name, in the order of the network's parameters."""
     shapes: dict[str, tuple[int, ...]] = {}
-    for name, (inputs, outputs) in layer_sizes(game, width).items():
+    for name, (inputs, outputs) in layer_sizes(get_players(game).features, width).items():
         shapes |= {f"{name}.weight": (outputs, inputs), f"{name}.bias": (outputs,)}
     return shapes
 

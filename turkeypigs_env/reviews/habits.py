@@ -10,7 +10,7 @@ import numpy as np
 from turkeypigs_env.display.wording import listed, player_names, seat_names
 from turkeypigs_env.games import get_game
 from turkeypigs_env.games.recording import MAX_REPLAY_BYTES, Recording
-from turkeypigs_env.reviews.one_game import Move, Progress, analyse, judge, states_of
+from turkeypigs_env.reviews.one_game import CountProgress, Move, analyse, judge, states_of
 from turkeypigs_env.support import checks, files
 
 MAX_REPLAYS, EXAMPLES = 10_000, 3
@@ -110,7 +110,7 @@ def review_habits(
     seed: int = 0,
     *,
     game: str | None = None,
-    progress: Progress = None,
+    progress: CountProgress = None,
 ) -> Habits:
     """Find which kinds of mistake cost one player most, over many games.
 

@@ -21,7 +21,7 @@ MAX_MOVES = 5000  # More than the default `max_turns` allows.
 NOTICEABLE = 0.0005  # A smaller cost shows as 0.000.
 _AT_ONCE = 50
 
-Progress: TypeAlias = Callable[[int, int], None] | None
+CountProgress: TypeAlias = Callable[[int, int], None] | None
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ def states_of(replay: Recording) -> Array:
 
 
 def analyse(
-    setup: Setup, states: Array, rows: Array, seed: Any, progress: Progress = None
+    setup: Setup, states: Array, rows: Array, seed: Any, progress: CountProgress = None
 ) -> tuple[Array, Array]:
     """Return these rows' values by action and seat (NaN if illegal), and each seat's win chance."""
     seed = checks.integer(seed, "seed", 0)
@@ -138,7 +138,7 @@ class Review:
 
 
 def review(
-    replay: Recording | files.PathLike, seed: int = 0, *, progress: Progress = None
+    replay: Recording | files.PathLike, seed: int = 0, *, progress: CountProgress = None
 ) -> Review:
     """Judge each move of a game by the expert's values, and tell mistakes from luck.
 

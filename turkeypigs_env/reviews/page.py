@@ -12,7 +12,14 @@ from turkeypigs_env.games.game import Game
 from turkeypigs_env.games.record import events_since
 from turkeypigs_env.games.recording import Recording
 from turkeypigs_env.jit import Array
-from turkeypigs_env.reviews.one_game import MAX_MOVES, Progress, Review, ranked, review, states_of
+from turkeypigs_env.reviews.one_game import (
+    MAX_MOVES,
+    CountProgress,
+    Review,
+    ranked,
+    review,
+    states_of,
+)
 from turkeypigs_env.support import files, writing
 
 _SIGNATURE = b'<meta name="generator" content="turkeypigs_env replay">'
@@ -77,7 +84,7 @@ def _steps(game: Game, states: Array, found: Review) -> dict[str, Any]:
     return {"steps": steps, "pieces": [*canvas.pieces], "sentences": [*sentences], "names": names}
 
 
-def replay_page(replay: Recording, progress: Progress = None) -> str:
+def replay_page(replay: Recording, progress: CountProgress = None) -> str:
     game, found, states = replay.setup.game, review(replay, progress=progress), states_of(replay)
     template = load_template(__package__, "replay.html", percent="{:.1%}".format)
     template.environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
@@ -92,7 +99,7 @@ def replay_page(replay: Recording, progress: Progress = None) -> str:
     return page
 
 
-def write_page(replay: Recording, path: files.PathLike, progress: Progress = None) -> None:
+def write_page(replay: Recording, path: files.PathLike, progress: CountProgress = None) -> None:
     writing.check_replaceable(path, "replay page", _SIGNATURE)
     writing.write_atomically(path, replay_page(replay, progress).encode())
 

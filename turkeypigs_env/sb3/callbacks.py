@@ -30,7 +30,7 @@ from turkeypigs_env.opponents import (
 from turkeypigs_env.policies.base import Policy
 from turkeypigs_env.policies.sb3 import SB3Policy, altered_observations
 from turkeypigs_env.policies.sb3_files import read_note, write_model
-from turkeypigs_env.specs import load_apart
+from turkeypigs_env.specs import load_isolated
 from turkeypigs_env.support import checks, files, writing
 
 _SNAPSHOT = "snapshot"
@@ -60,8 +60,8 @@ class PeriodicCallback(BaseCallback):
     As the child of another callback, it acts whenever the parent calls it.
     """
 
-    _LONGEST_WAIT: int  # The default number of steps between calls of `_act`.
-    _LEAST_TIMES: int  # In a short run, the default shrinks so that `_act` runs this often.
+    _DEFAULT_INTERVAL: int  # The default number of steps between calls of `_act`.
+    _MIN_CALLS: int  # In a short run, the default shrinks so that `_act` runs this often.
 
     def __init__(self, every: int | None, verbose: int) -> None:
         super().__init__(verbose)
@@ -71,7 +71,7 @@ class PeriodicCallback(BaseCallback):
         """SB3 calls this in each `learn`. Unlike `_on_training_start`, it reaches every child."""
         self._setup = setup_of(self.training_env, type(self).__name__)
         to_go = self.model._total_timesteps - self.model.num_timesteps
-        self._wait = self.every or max(min(self._LONGEST_WAIT, to_go // self._LEAST_TIMES), 1)
+        self._wait = self.every or max(min(self._DEFAULT_INTERVAL, to_go // self._MIN_CALLS), 1)
         self._acted_at: int | None = None
         self._is_checked = self._acted_before = False
 
@@ -79,13 +79,13 @@ class PeriodicCallback(BaseCallback):
         steps = self.model.num_timesteps
         if self._acted_at is None or steps // self._wait > self._acted_at // self._wait:
             self._acted_at, self._is_checked = steps, False
-            self._take_turn()
+            self._trigger()
 
     def _on_step(self) -> bool:
         if not self._is_checked and "new_obs" in self.locals:
             self._check_observations(self.locals["new_obs"])
         if self.parent is not None:
-            self._take_turn()
+            self._trigger()
         return True
 
     def _check_observations(self, seen: Any) -> None:
@@ -100,9 +100,9 @@ class PeriodicCallback(BaseCallback):
 
     def _on_training_end(self) -> None:
         if self._acted_at != self.model.num_timesteps:
-            self._take_turn()
+            self._trigger()
 
-    def _take_turn(self) -> None:
+    def _trigger(self) -> None:
         self._act()
         self._acted_before = True  # Each call of `learn` resets this.
 
@@ -144,7 +144,7 @@ class SelfPlay(PeriodicCallback):
         ['snapshot_0_at_0', 'snapshot_1_at_64', 'snapshot_2_at_128']
     """
 
-    _LONGEST_WAIT, _LEAST_TIMES = 250_000, 16
+    _DEFAULT_INTERVAL, _MIN_CALLS = 250_000, 16
 
     def __init__(
         self,
@@ -270,7 +270,7 @@ class ArenaCallback(PeriodicCallback):
         40
     """
 
-    _LONGEST_WAIT, _LEAST_TIMES = 500_000, 10
+    _DEFAULT_INTERVAL, _MIN_CALLS = 500_000, 10
 
     def __init__(
         self,
@@ -298,7 +298,7 @@ class ArenaCallback(PeriodicCallback):
     def _init_callback(self) -> None:
         super()._init_callback()
         setup = self._setup
-        self._given = [(load_apart(setup, spec), weight) for spec, weight in self._given]
+        self._given = [(load_isolated(setup, spec), weight) for spec, weight in self._given]
         rules = {"game": setup.game.name, "num_players": setup.num_players, **setup.options}
         pool = [(policy.name, weight) for policy, weight in self._given]
         conditions = json.loads(json.dumps(rules | {"opponents": pool}))

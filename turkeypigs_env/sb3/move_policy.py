@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from turkeypigs_env.games import get_game
 from turkeypigs_env.games.encoder import MOVES
-from turkeypigs_env.policies.sb3 import mode_of
+from turkeypigs_env.policies.sb3 import mode_of_spaces
 from turkeypigs_env.sb3.layers import LazyDistribution
 from turkeypigs_env.sb3.pigs_network import PigsNetwork
 from turkeypigs_env.sb3.turkey_network import TurkeyNetwork
@@ -62,7 +62,7 @@ class MovePolicy(MaskableActorCriticPolicy):
         found = [
             network
             for game, network in _NETWORKS.items()
-            if mode_of(get_game(game), self.observation_space, self.action_space) == MOVES
+            if mode_of_spaces(get_game(game), self.observation_space, self.action_space) == MOVES
         ]
         if not found:
             raise ValueError(

@@ -41,7 +41,7 @@ class TurkeyNetwork(MoveNetwork):
         columns = observations.t().contiguous()
         summary, rivals, in_play = self.table(columns[_BOARD], facts(columns, MOVES, SEAT))
         card_facts = facts(columns, MOVES, CARD)
-        guesses = self._guess_company(columns, card_facts[0], rivals, in_play)
+        guesses = self._estimate_coop_sharing(columns, card_facts[0], rivals, in_play)
         cards = self.cards(torch.cat([card_facts, guesses]), summary)
         kinds = self.kinds(facts(columns, MOVES, KIND), summary)
         card_scores = (cards * self.card_weights(summary)[:, None]).sum(0)
@@ -52,7 +52,7 @@ class TurkeyNetwork(MoveNetwork):
         value = self.critic(torch.cat([summary, cards.mean(1), kinds.mean(1)]))
         return logits.t().contiguous(), value.t()
 
-    def _guess_company(
+    def _estimate_coop_sharing(
         self, columns: Tensor, points: Tensor, rivals: Tensor, in_play: Tensor
     ) -> Tensor:
         """For each card, estimate P(eat alone), P(eat first), and P(eat alone) x points."""

@@ -112,7 +112,7 @@ def _point(data: Any) -> CurvePoint:
 class TrainingFolder(OutputFolder):
     KIND, SUBFOLDERS = "training", (TENSORBOARD,)
     LISTED = "|".join([*map(re.escape, RUN_FILES), _LOG])
-    MARKED = _LOG + re.escape(LOG_SUFFIX)
+    UNLISTED = _LOG + re.escape(LOG_SUFFIX)
 
     def __init__(self, path: files.PathLike, resume: bool, overwrite: bool) -> None:
         super().__init__(path, resume, overwrite)
@@ -151,11 +151,11 @@ class TrainingFolder(OutputFolder):
         """Write these files. A new run's first save also removes the old run's files."""
         replaces = not (self.resume or self._has_saved)
         self.notes = self.new_notes
-        logs = [self.path / name for name in self.find(self.MARKED)]
+        logs = [self.path / name for name in self.find(self.UNLISTED)]
         old = [*filter(Path.exists, self.summaries), *self.own_files(), *logs] if replaces else []
         self.write(contents, old)
         self._has_saved = True
 
     def contents(self) -> dict[str, bytes]:
-        names = (*self.find(self.MARKED), *RUN_FILES)
+        names = (*self.find(self.UNLISTED), *RUN_FILES)
         return {name: (self.path / name).read_bytes() for name in names}

@@ -32,8 +32,9 @@ class TorchNetwork(torch.nn.ModuleDict):
     """The network in torch, with its optimiser."""
 
     def __init__(self, game: Game, width: int) -> None:
-        super().__init__({n: torch.nn.Linear(*io) for n, io in layer_sizes(game, width).items()})
-        self.game, self.features = game, get_players(game).features
+        self.features = get_players(game).features
+        sizes = layer_sizes(self.features, width)
+        super().__init__({name: torch.nn.Linear(*size) for name, size in sizes.items()})
         self.hidden_type = hidden_type()
         self.probs = torch.from_numpy(self.features.probs())
         for name, layer in self.named_children():
@@ -51,11 +52,11 @@ class TorchNetwork(torch.nn.ModuleDict):
     def logits_and_values(self, rows: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         summary, moves, actions, advice, probs_row = self.features.unpack(rows)
         slots, goals, trust, values = forward(self._layer, torch.relu, summary, moves)
-        logits = torch.full((len(rows), self.game.num_actions), NO_SLOT_LOGIT)
+        logits = torch.full((len(rows), self.features.num_actions), NO_SLOT_LOGIT)
         if self.probs.numel():
             probs = self.probs.index_select(0, probs_row.long())
             logits[:, : probs.shape[1]] = (goals[:, None] @ probs.mT)[:, 0]
-        logits = logits.scatter(1, actions.long() % self.game.num_actions, slots)
+        logits = logits.scatter(1, actions.long() % self.features.num_actions, slots)
         return logits + trust * advice, values
 
     def run(self, rows: Array) -> tuple[Array, Array]:

@@ -7,7 +7,7 @@ from turkeypigs_env.games import get_game
 from turkeypigs_env.games.setup import DEFAULT_PLAYERS, Setup
 from turkeypigs_env.opponents import DEFAULT_LEAGUE, league_member, read_pool
 from turkeypigs_env.policies.base import Policy
-from turkeypigs_env.specs import load_apart
+from turkeypigs_env.specs import load_isolated
 from turkeypigs_env.support import checks
 
 DEFAULT_STEPS = 8_000_000
@@ -87,7 +87,7 @@ class Recipe:
         def name_of(spec: Any) -> str:
             if isinstance(spec, str) and spec.strip() in loaded:
                 return spec.strip()
-            policy = league_member(setups[0], spec, load_apart)
+            policy = league_member(setups[0], spec, load_isolated)
             if not isinstance(spec, str) and policy.name in loaded:
                 policy.name = f"{policy.name} #{len(loaded)}"
             return loaded.setdefault(policy.name, policy).name

@@ -10,9 +10,8 @@ from turkeypigs_env.games.record import MAX_SEATS, PLAYING
 from turkeypigs_env.games.setup import Setup, as_bytes
 from turkeypigs_env.jit import Array
 from turkeypigs_env.opponents import League
-from turkeypigs_env.players import get_players
+from turkeypigs_env.players import compute_features, get_players
 from turkeypigs_env.players.kernels import CALLER
-from turkeypigs_env.players.policy_net.network import compute_features
 from turkeypigs_env.policies.base import sample_actions, softmax_weights
 from turkeypigs_env.policies.tables import Tables
 from turkeypigs_env.selfplay.recipe import Hyperparameters

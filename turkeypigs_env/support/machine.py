@@ -17,7 +17,7 @@ _CGROUP_FILES = {
     "": ("memory.max", "memory.current", ""),
     "memory": ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_"),
 }
-_NOT_WORTH_ASKING = 4_000_000
+_MIN_BYTES_TO_CHECK = 4_000_000
 MAX_THREADS = 256
 _LEAST_GAMES_EACH = 256  # With fewer, waking a thread costs more than it saves.
 _HEAD_START = 400  # Extra games for the calling thread, to play while the other threads wake up.
@@ -51,7 +51,9 @@ def available_bytes() -> int:
 
 
 def check_fits(count: int, bytes_each: int, field: str) -> None:
-    if count * bytes_each > _NOT_WORTH_ASKING and count * bytes_each > (free := available_bytes()):
+    if count * bytes_each > _MIN_BYTES_TO_CHECK and count * bytes_each > (
+        free := available_bytes()
+    ):
         raise ValueError(
             f"{field}={count:,} needs about {count * bytes_each // 10**6:,} MB of memory, but "
             f"{free // 10**6:,} MB is free: at most {free // bytes_each:,} fit"

@@ -27,7 +27,7 @@ class OutputFolder:
 
     KIND: str
     LISTED: str  # A regular expression for the names that the manifest may list.
-    MARKED = "(?!)"  # A regular expression for names so distinctive that they need no listing.
+    UNLISTED = "(?!)"  # A regular expression for names so distinctive that they need no listing.
     SUBFOLDERS: tuple[str, ...] = ()
 
     def __init__(self, path: files.PathLike, resume: bool, overwrite: bool) -> None:
@@ -102,7 +102,7 @@ class OutputFolder:
 
     def _drafts(self) -> Iterator[str]:
         """Yield the temporary files left by a process that was killed while writing."""
-        ours = f"{self.LISTED}|{self.MARKED}|{re.escape(self._manifest.name)}"
+        ours = f"{self.LISTED}|{self.UNLISTED}|{re.escape(self._manifest.name)}"
         for name in self.find(r".*\.part"):
             folder, slash, file = name.rpartition("/")
             draft = writing.DRAFT.fullmatch(file)

@@ -50,6 +50,11 @@ def is_users_class(kind: type) -> bool:
     return module is None or kind.__module__ == "__main__" or is_users_module(module)
 
 
+def name_of(bot: Any) -> str:
+    """Return the name of a function or class, or else that of an object's class."""
+    return str(getattr(bot, "__name__", type(bot).__name__))
+
+
 def allow_imports_from(folder: Path) -> None:
     """Add the folder at the end of the import path, so that no file in it can shadow a library."""
     if str(folder) not in sys.path:

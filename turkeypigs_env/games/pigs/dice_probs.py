@@ -41,7 +41,7 @@ OUTCOMES = np.array(
     [
         c
         for c in product(range(state.NUM_DICE + 1), repeat=3)
-        if state.NUM_DICE - state.WOLVES_TO_BLOW < sum(c) <= 5
+        if state.NUM_DICE - state.WOLVES_TO_BLOW < sum(c) <= state.NUM_DICE
     ]
 )
 _OUTCOME_AT = np.zeros(GRID_SHAPE, np.int64)

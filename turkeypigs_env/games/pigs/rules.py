@@ -173,11 +173,11 @@ def face_of(faces: int, die: int) -> int:
 
 @inline
 def roll_probability(g: Record, keep: int, faces: int) -> float:
-    probs = 1.0
+    probability = 1.0
     for die in range(NUM_DICE):
         face = face_of(faces, die)
-        probs *= 1.0 * (face == g.dice[die]) if keep >> die & 1 else FACE_PROBS[die, face]
-    return probs
+        probability *= 1.0 * (face == g.dice[die]) if keep >> die & 1 else FACE_PROBS[die, face]
+    return probability
 
 
 @inline

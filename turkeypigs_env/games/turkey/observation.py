@@ -6,7 +6,7 @@ import numpy as np
 
 from turkeypigs_env.games.chance import CHANCE, below, draw
 from turkeypigs_env.games.layout import BYTE, Layout, Part, as_count, one_hot_index
-from turkeypigs_env.games.record import MAX_SEATS, NOBODY, NOTHING, clockwise, steps_to
+from turkeypigs_env.games.record import MAX_SEATS, NOTHING, clockwise, steps_to
 from turkeypigs_env.games.turkey import draws, rules, state
 from turkeypigs_env.games.turkey.state import NUM_ACTION_CARDS, NUM_COOPS, NUM_KINDS
 from turkeypigs_env.jit import Array, Record, as_index, clip, inline, jit, total
@@ -251,7 +251,7 @@ def _determinize_choices(g: Record, me: int, own_choice: int) -> None:
     for step in range(steps_to(g, g.farmer, me)):
         g.choices[clockwise(g, g.farmer, step)] = below(draw(g, CHANCE), NUM_ACTION_CARDS)
     g.to_act = me
-    if own_choice != NOBODY and clockwise(g, me, 1) != g.farmer:
+    if own_choice != NOTHING and clockwise(g, me, 1) != g.farmer:
         g.choices[me] = own_choice
         g.to_act = clockwise(g, me, 1)
 

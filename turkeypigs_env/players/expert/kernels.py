@@ -25,12 +25,12 @@ class ExpertModule(Protocol):
         """Bring a blank game to the first position that the network values."""
 
     def self_play_step(
-        self, g: Record, net: Array, epsilon: float, sample: Record, choices: Array
+        self, g: Record, net: Array, epsilon: float, sample: Record, payoff_samples: Array
     ) -> int:
         """Play to the next valued position, and make its mean values the targets of `sample`.
 
-        A share `epsilon` of the moves is random. Return how many `choices`, the second network's
-        training samples, were filled in.
+        A share `epsilon` of the moves is random. Return how many `payoff_samples` were filled in,
+        which train the second network.
         """
 
 
@@ -58,7 +58,7 @@ class ExpertKernels:
         @kernel
         @namespace
         def self_play(
-            games: Array, net: Array, epsilon: float, samples: Array, choices: Array
+            games: Array, net: Array, epsilon: float, samples: Array, payoff_samples: Array
         ) -> tuple[int, int]:
             """Play blank games until `samples` is full. Return the sample and choice counts."""
             count = chosen = 0
@@ -69,7 +69,7 @@ class ExpertKernels:
                     sample = samples[count]
                     describe(g, sample.inputs[:])
                     value(g, net, sample.outputs[:])
-                    chosen += self_play_step(g, net, epsilon, sample, choices[chosen:])
+                    chosen += self_play_step(g, net, epsilon, sample, payoff_samples[chosen:])
                     sample.count, sample.is_last = g.num_players, g.ending != PLAYING
                     count += 1
             return count, chosen

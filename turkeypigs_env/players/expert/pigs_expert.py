@@ -101,7 +101,9 @@ def set_up(g: Record) -> None:
 
 
 @jit
-def self_play_step(g: Record, net: Array, epsilon: float, sample: Record, _choices: Array) -> int:
+def self_play_step(
+    g: Record, net: Array, epsilon: float, sample: Record, _payoff_samples: Array
+) -> int:
     sample.is_leaf = True
     _play_turn(g, net, epsilon, sample.targets[:])
     return 0
@@ -116,11 +118,11 @@ def _look_ahead(net: Array, budget: int, turn: Record, first: int, last: int) ->
         if not turn.is_possible[leaf]:
             continue
         copy_record(work.games[0], turn.leaves[leaf])
-        luck = draw(later, CHANCE)
+        bits = draw(later, CHANCE)
         for step in range(budget // BUDGET_FOR_A_TURN):
             if later.ending != PLAYING:
                 break
-            later.streams[CHANCE] = draw_at(luck, step)
+            later.streams[CHANCE] = draw_at(bits, step)
             rules.refresh(later)
             _value(later, net, before)
             _play_turn(later, net, 0.0, mean)

@@ -41,10 +41,14 @@ _FIRST_FACT = moves.MOVES.span(moves.CARD).start
 _RIVAL_FACTS_AT = np.array([moves.MOVES.slices[part.name].start for part in moves.RIVAL])
 _PER_UNIT, _LIMIT = 1 / moves.MOVES.units, 4
 _new_moves = workspace(("moves", np.float32, moves.MOVES.size))
-# Temperatures are in units of `spread_at`. RIVAL_TEMPERATURE and BLIND also affect training.
-RIVAL_TEMPERATURE, OWN_TEMPERATURE, BLIND = 0.16, 0.03, 0.02
+# Temperatures are in units of `spread_at`. RIVAL_TEMPERATURE and UNIFORM_SHARE also shape training.
+RIVAL_TEMPERATURE, OWN_TEMPERATURE, UNIFORM_SHARE = 0.16, 0.03, 0.02
 GUESS_SAMPLES = 10.0  # The network's predicted payoffs count as this many samples.
-SOLVED, GUESSED, BY_THUMB = 0.3, 0.4, 0.3  # Blend weights: the solution, network and heuristic.
+SOLVED, GUESSED, HEURISTIC_SHARE = (
+    0.3,
+    0.4,
+    0.3,
+)  # Blend weights: the solution, network and heuristic.
 _PLAIN_STYLE = heuristic.Style()
 _PLACES = NUM_ACTION_CARDS ** np.arange(MAX_SEATS + 1)  # A joint choice is a base-6 number.
 # Each seat's draws step by an irrational fraction, which covers [0, 1) more evenly than at random.
@@ -138,7 +142,7 @@ def play_choices(g: Record, choices: int) -> None:
 
 
 @jit
-def tried(g: Record, net: Array, round_: Record, choices: int) -> int:
+def value_choices(g: Record, net: Array, round_: Record, choices: int) -> int:
     """Make sure that `round_.after` holds the values after `choices`, and return `choices`."""
     if not round_.is_valued[choices]:
         after = _new_trial().games[0]
@@ -180,7 +184,7 @@ def mix(payoffs: Array, temperature: float, blind: float, strategy: Array) -> No
 @inline
 def _respond(round_: Record, seat: int) -> None:
     temperature = RIVAL_TEMPERATURE * spread_at(round_.before[seat])
-    mix(round_.payoffs[seat], temperature, BLIND, round_.strategies[seat])
+    mix(round_.payoffs[seat], temperature, UNIFORM_SHARE, round_.strategies[seat])
 
 
 @jit
@@ -206,9 +210,9 @@ def guess(g: Record, net: Array, round_: Record) -> None:
 @inline
 def _set_anchor(g: Record, round_: Record, seat: int) -> None:
     anchor = round_.anchors[seat]
-    heuristic.guess_card(g, seat, _PLAIN_STYLE, anchor, heuristic.scores_most(g))
+    heuristic.guess_card(g, seat, _PLAIN_STYLE, anchor, heuristic.has_majority_points(g))
     for card in range(NUM_ACTION_CARDS):
-        anchor[card] = BY_THUMB * anchor[card] + GUESSED * round_.strategies[seat, card]
+        anchor[card] = HEURISTIC_SHARE * anchor[card] + GUESSED * round_.strategies[seat, card]
 
 
 @inline
@@ -230,7 +234,9 @@ def solve(g: Record, net: Array, round_: Record, budget: int) -> None:
         choices, weight = draw_choices(g, round_), 2 / (sample + 2 * GUESS_SAMPLES + 2)
         for seat in range(g.num_players):
             for card in range(NUM_ACTION_CARDS):
-                payoff = round_.after[tried(g, net, round_, with_card(choices, seat, card)), seat]
+                payoff = round_.after[
+                    value_choices(g, net, round_, with_card(choices, seat, card)), seat
+                ]
                 round_.payoffs[seat, card] += weight * (payoff - round_.payoffs[seat, card])
             _respond(round_, seat)
             _pull_to_anchor(round_, seat)
@@ -247,7 +253,7 @@ def value_cards(g: Record, net: Array, round_: Record, budget: int, values: Arra
     while samples < budget and round_.valued + NUM_ACTION_CARDS <= budget:
         choices, samples = draw_choices(g, round_), samples + 1
         for card in range(NUM_ACTION_CARDS):
-            changed = tried(g, net, round_, with_card(choices, 0, card))
+            changed = value_choices(g, net, round_, with_card(choices, 0, card))
             add_values(values[card], 1.0, round_.after[changed])
     for card in range(NUM_ACTION_CARDS):
         for place in range(NUM_VALUES):

@@ -56,7 +56,7 @@ def _value_diet(g: Record, net: Array, budget: int, action: int, values: Array) 
         secret.solve(named, net, round_, budget // 2)
         for sample in range(samples):
             weight = 1 / (1 + sample + GUESS_AT_DIETS)
-            choices = secret.tried(named, net, round_, secret.draw_choices(named, round_))
+            choices = secret.value_choices(named, net, round_, secret.draw_choices(named, round_))
             add_values(values, -weight, values)
             add_values(values, weight, round_.after[choices])
 
@@ -134,11 +134,13 @@ def _self_play_choices(
     round_, weight = secret.new_round(), 1 / SELF_PLAY_SAMPLES
     secret.guess(g, net, round_)
     for _ in range(SELF_PLAY_SAMPLES):
-        choices = secret.tried(g, net, round_, secret.draw_choices(g, round_))
+        choices = secret.value_choices(g, net, round_, secret.draw_choices(g, round_))
         add_values(expected, weight * (1 - g.num_players), round_.after[choices])
         for seat in range(g.num_players):
             for card in range(NUM_ACTION_CARDS):
-                changed = secret.tried(g, net, round_, secret.with_card(choices, seat, card))
+                changed = secret.value_choices(
+                    g, net, round_, secret.with_card(choices, seat, card)
+                )
                 after = round_.after[changed]
                 add_values(expected, weight * round_.strategies[seat, card], after)
                 samples[seat].targets[card] += weight * after[seat] / spread_at(round_.before[seat])

@@ -6,7 +6,7 @@ The inputs hold what cards would score, and never which kind they are, so they f
 import numpy as np
 
 from turkeypigs_env.games.layout import Layout, Part
-from turkeypigs_env.games.record import MAX_SEATS, NO_CHANCE, NOTHING, steps_to, win_share
+from turkeypigs_env.games.record import MAX_SEATS, NO_CHANCE, NOBODY, NOTHING, steps_to, win_share
 from turkeypigs_env.games.turkey import GAME, rules
 from turkeypigs_env.games.turkey.observation import inspection_risk
 from turkeypigs_env.games.turkey.state import MIN_SEATS, NUM_COOPS, NUM_KINDS, STATE
@@ -149,7 +149,7 @@ def _describe_race(g: Record, seat: int, work: Record, out: Record) -> None:
         if other != seat and not ended.eliminated[other]:
             survivor = max(survivor, work.standings[other])
     out.size_rank[0], out.size_rank[1] = fatter == 0, fatter == 1
-    out.size_rank[2] = rules.thinnest(g, NOTHING) == seat
+    out.size_rank[2] = rules.thinnest(g, NOBODY) == seat
     out.points = clip(work.standings[seat] * g.point_scale / _POINTS, _LIMIT)
     first, second, _ = rivals(g, seat, work.standings)
     others = (first, second, survivor)

@@ -62,9 +62,9 @@ def _add_reveal_luck(g: Record, net: Array, notes: Record, last_card: int, luck:
         choices, round_.draws[seat] = secret.with_card(choices, seat, card), draw(g, OPPONENTS)
         for card in range(NUM_ACTION_CARDS):
             round_.strategies[seat, card] = notes.strategies[seat, card]
-    add_values(luck, 1.0, round_.after[secret.tried(g, net, round_, choices)])
+    add_values(luck, 1.0, round_.after[secret.value_choices(g, net, round_, choices)])
     for _ in range(_SAMPLES):
-        choices = secret.tried(g, net, round_, secret.draw_choices(g, round_))
+        choices = secret.value_choices(g, net, round_, secret.draw_choices(g, round_))
         add_values(luck, -1 / _SAMPLES, round_.after[choices])
 
 

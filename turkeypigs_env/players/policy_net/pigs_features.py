@@ -33,7 +33,7 @@ from turkeypigs_env.games.pigs.survey import (
 )
 from turkeypigs_env.games.record import MAX_SEATS, NOTHING, clockwise, steps_to
 from turkeypigs_env.jit import Array, Record, inline, jit, record_view, softsign, workspace
-from turkeypigs_env.players.policy_net.features import (
+from turkeypigs_env.players.policy_net.network import (
     MOVE_SLOTS,
     Features,
     advise,

@@ -15,7 +15,7 @@ from turkeypigs_env.games.turkey import GAME, draws, rules, state
 from turkeypigs_env.games.turkey.observation import card_effect, inspection_risk, next_card_gain
 from turkeypigs_env.games.turkey.rules import ending_chance
 from turkeypigs_env.jit import Array, Record, inline, jit, record_view, softsign, total, workspace
-from turkeypigs_env.players.policy_net.features import (
+from turkeypigs_env.players.policy_net.network import (
     Features,
     advise,
     count_inputs,
@@ -122,7 +122,7 @@ _new_work = workspace(
     ("plausible", np.float64, state.NUM_ACTION_CARDS),
 )
 _TYPICAL = heuristic.Style()
-_MINDS_MOST = False  # Saved networks were trained on advice that ignores majority points.
+_COUNTS_MAJORITIES = False  # Saved networks were trained on advice that ignores majority points.
 
 _new_survey = workspace(
     ("order", np.int64, MAX_SEATS),  # The observer, then opponents from the fattest down.
@@ -230,7 +230,7 @@ def _survey(g: Record, me: int, survey: Record) -> None:
     for place in range(g.num_players):
         if g.phase == state.CHOOSE:
             heuristic.guess_card(
-                g, survey.order[place], _TYPICAL, survey.guesses[place][:], _MINDS_MOST
+                g, survey.order[place], _TYPICAL, survey.guesses[place][:], _COUNTS_MAJORITIES
             )
         for card in range(state.NUM_ACTION_CARDS):
             gain = card_effect(g, survey.order[place], card)[0] * g.point_scale
@@ -375,7 +375,7 @@ def write(g: Record, summary: Array, moves: Array, actions: Array, advice: Array
     me = g.to_act
     survey = _new_survey()
     _survey(g, me, survey)
-    heuristic.rate(g, _TYPICAL, survey.ratings, _MINDS_MOST)
+    heuristic.rate(g, _TYPICAL, survey.ratings, _COUNTS_MAJORITIES)
     advise(g, survey.ratings, 0.3, advice)
     out = as_summary(summary)
     _write_board(g, me, survey, out.board)

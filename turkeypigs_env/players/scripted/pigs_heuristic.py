@@ -267,7 +267,7 @@ def rate_places(g: Record, style: Style, outlook: Record, ratings: Array) -> Non
     worth = _tile_worth(g, style, outlook, g.holding, g.holding_pots)
     roof_follows = False
     for roof_material in range(state.NUM_MATERIALS):
-        roof = roof_material * state.NUM_MATERIALS + state.ROOF
+        roof = roof_material * state.NUM_PARTS + state.ROOF
         roof_follows |= (
             rules.free_dice(g, state.ROOF) >= rules.price(roof) and g.stack_sizes[roof] > 0
         )

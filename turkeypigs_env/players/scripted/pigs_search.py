@@ -91,9 +91,9 @@ def carry_out(g: Record, style: Style, plan: int) -> None:
 
 
 @jit
-def _playout(g: Record, style: Style, candidate: int, by_plan: bool, luck: np.uint64) -> float:
+def _playout(g: Record, style: Style, candidate: int, by_plan: bool, bits: np.uint64) -> float:
     me, first_turn = g.to_act, g.turn
-    g.streams[CHANCE] = luck
+    g.streams[CHANCE] = bits
     if by_plan:
         carry_out(g, style, candidate)
     else:
@@ -101,7 +101,7 @@ def _playout(g: Record, style: Style, candidate: int, by_plan: bool, luck: np.ui
         if g.turn == first_turn:
             play_turn(g, style)
     while g.ending == PLAYING and g.turn <= first_turn + HORIZON_ROUNDS * g.num_players:
-        g.streams[CHANCE] = scramble(luck ^ np.uint64(g.turn))
+        g.streams[CHANCE] = scramble(bits ^ np.uint64(g.turn))
         rules.begin_turn(g)  # Roll again, so that earlier spins do not shift the dice stream.
         _resolve_chance(g)
         play_turn(g, style)
@@ -117,11 +117,11 @@ def _trial(g: Record, style: Style, by_plan: bool, work: Record) -> None:
     work.games[0] = g
     for tile in range(state.NUM_STACKS):
         shuffle(g, work.games[0].stacks[tile], g.stack_sizes[tile] - 1)
-    luck = draw(g, CHANCE)
+    bits = draw(g, CHANCE)
     for candidate in range(state.NUM_ACTIONS):
         if work.candidates[candidate]:
             work.games[1] = work.games[0]
-            work.wins[candidate] += _playout(work.games[1], style, candidate, by_plan, luck)
+            work.wins[candidate] += _playout(work.games[1], style, candidate, by_plan, bits)
 
 
 @inline

@@ -50,12 +50,12 @@ _new_outlook = workspace(
     ("thinnest", np.int64),
     ("other_fat", np.float64),  # The most tokens among the remaining opponents.
     ("rival_points", np.float64),  # The points of the best opponent who is likely to survive.
-    ("minds_most", np.bool_),
+    ("counts_majorities", np.bool_),
 )
 
 
 @inline
-def scores_most(g: Record) -> bool:
+def has_majority_points(g: Record) -> bool:
     any_points = 0
     for kind in range(state.NUM_KINDS):
         any_points |= int(g.most_points[kind])
@@ -63,7 +63,7 @@ def scores_most(g: Record) -> bool:
 
 
 @jit
-def most_gain(g: Record, me: int, kind: int, cards: int) -> float:
+def majority_gain(g: Record, me: int, kind: int, cards: int) -> float:
     """Return the expected change in a kind's majority points from gaining `cards` cards of it."""
     rival = 0
     for seat in range(g.num_players):
@@ -131,8 +131,8 @@ def diet_prospect(g: Record, me: int, style: Style, outlook: Record, kind: int) 
     held = int(g.hands[me, kind])
     tokens = state.FAILED_DIET_TOKENS if held == 0 else 0
     points = float(rules.points_for(g, me, kind, 0))
-    if outlook.minds_most:
-        points += most_gain(g, me, kind, -held)
+    if outlook.counts_majorities:
+        points += majority_gain(g, me, kind, -held)
     return prospect(g, me, style, outlook, points, -held, tokens)
 
 
@@ -144,8 +144,8 @@ def rate_cards(g: Record, me: int, style: Style, outlook: Record, ratings: Array
     for coop in range(state.NUM_COOPS):
         sure_points, cards = card_effect(g, me, coop)
         points = float(sure_points)
-        for kind in range(state.NUM_KINDS if outlook.minds_most else 0):
-            points += most_gain(g, me, kind, int(g.coops[coop, kind]))
+        for kind in range(state.NUM_KINDS if outlook.counts_majorities else 0):
+            points += majority_gain(g, me, kind, int(g.coops[coop, kind]))
         visitors = style.crowding * (g.num_players - 1) * cards / on_offer
         shared = visitors / (1 + visitors)
         share = rules.half_rounded_up(cards)
@@ -158,16 +158,18 @@ def rate_cards(g: Record, me: int, style: Style, outlook: Record, ratings: Array
 
 
 @jit
-def rate(g: Record, style: Style, ratings: Array, minds_most: bool) -> None:
+def rate(g: Record, style: Style, ratings: Array, counts_majorities: bool) -> None:
     """Rate the actions of this phase; higher is better."""
     me = g.to_act
     if g.phase not in (state.DIET, state.CHOOSE):
         for kind in range(state.NUM_KINDS):
-            gain = next_card_gain(g, me, kind) + (most_gain(g, me, kind, 1) if minds_most else 0.0)
+            gain = next_card_gain(g, me, kind) + (
+                majority_gain(g, me, kind, 1) if counts_majorities else 0.0
+            )
             ratings[state.TAKE + kind] = gain * g.point_scale + g.unseen[kind] / 32
         return
     outlook = _new_outlook()
-    outlook.minds_most = minds_most
+    outlook.counts_majorities = counts_majorities
     look_around(g, me, style, outlook)
     if g.phase == state.CHOOSE:
         rate_cards(g, me, style, outlook, ratings)
@@ -192,10 +194,10 @@ def _soften(ratings: Array, sharpness: float) -> None:
 
 
 @jit
-def guess_card(g: Record, seat: int, style: Style, probs: Array, minds_most: bool) -> None:
+def guess_card(g: Record, seat: int, style: Style, probs: Array, counts_majorities: bool) -> None:
     """Write each action card's probability for a seat that only roughly follows this style."""
     outlook = _new_outlook()
-    outlook.minds_most = minds_most
+    outlook.counts_majorities = counts_majorities
     look_around(g, seat, style, outlook)
     rate_cards(g, seat, style, outlook, probs)
     _soften(probs, style.sharpness * ROUGHLY)
@@ -203,7 +205,7 @@ def guess_card(g: Record, seat: int, style: Style, probs: Array, minds_most: boo
 
 @jit
 def action_weights(g: Record, style: Style, weights: Array) -> None:
-    rate(g, style, weights, scores_most(g))
+    rate(g, style, weights, has_majority_points(g))
     for action in range(len(weights)):
         weights[action] = weights[action] if g.legal[action] else -np.inf
     _soften(weights, style.sharpness)

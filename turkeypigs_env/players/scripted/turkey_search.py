@@ -34,7 +34,7 @@ _new_work = workspace(
 @jit
 def _heuristic_move(g: Record, me: int, style: Style, work: Record) -> int:
     if g.phase == CHOOSE and g.to_act != me:  # Add noise, as real opponents differ from the model.
-        heuristic.guess_card(g, g.to_act, style, work.probs, heuristic.scores_most(g))
+        heuristic.guess_card(g, g.to_act, style, work.probs, heuristic.has_majority_points(g))
         return pick_weighted(work.probs, draw(g, OPPONENTS))
     rules.mark_legal(g)
     heuristic.action_weights(g, style, work.weights)
@@ -67,7 +67,7 @@ def _trial(g: Record, style: Style, work: Record) -> None:
 def search(g: Record, style: Style, budget: int, weights: Array) -> None:
     """Put all the weight on the best action found in about `budget` playouts."""
     work = _new_work()
-    heuristic.rate(g, style, work.prior, heuristic.scores_most(g))
+    heuristic.rate(g, style, work.prior, heuristic.has_majority_points(g))
     for action in range(NUM_ACTIONS):
         work.alive[action] = g.legal[action]
     if g.phase != CHOOSE:  # Less is at stake in naming the diet or picking a card.
