@@ -19,7 +19,7 @@ OF_THE_CORE = {
     "games.user_files": ".",
     "players.pigs.heuristic": ".players.scripted.pigs_heuristic",
     "players.turkey.heuristic": ".players.scripted.turkey_heuristic",
-    "policies.bot_files": ".bots.files",
+    "policies.bot_files": ".bots.importing",
     "policies.league": ".policies.scripted",
     "policies.loading": ".specs",
     "policies.per_game": ".bots.per_game",

@@ -11,7 +11,13 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
 
 from turkeypigs_env.bots.batches import UserPolicy, is_factory
-from turkeypigs_env.bots.files import BotFolder, FileBot, load_from_file, load_from_module, loading
+from turkeypigs_env.bots.importing import (
+    BotFolder,
+    FileBot,
+    load_from_file,
+    load_from_module,
+    loading,
+)
 from turkeypigs_env.bots.per_game import (
     PerGamePolicy,
     is_per_game,

@@ -25,6 +25,7 @@ from turkeypigs_env.games.pigs import dice_probs
 from turkeypigs_env.games.pigs.state import DIE_FACES, WOLF_FACE
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.players import get_players
+from turkeypigs_env.policies.scripted import HeuristicPolicy
 from turkeypigs_env.policies.tables import Tables
 from turkeypigs_env.specs import policy_for
 from turkeypigs_env.support.archives import read_archive, write_archive
@@ -281,3 +282,12 @@ def test_observation_parts_gives_the_points_of_the_scoring(row):
     assert points.max() == max(row)
     one = observation_parts(TURKEY, seen[-1], scoring=scoring)
     assert np.array_equal(one["points"], parts["points"][-1])
+
+
+def test_a_subclass_of_a_scripted_policy_plays_its_own_moves_at_tables(game):
+    class AtRandom(HeuristicPolicy):
+        def action_weights(self, observations, masks, draws):
+            return masks.astype(np.float64)
+
+    policy = AtRandom(Setup(game, {}), "at random")
+    assert evaluate(game, policy, "heuristic", 200).win_share < 0.1

@@ -14,8 +14,8 @@ from pathlib import Path
 from typing import Any, Self
 
 from turkeypigs_env.bots.batches import FalliblePolicy, UserPolicy
-from turkeypigs_env.bots.files import FileBot
 from turkeypigs_env.bots.files_read import WRITTEN, FilesRead
+from turkeypigs_env.bots.importing import FileBot
 from turkeypigs_env.bots.per_game import PerGamePolicy
 from turkeypigs_env.bots.supervised import (
     START_SECONDS,

@@ -15,7 +15,7 @@ from turkeypigs_env.cli.arguments import (
     read_entries,
     read_entry,
 )
-from turkeypigs_env.cli.display import counting, say, show_columns, span
+from turkeypigs_env.cli.printing import counting, say, show_columns, span
 from turkeypigs_env.display.wording import duration
 from turkeypigs_env.games import GAMES
 from turkeypigs_env.support import files, writing

@@ -11,12 +11,11 @@ import joblib
 
 from turkeypigs_env.games import GAMES, games_by_name, get_game
 from turkeypigs_env.games.setup import Setup, load_rules
-from turkeypigs_env.specs import read_spec
+from turkeypigs_env.specs import BUILT_IN, read_spec
 from turkeypigs_env.support import files
 
 POLICY_HELP = (
-    "random, heuristic, search, pretrained or expert, with any settings as in "
-    '"search(budget=200)"; '
+    f'{", ".join(BUILT_IN)}, with any settings as in "search(budget=200)"; '
     "a saved policy or SB3 model; bot.py or bot.py:name; or package.module:name"
 )
 _MOST_DEFAULT_WORKERS = 8

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from turkeypigs_env.cli import arena, play, replay, training
-from turkeypigs_env.cli.display import complain
+from turkeypigs_env.cli.printing import complain
 from turkeypigs_env.policies.base import PolicyError
 from turkeypigs_env.support.checks import MissingExtraError
 from turkeypigs_env.version import __version__

@@ -8,7 +8,7 @@ from typing import Any
 
 from turkeypigs_env.cli import arguments
 from turkeypigs_env.cli.arguments import POLICY_HELP, add_number
-from turkeypigs_env.cli.display import say
+from turkeypigs_env.cli.printing import say
 from turkeypigs_env.cli.replay import load_replay_of, show_review
 from turkeypigs_env.cli.terminal_game import TerminalGame
 from turkeypigs_env.display.by_game import TEACHING

@@ -8,7 +8,7 @@ from typing import Any
 
 from turkeypigs_env.cli import arguments
 from turkeypigs_env.cli.arguments import add_number
-from turkeypigs_env.cli.display import counting, say, show_columns
+from turkeypigs_env.cli.printing import counting, say, show_columns
 from turkeypigs_env.display.wording import plural
 from turkeypigs_env.games import GAMES, seeds
 from turkeypigs_env.games.recording import MAX_REPLAY_BYTES

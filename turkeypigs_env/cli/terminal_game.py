@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from turkeypigs_env.cli.display import say
+from turkeypigs_env.cli.printing import say
 from turkeypigs_env.display.by_game import TEACHING, get_text
 from turkeypigs_env.games import seeds
 from turkeypigs_env.games.record import PLAYING, events_since

@@ -10,7 +10,7 @@ import turkeypigs_env
 from turkeypigs_env.cli import arguments
 from turkeypigs_env.cli.arena import show_matches
 from turkeypigs_env.cli.arguments import POLICY_HELP, add_number, whole_number
-from turkeypigs_env.cli.display import progress_bar, say, show_columns, span
+from turkeypigs_env.cli.printing import progress_bar, say, show_columns, span
 from turkeypigs_env.selfplay.recipe import DEFAULT_STEPS, HYPERPARAMETERS, Hyperparameters
 
 _PASSED_ON = (

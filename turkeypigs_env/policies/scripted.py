@@ -87,6 +87,8 @@ class Stranger(HeuristicPolicy):
     def identity(self) -> Identity:
         return {"spec": STRANGER}
 
+    compiled = HeuristicPolicy.compiled
+
     def change(self, random: np.random.Generator) -> None:
         factors = random.lognormal(0, _STRANGENESS, len(self._usual))
         self.style = self._usual._make((factors * self._usual).tolist())

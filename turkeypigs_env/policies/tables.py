@@ -41,13 +41,15 @@ class Tables:
 
     def take_turns(self, owner: int) -> int:
         """Make at least one move wherever that policy is to act, and return the number of moves."""
-        if compiled := self.policies[owner].compiled():
+        policy = self.policies[owner]
+        # A subclass may play other moves than its parent's kernel, so only its own kernel counts.
+        if "compiled" in vars(type(policy)) and (compiled := policy.compiled()):
             kernel, style = compiled
             arguments = (self.games, self.owners, owner, style, self.log)
             return sum(run_on_threads(kernel, len(self.games), self.threads, *arguments))
         chosen, draws = self.turns_of(owner)
         if len(chosen):
-            self.move(chosen, self.policies[owner].decide_at(self.games, chosen, draws))
+            self.move(chosen, policy.decide_at(self.games, chosen, draws))
         return len(chosen)
 
     def begin(self, indices: Array) -> None:

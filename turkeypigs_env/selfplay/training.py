@@ -162,7 +162,7 @@ def train_in(
     progress: Progress | None = None,
 ) -> Training:
     """Train in `folder`. `home` is the files' final location, which may differ on a cluster."""
-    from turkeypigs_env.selfplay.trainer import Trainer
+    from turkeypigs_env.selfplay.loop import Trainer
 
     if progress is not None and not callable(progress):
         raise ValueError("progress must be a function of (share done, latest point of the curve)")
