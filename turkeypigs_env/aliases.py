@@ -9,8 +9,10 @@ import sys
 from collections.abc import Mapping
 
 OF_THE_CORE = {
+    "display.texts": ".",
     "envs.batch_step": ".envs.batch",
     "envs.common": ".envs.live_games",
+    "envs.companions": ".envs.third_party",
     "envs.referee": ".envs.live_games",
     "games.names": ".",
     "games.pigs.heuristic": ".players.scripted.pigs_heuristic",
@@ -26,11 +28,12 @@ OF_THE_CORE = {
     "policies.user": ".bots.batches",
     "reviews.moves": ".reviews.one_game",
 }
-OF_SB3 = {"sb3.self_play": ".sb3.callbacks", "sb3.distribution": ".sb3.layers"}
+OF_SB3 = {"sb3.arena_callback": ".sb3.callbacks", "sb3.self_play": ".sb3.callbacks"}
 OF_OPENSPIEL = {
     "openspiel.entrants": ".bots.openspiel",
     "openspiel.game": ".openspiel_games.game",
     "openspiel.node": ".openspiel_games.node",
+    "openspiel.players": ".openspiel",
     "openspiel.state": ".openspiel_games.game",
 }
 
