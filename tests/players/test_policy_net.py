@@ -19,7 +19,7 @@ from turkeypigs_env.players.policy_net.turkey_features import COOP_MOVE
 
 FEATURES = """
 import numpy as np, turkeypigs_env as library
-from turkeypigs_env.players.network import compute_features
+from turkeypigs_env.players import compute_features
 policy = library.load_policy("random", {game!r})
 with np.load("decisions.npz") as saved:
     seen, masks = saved["seen"], saved["masks"]
