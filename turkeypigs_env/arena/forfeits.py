@@ -24,7 +24,7 @@ REASONS = ("", RAISED, ILLEGAL, TIMEOUT, DIED, RETIRED)  # Saved chunks store in
 TIMEOUTS_TO_RETIRE = 3
 RAISE, FORFEIT = "raise", "forfeit"
 MAX_MOVE_TIME = 86_400
-_PRACTICE_SECONDS = 2
+_PRACTICE_SECONDS, _PRACTICE_DEAL = 2, seeds.derive("practice", 0, 1)
 _lost_in_practice: set[str] = set()  # The keys of bots that hung or died in a practice game.
 
 
@@ -108,10 +108,11 @@ def practice_game(policy: Policy, seconds: float = _PRACTICE_SECONDS) -> None:
     This shows a fault early, and keeps compiling and late imports out of the measured time.
     """
     setup = policy.setup
-    game = setup.deal(seeds.derive("practice", 0, 1))
-    table = Tables(setup.game, game, [policy, stand_in_for(setup)])
+    game = setup.deal(_PRACTICE_DEAL)
+    table = Tables(setup.game, game, [policy, stand_in_for(setup) if seconds else policy])
     table.owners[0] = np.arange(len(table.owners[0])) != game[0].to_act
-    policy.reset(0)
+    if policy.can_fail:
+        policy.reset(0)  # This also starts its process.
     deadline = time.monotonic() + seconds
     with policy.off_the_clock() if isinstance(policy, RemoteBot) else contextlib.nullcontext():
         table.begin(np.arange(1))

@@ -33,7 +33,9 @@ _BIASES, _HEADS, _CONTEXT_TO_ITEM, _CONTEXT_TO_POOL, _TOTAL, _PEAK, *_REST = (
     int(first) for first in np.cumsum([0, *_ROWS.values()])
 )
 _POOL_TO_ITEM, _MIDDLE, _LAST, _CONTEXT = _REST
-_new_sums = workspace(("sums", np.float32, WIDTH), ("active", np.uint8, _MOST_INPUTS))
+# The sums have a workspace of their own, so that the compiler can keep them in registers.
+_new_sums = workspace(("sums", np.float32, WIDTH))
+_new_active = workspace(("active", np.uint8, _MOST_INPUTS))
 _new_layers = workspace(
     ("items", np.float32, (MOST_ITEMS, WIDTH)),
     *((name, np.float32, WIDTH) for name in ("context", "shared", "total", "peak", "pool")),
@@ -48,18 +50,18 @@ def dense(outputs: Array, start: Array, weights: Array, inputs: Array, rectify: 
     Each sum is made in a fixed order and without fused operations. So, unlike with BLAS, no result
     depends on the CPU or on what else is in a batch.
     """
-    work, count = _new_sums(), 0
+    sums, active, count = _new_sums().sums, _new_active().active, 0
     for index in range(len(inputs)):
-        work.active[as_index(count)] = index
+        active[as_index(count)] = index
         count += int(inputs[index] != 0)
     for unit in range(WIDTH):
-        work.sums[unit] = start[unit]
-    for index in work.active[:count]:
+        sums[unit] = start[unit]
+    for index in active[:count]:
         factor, row = inputs[index], weights[index]
         for unit in range(WIDTH):
-            work.sums[unit] += factor * row[unit]
+            sums[unit] += factor * row[unit]
     for unit in range(WIDTH):
-        outputs[unit] = max(work.sums[unit], np.float32(0)) if rectify else work.sums[unit]
+        outputs[unit] = max(sums[unit], np.float32(0)) if rectify else sums[unit]
 
 
 @jit
