@@ -2,9 +2,12 @@
 
 import copy
 import importlib
+import io
+import json
 import pickle
 import sys
 import warnings
+import zipfile
 from pathlib import Path
 
 import gymnasium
@@ -150,3 +153,21 @@ def test_environments_with_a_trained_model_as_opponent_can_be_copied():
         action = env.reset(seed=0)[1]["action_mask"].argmax(axis=-1)
         twins = [copy.deepcopy(env), pickle.loads(pickle.dumps(env)), env]
         assert len({twin.step(action)[0].tobytes() for twin in twins}) == 1
+
+
+@pytest.mark.parametrize("odd", ["space", "weights", "nesting"])
+def test_a_sound_archive_with_odd_contents_is_called_damaged(odd):
+    trained(games())
+    with zipfile.ZipFile("model.zip") as model:
+        entries = {name: model.read(name) for name in model.namelist()}
+    if odd == "weights":
+        torch.save({"bias": 1}, weights := io.BytesIO())
+        entries["policy.pth"] = weights.getvalue()
+    else:
+        change = {"action_space": 17} if odd == "space" else {"extra": [[]] * 500_001}
+        entries["data"] = json.dumps(json.loads(entries["data"]) | change)
+    with zipfile.ZipFile("odd.zip", "w") as archive:
+        for name, contents in entries.items():
+            archive.writestr(name, contents)
+    with pytest.raises(ValueError, match=r"odd\.zip is damaged"):
+        load_policy("odd.zip", TURKEY)

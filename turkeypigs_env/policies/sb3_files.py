@@ -2,13 +2,14 @@
 
 import copy
 import io
-import json
 import zipfile
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import cloudpickle
+import torch
+from gymnasium import spaces
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.save_util import load_from_zip_file
 
@@ -56,7 +57,8 @@ def read_model(path: Path) -> tuple[Mapping[str, Any], Any]:
     contents = files.read_bytes(path, MAX_MODEL_BYTES)
     with as_file_error(path, "an SB3 model's"):
         archive = checked_zip(contents, MAX_MODEL_BYTES)
-        skipped = dict.fromkeys(json.loads(archive.read("data")).keys() - {*_NEEDED, *_CLUES})
+        saved = files.parse_json(archive.read("data").decode())
+        skipped = dict.fromkeys(saved.keys() - {*_NEEDED, *_CLUES})
     try:
         data, weights, _ = load_from_zip_file(io.BytesIO(contents), True, skipped, "cpu")
         if data is None or not data.keys() >= {*_NEEDED}:  # SB3 only warns of a missing class.
@@ -66,6 +68,11 @@ def read_model(path: Path) -> tuple[Mapping[str, Any], Any]:
             f"{path} cannot be loaded: {user_code.describe(error)}. If it needs a module of your "
             "own, work in that module's folder or add the folder to PYTHONPATH"
         ) from error
-    if SAVED_STATISTICS in archive.namelist():
-        data[SAVED_STATISTICS] = archive.read(SAVED_STATISTICS)
+    with as_file_error(path, "an SB3 model's"):
+        for key in ("observation_space", "action_space"):
+            checks.typed(data[key], key, spaces.Space)
+        for key, tensor in checks.typed(weights["policy"], "policy.pth", dict).items():
+            checks.typed(tensor, key, torch.Tensor)
+        if SAVED_STATISTICS in archive.namelist():
+            data[SAVED_STATISTICS] = archive.read(SAVED_STATISTICS)
     return data, weights["policy"]
