@@ -20,7 +20,7 @@ from turkeypigs_env.games import GAMES
 ROOT = Path(__file__).parents[1]
 UNSEEN = runpy.run_path(str(ROOT / "training/varied_rules.py"))["UNSEEN"]
 BUDGETS = {"happy_turkey_day": (1, 100, 300, 1000), "three_little_pigs": (1, 1000, 2000)}
-BOARD, ASKED = ("expert", "pretrained", "expert", "pretrained"), 0.1  # Of the decisions.
+TABLE, ASKED = ("expert", "pretrained", "expert", "pretrained"), 0.1  # Of the decisions.
 
 
 def draw_budgets(axes: Any, game: str, games: int) -> None:
@@ -38,18 +38,18 @@ def draw_budgets(axes: Any, game: str, games: int) -> None:
 def forecasts(game: str, games: int) -> tuple[np.ndarray, np.ndarray]:
     """Win chances from games among strong players, and the shares that were then won."""
     batch, random = GameBatch(game, games, seed=SEED, autoreset=False), np.random.default_rng(SEED)
-    players = {spec: load_policy(spec, game, seed=SEED) for spec in BOARD}
+    players = {spec: load_policy(spec, game, seed=SEED) for spec in TABLE}
     step, asked, said = batch.reset(), [], []
     with tqdm(total=games, unit=" games", leave=False) as bar:
         while not step.terminated.all():
             actions = batch.random_actions()
             for spec, policy in players.items():
-                theirs = np.take(BOARD, step.seats) == spec
+                theirs = np.take(TABLE, step.seats) == spec
                 actions[theirs] = policy.act(step.observations[theirs], step.action_masks[theirs])
             rows = np.flatnonzero(~step.terminated & (random.random(games) < ASKED))
             said.append(players["expert"].win_chances(step.observations[rows]))
-            seats = (step.seats[rows, None] + np.arange(len(BOARD))) % len(BOARD)
-            asked.append(rows[:, None] * len(BOARD) + seats)
+            seats = (step.seats[rows, None] + np.arange(len(TABLE))) % len(TABLE)
+            asked.append(rows[:, None] * len(TABLE) + seats)
             step = batch.step(actions)
             bar.update(step.terminated.sum() - bar.n)
     return np.vstack(said).ravel(), batch.play_out("random").take(np.vstack(asked)).ravel()

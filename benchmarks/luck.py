@@ -60,7 +60,7 @@ def with_a_useless_network(game: str, games: int) -> None:
     print(f"with shuffled weights: {result.win_share:.4f} ({low:.4f} to {high:.4f})", flush=True)
 
 
-def epsilon(game: str, games: int) -> None:
+def slips(game: str, games: int) -> None:
     good, random = load_policy("pretrained", game, seed=SEED), np.random.default_rng(SEED)
     env, costs, seconds = getattr(turkeypigs_env, GAMES[game].env_name).env(), ([], []), []
     env.reset(seed=0)
@@ -95,7 +95,7 @@ def main() -> None:
     truth = evaluate(args.game, *DUEL, 250 * args.games, SEED + 1).win_share
     coverage(args.game, max(args.games // 20, 1), truth)
     with_a_useless_network(args.game, 2 * args.games)
-    epsilon(args.game, max(args.games // 40, 1))
+    slips(args.game, max(args.games // 40, 1))
 
 
 if __name__ == "__main__":

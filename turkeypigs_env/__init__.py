@@ -134,4 +134,4 @@ def make_sb3_vec_env(
 
 
 register_all()
-aliases.install(aliases.OF_THE_CORE)
+aliases.install_core()

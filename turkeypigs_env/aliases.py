@@ -1,6 +1,6 @@
 """Modules that have moved, and that the pickles of an earlier release still name.
 
-Each table gives the module that now holds an old one's contents. Those that need an extra are
+Each mapping gives the module that now holds an old one's contents. Those that need an extra are
 installed by the package that needs it, which unpickling imports first.
 """
 
@@ -41,5 +41,11 @@ OF_OPENSPIEL = {
 def install(moved: Mapping[str, str]) -> None:
     for old, new in moved.items():
         sys.modules[f"{__package__}.{old}"] = importlib.import_module(new, __package__)
+
+
+def install_core() -> None:
+    """Call this once the package has its public names."""
+    install(OF_THE_CORE)
+    # This function moved out of a module that still exists, so no module can stand in for it.
     package = sys.modules[__package__]
-    package.games.setup.sample_position = package.sample_position  # The one function that moved.
+    package.games.setup.sample_position = package.sample_position

@@ -29,11 +29,7 @@ from turkeypigs_env.games.setup import DEFAULT_PLAYERS, Setup
 from turkeypigs_env.policies.base import Policy, WrongGameError
 from turkeypigs_env.policies.expert import Expert
 from turkeypigs_env.policies.scripted import HeuristicPolicy, RandomPolicy, SearchPolicy
-from turkeypigs_env.policies.trained import (
-    POLICY_FILE,
-    load_network,
-    load_pretrained,
-)
+from turkeypigs_env.policies.trained import POLICY_FILE, load_network, load_pretrained
 from turkeypigs_env.support import checks, files, user_code
 
 _WITH_SETTINGS = re.compile(r"(.+)\(([^()]*)\)", re.DOTALL)

@@ -5,16 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from testkit import (
-    PIGS,
-    TINY,
-    TURKEY,
-    files_in,
-    last_legal,
-    stop_half_way,
-    tiny_model,
-    write_files,
-)
+from testkit import PIGS, TINY, TURKEY, files_in, last_legal, stop_half_way, tiny_model, write_files
 
 from turkeypigs_env import benchmark, compare, evaluate, tournament, train
 from turkeypigs_env.cli.main import main

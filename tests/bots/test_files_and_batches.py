@@ -9,14 +9,7 @@ import numpy as np
 import pytest
 from testkit import PIGS, ROOT, TURKEY, decisions, last_legal, run_python, single, write_files
 
-from turkeypigs_env import (
-    GameBatch,
-    PolicyError,
-    evaluate,
-    load_policy,
-    load_rules,
-    one_at_a_time,
-)
+from turkeypigs_env import GameBatch, PolicyError, evaluate, load_policy, load_rules, one_at_a_time
 from turkeypigs_env.specs import read_spec
 from turkeypigs_env.support.files import as_argument
 

@@ -2,13 +2,7 @@
 
 import numpy as np
 import pytest
-from testkit import (
-    TURKEY,
-    cards,
-    decisions,
-    run_python,
-    turkey_position,
-)
+from testkit import TURKEY, cards, decisions, run_python, turkey_position
 
 from turkeypigs_env import load_policy
 from turkeypigs_env.games.setup import Setup

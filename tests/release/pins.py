@@ -77,8 +77,8 @@ def digest(values):
 
 def actions_for(masks, random):
     """Legal moves, and now and then one that has to be replaced."""
-    epsilon = random.random(masks.shape[:-1]) < 0.03
-    return np.where(epsilon, 3, random_legal(masks, random))[()]
+    slips = random.random(masks.shape[:-1]) < 0.03
+    return np.where(slips, 3, random_legal(masks, random))[()]
 
 
 # Each of these plays an environment on from where it is, and yields all that it is told.

@@ -17,13 +17,8 @@ from turkeypigs_env.support.archives import read_archive, write_archive
 from turkeypigs_env.support.outputs import OutputFolder
 
 RESULTS_FORMAT = 0
-RESULTS, CSV_FILE, PLOT, FAILURE = (
-    "results.json",
-    "results.csv",
-    "results.png",
-    "failed_position.json",
-)
-PAGE = "report.html"
+RESULTS, CSV_FILE, PLOT, PAGE = "results.json", "results.csv", "results.png", "report.html"
+FAILURE = "failed_position.json"
 _REPLAY = r"replays/game_\d{4,}\.json"
 
 

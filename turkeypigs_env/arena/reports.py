@@ -66,7 +66,7 @@ def plot_win_shares(rows: Sequence[Mapping[str, Any]]) -> bytes:
     rows = rows[:_MOST_BARS]
     titles = [f"{GAMES[row['game']].title}, {row['num_players']} players" for row in rows]
     labels = [f"{short(row['policy'])} vs {short(row['opponents'])}" for row in rows]
-    is_one_game = len(set(titles)) == 1
+    has_one_title = len(set(titles)) == 1
     figure = Figure((9, 1.7 + 0.42 * len(rows)), layout="constrained")
     axes, places = figure.subplots(), range(len(rows))
     shares = [row["win_share"] for row in rows]
@@ -77,9 +77,11 @@ def plot_win_shares(rows: Sequence[Mapping[str, Any]]) -> bytes:
     for place, row in enumerate(rows):
         axes.text(max(row["high"], pars[place]) + 0.015, place, f"{shares[place]:.3f}", va="center")
     axes.set_yticks(
-        places, labels if is_one_game else map("\n".join, zip(titles, labels, strict=True)), size=9
+        places,
+        labels if has_one_title else map("\n".join, zip(titles, labels, strict=True)),
+        size=9,
     )
-    axes.set(xlim=(0, 1.1), ylim=(len(rows) - 0.4, -0.6), title=titles[0] if is_one_game else "")
+    axes.set(xlim=(0, 1.1), ylim=(len(rows) - 0.4, -0.6), title=titles[0] if has_one_title else "")
     axes.set_xlabel("win share of one seat, with its 95 % interval")
     axes.spines[["top", "right"]].set_visible(False)
     figure.legend(loc="outside lower right", frameon=False, markerscale=0.6)

@@ -12,14 +12,7 @@ from turkeypigs_env.bots.supervised import CallTimeoutError, NoAnswerError, Remo
 from turkeypigs_env.games.encoder import FLAT, get_encoder
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.jit import Array, Record
-from turkeypigs_env.policies.base import (
-    DIED,
-    ILLEGAL,
-    RAISED,
-    TIMEOUT,
-    Policy,
-    PolicyError,
-)
+from turkeypigs_env.policies.base import DIED, ILLEGAL, RAISED, TIMEOUT, Policy, PolicyError
 from turkeypigs_env.support import checks, user_code
 from turkeypigs_env.support.user_code import FAILURES
 

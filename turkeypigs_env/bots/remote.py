@@ -165,7 +165,7 @@ class BotProcess:
 
     def carry_files(self) -> None:
         """Keep copies of the bot's files, to send to cluster nodes that may not have them."""
-        paths = [os.path.abspath(path) for path in self.identity or {} if files.hash_file(path)]
+        paths = [os.path.abspath(path) for path in self.identity or {} if os.path.isfile(path)]
         self._copies = [(path, Path(path).read_bytes()) for path in paths]
 
     # These let the handle stand in for a batch bot, and for the `Host` of `per_game` bots.

@@ -9,12 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import turkeypigs_env
 from turkeypigs_env.cli import arguments
-from turkeypigs_env.cli.arguments import (
-    POLICY_HELP,
-    add_number,
-    read_entries,
-    read_entry,
-)
+from turkeypigs_env.cli.arguments import POLICY_HELP, add_number, read_entries, read_entry
 from turkeypigs_env.cli.printing import counting, say, show_columns, span
 from turkeypigs_env.display.wording import duration
 from turkeypigs_env.games import GAMES

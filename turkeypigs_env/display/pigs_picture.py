@@ -168,9 +168,9 @@ def _spinner(c: Canvas, spin: list[int] | None) -> None:
     )
     with c.at(88, 108):
         start = -90.0
-        for material, probs in enumerate(SPIN_PROBS):
-            c.wedge(72, start, start + 360 * probs, _FILLS[material])
-            middle = math.radians(start + 180 * probs)
+        for material, share in enumerate(SPIN_PROBS):
+            c.wedge(72, start, start + 360 * share, _FILLS[material])
+            middle = math.radians(start + 180 * share)
             x, y = math.cos(middle), math.sin(middle)
             c.text(
                 52 * x, 52 * y, MATERIALS[material], 12, WHITE if material else INK, "mm", bold=True
@@ -184,7 +184,7 @@ def _spinner(c: Canvas, spin: list[int] | None) -> None:
                     9 * y - 8 * x,
                     -9 * x - 8 * y,
                 )
-            start += 360 * probs
+            start += 360 * share
         if spin:
             c.shape(arrow, INK, WHITE)
         c.dot(0, 0, 4, WHITE, INK)

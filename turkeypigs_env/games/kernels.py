@@ -301,11 +301,8 @@ class Stepper:
     """
 
     def __init__(self, namespace: KernelNamespace, state: StateModule, rules: RulesModule) -> None:
-        set_up, mark_legal, outcome_probabilities = (
-            rules.set_up,
-            rules.mark_legal,
-            rules.outcome_probabilities,
-        )
+        set_up, mark_legal = rules.set_up, rules.mark_legal
+        outcome_probabilities = rules.outcome_probabilities
         apply_action, apply_outcome = rules.apply_action, rules.apply_outcome
         num_actions, num_outcomes = state.NUM_ACTIONS, state.NUM_OUTCOMES
         new_work = workspace(("probs", np.float64, (num_outcomes,)))
@@ -346,9 +343,5 @@ class Stepper:
                 for seat in range(len(returns)):
                     returns[seat] += earned(games[index], seat)
 
-        self.add_returns = add_returns
-        self.begin_undealt, self.list_probabilities, self.step_once = (
-            begin_undealt,
-            list_probabilities,
-            step_once,
-        )
+        self.begin_undealt, self.step_once = begin_undealt, step_once
+        self.list_probabilities, self.add_returns = list_probabilities, add_returns

@@ -84,9 +84,7 @@ class SB3Policy(Policy):
         self.deterministic = True
 
     def forget_games(self) -> None:
-        self._states: dict[
-            GameSeat, Array
-        ] = {}  # A recurrent model's LSTM states, by game and seat.
+        self._states: dict[GameSeat, Array] = {}  # A recurrent model's LSTM states.
 
     def begin_games(self, games: Array, indices: Array, held: Array) -> None:
         for place in itertools.product(indices.tolist(), range(held.shape[1])):

@@ -51,11 +51,10 @@ def available_bytes() -> int:
 
 
 def check_fits(count: int, bytes_each: int, field: str) -> None:
-    if count * bytes_each > _MIN_BYTES_TO_CHECK and count * bytes_each > (
-        free := available_bytes()
-    ):
+    needed = count * bytes_each
+    if needed > _MIN_BYTES_TO_CHECK and needed > (free := available_bytes()):
         raise ValueError(
-            f"{field}={count:,} needs about {count * bytes_each // 10**6:,} MB of memory, but "
+            f"{field}={count:,} needs about {needed // 10**6:,} MB of memory, but "
             f"{free // 10**6:,} MB is free: at most {free // bytes_each:,} fit"
         )
 

@@ -39,12 +39,8 @@ class ExpertKernels:
 
     def __init__(self, game: Game, module: ExpertModule) -> None:
         self.networks, self.default_budget = module.NETWORKS, module.DEFAULT_BUDGET
-        namespace, analyse, set_up, self_play_step = (
-            game.namespace,
-            module.analyse,
-            module.set_up,
-            module.self_play_step,
-        )
+        namespace, analyse = game.namespace, module.analyse
+        set_up, self_play_step = module.set_up, module.self_play_step
         value, describe = self.networks[0].value, self.networks[0].describe
 
         @kernel

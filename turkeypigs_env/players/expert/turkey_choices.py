@@ -44,11 +44,8 @@ _new_moves = workspace(("moves", np.float32, moves.MOVES.size))
 # Temperatures are in units of `spread_at`. RIVAL_TEMPERATURE and UNIFORM_SHARE also shape training.
 RIVAL_TEMPERATURE, OWN_TEMPERATURE, UNIFORM_SHARE = 0.16, 0.03, 0.02
 GUESS_SAMPLES = 10.0  # The network's predicted payoffs count as this many samples.
-SOLVED, GUESSED, HEURISTIC_SHARE = (
-    0.3,
-    0.4,
-    0.3,
-)  # Blend weights: the solution, network and heuristic.
+# A strategy blends the solution, the network's prediction and the heuristic's choice.
+SOLVED_SHARE, GUESSED_SHARE, HEURISTIC_SHARE = 0.3, 0.4, 0.3
 _PLAIN_STYLE = heuristic.Style()
 _PLACES = NUM_ACTION_CARDS ** np.arange(MAX_SEATS + 1)  # A joint choice is a base-6 number.
 # Each seat's draws step by an irrational fraction, which covers [0, 1) more evenly than at random.
@@ -212,14 +209,16 @@ def _set_anchor(g: Record, round_: Record, seat: int) -> None:
     anchor = round_.anchors[seat]
     heuristic.guess_card(g, seat, _PLAIN_STYLE, anchor, heuristic.has_majority_points(g))
     for card in range(NUM_ACTION_CARDS):
-        anchor[card] = HEURISTIC_SHARE * anchor[card] + GUESSED * round_.strategies[seat, card]
+        anchor[card] = (
+            HEURISTIC_SHARE * anchor[card] + GUESSED_SHARE * round_.strategies[seat, card]
+        )
 
 
 @inline
 def _pull_to_anchor(round_: Record, seat: int) -> None:
     strategy = round_.strategies[seat]
     for card in range(NUM_ACTION_CARDS):
-        strategy[card] = SOLVED * strategy[card] + round_.anchors[seat, card]
+        strategy[card] = SOLVED_SHARE * strategy[card] + round_.anchors[seat, card]
 
 
 @jit

@@ -157,13 +157,15 @@ def _self_play_choices(
 
 
 @jit
-def self_play_step(g: Record, net: Array, epsilon: float, sample: Record, choices: Array) -> int:
+def self_play_step(
+    g: Record, net: Array, epsilon: float, sample: Record, payoff_samples: Array
+) -> int:
     if g.chance_event != NO_CHANCE:
         sample.is_leaf = g.chance_subject == 0
         _self_play_deal(g, net, sample.targets[:])
         return 0
     if g.phase == state.CHOOSE:
-        _self_play_choices(g, net, epsilon, sample.targets[:], choices)
+        _self_play_choices(g, net, epsilon, sample.targets[:], payoff_samples)
         return int(g.num_players)
     values = _new_work().values[:]
     rules.mark_legal(g)
