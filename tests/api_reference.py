@@ -35,7 +35,7 @@ def named(*names):
 SECTIONS = {
     "Environments": [
         *(GameAECEnv, GameParallelEnv, GameEnv, GameVectorEnv),
-        *named("make_sb3_vec_env", "GameBatch", "BatchStep"),
+        *named("make_sb3_vec_env", "GameBatch", "BatchStep", "seat_advantages"),
     ],
     "Observations and actions": named(
         "observation_parts",
@@ -63,7 +63,11 @@ SECTIONS = {
         Failure,
     ],
     "Reviews": [library.review, Review, Move, library.review_habits, Habits, Habit],
-    "Stable-Baselines3": [sb3.MovePolicy, sb3.ppo_settings, sb3.SelfPlay, sb3.ArenaCallback],
+    "Stable-Baselines3": [
+        *(sb3.MovePolicy, sb3.ppo_settings, sb3.imitate),
+        sb3.SelfPlay,
+        sb3.ArenaCallback,
+    ],
     "Self-play": [
         *(library.train, Hyperparameters, Training),
         *(library.train_seeds, SeedRuns, library.exploit, Exploitation),

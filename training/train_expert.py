@@ -14,7 +14,6 @@ from typing import Any
 
 import numpy as np
 import torch
-from muon import Muon
 from tqdm import tqdm
 from varied_rules import draw_rules
 
@@ -24,6 +23,7 @@ from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.players import get_players
 from turkeypigs_env.players.expert.network import WIDTH, SetNetwork, pack
 from turkeypigs_env.policies.expert import save_weights
+from turkeypigs_env.sb3.muon import Muon
 from turkeypigs_env.support.writing import write_atomically
 
 GAMES_A_ROUND, GAMES_A_RULE, MOST_SAMPLES_A_GAME = 128, 4, 300

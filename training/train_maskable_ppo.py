@@ -7,7 +7,7 @@ import torch
 from sb3_contrib import MaskablePPO
 
 from turkeypigs_env import evaluate, make_sb3_vec_env
-from turkeypigs_env.sb3 import MovePolicy, SelfPlay, ppo_settings
+from turkeypigs_env.sb3 import MovePolicy, SelfPlay, imitate, ppo_settings
 from turkeypigs_env.support.writing import unused_path
 
 GAMES = ("happy_turkey_day", "three_little_pigs")
@@ -15,7 +15,8 @@ GAMES = ("happy_turkey_day", "three_little_pigs")
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("game", choices=GAMES)
 parser.add_argument("--players", type=int, default=4)
-parser.add_argument("--steps", type=int, default=1_000_000)
+parser.add_argument("--imitate", type=int, default=800_000, help="steps with the expert as teacher")
+parser.add_argument("--steps", type=int, default=1_000_000, help="steps of PPO after that")
 parser.add_argument("--opponents", help="a policy spec to train against, in place of the league")
 parser.add_argument("--seed", type=int, default=0)
 parser.add_argument("--out", help="default runs/maskable_ppo_GAME.zip; numbered if that exists")
@@ -39,7 +40,10 @@ def report(when: str, games: int) -> None:
 
 
 report("before", games=400)
-model.learn(args.steps, callback=SelfPlay(), progress_bar=not args.quiet)
+if args.imitate:
+    imitate(model, "expert", steps=args.imitate, progress_bar=not args.quiet)
+if args.steps:
+    model.learn(args.steps, callback=SelfPlay(), progress_bar=not args.quiet)
 report("after", games=2000)
 path = Path(args.out or f"runs/maskable_ppo_{args.game}.zip")
 path = unused_path(path.name.removesuffix(".zip"), ".zip", path.parent)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from turkeypigs_env import aliases, happy_turkey_day_v0, three_little_pigs_v0
+from turkeypigs_env.advantages import seat_advantages
 from turkeypigs_env.bots.batches import one_at_a_time
 from turkeypigs_env.bots.per_game import per_game
 from turkeypigs_env.display.by_game import action_name
@@ -64,6 +65,7 @@ __all__ = [
     "review",
     "review_habits",
     "sample_position",
+    "seat_advantages",
     "three_little_pigs_v0",
     "tournament",
     "train",

@@ -53,6 +53,17 @@ class Seated(BaseCallback):
         return True
 
 
+class Rates(BaseCallback):
+    def _on_training_start(self):
+        self.rates = []
+
+    def _on_rollout_start(self):
+        self.rates.append(self.model.policy.optimizer.param_groups[0]["lr"])
+
+    def _on_step(self):
+        return True
+
+
 class Sharpened(MovePolicy):
     def _get_action_dist_from_latent(self, latent_pi):
         return super()._get_action_dist_from_latent(2 * latent_pi)
@@ -127,6 +138,16 @@ def test_the_settings_suit_the_number_of_games(games):
     assert "seed" not in settings
     assert rollout % settings["batch_size"] == 0
     assert 10_000 < rollout < 100_000
+
+
+def test_the_learning_rate_falls_over_all_the_steps_that_the_model_counts():
+    model, rates = small(moves_env()), []
+    for keywords in ({}, {"reset_num_timesteps": False}, {}):
+        seen = Rates()
+        model.learn(4 * ROLLOUT, callback=seen, **keywords)
+        rates.append([rate / 3e-3 for rate in seen.rates[1:]])
+    fresh, resumed = ([1 - 0.98 * done / 8 for done in part] for part in ((2, 4, 6), (5, 6, 7)))
+    assert rates == [pytest.approx(each) for each in (fresh, resumed, fresh)]
 
 
 def test_self_play_seats_its_snapshots_and_loads_each_fixed_player_once():

@@ -187,6 +187,11 @@ class UserPolicy(FalliblePolicy):
             return super().action_weights(observations, masks, draws)
         return np.asarray(self.player.probabilities(observations, masks), np.float64)
 
+    def teaching_values(self, observations: Array, masks: Array) -> Array | None:
+        if not hasattr(self.player, "action_values"):
+            return None
+        return np.asarray(self.player.action_values(observations, masks), np.float64)
+
     def _ask(self, observation: Array, mask: Array) -> Any:
         return getattr(self.player, "act", self.player)(observation, mask)
 

@@ -146,7 +146,7 @@ class FileBot(Policy):
         _in_its_folder, ("action_weights", "decide", "decide_at")
     )
     begin_games, watch, end_games = map(_in_its_folder, ("begin_games", "watch", "end_games"))
-    forget_games = _in_its_folder("forget_games")
+    forget_games, teaching_values = map(_in_its_folder, ("forget_games", "teaching_values"))
 
     def with_setup(self, setup: Setup) -> Policy:
         return FileBot(self.folder, self.bot.with_setup(setup), self.name)

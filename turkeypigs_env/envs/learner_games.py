@@ -3,11 +3,13 @@
 import contextlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from turkeypigs_env.envs import migrations
+from turkeypigs_env.envs.advice import StruggleWatch
 from turkeypigs_env.envs.infos import Columns, decision_columns, result_columns
 from turkeypigs_env.envs.live_games import HasRenderMode, LiveGames, locked
 from turkeypigs_env.envs.third_party import refuse_evaluation_without_masks
@@ -66,6 +68,10 @@ class LearnerGames(LiveGames):
         self.steps, self.began = 0, np.zeros(self.count, int)  # The step at each episode's start.
         self.max_episode_steps: int | None = None
         self.set_opponents(opponents, table)
+
+    @cached_property
+    def watch(self) -> StruggleWatch:
+        return StruggleWatch(self.count, self.setup.reward == "win")
 
     @locked
     def set_opponents(self, opponents: Pool | None, table: Sequence[Pool] | None) -> None:
@@ -132,6 +138,7 @@ class LearnerGames(LiveGames):
             if illegal.any():
                 refuse_evaluation_without_masks()
                 self.referee.warn_once()
+            self.watch.count(len(moving), illegal, terminated[ended], final[1])
             if restart_after and len(ended):
                 self._restart(ended)
                 self.tables.play_on()

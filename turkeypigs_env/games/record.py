@@ -130,6 +130,12 @@ def win_shares(won: Array) -> Array:
 
 
 @inline
+def win_reward(share: Any, num_players: int) -> Any:
+    """The reward for a share of the win: 1 for a sole winner, and 0 at par."""
+    return (num_players * share - 1) / (num_players - 1)
+
+
+@inline
 def earned(g: Record, seat: int) -> float:
     """The seat's return so far."""
     if g.rewards_score:
@@ -138,7 +144,7 @@ def earned(g: Record, seat: int) -> float:
         return 0.0
     for other in range(g.num_players):
         if g.won[other]:
-            return float((g.num_players * win_share(g, seat) - 1) / (g.num_players - 1))
+            return float(win_reward(win_share(g, seat), g.num_players))
     return 0.0
 
 

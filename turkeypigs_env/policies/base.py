@@ -183,6 +183,10 @@ class Policy:
     def decide(self, observations: Array, masks: Array, draws: Array) -> Array:
         return sample_actions(self.action_weights(observations, masks, draws), draws)
 
+    def teaching_values(self, observations: Array, masks: Array) -> Array | None:
+        """Return a value for each action, for a student to learn from, or None if it has none."""
+        return None
+
     def determinize(self, observations: Array, masks: Array, draws: Array) -> Array:
         """Sample a state that fits each observation, with the observer in seat 0."""
         games = self.setup.blank(len(observations))
@@ -196,6 +200,10 @@ class Policy:
     def compiled(self) -> tuple[Callable[..., int], Any] | None:
         """Return a kernel that plays its moves in many games and the style to pass, or None."""
         return None
+
+    def observe_at(self, games: Array, chosen: Array) -> tuple[Array, Array]:
+        """Return the observations, in its mode, and the masks of the seats that are to act."""
+        return self._encoder.observe(games, chosen, games["to_act"][chosen])
 
     def decide_at(self, games: Array, chosen: Array, draws: Array) -> Array:
         seats = games["to_act"][chosen]

@@ -1,5 +1,6 @@
 """The `expert` policy, a search guided by a value network, and the file format of its weights."""
 
+import copy
 import zlib
 from collections.abc import Mapping
 from pathlib import Path
@@ -13,6 +14,7 @@ from turkeypigs_env.games.observations import ObservationLike, check_observation
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.jit import Array
 from turkeypigs_env.players import get_players, shipped_weights
+from turkeypigs_env.players.expert.kernels import TEACHING
 from turkeypigs_env.players.expert.network import NUM_VALUES, pack, weight_shapes
 from turkeypigs_env.policies.base import Identity, Policy, WrongGameError, hash_of
 from turkeypigs_env.policies.scripted import MAX_BUDGET
@@ -62,11 +64,14 @@ class Expert(Policy):
         True
     """
 
+    _has_default_budget = False
+
     def __init__(
         self, setup: Setup, name: str, budget: int | None = None, weights: str | None = None
     ) -> None:
         super().__init__(setup, name)
         kernels = get_players(setup.game).expert
+        self._has_default_budget = budget is None
         budget = kernels.default_budget if budget is None else budget
         self.budget = checks.integer(budget, "budget", 1, MAX_BUDGET)
         if weights is None:
@@ -114,6 +119,11 @@ class Expert(Policy):
 
     def action_weights(self, observations: Array, masks: Array, draws: Array) -> Array:
         return self._analyse(self._decisions(observations, masks))[1]
+
+    def teaching_values(self, observations: Array, masks: Array) -> Array:
+        teacher = copy.copy(self)
+        teacher.budget = TEACHING if self._has_default_budget else self.budget
+        return teacher.action_values(observations, masks)
 
     def analyse(self, observations: Array, seed: int) -> tuple[Array, Array]:
         """Return each seat's values by action, and the action probabilities. Checks no input."""

@@ -111,20 +111,14 @@ class SB3Policy(Policy):
         return softmax_weights(actions.distribution.logits.numpy(), masks, temperature)
 
     def _inputs(self, observations: Array, masks: Array) -> Any:
-        given: Any = observations
-        if isinstance(self._network.observation_space, spaces.Dict):
-            given = {"observation": observations, "action_mask": masks}
-        if self._normalizer is not None:
-            given = self._normalizer.wrapper.normalize_obs(given)
-        return self._network.obs_to_tensor(given)[0]
+        normalizer = self._normalizer and self._normalizer.wrapper
+        return as_inputs(self._network, observations, masks, normalizer)
 
     @torch.inference_mode()
     def action_weights(self, observations: Array, masks: Array, draws: Array) -> Array:
         network, inputs, greedy = self._network, self._inputs(observations, masks), True
         if hasattr(network, "get_distribution"):
-            actions = network.get_distribution(inputs)
-            logits = (actions if hasattr(actions, "logits") else actions.distribution).logits
-            greedy = self.deterministic
+            logits, greedy = logits_of(network.get_distribution(inputs)), self.deterministic
         elif hasattr(network, "quantile_net"):
             logits = network.quantile_net(inputs).mean(dim=1)
         elif isinstance(network, ARSPolicy):
@@ -132,6 +126,21 @@ class SB3Policy(Policy):
         else:
             logits = network.q_net(inputs)
         return softmax_weights(logits.numpy(), masks, 0.0 if greedy else 1.0)
+
+
+def as_inputs(network: Any, observations: Array, masks: Array, normalizer: Any) -> Any:
+    """Turn a batch into what an SB3 policy takes. `normalizer` is its VecNormalize, or None."""
+    given: Any = observations
+    if isinstance(network.observation_space, spaces.Dict):
+        given = {"observation": observations, "action_mask": masks}
+    if normalizer is not None:
+        given = normalizer.normalize_obs(given)
+    return network.obs_to_tensor(given)[0]
+
+
+def logits_of(actions: Any) -> Any:
+    """Return the logits of an SB3 distribution."""
+    return (actions if hasattr(actions, "logits") else actions.distribution).logits
 
 
 def altered_observations(name: str) -> ValueError:
@@ -175,7 +184,7 @@ def _rebuilt(name: str, data: Mapping[str, Any], weights: Mapping[str, Any]) -> 
         arguments = [data["observation_space"], data["action_space"], *[_no_rate] * (not is_ars)]
         with torch.random.fork_rng(devices=[]):
             network = kind(*arguments, **data["policy_kwargs"])
-        network.load_state_dict(weights)
+            network.load_state_dict(weights)
     except Exception as error:
         reason = user_code.describe(error)
         raise ValueError(

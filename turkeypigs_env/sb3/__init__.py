@@ -7,10 +7,11 @@ checks.require_extra("train", "turkeypigs_env.sb3", "stable_baselines3", "sb3_co
 
 from turkeypigs_env import aliases
 from turkeypigs_env.sb3.callbacks import ArenaCallback, SelfPlay
+from turkeypigs_env.sb3.imitation import imitate
 from turkeypigs_env.sb3.move_policy import MovePolicy
 from turkeypigs_env.sb3.settings import ppo_settings
 
-__all__ = ["ArenaCallback", "MovePolicy", "SelfPlay", "ppo_settings"]
+__all__ = ["ArenaCallback", "MovePolicy", "SelfPlay", "imitate", "ppo_settings"]
 
 
 aliases.install(aliases.OF_SB3)

@@ -8,15 +8,12 @@ from abc import abstractmethod
 from pathlib import Path
 from typing import Any
 
-import gymnasium
 import numpy as np
 from stable_baselines3.common.callbacks import BaseCallback
-from stable_baselines3.common.vec_env import VecEnv
 
 from turkeypigs_env.arena.curves import CurvePoint, measure
 from turkeypigs_env.arena.evaluation import DEFAULT_GAMES
 from turkeypigs_env.arena.runs import MAX_GAMES
-from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.opponents import (
     DEFAULT_LEAGUE,
     DEFAULT_OPPONENTS,
@@ -28,8 +25,9 @@ from turkeypigs_env.opponents import (
     remember,
 )
 from turkeypigs_env.policies.base import Policy
-from turkeypigs_env.policies.sb3 import SB3Policy, altered_observations
+from turkeypigs_env.policies.sb3 import SB3Policy
 from turkeypigs_env.policies.sb3_files import read_note, write_model
+from turkeypigs_env.sb3.environments import check_unaltered, setup_of
 from turkeypigs_env.specs import load_isolated
 from turkeypigs_env.support import checks, files, writing
 
@@ -37,21 +35,6 @@ _SNAPSHOT = "snapshot"
 _FILE_NAME = re.compile(r"snapshot_(\d+)_at_\d+(_\d+)?\.zip")
 _NEWEST_PLAYS = 0.75
 _BEST_MODEL, _BEST_FILE = "best model", "best_model.zip"
-
-
-def setup_of(env: Any, asker: str) -> Setup:
-    """Return the environment's `Setup`, through any wrappers. The error message names `asker`."""
-    setup = None
-    if isinstance(env, VecEnv) and env.has_attr("setup"):
-        setup = env.get_attr("setup", 0)[0]
-    elif isinstance(env, gymnasium.Env) and env.has_wrapper_attr("setup"):
-        setup = env.get_wrapper_attr("setup")
-    if not isinstance(setup, Setup):
-        raise ValueError(
-            f"{asker} needs an environment from make_sb3_vec_env, or our Gymnasium environment, "
-            f"not {checks.shown(env)}"
-        )
-    return setup
 
 
 class PeriodicCallback(BaseCallback):
@@ -83,20 +66,11 @@ class PeriodicCallback(BaseCallback):
 
     def _on_step(self) -> bool:
         if not self._is_checked and "new_obs" in self.locals:
-            self._check_observations(self.locals["new_obs"])
+            check_unaltered(self.model, self.training_env, self.locals["new_obs"])
+            self._is_checked = True
         if self.parent is not None:
             self._trigger()
         return True
-
-    def _check_observations(self, seen: Any) -> None:
-        """Raise if a wrapper alters the model's observations, as snapshots get the originals."""
-        if (normalizer := self.model.get_vec_normalize_env()) is not None:
-            seen = normalizer.get_original_obs()
-        seen = seen["observation"] if isinstance(seen, dict) else seen
-        shown = self.training_env.get_attr("last_observations", 0)[0]
-        if seen.shape[1:] != shown.shape[1:] or not np.allclose(seen[: len(shown)], shown):
-            raise altered_observations("the model")
-        self._is_checked = True
 
     def _on_training_end(self) -> None:
         if self._acted_at != self.model.num_timesteps:

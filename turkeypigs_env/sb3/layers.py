@@ -17,7 +17,7 @@ from torch import Tensor, nn
 
 from turkeypigs_env.games.layout import Layout, Part
 
-ROW_WIDTH = 24  # Hidden units for each seat and each move.
+ROW_WIDTH = 24  # The usual number of hidden units for each seat and each move.
 NEVER = -1e8  # The logit of an illegal action, the same as in SB3.
 
 
@@ -48,11 +48,16 @@ class TableReader(nn.Module):
     """Summarises the table. All rivals share weights, so their order and number do not matter."""
 
     def __init__(
-        self, board_facts: int, seat_facts: int, widths: Sequence[int], activation: type[nn.Module]
+        self,
+        board_facts: int,
+        seat_facts: int,
+        widths: Sequence[int],
+        activation: type[nn.Module],
+        row: int = ROW_WIDTH,
     ) -> None:
         super().__init__()
-        self.seat = nn.Sequential(Dense(seat_facts, ROW_WIDTH), activation())
-        self.trunk, self.width = nn.Sequential(), board_facts + seat_facts + 2 * ROW_WIDTH
+        self.seat = nn.Sequential(Dense(seat_facts, row), activation())
+        self.trunk, self.width = nn.Sequential(), board_facts + seat_facts + 2 * row
         for width in widths:
             self.trunk.extend([Dense(self.width, width), activation()])
             self.width = width
@@ -71,10 +76,17 @@ class MoveReader(nn.Module):
 
     identity: Tensor  # A one-hot code for each move.
 
-    def __init__(self, facts: int, moves: int, summary: int, activation: type[nn.Module]) -> None:
+    def __init__(
+        self,
+        facts: int,
+        moves: int,
+        summary: int,
+        activation: type[nn.Module],
+        row: int = ROW_WIDTH,
+    ) -> None:
         super().__init__()
         self.register_buffer("identity", torch.eye(moves)[:, :, None], persistent=False)
-        self.own, self.table = Dense(facts + moves, ROW_WIDTH), Dense(summary, ROW_WIDTH)
+        self.own, self.table = Dense(facts + moves, row), Dense(summary, row)
         self.activation = activation()
 
     def forward(self, facts: Tensor, summary: Tensor) -> Tensor:

@@ -1,6 +1,6 @@
 """A policy class for MaskablePPO that scores each move with shared weights."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from gymnasium import spaces
@@ -13,10 +13,10 @@ from turkeypigs_env.games.encoder import MOVES
 from turkeypigs_env.policies.sb3 import mode_of_spaces
 from turkeypigs_env.sb3.layers import LazyDistribution
 from turkeypigs_env.sb3.pigs_network import PigsNetwork
-from turkeypigs_env.sb3.turkey_network import TurkeyNetwork
+from turkeypigs_env.sb3.turkey_network import DeepTurkeyNetwork, TurkeyNetwork
 from turkeypigs_env.support import checks
 
-_NETWORKS = {"happy_turkey_day": TurkeyNetwork, "three_little_pigs": PigsNetwork}
+_NETWORKS = {"happy_turkey_day": DeepTurkeyNetwork, "three_little_pigs": PigsNetwork}
 
 
 class MovePolicy(MaskableActorCriticPolicy):
@@ -79,8 +79,22 @@ class MovePolicy(MaskableActorCriticPolicy):
     def _build(self, lr_schedule: Schedule) -> None:
         self._build_mlp_extractor()
         self.action_net, self.value_net = nn.Identity(), nn.Identity()  # type: ignore[assignment]
-        settings = {"lr": lr_schedule(1), **self.optimizer_kwargs}
+        self._build_optimizer(lr_schedule(1))
+
+    def _build_optimizer(self, learning_rate: float) -> None:
+        settings = {"lr": learning_rate, **self.optimizer_kwargs}
         self.optimizer = self.optimizer_class(self.parameters(), **settings)
+
+    def load_state_dict(self, state_dict: Mapping[str, Any], *args: Any, **kwargs: Any) -> Any:
+        """Load weights into the network that they are for, which only their names can tell."""
+        network: Any = self.mlp_extractor
+        if "mlp_extractor.rival_tastes.weight" in state_dict and isinstance(network, TurkeyNetwork):
+            is_deep = "mlp_extractor.rival_card.weight" in state_dict
+            if is_deep != isinstance(network, DeepTurkeyNetwork):
+                kind: Any = DeepTurkeyNetwork if is_deep else TurkeyNetwork
+                self.mlp_extractor = kind(self.net_arch, self.activation_fn).to(self.device)
+                self._build_optimizer(self.optimizer.param_groups[0]["lr"])
+        return super().load_state_dict(state_dict, *args, **kwargs)
 
     def _get_action_dist_from_latent(self, latent_pi: Tensor) -> LazyDistribution:
         return LazyDistribution(self.action_net(latent_pi))

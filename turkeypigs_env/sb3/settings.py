@@ -8,7 +8,7 @@ from stable_baselines3.common.vec_env import VecEnv
 from torch import nn
 
 from turkeypigs_env.games.encoder import MOVES
-from turkeypigs_env.sb3.callbacks import setup_of
+from turkeypigs_env.sb3.environments import setup_of
 
 _ROLLOUT, _MINIBATCHES, _LEAST_STEPS = 16_384, 16, 16
 _LAST_RATE = 0.02  # The final learning rate, as a share of the initial one.
@@ -18,12 +18,15 @@ _FOR_MOVES = {
     "three_little_pigs": {"gae_lambda": 0.5, "ent_coef": 0.0, "vf_coef": 100.0},
 }
 _FOR_FLAT = {"gae_lambda": 0.6, "ent_coef": 0.005, "vf_coef": 2.0}
+_LAYERS_FOR_MOVES = {"happy_turkey_day": (128, nn.SiLU), "three_little_pigs": (64, nn.ELU)}
 
 
 def ppo_settings(env: VecEnv | gymnasium.Env[Any, Any]) -> dict[str, Any]:
     """Give tuned keywords for `MaskablePPO`, with `MovePolicy` or `"MlpPolicy"`.
 
-    The learning rate falls over each call of `learn`, so ask for all steps in one call.
+    The learning rate falls to a fiftieth over the steps that the model counts. A second `learn`
+    starts again from the top or, with `reset_num_timesteps=False`, from part of the way down. So
+    ask for all steps in one call. `imitate` replaces this schedule with a low, constant rate.
 
     Args:
         env: From `make_sb3_vec_env`, or our Gymnasium environment, under any wrappers.
@@ -41,7 +44,8 @@ def ppo_settings(env: VecEnv | gymnasium.Env[Any, Any]) -> dict[str, Any]:
     # Round to a multiple of the number of minibatches, so that they all have the same size.
     n_steps = max(round(_ROLLOUT / games / _MINIBATCHES) * _MINIBATCHES, _LEAST_STEPS)
     has_moves = setup.encoder.mode == MOVES
-    rate, width = (3e-3, 64) if has_moves else (2e-3, 128)
+    rate = 3e-3 if has_moves else 2e-3
+    width, activation = _LAYERS_FOR_MOVES[setup.game.name] if has_moves else (128, nn.ReLU)
     return {
         "n_steps": n_steps,
         "batch_size": n_steps * games // _MINIBATCHES,
@@ -51,7 +55,7 @@ def ppo_settings(env: VecEnv | gymnasium.Env[Any, Any]) -> dict[str, Any]:
         **(_FOR_MOVES[setup.game.name] if has_moves else _FOR_FLAT),
         "policy_kwargs": {
             "net_arch": [width, width],
-            "activation_fn": nn.ELU if has_moves else nn.ReLU,
+            "activation_fn": activation,
             "optimizer_kwargs": {"eps": 1e-6, "fused": True},
         },
     }

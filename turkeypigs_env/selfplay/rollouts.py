@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from turkeypigs_env.advantages import GAME_OVER, UNKNOWN, estimate_advantages
 from turkeypigs_env.games import seeds
 from turkeypigs_env.games.record import MAX_SEATS, PLAYING
 from turkeypigs_env.games.setup import Setup, as_bytes
@@ -17,8 +18,6 @@ from turkeypigs_env.policies.tables import Tables
 from turkeypigs_env.selfplay.recipe import Hyperparameters
 from turkeypigs_env.support import machine
 
-_UNKNOWN, _GAME_OVER = -1, -2
-
 
 @dataclass
 class Rollout:
@@ -30,22 +29,12 @@ class Rollout:
     log_probs: Array
     values: Array
     rewards: Array
-    successors: Array  # The same seat's next decision, _GAME_OVER or _UNKNOWN.
+    successors: Array  # The same seat's next decision, GAME_OVER or UNKNOWN.
     advantages: Array
 
     @property
     def usable(self) -> Array:
-        return np.flatnonzero(self.successors != _UNKNOWN)
-
-
-def estimate_advantages(rollout: Rollout, starts: Sequence[int], gamma: float, lam: float) -> None:
-    """Compute GAE along each seat's decisions, batch by batch: successors lie in later batches."""
-    for first, last in reversed(list(zip(starts, [*starts[1:], len(rollout.values)], strict=True))):
-        successors = rollout.successors[first:last]
-        ahead = rollout.values[successors] + lam * rollout.advantages[successors]
-        targets = rollout.rewards[first:last] + gamma * np.where(successors >= 0, ahead, 0)
-        advantages = targets - rollout.values[first:last]
-        rollout.advantages[first:last] = np.where(successors == _UNKNOWN, 0, advantages)
+        return np.flatnonzero(self.successors != UNKNOWN)
 
 
 class Collector:
@@ -82,8 +71,8 @@ class Collector:
     def collect(self, network: Callable[[Array], tuple[Array, Array]]) -> Rollout:
         """Play one rollout. `network` returns logits and values for rows of features."""
         tables, game, room = self.tables, self._game, len(self._features)
-        rewards, successors = np.zeros(room, np.float32), np.full(room, _UNKNOWN)
-        latest = np.full(tables.owners.shape, _UNKNOWN)  # Each seat's last decision.
+        rewards, successors = np.zeros(room, np.float32), np.full(room, UNKNOWN)
+        latest = np.full(tables.owners.shape, UNKNOWN)  # Each seat's last decision.
         batches, starts, size = [], [], 0
         while size < self._settings.rollout_steps:
             for owner in range(len(tables.policies)):
@@ -109,18 +98,12 @@ class Collector:
             size += len(indices)
         self._finish_games(latest, rewards, successors)
         masks, actions, log_probs, values = map(np.concatenate, zip(*batches, strict=True))
-        rollout = Rollout(
-            self._features[:size],
-            masks,
-            actions,
-            log_probs,
-            values,
-            rewards[:size],
-            successors[:size],
-            np.zeros(size, np.float32),
+        rewards, successors, settings = rewards[:size], successors[:size], self._settings
+        advantages = estimate_advantages(
+            rewards, values, successors, starts, settings.gamma, settings.gae_lambda
         )
-        estimate_advantages(rollout, starts, self._settings.gamma, self._settings.gae_lambda)
-        return rollout
+        features = self._features[:size]
+        return Rollout(features, masks, actions, log_probs, values, rewards, successors, advantages)
 
     def _finish_games(self, latest: Array, rewards: Array, successors: Array) -> None:
         """Give the learner's seats in finished games their rewards, and deal new games there."""
@@ -132,7 +115,7 @@ class Collector:
         rows, seats = np.nonzero(latest[finished] >= 0)
         decisions, earned = latest[finished[rows], seats], np.empty(len(rows))
         kernels.collect(games, finished[rows], np.ascontiguousarray(seats), earned)
-        rewards[decisions], successors[decisions] = earned, _GAME_OVER
-        latest[finished] = _UNKNOWN
+        rewards[decisions], successors[decisions] = earned, GAME_OVER
+        latest[finished] = UNKNOWN
         kernels.deal(games, finished)
         self._seat(finished)

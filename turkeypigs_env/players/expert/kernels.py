@@ -8,6 +8,10 @@ from turkeypigs_env.games.record import NO_CHANCE, PLAYING
 from turkeypigs_env.jit import Array, Record, kernel
 from turkeypigs_env.players.expert.network import SetNetwork, ValueNetwork
 
+# In place of a budget, this asks for values to learn from. A learner averages over many positions,
+# so these may be noisy, but they should be cheap and have little bias.
+TEACHING = 0
+
 
 class ExpertModule(Protocol):
     """One game's compiled expert. `net` is the packed weights. Randomness comes only from `g`."""

@@ -242,10 +242,12 @@ def solve(g: Record, net: Array, round_: Record, budget: int) -> None:
 
 
 @jit
-def value_cards(g: Record, net: Array, round_: Record, budget: int, values: Array) -> None:
+def value_cards(
+    g: Record, net: Array, round_: Record, budget: int, prior: float, values: Array
+) -> None:
     """Add everyone's values after each card of seat 0, against the others' strategies."""
-    own, samples = round_.before[0], GUESS_SAMPLES
-    for card in range(NUM_ACTION_CARDS):  # The payoffs so far count as some samples.
+    own, samples = round_.before[0], prior
+    for card in range(NUM_ACTION_CARDS):  # The payoffs so far count as `prior` samples.
         chance = min(max(round_.payoffs[0, card], 0.0), 1.0)
         add_values(values[card], samples * (1 - chance) / max(1 - own, 1e-6), round_.before[:])
         values[card, 0] = samples * chance

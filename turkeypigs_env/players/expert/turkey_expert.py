@@ -13,14 +13,18 @@ from turkeypigs_env.games.turkey.state import NUM_ACTION_CARDS
 from turkeypigs_env.jit import Array, Record, inline, jit, workspace
 from turkeypigs_env.jit.intrinsics import copy_record
 from turkeypigs_env.players.expert import turkey_choices as secret
+from turkeypigs_env.players.expert.kernels import TEACHING
 from turkeypigs_env.players.expert.network import NUM_VALUES, add_values, copy_values
 from turkeypigs_env.players.expert.turkey_choices import PAYOFFS, spread_at
 from turkeypigs_env.players.expert.turkey_inputs import NETWORK
 
 NETWORKS = (NETWORK, PAYOFFS)
 DEFAULT_BUDGET = 1000
-GUESS_AT_DIETS = 20  # The network's value of a diet counts as this many samples of the round.
+GUESS_AT_DIETS = 20.0  # The network's value of a diet counts as this many samples of the round.
 SELF_PLAY_SAMPLES = 2
+# Teaching skips the solving, and trusts a few samples over the network's guess. In play, so few
+# would be too noisy. But a learner that is taught the guess alone names poor diets.
+TEACHING_PRIOR, TEACHING_CARD_BUDGET, TEACHING_DIET_SAMPLES = 3.0, 36, 10
 
 _value = NETWORK.value
 _new_work = workspace(
@@ -35,7 +39,10 @@ def _choose(g: Record, net: Array, budget: int, values: Array, weights: Array) -
     round_ = secret.new_round()
     secret.guess(g, net, round_)
     secret.solve(g, net, round_, budget // 2)
-    secret.value_cards(g, net, round_, budget, values)
+    if budget == TEACHING:
+        secret.value_cards(g, net, round_, TEACHING_CARD_BUDGET, TEACHING_PRIOR, values)
+    else:
+        secret.value_cards(g, net, round_, budget, secret.GUESS_SAMPLES, values)
     for card in range(NUM_ACTION_CARDS):
         is_open = g.legal[card] if g.choices[0] == NOTHING else card == g.choices[0]
         round_.payoffs[0, card] = values[card, 0] if is_open else -np.inf
@@ -46,16 +53,19 @@ def _choose(g: Record, net: Array, budget: int, values: Array, weights: Array) -
 
 @jit
 def _value_diet(g: Record, net: Array, budget: int, action: int, values: Array) -> None:
-    named, samples = _new_work().games[0], budget if budget > 50 else 0
+    named, each = _new_work().games[0], budget // (state.NUM_KINDS - 1)
+    samples, prior = each if each > 50 else 0, GUESS_AT_DIETS
+    if budget == TEACHING:
+        samples, prior = TEACHING_DIET_SAMPLES, TEACHING_PRIOR
     copy_record(named, g)
     rules.apply_action(named, action)
     _value(named, net, values)
     if samples:
         round_ = secret.new_round()
         secret.guess(named, net, round_)
-        secret.solve(named, net, round_, budget // 2)
+        secret.solve(named, net, round_, each // 2)
         for sample in range(samples):
-            weight = 1 / (1 + sample + GUESS_AT_DIETS)
+            weight = 1 / (1 + sample + prior)
             choices = secret.value_choices(named, net, round_, secret.draw_choices(named, round_))
             add_values(values, -weight, values)
             add_values(values, weight, round_.after[choices])
@@ -83,7 +93,7 @@ def _best_open_move(g: Record, net: Array, budget: int, values: Array) -> int:
     for action in range(state.NAME_DIET, state.TAKE + state.NUM_KINDS):
         if g.legal[action]:
             if g.phase == state.DIET:
-                _value_diet(g, net, budget // (state.NUM_KINDS - 1), action, values[action])
+                _value_diet(g, net, budget, action, values[action])
             else:
                 _value_pick(g, net, action - state.TAKE, values[action])
             if best == NOTHING or values[action, g.to_act] > values[best, g.to_act]:
@@ -169,7 +179,7 @@ def self_play_step(
         return int(g.num_players)
     values = _new_work().values[:]
     rules.mark_legal(g)
-    best = _best_open_move(g, net, 0, values)
+    best = _best_open_move(g, net, 1, values)
     copy_values(sample.targets[:], values[best])
     rules.apply_action(
         g, pick_legal(g.legal, draw(g, OPPONENTS)) if _explores(g, epsilon) else best
