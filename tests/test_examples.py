@@ -5,6 +5,7 @@ import runpy
 import shlex
 import sys
 from argparse import Namespace
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -46,12 +47,26 @@ def test_parallel_api(run):
     assert sum(map(float, re.findall(r": (-?[\d.]+)", lines[-1]))) == pytest.approx(0)
 
 
+def readmes_code():
+    return re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_the_readmes_gymnasium_code_draws_a_rising_curve(run):
+    code = readmes_code()[0].replace("verbose=1", "verbose=1, seed=0")
+    Path("shorter.py").write_text(code.replace("80_000", "30_000"))
+    printed = run(str(Path("shorter.py").resolve()))
+    curve = list(map(float, re.findall(r"ep_rew_mean +\| +(\S+)", printed)))
+    assert sum(curve[-3:]) / 3 > sum(curve[:3]) / 3 + 0.1
+
+
 def test_sb3_in_ten_lines_is_the_readmes_code(run):
-    (code,) = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
+    code = readmes_code()[1]
     assert (ROOT / "examples/sb3_in_ten_lines.py").read_text().endswith(code)
-    Path("shorter.py").write_text(code.replace("1_000_000", "130_000"))
+    Path("shorter.py").write_text(code.replace("800_000", "20_000").replace("1_000_000", "20_000"))
     against_random, against_heuristic = shares_in(run(str(Path("shorter.py").resolve())))
-    assert against_random > 0.45 > against_heuristic
+    assert against_random > 0.7
+    assert against_heuristic > 0.25
 
 
 def test_own_policy(run):
@@ -82,7 +97,7 @@ def test_every_example_has_a_test():
 
 
 def test_the_demo_script(run):
-    flags = ["--steps=98000", "--players=3", "--opponents=random", "--seed=1"]
+    flags = ["--imitate=5000", "--steps=1", "--players=3", "--opponents=random", "--seed=1"]
     printed = run("training/train_maskable_ppo.py", TURKEY, *flags)
     before, after = shares_in(printed)
     assert after > before + 0.1
@@ -92,12 +107,25 @@ def test_the_demo_script(run):
 
 def test_the_baselines_script_trains_and_reports(capsys, tmp_path):
     script = runpy.run_path(str(ROOT / "training/baselines.py"))
-    args = Namespace(steps=1, seeds=1, games=8, learners=["flat"], out=tmp_path)
-    for game in (TURKEY, PIGS):
-        script["train_one"](args, game, "flat", 0)
+    learners = ["flat", "taught_stock", "taught"]
+    args = Namespace(size=0.0005, seeds=1, games=8, learners=learners, out=tmp_path)
+    for game, learner in product((TURKEY, PIGS), learners):
+        script["train_one"](args, game, learner, 0)
     script["report"](args)
-    assert capsys.readouterr().out.count("| MlpPolicy on flat | 0.") == 2
-    assert Path("baselines_1_steps.png").exists()
+    rows = [line.split("|")[1].strip(" *") for line in capsys.readouterr().out.split("\n")[2:7]]
+    assert rows == [
+        "Happy Turkey Day, untaught",
+        "MlpPolicy on flat",
+        "Happy Turkey Day, taught by `expert`",
+        "stock PPO on flat",
+        "MovePolicy with SelfPlay",
+    ]
+    assert Path("baselines_size_0.0005.png").exists()
+
+
+def test_one_network_learns_in_all_seats_of_a_batch(run):
+    against_random, _ = shares_in(run("training/ppo_on_game_batch.py", "--steps=800000"))
+    assert against_random > 0.45
 
 
 def test_learning_on_aec(run):

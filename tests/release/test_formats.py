@@ -14,6 +14,7 @@ import pytest
 import torch
 from pins import LATEST
 from sb3_contrib import MaskablePPO
+from stable_baselines3.common.save_util import load_from_zip_file
 from testkit import PIGS, ROOT, TURKEY, files_in
 
 import turkeypigs_env as library
@@ -60,6 +61,17 @@ def test_a_model_goes_on_learning_with_its_pool_and_its_best_model():
     names = [snapshot.name for snapshot in league.snapshots]
     assert (names[:2], names[-1][-5:]) == (["snapshot_0_at_0", "snapshot_1_at_16"], "at_32")
     assert set(files_in(PIGS).values()) >= set(before.values())
+
+
+def test_a_turkey_model_keeps_its_network_through_loading_learning_and_saving():
+    env = library.make_sb3_vec_env(TURKEY, 2, seed=0, observation="moves", opponents="random")
+    path = f"{TURKEY}/pool/snapshot_1_at_16.zip"
+    stored, model = load_from_zip_file(path)[1], MaskablePPO.load(path, env)
+    assert len(model.policy.optimizer.state) == len(stored["policy.optimizer"]["state"]) > 0
+    model.learn(16).save("further.zip")
+    weights = MaskablePPO.load("further.zip").policy.state_dict()
+    assert weights.keys() == stored["policy"].keys()
+    assert not all(weights[name].equal(before) for name, before in stored["policy"].items())
 
 
 def test_the_experts_weights_give_the_same_values():

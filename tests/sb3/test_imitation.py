@@ -15,7 +15,14 @@ from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 from testkit import PIGS, TURKEY, VARIANTS, decisions, last_legal, single
 
-from turkeypigs_env import convert_observation, evaluate, load_policy, make_sb3_vec_env, per_game
+from turkeypigs_env import (
+    convert_observation,
+    evaluate,
+    load_policy,
+    make_sb3_vec_env,
+    one_at_a_time,
+    per_game,
+)
 from turkeypigs_env.sb3 import MovePolicy, SelfPlay, imitate, imitation, ppo_settings
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*illegal action")
@@ -92,7 +99,7 @@ class Valuer:
         raise AssertionError("its values say more")
 
     def action_values(self, observation, mask):
-        return np.where(mask, self.unit * np.arange(mask.shape[1]), np.nan)
+        return np.where(mask, self.unit * np.arange(mask.shape[-1]), np.nan)
 
 
 class Chances:
@@ -119,7 +126,10 @@ class Remembering:
         Remembering.finished += any(event["type"] == "reveal" for event in self.events)
 
 
-@pytest.mark.parametrize("teacher", [last_legal, Valuer(1e-3), Valuer(1e3), Chances(), Remembering])
+@pytest.mark.parametrize(
+    "teacher",
+    [last_legal, Valuer(1e-3), Valuer(1e3), one_at_a_time(Valuer()), Chances(), Remembering],
+)
 def test_any_teacher(teacher):
     assert agreement(imitate(mlp(), teacher, 3000)) > 0.9
     assert teacher is not Remembering or Remembering.finished > 50
@@ -203,6 +213,22 @@ def test_the_learning_rate_is_lowered_and_saved_unless_it_is_safe_or_kept():
     assert MaskablePPO.load("model.zip").lr_schedule(1.0) == pytest.approx(5e-5)
     assert imitate(mlp(learning_rate=1e-8), steps=1).lr_schedule(1.0) == 1e-8
     assert imitate(mlp(), steps=1, lower_learning_rate=False).lr_schedule(1.0) == 3e-4
+
+
+def test_an_interrupted_model_is_ready_for_learn():
+    calls = []
+
+    def impatient(observation, mask):
+        calls.append(1)
+        if len(calls) > 3:
+            raise KeyboardInterrupt
+        return last_legal(observation, mask)
+
+    model = DQN("MlpPolicy", single(TURKEY), buffer_size=8)
+    with pytest.raises(KeyboardInterrupt):
+        imitate(model, impatient)
+    assert model.learning_rate < 1e-5
+    assert all(map(torch.equal, model.q_net.parameters(), model.q_net_target.parameters()))
 
 
 @pytest.mark.slow

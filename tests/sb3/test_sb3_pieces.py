@@ -262,6 +262,14 @@ def test_a_later_format_of_our_note_is_refused():
         small(moves_env()).learn(1, callback=ArenaCallback(best_model_save_path="run"))
 
 
+def test_so_is_a_later_format_of_the_network():
+    model = small(moves_env())
+    model.policy.mlp_extractor.format += 1
+    model.save("model.zip")
+    with pytest.raises(ValueError, match="format"):
+        MaskablePPO.load("model.zip")
+
+
 def test_a_model_plays_everywhere_with_no_extra_word():
     model = small(moves_env())
     model.save("model.zip")

@@ -68,7 +68,7 @@ class one_at_a_time:
     Args:
         act: A function, a method, or an object or class with `act`. Given an observation of shape
             `(size,)` and a mask of shape `(actions,)`, it returns an action. An object keeps its
-            `reset` and `probabilities`.
+            `reset`, `probabilities` and `action_values`.
 
     Examples:
         >>> @one_at_a_time
@@ -111,6 +111,11 @@ class one_at_a_time:
     def probabilities(self) -> Callable[..., Any]:
         """The bot's `probabilities` method, if it has one, for one decision or a batch."""
         return functools.partial(_each, self.__wrapped__.probabilities)
+
+    @property
+    def action_values(self) -> Callable[..., Any]:
+        """The bot's `action_values` method, if it has one, for one decision or a batch."""
+        return functools.partial(_each, self.__wrapped__.action_values)
 
 
 def _each(decide: Callable[[Array, Array], Any], observation: Any, action_mask: Any) -> Any:

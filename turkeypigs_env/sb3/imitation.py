@@ -75,7 +75,8 @@ def imitate(
     memory, trainer = Memory(student, min(rounds, MEMORY // num_games), num_games), Trainer(student)
     student.start()
     started = time.monotonic()
-    with tqdm(desc="imitate", total=rounds * num_games, unit_scale=True, disable=is_quiet) as bar:
+    bar = tqdm(desc="imitate", total=rounds * num_games, unit_scale=True, disable=is_quiet)
+    try:
         for done in range(1, rounds + 1):
             collector.collect(memory)
             trainer.set_progress((done - 0.5) / rounds)
@@ -83,11 +84,11 @@ def imitate(
                 trainer.update(memory.sample(batch_size, random), collector.teacher.has_values)
             bar.update(num_games)
             if done * REPORTS // rounds > (done - 1) * REPORTS // rounds:
-                model.logger.record("imitate/steps", done * num_games, exclude="tensorboard")
-                model.logger.record("imitate/seconds", round(time.monotonic() - started))
-                trainer.record_means()
-                model.logger.dump(done * num_games)
-    student.finish(lower_learning_rate)
+                trainer.write_log(done * num_games, time.monotonic() - started)
+    finally:  # A model that was interrupted keeps what it has learnt, and can go on.
+        bar.close()
+        if trainer.has_updated:
+            student.finish(lower_learning_rate)
     return model
 
 
@@ -111,9 +112,8 @@ class Memory:
             "regrets": np.zeros((rounds, num_games, actions), np.float32),
         }
         self._returns = np.zeros((rounds, num_games), np.float32)
-        self._discounts = np.zeros_like(
-            self._returns
-        )  # Of the next reward. 0 if a return is whole.
+        # What the next reward counts for in each return. It is 0 once the return is complete.
+        self._discounts = np.zeros_like(self._returns)
         self._student, self._added = student, 0
 
     def add(self, observations: Array, masks: Array, advice: Advice, returns: Array) -> None:
@@ -149,7 +149,7 @@ class Collector:
         self.student, self.teacher, self._random = student, teacher, random
         league = [(league_member(student.setup, spec), weight) for spec, weight in DEFAULT_LEAGUE]
         live = LearnerGames(student.setup, num_games, league, None, None, 1, "raise", None)
-        self._live, live.watch.has_warned = live, True  # Our advice would be to imitate.
+        self._live, live.watch.has_warned = live, True  # Its remedy would be to imitate.
         live.reset(seeds.streams_of(self._draws()), None)
         teacher.policy.reset(int(random.integers(2**32)))
         teacher.begin_games(live.games, live.all, live.seats)
@@ -169,9 +169,9 @@ class Collector:
         weights = OWN_MOVES * own + (1 - OWN_MOVES) * advice.probabilities
         # The expert's estimate of a win is far less noisy than the game's result.
         returns = win_reward((weights * advice.win_shares).sum(axis=1), setup.num_players)
-        memory.add(
-            observations, masks, advice, returns if setup.reward == "win" else returns * np.nan
-        )
+        if setup.reward != "win":
+            returns[:] = np.nan
+        memory.add(observations, masks, advice, returns)
         step = live.step(sample_actions(weights, self._draws()))
         dones = step.terminated | step.truncated
         memory.add_rewards(step.rewards, dones)

@@ -13,7 +13,7 @@ from turkeypigs_env.games.encoder import MOVES
 from turkeypigs_env.policies.sb3 import mode_of_spaces
 from turkeypigs_env.sb3.layers import LazyDistribution
 from turkeypigs_env.sb3.pigs_network import PigsNetwork
-from turkeypigs_env.sb3.turkey_network import DeepTurkeyNetwork, TurkeyNetwork
+from turkeypigs_env.sb3.turkey_network import FORMAT, DeepTurkeyNetwork, TurkeyNetwork
 from turkeypigs_env.support import checks
 
 _NETWORKS = {"happy_turkey_day": DeepTurkeyNetwork, "three_little_pigs": PigsNetwork}
@@ -86,10 +86,11 @@ class MovePolicy(MaskableActorCriticPolicy):
         self.optimizer = self.optimizer_class(self.parameters(), **settings)
 
     def load_state_dict(self, state_dict: Mapping[str, Any], *args: Any, **kwargs: Any) -> Any:
-        """Load weights into the network that they are for, which only their names can tell."""
+        """Load weights, after changing to the turkey network of their format."""
         network: Any = self.mlp_extractor
-        if "mlp_extractor.rival_tastes.weight" in state_dict and isinstance(network, TurkeyNetwork):
-            is_deep = "mlp_extractor.rival_card.weight" in state_dict
+        if isinstance(network, TurkeyNetwork) and "mlp_extractor.rival_tastes.bias" in state_dict:
+            saved = int(state_dict.get("mlp_extractor.format", 1))
+            is_deep = checks.format_version(saved, "the MovePolicy", FORMAT) == FORMAT
             if is_deep != isinstance(network, DeepTurkeyNetwork):
                 kind: Any = DeepTurkeyNetwork if is_deep else TurkeyNetwork
                 self.mlp_extractor = kind(self.net_arch, self.activation_fn).to(self.device)

@@ -24,7 +24,7 @@ def _is_for_muon(weight: Tensor) -> bool:
 
 class Trainer:
     def __init__(self, student: Student) -> None:
-        self._student = student
+        self._student, self.has_updated = student, False
         weights = [weight for weight in student.network.parameters() if weight.requires_grad]
         others = [weight for weight in weights if not _is_for_muon(weight)]
         self._muon = Muon(filter(_is_for_muon, weights))
@@ -42,6 +42,7 @@ class Trainer:
         network = self._student.network
         network.train().zero_grad()
         self._loss(batch, has_values).backward()  # type: ignore[no-untyped-call]
+        self.has_updated = True
         self._muon.step()
         self._adam.step()
 
@@ -72,7 +73,12 @@ class Trainer:
         self._logged[name].append(term.item())
         return term
 
-    def record_means(self) -> None:
+    def write_log(self, steps: int, seconds: float) -> None:
+        """Log the mean of each term since the last time."""
+        logger = self._student.model.logger
+        logger.record("imitate/steps", steps, exclude="tensorboard")
+        logger.record("imitate/seconds", round(seconds))
         for name, values in self._logged.items():
-            self._student.model.logger.record(f"imitate/{name}", float(np.mean(values)))
+            logger.record(f"imitate/{name}", float(np.mean(values)))
+        logger.dump(steps)
         self._logged.clear()

@@ -17,6 +17,7 @@ from turkeypigs_env.sb3.layers import (
     output_layer,
 )
 
+FORMAT = 2
 _BOARD, _EATS_FIRST = MOVES.span(BOARD), MOVES.slices["seat_eats_first"]
 _SIZE_LEAD, _AFTER_FARMER, _HELD, _RIVALS_MOST, _FATTEST_HOLDS = (
     MOVES.slices[name]
@@ -33,7 +34,7 @@ _GUESSES, _MARGINS = 3, 8
 
 
 class TurkeyNetwork(MoveNetwork):
-    """Scores cards and kinds with one hidden layer each. Models saved by 0.1.0 have this one."""
+    """Scores cards and kinds with one hidden layer each. Models of format 1 have this one."""
 
     _ROW, _TASTES, _KIND_FACTS = ROW_WIDTH, len(RIVAL), len(KIND)
 
@@ -86,6 +87,7 @@ class DeepTurkeyNetwork(TurkeyNetwork):
 
     def __init__(self, widths: Sequence[int], activation: type[nn.Module]) -> None:
         super().__init__(widths, activation)
+        self.register_buffer("format", torch.tensor(FORMAT))  # It is saved with the weights.
         row, tastes = self._ROW, self._TASTES
         self.rival_card, self.rival_seat = Dense(len(RIVAL), tastes), Dense(row, tastes)
         self.rival_table, self.activation = Dense(self.table.width, tastes), activation()
