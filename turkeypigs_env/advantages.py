@@ -39,7 +39,7 @@ def seat_advantages(
     gamma: float = 1.0,
     gae_lambda: float = 0.8,
 ) -> tuple[Array, Array]:
-    """Compute GAE for one network that plays all seats of a `GameBatch`.
+    """Compute GAE for one network that plays all seats of a `GameBatch` with `autoreset`.
 
     Ordinary GAE follows the stream of moves, and so credits a seat with the next seat's value and
     reward. This follows each seat's own decisions. A decision earns all that its seat is paid until

@@ -37,7 +37,7 @@ def test_a_learner_that_never_wins_is_told_the_remedies_once():
 
 def test_so_is_one_that_mostly_plays_illegal_moves():
     (advice,) = advice_while_playing(waiter, opponents="random")
-    assert "most of its moves are illegal" in advice
+    assert "most of its moves were illegal" in advice
     assert "never won" not in advice
 
 

@@ -20,7 +20,7 @@ from testkit import PIGS, ROOT, TURKEY, files_in
 import turkeypigs_env as library
 from turkeypigs_env import openspiel  # noqa: F401 - registers the games
 from turkeypigs_env.arena.folder import load_results
-from turkeypigs_env.sb3 import ArenaCallback, SelfPlay
+from turkeypigs_env.sb3 import ArenaCallback, MovePolicy, SelfPlay
 
 
 @pytest.fixture(autouse=True)
@@ -72,6 +72,15 @@ def test_a_turkey_model_keeps_its_network_through_loading_learning_and_saving():
     weights = MaskablePPO.load("further.zip").policy.state_dict()
     assert weights.keys() == stored["policy"].keys()
     assert not all(weights[name].equal(before) for name, before in stored["policy"].items())
+
+
+def test_stored_weights_that_do_not_fit_a_new_model_leave_it_as_it_was():
+    env = library.make_sb3_vec_env(TURKEY, observation="moves")
+    model = MaskablePPO(MovePolicy, env, policy_kwargs={"net_arch": [5]})
+    network = model.policy.mlp_extractor
+    with pytest.raises(RuntimeError, match="size mismatch"):
+        model.set_parameters(f"{TURKEY}/model.zip")
+    assert model.policy.mlp_extractor is network
 
 
 def test_the_experts_weights_give_the_same_values():

@@ -1,6 +1,7 @@
 """`imitate` teaches any model, from any teacher, and `learn` can follow."""
 
 import csv
+from functools import partial
 from pathlib import Path
 
 import gymnasium
@@ -10,8 +11,9 @@ import torch
 from gymnasium import spaces, wrappers
 from sb3_contrib import MaskablePPO, RecurrentPPO
 from stable_baselines3 import A2C, DQN, PPO
+from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.logger import configure
-from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize
+from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecFrameStack, VecNormalize
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 from testkit import PIGS, TURKEY, VARIANTS, decisions, last_legal, single
 
@@ -162,6 +164,28 @@ def test_under_vec_normalize_it_learns_the_statistics_too():
     model.save("model.zip")
     with pytest.raises(ValueError, match="was trained under VecNormalize"):
         load_policy("model.zip", TURKEY)
+    with pytest.raises(ValueError, match="its VecNormalize is new and empty"):
+        load_policy(MaskablePPO.load("model.zip", VecNormalize(make_sb3_vec_env(TURKEY))), TURKEY)
+
+
+def test_a_snapshots_statistics_are_not_paired_with_the_taught_weights():
+    league = SelfPlay("random", folder="pool")
+    mlp(VecNormalize(make_sb3_vec_env(TURKEY)), n_steps=4).learn(64, callback=league)
+    path = f"pool/{league.snapshots[-1].name}.zip"
+    model = MaskablePPO.load(path, VecNormalize(make_sb3_vec_env(TURKEY)))
+    imitate(model, steps=64).save("model.zip")
+    with pytest.raises(ValueError, match="was trained under VecNormalize"):
+        load_policy("model.zip", TURKEY)
+
+
+@pytest.mark.slow
+def test_games_in_other_processes():
+    name = "turkeypigs_env:turkeypigs/HappyTurkeyDay-v0"
+    env = make_vec_env(name, 2, vec_env_cls=SubprocVecEnv)
+    try:
+        assert agreement(imitate(mlp(env), last_legal, 3000)) > 0.9
+    finally:
+        env.close()
 
 
 def test_a_policy_that_is_shown_the_mask():
@@ -250,7 +274,8 @@ def changed(change):
         (lambda: gymnasium.make("CartPole-v1"), "imitate needs an environment from"),
         (lambda: VecFrameStack(make_sb3_vec_env(TURKEY), 2), "a wrapper has changed"),
         (lambda: changed(lambda seen: seen / 2), "a wrapper has changed"),
-        (lambda: wrappers.TransformAction(single(TURKEY), int, spaces.Discrete(6)), "own actions"),
+        (lambda: wrappers.TransformAction(single(TURKEY), int, None), "own actions"),
+        (lambda: DummyVecEnv([partial(single, TURKEY, num_players=n) for n in (3, 4)]), "the same"),
     ],
 )
 def test_an_environment_that_it_cannot_read_leaves_the_model_as_it_was(make_env, message):

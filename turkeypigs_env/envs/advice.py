@@ -10,8 +10,8 @@ from turkeypigs_env.jit import Array
 MIN_EPISODES, MIN_MOVES = 300, 2000
 RARE_WINS = 0.02
 _REMEDIES = (
-    'The remedies are easier opponents (opponents="random"), action masks (MaskablePPO from '
-    'sb3_contrib), a reward at every step (reward="score"), and a teacher '
+    'If it does not improve, the remedies are easier opponents (opponents="random"), action masks '
+    '(MaskablePPO from sb3_contrib), a reward at every step (reward="score"), and a teacher '
     "(turkeypigs_env.sb3.imitate). This environment will not say so again."
 )
 
@@ -38,13 +38,14 @@ class StruggleWatch:
         # The text holds no counts, so that Python shows it only once for several environments.
         troubles = []
         if self.moves >= MIN_MOVES and self.illegal_moves > self.moves / 2:
-            troubles.append("most of its moves are illegal, and are replaced by random ones")
+            troubles.append("most of its moves were illegal, and were replaced by random ones")
         is_losing = self.episodes >= self._min_episodes and self.wins < RARE_WINS * self.episodes
         if is_losing and self._rewards_wins:
             troubles.append(f"it has almost never won (under {RARE_WINS:.0%} of its episodes)")
         if troubles:
             self.has_warned = True
             warnings.warn(
-                f"The learner has little to learn from, as {', and '.join(troubles)}. {_REMEDIES}",
+                f"So far the learner has had little to learn from: {', and '.join(troubles)}. "
+                + _REMEDIES,
                 stacklevel=6,
             )

@@ -185,7 +185,8 @@ class Policy:
 
     def teaching_values(self, observations: Array, masks: Array) -> Array | None:
         """Return a value for each action, for a student to learn from, or None if it has none."""
-        return None
+        judge = getattr(self, "action_values", None)
+        return judge and np.asarray(judge(observations, masks), np.float64)
 
     def determinize(self, observations: Array, masks: Array, draws: Array) -> Array:
         """Sample a state that fits each observation, with the observer in seat 0."""

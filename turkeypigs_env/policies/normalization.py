@@ -66,10 +66,12 @@ def find_normalizer(name: str, model: Mapping[str, Any], given: Any) -> Normaliz
         return None
     if _shapes(normalizer.wrapper.observation_space) != _shapes(model["observation_space"]):
         raise ValueError(f"the VecNormalize statistics of {name} are of other observations")
+    # `imitate` counts no steps, but leaves its last observations.
+    is_trained = model.get("num_timesteps") or model.get("_last_original_obs") is not None
     for each in normalizer.moments():
         if not np.isfinite([each.mean, each.var]).all():
             raise ValueError(f"the VecNormalize statistics of {name} are not finite")
-        if each.count < 1 and model.get("num_timesteps"):
+        if each.count < 1 and is_trained:
             raise ValueError(f"{name} is trained, but its VecNormalize is new and empty; {_ADVICE}")
     return normalizer
 

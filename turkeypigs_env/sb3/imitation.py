@@ -166,7 +166,8 @@ class Collector:
         student.network.eval()
         own = softmax_weights(student.outputs(observations, masks)[0].cpu().numpy(), masks, 1.0)
         own /= own.sum(axis=1, keepdims=True)
-        weights = OWN_MOVES * own + (1 - OWN_MOVES) * advice.probabilities
+        share = 0 if self.teacher.policy.has_memory else OWN_MOVES  # It counts on its own moves.
+        weights = share * own + (1 - share) * advice.probabilities
         # The expert's estimate of a win is far less noisy than the game's result.
         returns = win_reward((weights * advice.win_shares).sum(axis=1), setup.num_players)
         if setup.reward != "win":

@@ -1,7 +1,7 @@
 """A policy class for MaskablePPO that scores each move with shared weights."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, cast
 
 from gymnasium import spaces
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
@@ -87,14 +87,16 @@ class MovePolicy(MaskableActorCriticPolicy):
 
     def load_state_dict(self, state_dict: Mapping[str, Any], *args: Any, **kwargs: Any) -> Any:
         """Load weights, after changing to the turkey network of their format."""
-        network: Any = self.mlp_extractor
-        if isinstance(network, TurkeyNetwork) and "mlp_extractor.rival_tastes.bias" in state_dict:
-            saved = int(state_dict.get("mlp_extractor.format", 1))
-            is_deep = checks.format_version(saved, "the MovePolicy", FORMAT) == FORMAT
-            if is_deep != isinstance(network, DeepTurkeyNetwork):
-                kind: Any = DeepTurkeyNetwork if is_deep else TurkeyNetwork
-                self.mlp_extractor = kind(self.net_arch, self.activation_fn).to(self.device)
-                self._build_optimizer(self.optimizer.param_groups[0]["lr"])
+        network, prefix = cast(nn.Module, self.mlp_extractor), "mlp_extractor."
+        saved = {k.removeprefix(prefix): v for k, v in state_dict.items() if k.startswith(prefix)}
+        checks.format_version(int(saved.get("format", 1)), "the MovePolicy", FORMAT)
+        kind: Any = DeepTurkeyNetwork if "rival_card.bias" in saved else TurkeyNetwork
+        is_turkey = "rival_tastes.bias" in saved and isinstance(network, TurkeyNetwork)
+        if is_turkey and type(network) is not kind:
+            other = kind(self.net_arch, self.activation_fn).to(self.device)
+            other.load_state_dict(saved)  # If the weights do not fit, this policy keeps its own.
+            self.mlp_extractor = other
+            self._build_optimizer(self.optimizer.param_groups[0]["lr"])
         return super().load_state_dict(state_dict, *args, **kwargs)
 
     def _get_action_dist_from_latent(self, latent_pi: Tensor) -> LazyDistribution:

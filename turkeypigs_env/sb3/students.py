@@ -4,13 +4,14 @@ from typing import Any
 
 import numpy as np
 import torch
-from gymnasium import spaces
+from gymnasium import ActionWrapper, spaces
 from sb3_contrib import MaskablePPO
 from stable_baselines3 import A2C, DQN, PPO
 from stable_baselines3.common.utils import LinearSchedule, configure_logger
 from torch import Tensor
 
 from turkeypigs_env.jit import Array
+from turkeypigs_env.policies.normalization import CARRIED_STATISTICS
 from turkeypigs_env.policies.sb3 import as_inputs, logits_of
 from turkeypigs_env.sb3.environments import check_unaltered, setup_of
 from turkeypigs_env.sb3.move_policy import MovePolicy
@@ -33,9 +34,13 @@ class Student:
             raise ValueError("the model has no environment; give it one in `load` or `set_env`")
         self.model: Any = model
         self.setup = setup_of(model.env, "imitate")
-        if model.action_space != spaces.Discrete(self.setup.game.num_actions):
+        actions = spaces.Discrete(self.setup.game.num_actions)
+        if model.action_space != actions or any(model.env.env_is_wrapped(ActionWrapper)):
+            raise ValueError("imitate needs the game's own actions, but a wrapper changes them")
+        own = self.setup.keywords, self.setup.reward
+        if any((other.keywords, other.reward) != own for other in model.env.get_attr("setup")):
             raise ValueError(
-                f"imitate needs the game's own actions, but a wrapper has made {model.action_space}"
+                "imitate needs the same rules, player count and reward in all of the model's games"
             )
         self.has_masks, self._is_dqn = isinstance(model, MaskablePPO), isinstance(model, DQN)
         self.network: Any = self.model.policy.q_net if self._is_dqn else self.model.policy
@@ -50,8 +55,7 @@ class Student:
         check_unaltered(model, model.env, seen := model.env.reset())
         # These are saved with the model, and tell the arena which observations it was trained on.
         model._last_obs, model._last_episode_starts = seen, np.ones(model.n_envs, bool)
-        if self._normalizer is not None:
-            model._last_original_obs = self._normalizer.get_original_obs()
+        model._last_original_obs = self._normalizer and self._normalizer.get_original_obs()
         if not model._custom_logger:
             model._logger = configure_logger(model.verbose, model.tensorboard_log, "imitate")
 
@@ -92,6 +96,7 @@ class Student:
         """Prepare the model for `learn`, whose settings were meant for a blank network."""
         model = self.model
         model.policy.optimizer.state.clear()  # Its moments belong to the weights of before.
+        vars(model).pop(CARRIED_STATISTICS, None)  # So do the statistics in a snapshot's file.
         model.policy.zero_grad()
         model.policy.set_training_mode(False)
         if self._is_dqn:
