@@ -58,9 +58,9 @@ def seat_advantages(
         critic's targets are `advantages + values`.
 
     Examples:
-        >>> seats, dones = [[0], [1], [0]], [[False], [True], [False]]
+        >>> seats, values, dones = [[0], [1], [0]], [[0], [0], [0]], [[False], [True], [False]]
         >>> rewards = [[[0, 0]], [[1, -1]], [[0, 0]]]  # The move of seat 1 lets seat 0 win.
-        >>> advantages, valid = seat_advantages(seats, rewards, np.zeros((3, 1)), dones)
+        >>> advantages, valid = seat_advantages(seats, rewards, values, dones)
         >>> advantages[:, 0].tolist(), valid[:, 0].tolist()
         ([1.0, -1.0, 0.0], [True, True, False])
     """
