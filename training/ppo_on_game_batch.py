@@ -23,7 +23,7 @@ parser.add_argument("--seed", type=int, default=0)
 args = parser.parse_args()
 
 NUM_GAMES, NUM_STEPS, MINIBATCHES, WIDTH = 512, 64, 16, 128
-LEARNING_RATE, GAE_LAMBDA, CLIP, ENT_COEF, VF_COEF = 2e-3, 0.6, 0.2, 0.01, 4.0
+LEARNING_RATE, GAE_LAMBDA, CLIP, ENT_COEF, VF_COEF = 5e-3, 0.7, 0.2, 0.03, 4.0
 
 
 class Agent(nn.Module):
@@ -32,7 +32,7 @@ class Agent(nn.Module):
     def __init__(self, inputs: int, actions: int) -> None:
         super().__init__()
         self.trunk = nn.Sequential(
-            nn.Linear(inputs, WIDTH), nn.ELU(), nn.Linear(WIDTH, WIDTH), nn.ELU()
+            nn.Linear(inputs, WIDTH), nn.SiLU(), nn.Linear(WIDTH, WIDTH), nn.SiLU()
         )
         self.actor, self.critic = nn.Linear(WIDTH, actions), nn.Linear(WIDTH, 1)
 

@@ -234,7 +234,7 @@ def test_it_forgets_the_oldest_decisions(monkeypatch):
 
 def test_the_learning_rate_is_lowered_and_saved_unless_it_is_safe_or_kept():
     imitate(move_model(), steps=1).save("model.zip")
-    assert MaskablePPO.load("model.zip").lr_schedule(1.0) == pytest.approx(5e-5)
+    assert MaskablePPO.load("model.zip").lr_schedule(1.0) == pytest.approx(1e-5)
     assert imitate(mlp(learning_rate=1e-8), steps=1).lr_schedule(1.0) == 1e-8
     assert imitate(mlp(), steps=1, lower_learning_rate=False).lr_schedule(1.0) == 3e-4
 

@@ -20,7 +20,7 @@ from turkeypigs_env.support import checks
 # These turn DQN's Q-values into logits, so that the gaps between them suit the size of the returns.
 _Q_GAIN, _Q_GAIN_FOR_POINTS = 20.0, 1.0
 # A gradient from rewards is mostly noise, and larger minibatches average more of that out.
-_SAFE_RATE_PER_SAMPLE, _SAFE_RATE = 5e-8, 5e-5
+_SAFE_RATE_PER_SAMPLE, _SAFE_RATE = 5e-8, 1e-5
 
 
 class Student:
