@@ -220,14 +220,14 @@ def test_it_logs_and_shows_its_progress(capsys):
 
 
 def test_it_forgets_the_oldest_decisions(monkeypatch):
-    sizes, add = set(), imitation.Memory.add
+    sizes, add = set(), imitation.ReplayBuffer.add
 
-    def noting_the_size(memory, *round_):
-        sizes.add(memory._returns.size)
-        add(memory, *round_)
+    def noting_the_size(buffer, *round_):
+        sizes.add(buffer._returns.size)
+        add(buffer, *round_)
 
-    monkeypatch.setattr(imitation, "MEMORY", 600)
-    monkeypatch.setattr(imitation.Memory, "add", noting_the_size)
+    monkeypatch.setattr(imitation, "BUFFER_SIZE", 600)
+    monkeypatch.setattr(imitation.ReplayBuffer, "add", noting_the_size)
     assert agreement(imitate(mlp(), last_legal, 3000)) > 0.9
     assert 500 < max(sizes) <= 600
 

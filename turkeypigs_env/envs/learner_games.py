@@ -70,7 +70,7 @@ class LearnerGames(LiveGames):
         self.set_opponents(opponents, table)
 
     @cached_property
-    def watch(self) -> StruggleWatch:
+    def struggle_watch(self) -> StruggleWatch:
         return StruggleWatch(self.count, self.setup.reward == "win")
 
     @locked
@@ -138,7 +138,7 @@ class LearnerGames(LiveGames):
             if illegal.any():
                 refuse_evaluation_without_masks()
                 self.referee.warn_once()
-            self.watch.count(len(moving), illegal, terminated[ended], final[1])
+            self.struggle_watch.count(len(moving), illegal, terminated[ended], final[1])
             if restart_after and len(ended):
                 self._restart(ended)
                 self.tables.play_on()

@@ -209,7 +209,7 @@ class Policy:
     def decide_at(self, games: Array, chosen: Array, draws: Array) -> Array:
         seats = games["to_act"][chosen]
         places = list(zip(chosen.tolist(), seats.tolist(), strict=True)) if self.has_memory else []
-        return self.decide_in(places, *self._encoder.observe(games, chosen, seats), draws)
+        return self.decide_in(places, *self.observe_at(games, chosen), draws)
 
     def decide_in(
         self, places: list[GameSeat], observations: Array, masks: Array, draws: Array

@@ -64,7 +64,7 @@ class Expert(Policy):
         True
     """
 
-    _has_default_budget = False
+    _has_default_budget = False  # An expert in a stored pickle may lack this attribute.
 
     def __init__(
         self, setup: Setup, name: str, budget: int | None = None, weights: str | None = None

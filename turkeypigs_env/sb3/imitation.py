@@ -23,7 +23,7 @@ from turkeypigs_env.support import checks
 
 Model = TypeVar("Model", bound=BaseAlgorithm)
 
-MEMORY = 131_072  # The student learns from this many of the latest decisions...
+BUFFER_SIZE = 131_072  # The student learns from this many of the latest decisions...
 PASSES = 3  # ...and draws each of them about this often.
 MAX_GAMES, MIN_GAMES, STEPS_PER_GAME = 1024, 16, 400  # A short run plays fewer games at once.
 MIN_BATCH = 128
@@ -72,16 +72,17 @@ def imitate(
     num_games = min(max(steps // STEPS_PER_GAME, MIN_GAMES), MAX_GAMES)
     rounds, batch_size = math.ceil(steps / num_games), max(num_games // 2, MIN_BATCH)
     collector = Collector(student, Teacher(policy_for(student.setup, teacher)), num_games, random)
-    memory, trainer = Memory(student, min(rounds, MEMORY // num_games), num_games), Trainer(student)
+    buffer = ReplayBuffer(student, min(rounds, BUFFER_SIZE // num_games), num_games)
+    trainer = Trainer(student)
     student.start()
     started = time.monotonic()
     bar = tqdm(desc="imitate", total=rounds * num_games, unit_scale=True, disable=is_quiet)
     try:
         for done in range(1, rounds + 1):
-            collector.collect(memory)
+            collector.collect(buffer)
             trainer.set_progress((done - 0.5) / rounds)
             for _ in range(math.ceil(PASSES * num_games / batch_size)):
-                trainer.update(memory.sample(batch_size, random), collector.teacher.has_values)
+                trainer.update(buffer.sample(batch_size, random), collector.teacher.has_values)
             bar.update(num_games)
             if done * REPORTS // rounds > (done - 1) * REPORTS // rounds:
                 trainer.write_log(done * num_games, time.monotonic() - started)
@@ -100,7 +101,7 @@ def _random_for(model: BaseAlgorithm) -> np.random.Generator:
     return seeds.random_for("imitate", model.seed, int(weights[:8], 16))
 
 
-class Memory:
+class ReplayBuffer:
     """The latest decisions, in a ring of rounds x games."""
 
     def __init__(self, student: Student, rounds: int, num_games: int) -> None:
@@ -149,7 +150,8 @@ class Collector:
         self.student, self.teacher, self._random = student, teacher, random
         league = [(league_member(student.setup, spec), weight) for spec, weight in DEFAULT_LEAGUE]
         live = LearnerGames(student.setup, num_games, league, None, None, 1, "raise", None)
-        self._live, live.watch.has_warned = live, True  # Its remedy would be to imitate.
+        live.struggle_watch.has_warned = True  # Its warning would advise the user to imitate.
+        self._live = live
         live.reset(seeds.streams_of(self._draws()), None)
         teacher.policy.reset(int(random.integers(2**32)))
         teacher.begin_games(live.games, live.all, live.seats)
@@ -158,7 +160,7 @@ class Collector:
         return self._random.integers(2**64, size=self._live.count, dtype=np.uint64)
 
     @torch.no_grad()
-    def collect(self, memory: Memory) -> None:
+    def collect(self, buffer: ReplayBuffer) -> None:
         """Play one decision in each game, and remember it with the teacher's advice."""
         live, student, setup = self._live, self.student, self.student.setup
         observations, masks = live.observe()[0], live.action_masks()
@@ -166,16 +168,17 @@ class Collector:
         student.network.eval()
         own = softmax_weights(student.outputs(observations, masks)[0].cpu().numpy(), masks, 1.0)
         own /= own.sum(axis=1, keepdims=True)
-        share = 0 if self.teacher.policy.has_memory else OWN_MOVES  # It counts on its own moves.
+        # A teacher with memory assumes that the moves it chose were played.
+        share = 0 if self.teacher.policy.has_memory else OWN_MOVES
         weights = share * own + (1 - share) * advice.probabilities
         # The expert's estimate of a win is far less noisy than the game's result.
         returns = win_reward((weights * advice.win_shares).sum(axis=1), setup.num_players)
         if setup.reward != "win":
             returns[:] = np.nan
-        memory.add(observations, masks, advice, returns)
+        buffer.add(observations, masks, advice, returns)
         step = live.step(sample_actions(weights, self._draws()))
         dones = step.terminated | step.truncated
-        memory.add_rewards(step.rewards, dones)
+        buffer.add_rewards(step.rewards, dones)
         student.update_statistics(observations, masks, step.rewards, dones)
         change_strangers(live.tables.policies, self._random)
         if len(step.ended):

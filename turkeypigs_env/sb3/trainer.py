@@ -12,13 +12,15 @@ from turkeypigs_env.sb3.muon import Muon
 from turkeypigs_env.sb3.students import Student
 
 MUON_RATE, ADAM_RATE, WARM_UP = 0.015, 0.004, 0.03
-# Beside the regret. Early on, cross-entropy keeps every good move's gradient alive. The little that
-# stays to the end keeps the policy mixed where moves are nearly as good, as secret choices must be.
+# The weight of the cross-entropy, which is added to the regret. Early on, it keeps a gradient for
+# every good move. The little that stays to the end keeps the policy mixed between moves that are
+# nearly as good, as secret choices must be.
 FIRST_CROSS_ENTROPY, LAST_CROSS_ENTROPY = 0.1, 0.004
 ILLEGAL_WEIGHT, CRITIC_WEIGHT = 0.3, 0.1
 
 
 def _is_for_muon(weight: Tensor) -> bool:
+    """Muon takes the matrices. Adam takes the biases and the layers with only a few units."""
     return weight.ndim == 2 and min(weight.shape) > 4
 
 
