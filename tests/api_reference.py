@@ -19,6 +19,7 @@ from turkeypigs_env.envs.parallel import GameParallelEnv
 from turkeypigs_env.envs.single import GameEnv
 from turkeypigs_env.envs.vector import GameVectorEnv
 from turkeypigs_env.games.events import GameResult
+from turkeypigs_env.games.positions import Position
 from turkeypigs_env.policies.expert import Expert
 from turkeypigs_env.reviews.habits import Habit, Habits
 from turkeypigs_env.reviews.one_game import Move, Review
@@ -42,6 +43,8 @@ SECTIONS = {
         "observation_slices",
         "convert_observation",
         "action_name",
+        "observation_text",
+        "parse_action",
         "sample_position",
     ),
     "Policies": [
@@ -67,6 +70,7 @@ SECTIONS = {
         *(sb3.MovePolicy, sb3.ppo_settings, sb3.imitate),
         sb3.SelfPlay,
         sb3.ArenaCallback,
+        sb3.export_onnx,
     ],
     "Self-play": [
         *(library.train, Hyperparameters, Training),
@@ -76,7 +80,7 @@ SECTIONS = {
         *(openspiel.load_game, openspiel.as_policy, openspiel.as_bot),
         *(openspiel.from_openspiel, openspiel.PlayoutEvaluator),
     ],
-    "Files": named("load_rules", "load_position", "load_replay", "Replay"),
+    "Files": [*named("load_rules", "load_position"), Position, *named("load_replay", "Replay")],
 }
 DOCUMENTED = [each for section in SECTIONS.values() for each in section]
 _ONE_GAME = ("state", "snapshot", "events", "replay", "render", "close")
@@ -89,11 +93,13 @@ MEMBERS = {
         *("reset", "step", "observe", "random_actions", "from_observations", "fork", "play_out"),
         *("observe_all", "state", "snapshot", "render", "close"),
     ),
-    library.BatchStep: ("scores", "won", "final_observations"),
+    library.BatchStep: ("scores", "won", "eliminated", "final_observations"),
     library.Policy: ("act", "probabilities", "reset"),
     Expert: ("win_chances", "action_values"),
     library.Replay: ("save", "positions", "pages", "write_html", "write_gif"),
+    Position: ("save",),
     Review: ("worst",),
+    Habits: ("save_positions",),
     Evaluation: ("par",),
     Comparison: ("answer", "forfeits"),
     Tournament: ("cross_table", "forfeits", "disagreements"),

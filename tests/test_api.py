@@ -3,7 +3,7 @@
 import doctest
 import inspect
 import json
-from dataclasses import fields
+from dataclasses import fields, is_dataclass
 from pathlib import Path
 
 import gymnasium
@@ -22,7 +22,8 @@ EXPORTED = {
     name: getattr(module, name) for module in (library, sb3, openspiel) for name in module.__all__
 }
 CALLED = [thing for thing in DOCUMENTED if not is_result(thing)]
-RESULTS = [thing for thing in DOCUMENTED if is_result(thing) and thing is not Hyperparameters]
+RESULTS = [thing for thing in DOCUMENTED if is_dataclass(thing) and is_result(thing)]
+RESULTS.remove(Hyperparameters)
 
 
 def by_name(thing):

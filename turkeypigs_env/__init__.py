@@ -9,17 +9,21 @@ from turkeypigs_env.advantages import seat_advantages
 from turkeypigs_env.bots.batches import one_at_a_time
 from turkeypigs_env.bots.per_game import per_game
 from turkeypigs_env.display.by_game import action_name
+from turkeypigs_env.display.prompts import observation_text, parse_action
 from turkeypigs_env.envs.batch import BatchStep, GameBatch
 from turkeypigs_env.envs.learner_games import LearnerGames
 from turkeypigs_env.envs.third_party import register_all
+from turkeypigs_env.games.observation_function import Observation
 from turkeypigs_env.games.observations import (
     convert_observation,
     observation_parts,
     observation_slices,
     sample_position,
 )
+from turkeypigs_env.games.positions import load_position
 from turkeypigs_env.games.seeds import BatchSeed
-from turkeypigs_env.games.setup import DEFAULT_PLAYERS, Setup, load_position, load_rules
+from turkeypigs_env.games.setup import DEFAULT_PLAYERS, load_rules
+from turkeypigs_env.games.starts import StartPositions, setup_and_starts
 from turkeypigs_env.opponents import Pool
 from turkeypigs_env.policies.base import Policy, PolicyError
 from turkeypigs_env.replays import Replay, load_replay
@@ -60,7 +64,9 @@ __all__ = [
     "make_sb3_vec_env",
     "observation_parts",
     "observation_slices",
+    "observation_text",
     "one_at_a_time",
+    "parse_action",
     "per_game",
     "review",
     "review_habits",
@@ -96,12 +102,13 @@ def make_sb3_vec_env(
     num_envs: int = 16,
     seed: BatchSeed = None,
     *,
-    num_players: int = DEFAULT_PLAYERS,
+    num_players: int | Sequence[int] = DEFAULT_PLAYERS,
+    start_positions: StartPositions = None,
     opponents: Pool | None = None,
     table: Sequence[Pool] | None = None,
     seat: int | None = None,
     threads: int = 1,
-    observation: str = "flat",
+    observation: Observation = "flat",
     reward: str = "win",
     on_illegal: str = "random",
     render_mode: str | None = None,
@@ -114,7 +121,7 @@ def make_sb3_vec_env(
         num_envs: How many games are played side by side. A rollout has `n_steps` for each, so
             the default suits SB3's 2,048. With `ppo_settings`, 1,024 games are much faster.
         seed: For the first `reset`: one integer, or a list with one for each game.
-        num_players, opponents, table, seat, threads: As in `GameEnv`.
+        num_players, start_positions, opponents, table, seat, threads: As in `GameEnv`.
         observation, reward, on_illegal, render_mode, options: As in `GameAECEnv`.
 
     Returns:
@@ -130,8 +137,12 @@ def make_sb3_vec_env(
     checks.require_extra("train", "make_sb3_vec_env", "stable_baselines3")
     from turkeypigs_env.envs.sb3 import GameVecEnv
 
-    setup = Setup.for_call(make_sb3_vec_env, game, num_players, options, reward, observation)
-    games = LearnerGames(setup, num_envs, opponents, table, seat, threads, on_illegal, render_mode)
+    setup, starts = setup_and_starts(
+        make_sb3_vec_env, game, num_players, start_positions, options, reward, observation
+    )
+    games = LearnerGames(
+        setup, starts, num_envs, opponents, table, seat, threads, on_illegal, render_mode
+    )
     return GameVecEnv(games, seed)
 
 

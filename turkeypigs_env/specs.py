@@ -192,6 +192,11 @@ def _from_text(setup: Setup, name: str, spec: Spec) -> Policy:
     if spec.kind == "built-in":
         make = BUILT_IN[spec.target]
         return make(setup, name, **_read_settings(name, spec.settings, checks.keywords_of(make)))
+    if spec.kind in ("network", "missing") and spec.target.lower().endswith(".onnx"):
+        raise ValueError(
+            f"{name} is an ONNX file, which does not say how to play it. Seat it with a small bot, "
+            "as examples/onnx_bot.py does for the files of turkeypigs_env.sb3.export_onnx"
+        )
     settings = _read_settings(name, spec.settings, None)
     if spec.kind == "python":
         folder = BotFolder(Path(spec.target))

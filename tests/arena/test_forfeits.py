@@ -173,7 +173,7 @@ def test_chunks_in_any_order_retire_a_bot_at_the_same_game(seed, monkeypatch):
             codes = one_after_another(fates[64 * index :][:64], tasks[index][1].timeouts[0])
             reasons = np.zeros((64, 4), np.int8)
             reasons[:, 0] = list(codes)
-            yield index, Outcome(*[reasons] * 6, files={0: None})
+            yield index, Outcome(*[reasons] * 7, files={0: None})
 
     monkeypatch.setattr(schedule, "run_tasks", in_any_order)
     bot = RemoteBot(setup, "bot", mock.Mock(key="its process"))

@@ -50,7 +50,8 @@ def test_one_game_whichever_interface(name, players, reward):
                 assert list(rewards.values()) == pytest.approx(earned)
                 assert parallel.snapshot() == env.snapshot()
                 pending, earned = {}, np.zeros(players)
-        assert (infos, step.terminated[0]) == (env.infos, True)
+        np.testing.assert_equal((infos, step.terminated[0]), (env.infos, True))
+        assert step.eliminated.tolist() == [[info["eliminated"][0] for info in infos.values()]]
         assert step.scores.tolist() == [[info["score"] for info in infos.values()]]
         assert step.won.tolist() == [[info["won"] for info in infos.values()]]
         assert np.array_equal(

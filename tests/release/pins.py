@@ -48,7 +48,7 @@ SETUPS = {
     for game, players in TABLES
     for label, options in OPTIONS[game].items()
 }
-ADDED_KEYS = ("episode",)  # Of infos, since the release.
+ADDED_KEYS = ("episode", "scores", "_scores", "eliminated", "_eliminated")  # Of infos, since then.
 STYLES = ("balanced", "cautious", "greedy", "maverick")
 PLAYERS = ("random", *(f"heuristic({style})" for style in STYLES), "search", "pretrained")
 BATCH_FIELDS = (

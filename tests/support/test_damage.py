@@ -133,4 +133,4 @@ def test_the_last_state_is_checked_as_each_state_is():
     short = [verdict(each, lambda: replay.positions()[-1]) for each in cases]
     at_once = [verdict(c, lambda: replay.setup.snapshot(replay.last_state()[0])) for c in cases]
     assert at_once == short
-    assert list(map(type, short)) == [dict, str, str, str]
+    assert [isinstance(each, str) for each in short] == [False, True, True, True]

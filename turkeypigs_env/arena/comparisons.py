@@ -14,6 +14,7 @@ from turkeypigs_env.arena.reports import command_for
 from turkeypigs_env.arena.runs import Run
 from turkeypigs_env.arena.statistics import ConfidenceSequence
 from turkeypigs_env.games.setup import DEFAULT_PLAYERS, Setup
+from turkeypigs_env.games.starts import StartPositions, starts_for
 from turkeypigs_env.opponents import Pool, read_pool
 from turkeypigs_env.specs import PolicySpec
 from turkeypigs_env.support import files
@@ -86,6 +87,7 @@ def compare(
     seed: int = 0,
     *,
     num_players: int = DEFAULT_PLAYERS,
+    start_positions: StartPositions = None,
     adjust_luck: bool = False,
     move_time: float | None = None,
     on_failure: str = "raise",
@@ -103,7 +105,8 @@ def compare(
     Args:
         a, b: Specs, as for `load_policy`.
         games: The most for each. A larger number plays the same games first.
-        game, opponents, seed, num_players, move_time, on_failure, options: As in `evaluate`.
+        game, opponents, seed, num_players, start_positions, options: As in `evaluate`.
+        move_time, on_failure: As in `evaluate`.
         adjust_luck, workers, ray, out, resume, overwrite, replays, progress: As in `evaluate`.
 
     Examples:
@@ -114,6 +117,7 @@ def compare(
     guard = Guard.checked(move_time, on_failure)
     run = Run(workers, ray, out, resume, overwrite, replays, progress, guard)
     setup = Setup.for_call(compare, game, num_players, options)
+    starts = starts_for(setup, start_positions)
     specs, weights = zip(*read_pool(opponents, "opponents"), strict=True)
     # A trial game takes a second, too long for a program that compares objects in a loop.
     entries = Entries(setup, [a, b, *specs], guard, trial=is_text(a) and is_text(b))
@@ -121,7 +125,7 @@ def compare(
     # Each match gets its own opponent processes, so that no bot can remember a deal from the other.
     fresh = [each.with_new_process() for each in pool]
     matches = [
-        duel(setup, policies, games, seed, 0, weights, adjust_luck)
+        duel(setup, policies, games, seed, 0, weights, adjust_luck, starts)
         for policies in ([first, *pool], [second, *fresh])
     ]
     chunks = cut_into_chunks(matches[0], replays, growing=True)
@@ -150,6 +154,7 @@ def compare(
 
     keywords = {"opponents": opponents, "games": games, "seed": seed, **guard.keywords}
     keywords |= {"adjust_luck": True} if adjust_luck else {}
+    keywords |= {"start_positions": start_positions} if starts else {}
     command = partial(command_for, "compare", setup, [a, b], keywords)
     plan = [(number, chunk) for chunk in chunks for number in (0, 1)]
     return run.play(Comparison, matches, summarize, command, entries, plan, is_clear)

@@ -31,20 +31,28 @@ Progress = Callable[[float, CurvePoint], None]
 
 
 def measure(
-    setup: Setup, learner: Policy, pool: Sequence[tuple[Policy, float]], games: int
+    setups: Sequence[Setup], learner: Policy, pool: Sequence[tuple[Policy, float]], games: int
 ) -> tuple[float, float, float]:
-    """Return the win share and its interval, on fixed deals that no other evaluation uses."""
+    """Return the win share and its interval, on fixed deals that no other evaluation uses.
+
+    The games are shared equally among the setups, which differ in their player counts.
+    """
     opponents, weights = zip(*pool, strict=True)
-    lineups = against_a_pool(games, setup.num_players, weights, 0)
-    deals, policies = seeds.derive("learning curve", 0, len(lineups)), [learner]
+    outcomes = []
     with contextlib.ExitStack() as stack:
         # Each remote bot gets a new process, so it cannot remember these deals from last time.
-        policies += [
+        policies = [learner] + [
             stack.enter_context(contextlib.closing(each.with_new_process())) for each in opponents
         ]
-        size = _ROUNDS_AT_ONCE * setup.num_players
-        parts = (slice(at, at + size) for at in range(0, len(deals), size))
-        outcomes = [play_chunk(setup, policies, Chunk(deals[p], lineups[p])) for p in parts]
+        for number, setup in enumerate(setups):
+            lineups = against_a_pool(-(-games // len(setups)), setup.num_players, weights, 0)
+            deals = seeds.derive("learning curve", 0, len(lineups), number)
+            size, seated = (
+                _ROUNDS_AT_ONCE * setup.num_players,
+                [p.with_setup(setup) for p in policies],
+            )
+            parts = (slice(at, at + size) for at in range(0, len(deals), size))
+            outcomes += [play_chunk(setup, seated, Chunk(deals[p], lineups[p])) for p in parts]
     shares = np.concatenate([outcome.shares[:, 0] for outcome in outcomes])
     return float(shares.mean()), *share_interval(shares)
 

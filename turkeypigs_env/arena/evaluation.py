@@ -13,6 +13,7 @@ from turkeypigs_env.arena.reports import command_for
 from turkeypigs_env.arena.runs import MAX_GAMES, Run
 from turkeypigs_env.arena.statistics import share_interval
 from turkeypigs_env.games.setup import DEFAULT_PLAYERS, Setup
+from turkeypigs_env.games.starts import StartPositions, Starts, starts_for
 from turkeypigs_env.opponents import Pool, read_pool
 from turkeypigs_env.players import get_players
 from turkeypigs_env.policies.base import Policy
@@ -30,7 +31,8 @@ class Evaluation:
         game, environment, num_players, options, policy, opponents, seed, games: What was played.
         win_share: The policy's share of the wins. Shared wins are split.
         interval: Its 95 % interval, as `(low, high)`.
-        by_seat, by_seat_intervals: The same for each seat.
+        by_seat, by_seat_intervals: The same for each seat. From start positions, a seat that it
+            never held has the share None.
         mean_score: The policy's mean final score.
         eliminations: The games in which the policy was eliminated.
         truncations: The games that reached `max_turns`.
@@ -38,6 +40,7 @@ class Evaluation:
         forfeits: The games that it forfeited. Its share and its score in those are 0.
         failures: A `Failure` for each reason for which it, or an opponent, forfeited.
         luck: With `adjust_luck`, what was taken off the share that it really won. Otherwise None.
+        start_positions: How many the games were drawn from, or 0 for whole games.
     """
 
     game: str
@@ -50,7 +53,7 @@ class Evaluation:
     games: int
     win_share: float
     interval: tuple[float, float]
-    by_seat: tuple[float, ...]
+    by_seat: tuple[float | None, ...]
     by_seat_intervals: tuple[tuple[float, float], ...] = field(repr=False)
     mean_score: float
     eliminations: int
@@ -59,10 +62,11 @@ class Evaluation:
     forfeits: int = 0
     failures: tuple[Failure, ...] = field(default=(), repr=False)
     luck: float | None = None
+    start_positions: int = field(default=0, repr=False)
 
     @property
     def par(self) -> float:
-        """The win share of each of equal players: 1 / `num_players`."""
+        """The win share of each of equal players in whole games: 1 / `num_players`."""
         return 1 / self.num_players
 
     def to_data(self) -> dict[str, Any]:
@@ -78,6 +82,7 @@ class Evaluation:
             row[key] = getattr(self, key)
         row |= {f"seat_{seat}": share for seat, share in enumerate(self.by_seat)}
         row |= {} if self.luck is None else {"luck": self.luck}
+        row |= {"start_positions": self.start_positions} if self.start_positions else {}
         return [row | {"forfeits": self.forfeits} if self.forfeits else row]
 
 
@@ -89,13 +94,14 @@ def duel(
     number: int = 0,
     weights: Sequence[float] = (1,),
     adjust_luck: bool = False,
+    starts: Starts | None = None,
 ) -> Match:
     """Make a match of the first policy against the others, which are drawn with these weights."""
     games, seed = checks.integer(games, "games", 1, MAX_GAMES), checks.integer(seed, "seed", 0)
     if checks.boolean(adjust_luck, "adjust_luck"):
         get_players(setup.game)  # Refuses a game that has no expert.
     lineups = against_a_pool(games, setup.num_players, weights, seed)
-    return Match(setup, policies, lineups, seed, adjust_luck, number)
+    return Match(setup, policies, lineups, seed, adjust_luck, number, starts)
 
 
 def summarize_duel(match: Match, outcome: Outcome) -> Evaluation:
@@ -103,6 +109,7 @@ def summarize_duel(match: Match, outcome: Outcome) -> Evaluation:
     # Do not adjust for luck if the policy forfeited any game. Luck does not explain a forfeit, and
     # to exempt only those games would bias the mean.
     shares = won if outcome.reasons[:, 0].any() else LuckRemover().adjust(won, outcome.luck)
+    by_seat = [shares.ravel()[outcome.seats[:, 0] == seat] for seat in range(setup.num_players)]
     decisions, seconds = outcome.effort[0]
     failures = [outcome.failures_of(owner, match) for owner in range(len(match.policies))]
     return Evaluation(
@@ -116,8 +123,8 @@ def summarize_duel(match: Match, outcome: Outcome) -> Evaluation:
         games=shares.size,
         win_share=float(shares.mean().clip(0, 1)),
         interval=share_interval(shares.ravel()),
-        by_seat=tuple(shares.mean(axis=0).clip(0, 1).tolist()),
-        by_seat_intervals=tuple(map(share_interval, shares.T)),
+        by_seat=tuple(float(each.mean().clip(0, 1)) if len(each) else None for each in by_seat),
+        by_seat_intervals=tuple(map(share_interval, by_seat)),
         mean_score=float(outcome.scores[:, 0].mean()),
         eliminations=int(outcome.eliminated[:, 0].sum()),
         truncations=int(outcome.truncated.sum()),
@@ -125,6 +132,7 @@ def summarize_duel(match: Match, outcome: Outcome) -> Evaluation:
         forfeits=sum(failure.games for failure in failures[0]),
         failures=tuple(failure for own in failures for failure in own),
         luck=None if outcome.luck is None else float(won.mean() - shares.mean()),
+        start_positions=len(match.starts or ()),
     )
 
 
@@ -136,6 +144,7 @@ def evaluate(
     seed: int = 0,
     *,
     num_players: int = DEFAULT_PLAYERS,
+    start_positions: StartPositions = None,
     adjust_luck: bool = False,
     move_time: float | None = None,
     on_failure: str = "raise",
@@ -157,6 +166,7 @@ def evaluate(
         games: At most 10 million. It is rounded up to a multiple of the player count.
         seed: Fixes the result, whoever plays the games.
         num_players: The seats at each table.
+        start_positions: As in `GameEnv`. Each game draws one, and the policy takes its acting seat.
         adjust_luck: Take off the luck of cards, dice and built-in players' mixed moves. The same
             games are played, and the interval is narrower. It costs some milliseconds a game.
         move_time: The most seconds that a bot or SB3 model may take for one decision.
@@ -180,11 +190,13 @@ def evaluate(
     guard = Guard.checked(move_time, on_failure)
     run = Run(workers, ray, out, resume, overwrite, replays, progress, guard)
     setup = Setup.for_call(evaluate, game, num_players, options)
+    starts = starts_for(setup, start_positions)
     specs, weights = zip(*read_pool(opponents, "opponents"), strict=True)
     policies = Entries(setup, [policy, *specs], guard).policies
-    match = duel(setup, policies, games, seed, 0, weights, adjust_luck)
+    match = duel(setup, policies, games, seed, 0, weights, adjust_luck, starts)
     keywords = {"opponents": opponents, "games": games, "seed": seed, **guard.keywords}
     keywords |= {"adjust_luck": True} if adjust_luck else {}
+    keywords |= {"start_positions": start_positions} if starts else {}
     command = partial(command_for, "evaluate", setup, [policy], keywords)
     return run.play(
         Evaluation, [match], lambda outcomes: summarize_duel(match, outcomes[0]), command

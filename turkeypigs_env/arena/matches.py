@@ -19,6 +19,7 @@ from turkeypigs_env.games import seeds
 from turkeypigs_env.games.record import TRUNCATED, win_shares
 from turkeypigs_env.games.recording import Recording
 from turkeypigs_env.games.setup import Setup
+from turkeypigs_env.games.starts import Starts
 from turkeypigs_env.jit import Array
 from turkeypigs_env.policies.base import Identity, Policy
 from turkeypigs_env.policies.tables import Tables
@@ -36,11 +37,15 @@ class Match:
     seed: int
     adjusts_luck: bool = False
     number: int = 0  # Each match of a run has deals of its own, so no bot meets one twice.
+    starts: Starts | None = None
 
 
 @dataclass(frozen=True)
 class Chunk:
-    """A batch of games, each with a deal and a lineup. In game i, place 0 has seat i % players."""
+    """A batch of games, each with a deal and a lineup.
+
+    In game i, place 0 has seat i % players or, from a start position, the seat that is to act.
+    """
 
     seeds: Array
     lineups: Array
@@ -53,6 +58,7 @@ class Chunk:
 class Outcome:
     """Arrays by game and place in the lineup."""
 
+    seats: Array
     shares: Array
     scores: Array
     eliminated: Array
@@ -64,7 +70,7 @@ class Outcome:
     luck: Array | None = None  # By game: the luck of place 0, if it was measured.
     files: Mapping[int, Identity] = field(default_factory=dict)  # The files that each bot read.
 
-    ARRAYS = ("shares", "scores", "eliminated", "reasons", "truncated")
+    ARRAYS = ("seats", "shares", "scores", "eliminated", "reasons", "truncated")
 
     def reasons_of(self, owner: int, lineups: Array) -> Array:
         """Return the policy's index into REASONS for each game that it played, in order."""
@@ -112,13 +118,19 @@ def _players_seeds(deal: Any, count: int) -> Array:
 
 
 def play_chunk(
-    setup: Setup, policies: Sequence[Policy], chunk: Chunk, guard: Guard | None = None
+    setup: Setup,
+    policies: Sequence[Policy],
+    chunk: Chunk,
+    guard: Guard | None = None,
+    starts: Starts | None = None,
 ) -> Outcome:
     count, players = chunk.lineups.shape
     policies = [policy.with_setup(policy.setup) for policy in policies]
     games = setup.deal(seeds.streams_of(chunk.seeds))
+    acting = None if starts is None else starts.deal(games, np.arange(count))
     tables, bots = Tables(setup.game, games, policies), remote_bots_among(policies)
-    seats = (np.arange(count)[:, None] + np.arange(players)) % players  # By game and place.
+    first_seats = np.arange(count) if acting is None else acting
+    seats = (first_seats[:, None] + np.arange(players)) % players  # By game and place.
     np.put_along_axis(tables.owners, seats, chunk.lineups, axis=1)
     recorded = games if chunk.measures_luck else games[: chunk.replays]
     replays = [Recording.starting_at(setup, g) for g in recorded]
@@ -153,7 +165,9 @@ def play_chunk(
     won, points, eliminated = (
         np.take_along_axis(games[name], seats, axis=1) for name in ("won", "points", "eliminated")
     )
+    luck = _luck(setup, tables, int(chunk.seeds[0]), replays) if chunk.measures_luck else None
     return Outcome(
+        seats=seats.astype(np.int8),
         shares=(reasons == 0) * win_shares(won),
         scores=(reasons == 0) * points,
         eliminated=(reasons == 0) & (eliminated != 0),
@@ -162,17 +176,18 @@ def play_chunk(
         effort=effort,
         replays=[replay.to_data() for replay in replays[: chunk.replays]],
         failures=list(failures.values()),
-        luck=_luck(setup, tables, int(chunk.seeds[0]), replays) if chunk.measures_luck else None,
+        luck=None if luck is None else luck[np.arange(count), seats[:, 0]],
         files={owner: bot.identity() for owner, bot in bots.items()},
     )
 
 
 def _luck(setup: Setup, tables: Tables, seed: int, replays: list[Recording]) -> Array:
-    meter, players, luck = LuckMeter(setup, seed), setup.num_players, np.zeros(len(replays))
+    """Return the luck by game and seat."""
+    meter, players, luck = LuckMeter(setup, seed), setup.num_players, []
     for index, replay in enumerate(replays):
         seated = [tables.policies[owner] for owner in tables.owners[index, :players]]
-        luck[index] = meter.measure(replay, seated)[index % players]
-    return luck
+        luck.append(meter.measure(replay, seated))
+    return np.array(luck)
 
 
 def against_a_pool(games: int, players: int, weights: Sequence[float], seed: int) -> Array:

@@ -73,7 +73,9 @@ def plot_win_shares(rows: Sequence[Mapping[str, Any]]) -> bytes:
     errors = [[abs(row[end] - row["win_share"]) for row in rows] for end in ("low", "high")]
     axes.barh(places, shares, 0.6, xerr=errors, color="#7fb2d6", capsize=3)
     pars = [1 / row["num_players"] for row in rows]
-    axes.scatter(pars, places, 380, "#b03a2e", marker="|", label="par", zorder=3)
+    if "start_positions" not in rows[0]:  # From those, equal players need not win equally often.
+        axes.scatter(pars, places, 380, "#b03a2e", marker="|", label="par", zorder=3)
+        figure.legend(loc="outside lower right", frameon=False, markerscale=0.6)
     for place, row in enumerate(rows):
         axes.text(max(row["high"], pars[place]) + 0.015, place, f"{shares[place]:.3f}", va="center")
     axes.set_yticks(
@@ -84,7 +86,6 @@ def plot_win_shares(rows: Sequence[Mapping[str, Any]]) -> bytes:
     axes.set(xlim=(0, 1.1), ylim=(len(rows) - 0.4, -0.6), title=titles[0] if has_one_title else "")
     axes.set_xlabel("win share of one seat, with its 95 % interval")
     axes.spines[["top", "right"]].set_visible(False)
-    figure.legend(loc="outside lower right", frameon=False, markerscale=0.6)
     return as_png(figure)
 
 
@@ -142,14 +143,19 @@ def command_for(
             keywords = {"game": setup.game.name, **keywords}
         else:
             game = [setup.game.name]
-    if all(map(is_text, [*specs, keywords.get("opponents", "")])):
+    if all(
+        map(is_text, [*specs, *(keywords.get(key, "") for key in ("opponents", "start_positions"))])
+    ):
         words = [*game, *map(_as_word, specs)]
         flags = [word for key, value in keywords.items() for word in _as_flag(key, value)]
         dashed = any(word.startswith("-") for word in words)
         typed = [*flags, "--", *words] if dashed else [*words, *flags]
         return " ".join(["turkeypigs", function, *map(quoted, typed)])
     given = [_as_python(list(specs))] if function == "tournament" else map(_as_python, specs)
-    named = (f"{key}={_as_python(value)}" for key, value in keywords.items())
+    written = {key: _as_python(value) for key, value in keywords.items()}
+    if not is_text(keywords.get("start_positions", "")):
+        written["start_positions"] = "positions"  # Written out, they could fill megabytes.
+    named = (f"{key}={text}" for key, text in written.items())
     return f"turkeypigs_env.{function}({', '.join([*map(repr, game), *given, *named])})"
 
 

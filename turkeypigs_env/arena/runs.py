@@ -125,6 +125,7 @@ class Run:
             "seed": matches[0].seed,
             "games": len(matches[0].lineups),
             "opponents' weights": hash_of(match.lineups for match in matches),
+            "start_positions": matches[0].starts and matches[0].starts.identity(),
             "adjust_luck": bool(matches[0].adjusts_luck),
             "replays": int(self.replays),
             **asdict(self.guard),

@@ -26,8 +26,6 @@ from turkeypigs_env.arena.forfeits import (
 )
 from turkeypigs_env.arena.matches import Chunk, Match, Outcome, play_chunk
 from turkeypigs_env.bots.remote import RemoteBot, end_all_processes
-from turkeypigs_env.games.setup import Setup
-from turkeypigs_env.policies.base import Policy
 from turkeypigs_env.support.workers import run_tasks
 
 Plan = Sequence[tuple[int, Chunk]]  # Each chunk with the number of its match.
@@ -57,8 +55,9 @@ class Schedule:
         self, workers: int, ray: str | None, guard: Guard
     ) -> Generator[tuple[int, Outcome], None, None]:
         """Yield (match number, outcome) for each chunk, in the order of the plan."""
-        setups_and_policies = [(match.setup, match.policies) for match in self.matches]
-        work = functools.partial(_play, setups_and_policies, guard, os.getpid())
+        # Each task carries its own lineups, so the workers need not be sent them all.
+        matches = [replace(match, lineups=match.lineups[:0]) for match in self.matches]
+        work = functools.partial(_play, matches, guard, os.getpid())
         bots = dict.fromkeys(p.name for match in self.matches for p in match.policies if p.can_fail)
         self._report(list(self._done))
         yield from self._ready()
@@ -133,19 +132,15 @@ class Schedule:
         return timeouts
 
 
-def _play(
-    setups_and_policies: list[tuple[Setup, Sequence[Policy]]],
-    guard: Guard,
-    caller: int,
-    task: tuple[int, Any],
-) -> Outcome:
+def _play(matches: list[Match], guard: Guard, caller: int, task: tuple[int, Any]) -> Outcome:
     global _idle_timer
     _idle_timer.cancel()
     if _idle_timer.is_alive():
         _idle_timer.join()
     try:
         with threadpool_limits(1):  # Threads reorder float sums, and could flip a close choice.
-            return play_chunk(*setups_and_policies[task[0]], task[1], guard)
+            match, chunk = matches[task[0]], task[1]
+            return play_chunk(match.setup, match.policies, chunk, guard, match.starts)
     finally:
         if os.getpid() != caller:
             _idle_timer = threading.Timer(_IDLE_SECONDS, end_all_processes)

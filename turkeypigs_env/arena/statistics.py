@@ -22,9 +22,9 @@ def share_interval(shares: Array) -> tuple[float, float]:
     It is Jeffreys' interval with an effective sample size (Korn and Graubard's method), which keeps
     its coverage near 0 and 1, where a t interval is too narrow.
     """
-    played, mean = len(shares), float(shares.mean().clip(0, 1))  # Adjusted shares can leave [0, 1].
-    if played == 1:
+    if (played := len(shares)) <= 1:
         return 0.0, 1.0
+    mean = float(shares.mean().clip(0, 1))  # Adjusted shares can leave [0, 1].
     # The sum of squares if every share were 0 or 1, and the measured one. An extra game half a win
     # from the mean, and a floor, keep identical shares from giving an interval of zero width.
     all_or_none = played * mean * (1 - mean)

@@ -11,7 +11,7 @@ import turkeypigs_env
 from turkeypigs_env.cli import arguments
 from turkeypigs_env.cli.arguments import POLICY_HELP, add_number, read_entries, read_entry
 from turkeypigs_env.cli.printing import counting, say, show_columns, span
-from turkeypigs_env.display.wording import duration
+from turkeypigs_env.display.wording import duration, plural
 from turkeypigs_env.games import GAMES
 from turkeypigs_env.support import files, writing
 
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from turkeypigs_env.arena.forfeits import Failure
 
 _ENTRY_HELP = f"{POLICY_HELP}. NAME=POLICY gives it a name"
-_PASSED_ON = {"games", "seed", "adjust_luck", "move_time", "on_failure"}
+_PASSED_ON = {"games", "seed", "start_positions", "adjust_luck", "move_time", "on_failure"}
 _PASSED_ON |= {"out", "resume", "overwrite", "replays"}
 
 
@@ -39,6 +39,9 @@ def add_commands(commands: Any) -> None:
     for parser in (evaluate, compare):
         parser.add_argument(
             "--against", metavar="POLICY", default="heuristic", help="default heuristic"
+        )
+        parser.add_argument(
+            "--start-positions", metavar="PATH", help="a position, or a folder, to start games from"
         )
         parser.add_argument(
             "--adjust-luck",
@@ -103,7 +106,9 @@ def _sign_off(given: argparse.Namespace, failures: Sequence[Failure]) -> None:
 
 
 def _heading(match: Evaluation) -> str:
-    return f"{GAMES[match.game].title}, {match.num_players} players, seed {match.seed}"
+    heading = f"{GAMES[match.game].title}, {match.num_players} players, seed {match.seed}"
+    starts = plural(match.start_positions, "start position")
+    return f"{heading}, from {starts}" if match.start_positions else heading
 
 
 def show_matches(matches: Sequence[Evaluation]) -> None:
@@ -132,7 +137,11 @@ def _evaluate(given: argparse.Namespace) -> None:
     )
     seats = zip(result.by_seat, result.by_seat_intervals, strict=True)
     rows = [("all", f"{result.win_share:.3f}", span(result.interval))]
-    rows += [(str(seat), f"{share:.3f}", span(ends)) for seat, (share, ends) in enumerate(seats)]
+    rows += [
+        (str(seat), f"{share:.3f}", span(ends))
+        for seat, (share, ends) in enumerate(seats)
+        if share is not None
+    ]
     show_columns(("seat", "win share", "95 % interval"), rows)
     low, high = result.interval
     standing = (
@@ -140,8 +149,9 @@ def _evaluate(given: argparse.Namespace) -> None:
     )
     if result.luck is not None:
         say(f"It won {result.win_share + result.luck:.3f}, of which {result.luck:+.3f} was luck.")
+    if not result.start_positions:  # From those, equal players need not win equally often.
+        say(f"That is {standing} par ({result.par:.3f}).")
     say(
-        f"That is {standing} par ({result.par:.3f}).",
         f"Mean score {result.mean_score:.1f}, {result.eliminations:,} eliminations, "
         f"{result.truncations:,} truncations, {duration(result.seconds_per_decision)} a decision.",
     )

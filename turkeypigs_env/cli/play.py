@@ -13,8 +13,9 @@ from turkeypigs_env.cli.replay import load_replay_of, show_review
 from turkeypigs_env.cli.terminal_game import TerminalGame
 from turkeypigs_env.display.by_game import TEACHING
 from turkeypigs_env.games import seeds
+from turkeypigs_env.games.positions import load_position
 from turkeypigs_env.games.record import PLAYING
-from turkeypigs_env.games.setup import Setup, load_position, setup_for_position
+from turkeypigs_env.games.setup import Setup, setup_for_position
 from turkeypigs_env.replays import Replay, load_replay
 from turkeypigs_env.specs import load_isolated, read_spec
 from turkeypigs_env.support import checks, writing

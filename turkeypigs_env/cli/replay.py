@@ -11,13 +11,14 @@ from turkeypigs_env.cli.arguments import add_number
 from turkeypigs_env.cli.printing import counting, say, show_columns
 from turkeypigs_env.display.wording import plural
 from turkeypigs_env.games import GAMES, seeds
+from turkeypigs_env.games.positions import load_position
 from turkeypigs_env.games.recording import MAX_REPLAY_BYTES
-from turkeypigs_env.games.setup import load_position, setup_for_position
+from turkeypigs_env.games.setup import setup_for_position
 from turkeypigs_env.replays import Replay, load_replay
-from turkeypigs_env.reviews.habits import find_player, review_habits, seats_of
+from turkeypigs_env.reviews.habits import find_player, review_habits, save_positions, seats_of
 from turkeypigs_env.reviews.one_game import Move, review
 from turkeypigs_env.reviews.page import write_page
-from turkeypigs_env.support import checks, files, writing
+from turkeypigs_env.support import checks, files
 from turkeypigs_env.support.files import as_argument
 
 
@@ -138,8 +139,7 @@ def _show_habits(given: argparse.Namespace) -> list[tuple[Path, Move]]:
     )
     rows = [(habit.kind, f"{habit.count:,}", f"{habit.cost:.3f}") for habit in habits.kinds]
     show_columns(("mistake", "times", "cost a game"), rows)
-    examples = [example for habit in habits.kinds for example in habit.examples]
-    examples = sorted(examples, key=lambda example: -example[1].cost)[: given.worst or 10]
+    examples = list(habits.mistakes[: given.worst or 10])
     say("The worst examples")
     listed = [(path.name, move.number, *_row(move)) for path, move in examples]
     show_columns(("replay", "move", "chose to", "better", "cost"), listed, labels=4)
@@ -149,13 +149,14 @@ def _show_habits(given: argparse.Namespace) -> list[tuple[Path, Move]]:
 
 
 def _save_positions(mistakes: list[tuple[Path, Move]], folder: Path) -> None:
-    for source, move in mistakes:
-        path = writing.unused_path(f"{source.stem}_move_{move.number}", ".json", folder)
-        writing.write_json(path, move.position)
+    for path, (_, move) in zip(save_positions(mistakes, folder), mistakes, strict=True):
         game = move.position["game"]
         say(f"turkeypigs play {game} --position {as_argument(path)} --seat {move.seat}")
     if mistakes:
-        say("Each of these tries a position for yourself. Add your rules, if they differ.")
+        say(
+            "Each of these tries a position for yourself. To measure a policy on them all, give "
+            f"evaluate --start-positions {as_argument(folder)}"
+        )
 
 
 def _review(given: argparse.Namespace) -> None:

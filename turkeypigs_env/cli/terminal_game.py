@@ -1,7 +1,6 @@
 """The interactive game in the terminal, in which a person plays against policies."""
 
 import difflib
-import re
 import textwrap
 from pathlib import Path
 
@@ -9,6 +8,7 @@ import numpy as np
 
 from turkeypigs_env.cli.printing import say
 from turkeypigs_env.display.by_game import TEACHING, get_text
+from turkeypigs_env.display.prompts import as_typed, menu_lines, typed_moves
 from turkeypigs_env.games import seeds
 from turkeypigs_env.games.record import PLAYING, events_since
 from turkeypigs_env.jit import Array
@@ -19,11 +19,6 @@ from turkeypigs_env.support import checks, writing
 
 _HELP = "Type a move, or: hint, table, help (with the rules), quit (the game is saved)."
 _MOVES_IN_A_HINT, _LINE_WIDTH = 4, 80
-
-
-def _as_typed(text: str) -> str:
-    """Normalise a command, so that case, punctuation and spaces between digits do not matter."""
-    return " ".join(re.findall(r"[^\W\d_]+|\d", text.lower()))
 
 
 class TerminalGame:
@@ -83,9 +78,7 @@ class TerminalGame:
         say("", self.text.table(self.g, self.names, with_news=False))
 
     def _show_menu(self, legal: list[int]) -> None:
-        menu = self.text.menu(self.g, legal, self.names)
-        width = max(len(command) for command, _ in menu)
-        say(*(f"  {command:<{width}}  {meaning}" for command, meaning in menu))
+        say(*menu_lines(self.text.menu(self.g, legal, self.names)))
 
     def _show_hint(self) -> None:
         setup, g, action = self.replay.setup, self.g, self._choice_of(self.adviser)
@@ -102,18 +95,9 @@ class TerminalGame:
             name, width = self.text.action_name(action, g, self.names), max(map(len, best.values()))
             say(f"  {values[action]:6.1%}  {command:<{width}}  {name}")
 
-    def _moves(self, legal: list[int]) -> dict[str, int]:
-        moves: dict[str, int] = {}
-        # Of actions that keep the same faces, the first rerolls the fewest dice with a wolf side.
-        for action in legal:
-            name = self.text.action_name(action, self.g, self.names)
-            for command in (*self.text.commands(self.g, action), name):
-                moves.setdefault(_as_typed(command), action)
-        return moves
-
     def _ask(self) -> int | None:
         legal = np.flatnonzero(self.g.legal).tolist()
-        moves = self._moves(legal)
+        moves = typed_moves(self.text, self.g, self.names)
         self._show_table()
         self._show_menu(legal)
         while True:
@@ -123,7 +107,7 @@ class TerminalGame:
                 return None
             except UnicodeDecodeError:
                 line = "?"
-            typed = _as_typed(line[:200])
+            typed = as_typed(line)
             if typed in moves:
                 return moves[typed]
             if typed in ("quit", "q", "exit", "save"):

@@ -38,6 +38,9 @@ class TeachingModule(TextModule, Protocol):
     def rules_in_brief(self, g: Record) -> list[str]:
         """Return paragraphs that summarise the rules under this game's options."""
 
+    def observed_news(self, g: Record, names: Names = None) -> list[str]:
+        """Narrate the past events that an observation still shows."""
+
     def kind_of_mistake(self, g: Record, action: int, best: int) -> str: ...
 
     def equivalence_key(self, g: Record, action: int) -> Hashable:

@@ -137,9 +137,9 @@ def _reroll_examples(g: Record) -> list[tuple[str, str]]:
 
 
 def menu(g: Record, legal: Sequence[int], names: Names = None) -> list[tuple[str, str]]:
-    names = seat_names(g, names)
-    others = [(commands(g, a)[0], action_name(a, g, names)) for a in legal if a >= NUM_KEEPS]
-    return (_reroll_examples(g) if g.phase == ROLL else []) + others
+    rows = {a: (commands(g, a)[0], action_name(a, g, seat_names(g, names))) for a in legal}
+    others = [row for action, row in rows.items() if action >= NUM_KEEPS]
+    return _reroll_examples(g) + others if len(rows) - len(others) > 1 else [*rows.values()]
 
 
 def _sentence(event: list[int], names: Sequence[str]) -> str:
@@ -180,6 +180,10 @@ def recent_events(g: Record) -> list[list[int]]:
 
 def recent(g: Record, names: Names = None) -> list[str]:
     return narrate(g, recent_events(g), names)
+
+
+def observed_news(g: Record, names: Names = None) -> list[str]:
+    return []
 
 
 def status(g: Record, names: Names = None) -> str:

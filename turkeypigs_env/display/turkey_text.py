@@ -112,6 +112,11 @@ def recent(g: Record, names: Names = None) -> list[str]:
     return narrate(g, latest_events(g, lambda event: event[0] == REVEALED), names)
 
 
+def observed_news(g: Record, names: Names = None) -> list[str]:
+    cards = g.revealed[: g.num_players].tolist()
+    return narrate(g, [[REVEALED, *cards]], names) if min(cards) >= 0 else []
+
+
 def status(g: Record, names: Names = None) -> str:
     names = seat_names(g, names)
     if g.phase == DIET:

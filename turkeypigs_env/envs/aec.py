@@ -8,6 +8,7 @@ from pettingzoo import AECEnv
 from turkeypigs_env.envs.agents import AgentsGame
 from turkeypigs_env.envs.infos import ILLEGAL_ACTION
 from turkeypigs_env.games.kernels import ENDED, ILLEGAL
+from turkeypigs_env.games.observation_function import Observation
 from turkeypigs_env.games.record import TRUNCATED
 from turkeypigs_env.games.setup import DEFAULT_PLAYERS, Setup
 from turkeypigs_env.jit import Array
@@ -23,7 +24,8 @@ class GameAECEnv(AgentsGame, AECEnv):  # type: ignore[misc]
         game: The game's name. Leave it out in a game's own module.
         num_players: 3 to 5 turkeys, or 2 to 5 pigs.
         observation: The mode: `"flat"`, `"moves"` for what each move would do, or `"compact"` for
-            bytes in place of `float32`.
+            bytes in place of `float32`. Or your own function, which turns a batch of flat
+            observations into a batch of arrays.
         reward: `"win"` or `"score"`.
         on_illegal: For an action outside the mask: `"raise"`, or `"random"` to replace it.
         render_mode: `"ansi"`, `"rgb_array"`, `"human"` or None.
@@ -44,7 +46,7 @@ class GameAECEnv(AgentsGame, AECEnv):  # type: ignore[misc]
         game: str | None = None,
         *,
         num_players: int = DEFAULT_PLAYERS,
-        observation: str = "flat",
+        observation: Observation = "flat",
         reward: str = "win",
         on_illegal: str = "raise",
         render_mode: str | None = None,

@@ -13,10 +13,14 @@ from turkeypigs_env.envs import migrations
 from turkeypigs_env.envs.live_games import HasRenderMode, LiveGames, Versioned
 from turkeypigs_env.games import seeds
 from turkeypigs_env.games.chance import EPISODES, OPPONENTS
+from turkeypigs_env.games.encoder import get_encoder
+from turkeypigs_env.games.observation_function import Observation
 from turkeypigs_env.games.observations import ObservationLike, sample_states
+from turkeypigs_env.games.positions import Position
 from turkeypigs_env.games.record import FINISHED, PLAYING, TRUNCATED, win_shares
 from turkeypigs_env.games.seeds import BatchSeed
 from turkeypigs_env.games.setup import DEFAULT_PLAYERS, Setup, as_bytes
+from turkeypigs_env.games.starts import StartPositions, starts_for
 from turkeypigs_env.jit import Array
 from turkeypigs_env.policies.tables import Tables
 from turkeypigs_env.specs import PolicySpec, policy_for
@@ -36,8 +40,8 @@ class BatchStep(Versioned):
         terminated, truncated: For each game, whether this step ended it so. Without `autoreset`,
             they stay true.
         illegal_action: For each game, whether its action was replaced.
-        finished: The indices of the terminated and truncated games, in order. `scores`, `won` and
-            `final_observations` have a row for each of them.
+        finished: The indices of the terminated and truncated games, in order. `scores`, `won`,
+            `eliminated` and `final_observations` have a row for each of them.
 
     Examples:
         >>> step = GameBatch("happy_turkey_day", 8, num_players=3).reset()
@@ -69,6 +73,11 @@ class BatchStep(Versioned):
         return np.array(self._ended["won"][:, : self._setup.num_players], bool)
 
     @cached_property
+    def eliminated(self) -> Array:
+        """Finished games x seats."""
+        return np.array(self._ended["eliminated"][:, : self._setup.num_players], bool)
+
+    @cached_property
     def final_observations(self) -> Array:
         """Finished games x seats x size."""
         return self._setup.encoder.observe_all(self._ended, self._setup.num_players)
@@ -76,9 +85,8 @@ class BatchStep(Versioned):
 
 def step_arrays(setup: Setup, count: int, out: Any) -> list[Array]:
     """The arrays that the step kernel fills, in its order. They are new, or those of `out`."""
-    layout = setup.encoder.layout
     forms: dict[str, tuple[tuple[int, ...], Any]] = {
-        "observations": ((count, layout.size), layout.dtype),
+        "observations": ((count, *setup.encoder.shape), setup.encoder.dtype),
         "action_masks": ((count, setup.game.num_actions), np.int8),
         "seats": ((count,), np.int64),
         "rewards": ((count, setup.num_players), np.float32),
@@ -121,6 +129,7 @@ class GameBatch(HasRenderMode):
         threads: How many share a step. They change no result.
         autoreset: Whether a game that ends is dealt anew at once. If not, it stays finished, and
             its action is ignored.
+        start_positions: As in `GameEnv`. Seats that had chosen in secret get a random choice.
         num_players, observation, reward, on_illegal, render_mode, options: As in `GameAECEnv`.
 
     Examples:
@@ -145,7 +154,8 @@ class GameBatch(HasRenderMode):
         threads: int = 1,
         autoreset: bool = True,
         num_players: int = DEFAULT_PLAYERS,
-        observation: str = "flat",
+        start_positions: StartPositions = None,
+        observation: Observation = "flat",
         reward: str = "win",
         on_illegal: str = "raise",
         render_mode: str | None = None,
@@ -153,6 +163,7 @@ class GameBatch(HasRenderMode):
     ) -> None:
         setup = Setup.for_call(GameBatch, game, num_players, options, reward, observation)
         live = LiveGames(setup, num_games, on_illegal, render_mode, "num_games")
+        live.starts = starts_for(setup, start_positions)
         live.next_streams = seeds.seeded_streams(seed, live.count)
         self._hold(live, threads, checks.boolean(autoreset, "autoreset"))
 
@@ -180,7 +191,7 @@ class GameBatch(HasRenderMode):
         *,
         threads: int = 1,
         num_players: int | None = None,
-        observation: str = "flat",
+        observation: Observation = "flat",
         reward: str = "win",
         on_illegal: str = "raise",
         render_mode: str | None = None,
@@ -211,6 +222,7 @@ class GameBatch(HasRenderMode):
         live, chosen = self._live, checks.indices(indices, "indices", self.num_games)
         on_illegal = "raise" if live.referee.raises else "random"
         forked = LiveGames(self.setup, len(chosen), on_illegal, self.render_mode, "len(indices)")
+        forked.starts = live.starts
         with live.lock:
             as_bytes(live.games).take(chosen, axis=0, out=as_bytes(forked.records), mode="clip")
         if seed is not None:
@@ -238,13 +250,19 @@ class GameBatch(HasRenderMode):
     def reset(
         self, seed: BatchSeed = None, positions: Sequence[Mapping[str, Any] | None] | None = None
     ) -> BatchStep:
-        """Start every game anew. `positions` has a position, or None for a deal, for each."""
+        """Start every game anew. `positions` has one for each game, or None for a usual start."""
         live, count = self._live, self.num_games
         listed = None if positions is None else checks.items(positions, "positions", count)
         with live.lock:
-            live.reset(seeds.seeded_streams(seed, count), listed)
+            self._play_up_to(live.all, live.reset(seeds.seeded_streams(seed, count), listed))
             self._action_stream = seeds.action_stream(live.records)
             return self._shown(self.observe())
+
+    def _play_up_to(self, indices: Array, seats: Array | None) -> None:
+        """In start positions, make the secret choices that come before those of these seats."""
+        games = self._live.records
+        while seats is not None and len(early := indices[games["to_act"][indices] != seats]):
+            self.setup.move_at_random(games, early)
 
     def observe(self) -> BatchStep:
         """The games as they stand, with rewards of 0."""
@@ -261,20 +279,37 @@ class GameBatch(HasRenderMode):
         earlier step as `out`, it writes into that one's arrays, and returns it."""
         live, encoder = self._live, self.setup.encoder
         with live.lock:
-            arrays = step_arrays(self.setup, live.count, out)
-            arguments = (
-                live.games,
-                self._checked(actions),
-                self._finished,
-                encoder.lookup,
-                *arrays,
-            )
-            run_on_threads(encoder.kernels.step, live.count, self.threads, *arguments)
+            arrays, checked = step_arrays(self.setup, live.count, out), self._checked(actions)
+            if live.starts is None and encoder.function is None:
+                self._run_kernel(checked, self._finished, arrays)
+            else:
+                with live.undone_on_failure():
+                    self._step_in_stages(checked, arrays)
             last_states = self._finished if self.autoreset else live.records
             step = as_step(self.setup, arrays, last_states, out)
         if not live.referee.raises and step.illegal_action.any():
             live.referee.warn_once()
         return self._shown(step)
+
+    def _run_kernel(self, actions: Array, finished: Array, arrays: list[Array]) -> None:
+        live, encoder = self._live, self.setup.encoder
+        arguments = (live.games, actions, finished, encoder.lookup, *arrays)
+        run_on_threads(encoder.kernels.step, live.count, self.threads, *arguments)
+
+    def _step_in_stages(self, actions: Array, arrays: list[Array]) -> None:
+        """The kernel knows no start positions and no user's function, so add those after it."""
+        live, function = self._live, self.setup.encoder.function
+        seen, masks, seats, _, terminated, truncated, _ = arrays
+        encoder = get_encoder(live.game, self.setup.encoder.mode)
+        rows = seen if function is None else encoder.empty(live.count)[0]
+        self._run_kernel(actions, self._finished[:0], [rows, *arrays[1:]])
+        if self.autoreset and len(ended := (terminated | truncated).nonzero()[0]):
+            as_bytes(self._finished)[ended] = as_bytes(live.records)[ended]
+            self._play_up_to(ended, live.deal_again(ended))
+            seats[ended] = live.records["to_act"][ended]
+            rows[ended], masks[ended] = encoder.observe(live.records, ended, seats[ended])
+        if function is not None:
+            seen[:] = function(rows)
 
     def _checked(self, actions: ArrayLike) -> Array:
         live = self._live
@@ -306,7 +341,7 @@ class GameBatch(HasRenderMode):
             ended = played_out(self.setup, live.games, policy, self.threads)
             as_bytes(live.records)[:] = as_bytes(ended)
             if self.autoreset:
-                live.game.kernels.deal(live.records, live.all)
+                self._play_up_to(live.all, live.deal_again(live.all))
         return win_shares(ended["won"][:, : self.num_players])
 
     def observe_all(self) -> Array:
@@ -318,8 +353,8 @@ class GameBatch(HasRenderMode):
         """For each game, seat 0's flat observation and then all that is hidden."""
         return self._live.global_state()
 
-    def snapshot(self, index: int) -> dict[str, Any]:
-        """One game's position as plain JSON data, hidden parts included."""
+    def snapshot(self, index: int) -> Position:
+        """One game as it stands, hidden parts included."""
         return self._live.snapshot(index)
 
     def render(self, index: int = 0) -> Any:

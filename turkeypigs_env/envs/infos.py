@@ -7,10 +7,14 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from turkeypigs_env.games.record import MAX_SEATS
 from turkeypigs_env.jit import Array
 
 Columns: TypeAlias = dict[str, Array]
 ILLEGAL_ACTION = "illegal_action"
+# By player count and seat: the seats in play, clockwise from that one, and then the empty ones.
+_COUNT, _SEAT, _PLACE = np.indices((MAX_SEATS + 1, MAX_SEATS, MAX_SEATS))
+_CLOCKWISE = np.where(_PLACE < _COUNT, (_SEAT + _PLACE) % _COUNT.clip(1), _PLACE)
 
 
 def decision_columns(masks: Array, seats: Array, opponents: Array, illegal: Array) -> Columns:
@@ -18,8 +22,14 @@ def decision_columns(masks: Array, seats: Array, opponents: Array, illegal: Arra
 
 
 def result_columns(games: Array, indices: Array, seats: Array) -> Columns:
-    scores, won = games["points"][indices, seats], games["won"][indices, seats]
-    return {"score": scores.astype(np.int64), "won": won != 0}
+    places = indices[:, None], _CLOCKWISE[games["num_players"][indices], seats]
+    scores = games["points"][places].astype(np.int64)
+    return {
+        "score": scores[:, 0].copy(),
+        "won": games["won"][indices, seats] != 0,
+        "scores": scores,
+        "eliminated": games["eliminated"][places] != 0,
+    }
 
 
 def as_dicts(columns: Columns) -> list[dict[str, Any]]:
@@ -30,7 +40,7 @@ def as_dicts(columns: Columns) -> list[dict[str, Any]]:
     blank: dict[str, Any] = dict.fromkeys(columns, False)
     rows = list(map(dict.copy, repeat(blank, len(next(iter(columns.values()))))))
     for key, column in columns.items():
-        if column.dtype.kind == "b":
+        if column.dtype.kind == "b" and column.ndim == 1:
             for index in column.nonzero()[0].tolist():
                 rows[index][key] = True
         else:

@@ -15,7 +15,8 @@ from turkeypigs_env.envs.live_games import HasRenderMode, LiveGames, locked
 from turkeypigs_env.envs.third_party import refuse_evaluation_without_masks
 from turkeypigs_env.games import seeds
 from turkeypigs_env.games.record import FINISHED, PLAYING, TRUNCATED
-from turkeypigs_env.games.setup import Setup, as_bytes
+from turkeypigs_env.games.setup import Setup
+from turkeypigs_env.games.starts import PositionStarts, Starts
 from turkeypigs_env.jit import Array
 from turkeypigs_env.opponents import Pool, freeze_models, load_opponents
 from turkeypigs_env.players.kernels import ANY_SEAT, CALLER, seating_kernels
@@ -51,6 +52,7 @@ class LearnerGames(LiveGames):
     def __init__(
         self,
         setup: Setup,
+        starts: Starts | None,
         count: int,
         opponents: Pool | None,
         table: Sequence[Pool] | None,
@@ -60,7 +62,11 @@ class LearnerGames(LiveGames):
         render_mode: str | None,
     ) -> None:
         super().__init__(setup, count, on_illegal, render_mode)
-        last_seat = setup.num_players - 1
+        self.starts, last_seat = starts, min(starts.counts if starts else [setup.num_players]) - 1
+        if seat is not None and isinstance(starts, PositionStarts):
+            raise ValueError(
+                "give seat or start_positions, not both: the learner takes the seat that is to act"
+            )
         self._seat = ANY_SEAT if seat is None else checks.integer(seat, "seat", 0, last_seat)
         self.tables = Tables(self.game, self.records, [], check_threads(threads))
         self.seats = np.zeros(self.count, np.int64)
@@ -85,7 +91,7 @@ class LearnerGames(LiveGames):
         self._has_default_opponents = opponents is None and table is None
         self._names = [policy.name for policy in pool]
         self._only_table = None
-        if (np.count_nonzero(self._weights, axis=1) == 1).all():
+        if self.starts is None and (np.count_nonzero(self._weights, axis=1) == 1).all():
             self._only_table = np.empty(1, object)
             self._only_table[0] = tuple(self._names[i] for i in self._weights.argmax(axis=1))
 
@@ -104,9 +110,8 @@ class LearnerGames(LiveGames):
             first_seeded = int(np.ma.compressed(streams)[0])
             for index, policy in enumerate(self.tables.policies):
                 policy.reset(seeds.for_bot(first_seeded, index))
-        with self._undone_on_failure():
-            super().reset(streams, positions, indices)
-            self._seat_players(indices)
+        with self.undone_on_failure():
+            self._seat_players(indices, super().reset(streams, positions, indices))
             self.tables.play_on()
 
     @locked
@@ -119,7 +124,7 @@ class LearnerGames(LiveGames):
         checked = self.referee.many_actions(actions, games, moving)
         illegal, rewards = np.zeros(self.count, bool), np.zeros(self.count)
         earned = np.empty(len(moving))
-        with self._undone_on_failure():
+        with self.undone_on_failure():
             self.steps += 1
             illegal[moving] = self.tables.move(moving, checked)
             self._restart(restart_first)
@@ -143,7 +148,7 @@ class LearnerGames(LiveGames):
                 self._restart(ended)
                 self.tables.play_on()
                 illegal[ended] = False
-        observations, infos = self._observe(illegal)
+            observations, infos = self._observe(illegal)
         return Transition(
             observations, rewards, terminated, truncated, endings, infos, ended, *final
         )
@@ -175,36 +180,37 @@ class LearnerGames(LiveGames):
 
     def _restart(self, indices: Array) -> None:
         if len(indices):
-            self.game.kernels.deal(self.records, indices)
-            self._seat_players(indices)
+            self._seat_players(indices, self.deal_again(indices))
 
-    def _seat_players(self, indices: Array) -> None:
+    def _seat_players(self, indices: Array, seats: Array | None) -> None:
         tables, drawn = self.tables, np.empty((len(indices), len(self._weights)), np.int64)
+        self.seats[indices] = self._seat if seats is None else seats
         self.began[indices] = self.steps
-        arguments = (self._seat, self._weights, self.seats, tables.owners, drawn)
+        arguments = (self._weights, self.seats, tables.owners, drawn)
         seating_kernels(self.game).seat_players(self.records, indices, *arguments)
         if self._only_table is not None:
             self.opponents[indices] = self._only_table
         else:
-            named = (tuple(self._names[owner] for owner in row) for row in drawn.tolist())
+            rows = zip(drawn.tolist(), self.records["num_players"][indices].tolist(), strict=True)
+            named = (tuple(self._names[owner] for owner in row[: n - 1]) for row, n in rows)
             self.opponents[indices] = np.fromiter(named, object, len(indices))
         tables.begin(indices)
 
+    def _runs_users_code(self) -> bool:
+        bots = (each.can_fail or each.observation_function for each in self.tables.policies)
+        return any(bots) or self.setup.encoder.function is not None
+
     @contextlib.contextmanager
-    def _undone_on_failure(self) -> Iterator[None]:
-        if not any(policy.can_fail for policy in self.tables.policies):
-            yield
-            return
-        arrays = (as_bytes(self.records), self.tables.owners, self.tables.log)
-        by_game = (self.seats, self.opponents, self.began)
-        saved = [(array, array.copy()) for array in (*arrays, *by_game)]
-        episode = self.first_record, self.started, self.next_streams, self.steps
+    def _undoing(self) -> Iterator[None]:
+        arrays = (self.tables.owners, self.tables.log, self.seats, self.opponents, self.began)
+        saved, steps = [(array, array.copy()) for array in arrays], self.steps
         try:
-            yield
+            with super()._undoing():
+                yield
         except BaseException:
             for array, before in saved:
                 array[:] = before
-            self.first_record, self.started, self.next_streams, self.steps = episode
+            self.steps = steps
             for policy in self.tables.policies:  # A bot's memory cannot be rolled back.
                 policy.forget_games()
             raise
@@ -233,6 +239,11 @@ class LearnerEnv(HasRenderMode):
     def chosen_opponents(self) -> list[tuple[Policy, float]]:
         """The loaded opponents and their weights, or nothing if they were left to the default."""
         return self._live.chosen_opponents()
+
+    @property
+    def starts(self) -> Starts | None:
+        """The mixed player counts or the start positions, if it has them."""
+        return self._live.starts
 
     @property
     def last_observations(self) -> Array:

@@ -1,29 +1,35 @@
 """What all environments share: their games, the checks of actions, pickling and base classes."""
 
+import contextlib
 import functools
+import math
 import os
 import threading
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar, cast
 
 import numpy as np
 from gymnasium import spaces
 
 from turkeypigs_env.envs.rendering import Renderer, check_render_mode
+from turkeypigs_env.envs.spaces import observation_space
 from turkeypigs_env.games import seeds
 from turkeypigs_env.games.chance import EPISODES
 from turkeypigs_env.games.events import Event, EventLog
 from turkeypigs_env.games.kernels import ALL_LEGAL
+from turkeypigs_env.games.positions import Position
 from turkeypigs_env.games.setup import Setup, as_bytes
+from turkeypigs_env.games.starts import Starts
 from turkeypigs_env.jit import Array, Record
 from turkeypigs_env.replays import Replay
 from turkeypigs_env.support import checks, machine
 
-PICKLE_FORMAT = 1
+PICKLE_FORMAT = 2  # Format 1 lacks only attributes that have a default in their class.
 _FORMAT_KEY = "_pickle_format"
 _Method = TypeVar("_Method", bound=Callable[..., Any])
 _RESET_OPTIONS = ("position", "reset_mask")
+_NOTHING_TO_UNDO = contextlib.nullcontext()
 
 
 def check_limit(limit: Any, field: str) -> int | None:
@@ -112,7 +118,8 @@ def position_in(options: Any) -> Any:
 def _check_count(count: Any, field: str, setup: Setup) -> int:
     count = checks.integer(count, field, 1)
     # A game needs two records (live and finished), and arrays for two steps (this and the last).
-    game, observation_bytes = setup.game, setup.encoder.layout.low.nbytes
+    game, encoder = setup.game, setup.encoder
+    observation_bytes = math.prod(encoder.shape) * np.dtype(encoder.dtype).itemsize
     each = 2 * (game.state.STATE.itemsize + observation_bytes + game.num_actions + 128)
     machine.check_fits(count, each, field)
     return int(count)
@@ -132,6 +139,7 @@ def locked(method: _Method) -> _Method:
 class LiveGames(Versioned):
     """The games in progress in an environment of any interface, whether one or thousands."""
 
+    starts: Starts | None = None  # None if every game is simply dealt.
     _event_log: EventLog | None = None
     _decisions_when_copied: Array | None = None
 
@@ -178,19 +186,34 @@ class LiveGames(Versioned):
     @locked
     def reset(
         self, streams: Array | None, positions: list[Any] | None, indices: Array | None = None
-    ) -> None:
-        """Deal new games. Unseeded ones continue their streams. A bad position changes nothing."""
+    ) -> Array | None:
+        """Deal new games. Unseeded ones continue their streams. A bad position changes nothing.
+
+        With start positions, this and `deal_again` return the seat that acts in each.
+        """
         indices = self.all if indices is None else indices
         streams = self.next_streams if streams is None else streams
         if streams is None or np.ma.is_masked(streams):  # A masked entry is a game without a seed.
             own = self._own_streams()
             streams = own if streams is None else np.where(np.ma.getmask(streams), own, streams)
-        dealt = self.setup.deal(streams[indices], positions)
+        if self.starts is None:
+            dealt, seats = self.setup.deal(streams[indices], positions), None
+        else:
+            dealt = self.setup.blank(len(indices))
+            dealt["streams"][:, EPISODES] = streams[indices]
+            seats = self.starts.deal(dealt, np.arange(len(dealt)), positions)
         as_bytes(self.records)[indices] = as_bytes(dealt)
         if self.count == 1:
             self.first_record = dealt
         self.started, self.next_streams = True, None
         self._owner_pid, self._decisions_when_copied = os.getpid(), None
+        return seats
+
+    def deal_again(self, indices: Array) -> Array | None:
+        if self.starts is not None:
+            return self.starts.deal(self.records, indices)
+        self.game.kernels.deal(self.records, indices)
+        return None
 
     def _own_streams(self) -> Array:
         """Return the random streams for a reset without a seed.
@@ -204,9 +227,26 @@ class LiveGames(Versioned):
             return seeds.batch_streams(None, self.count)
         return np.asarray(self.records["streams"][:, EPISODES])
 
+    def undone_on_failure(self) -> contextlib.AbstractContextManager[None]:
+        """Put the games back as they were if a user's code raises. Our own code cannot."""
+        return self._undoing() if self._runs_users_code() else _NOTHING_TO_UNDO
+
+    def _runs_users_code(self) -> bool:
+        return self.setup.encoder.function is not None
+
+    @contextlib.contextmanager
+    def _undoing(self) -> Iterator[None]:
+        before = as_bytes(self.records).copy()
+        episode = self.first_record, self.started, self.next_streams
+        try:
+            yield
+        except BaseException:
+            as_bytes(self.records)[:] = before
+            self.first_record, self.started, self.next_streams = episode
+            raise
+
     def observation_space(self) -> spaces.Box:
-        layout = self.setup.encoder.layout
-        return spaces.Box(layout.low, layout.high, dtype=layout.dtype)
+        return observation_space(self.setup.encoder)
 
     def action_space(self) -> spaces.Discrete[Any]:
         return spaces.Discrete(self.game.num_actions)
@@ -219,12 +259,13 @@ class LiveGames(Versioned):
         return self.setup.encoder.global_state(self.games)
 
     @locked
-    def snapshot(self, index: int) -> dict[str, Any]:
+    def snapshot(self, index: int) -> Position:
         return self.setup.snapshot(self._one(index))
 
     def replay(self, actions: Sequence[int]) -> Replay:
         self.check_started()
-        replay = Replay.starting_at(self.setup, self.first_record[0])
+        first = self.first_record[0]
+        replay = Replay.starting_at(self.setup.with_players(int(first.num_players)), first)
         replay.actions = list(actions)
         return replay
 
@@ -263,8 +304,8 @@ class OneGame(HasRenderMode):
         """Seat 0's flat observation, then all that is hidden, in the shape of `state_space`."""
         return np.asarray(self._live.global_state()[0])
 
-    def snapshot(self) -> dict[str, Any]:
-        """The position as plain JSON data, hidden parts included."""
+    def snapshot(self) -> Position:
+        """The game as it stands, hidden parts included."""
         return self._live.snapshot(0)
 
     def render(self) -> Any:

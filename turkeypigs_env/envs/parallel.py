@@ -9,6 +9,7 @@ from pettingzoo import ParallelEnv
 from turkeypigs_env.envs.agents import AgentsGame
 from turkeypigs_env.envs.infos import ILLEGAL_ACTION
 from turkeypigs_env.games.kernels import ENDED, ILLEGAL
+from turkeypigs_env.games.observation_function import Observation
 from turkeypigs_env.games.record import FINISHED, TRUNCATED
 from turkeypigs_env.games.setup import DEFAULT_PLAYERS, Setup
 from turkeypigs_env.jit import Array
@@ -40,7 +41,7 @@ class GameParallelEnv(AgentsGame, ParallelEnv):  # type: ignore[misc]
         game: str | None = None,
         *,
         num_players: int = DEFAULT_PLAYERS,
-        observation: str = "flat",
+        observation: Observation = "flat",
         reward: str = "win",
         on_illegal: str = "random",
         render_mode: str | None = None,
@@ -65,18 +66,21 @@ class GameParallelEnv(AgentsGame, ParallelEnv):  # type: ignore[misc]
         g, agents = games[0], self.possible_agents
         chosen = self._check(games, actions)
         infos: dict[str, dict[str, Any]] = {agent: {ILLEGAL_ACTION: False} for agent in agents}
-        rewards = np.zeros(len(agents))
+        rewards, played = np.zeros(len(agents)), []
         seat = int(g["to_act"])
-        for _ in chosen:
-            action = chosen[seat]
-            after = self._game.kernels.move_one(games, action, self._earned)
-            if after == ILLEGAL:
-                infos[agents[seat]][ILLEGAL_ACTION] = True
-                action = self._replacement(games, agents[seat], action)
+        with self._live.undone_on_failure():
+            for _ in chosen:
+                action = chosen[seat]
                 after = self._game.kernels.move_one(games, action, self._earned)
-            self._history.append(action)
-            rewards += self._earned
-            seat = after
+                if after == ILLEGAL:
+                    infos[agents[seat]][ILLEGAL_ACTION] = True
+                    action = self._replacement(games, agents[seat], action)
+                    after = self._game.kernels.move_one(games, action, self._earned)
+                played.append(action)
+                rewards += self._earned
+                seat = after
+            seen = self._observe_all(games)
+        self._history += played
         self._cycles += 1
         is_cut_short = seat != ENDED and self._cycles == self.max_cycles
         if seat == ENDED or is_cut_short:
@@ -86,7 +90,7 @@ class GameParallelEnv(AgentsGame, ParallelEnv):  # type: ignore[misc]
             self.render()
         ending = int(g["ending"])
         return (
-            self._observe_all(games),
+            seen,
             dict(zip(agents, rewards.tolist(), strict=True)),
             dict.fromkeys(agents, ending == FINISHED),
             dict.fromkeys(agents, ending == TRUNCATED or is_cut_short),

@@ -13,7 +13,9 @@ from turkeypigs_env.envs.rendering import RENDER_FPS, RENDER_MODES
 from turkeypigs_env.envs.third_party import for_recording
 from turkeypigs_env.games import seeds
 from turkeypigs_env.games.events import Event
-from turkeypigs_env.games.setup import DEFAULT_PLAYERS, Setup
+from turkeypigs_env.games.observation_function import Observation
+from turkeypigs_env.games.setup import DEFAULT_PLAYERS
+from turkeypigs_env.games.starts import StartPositions, setup_and_starts
 from turkeypigs_env.jit import Array
 from turkeypigs_env.opponents import Pool
 from turkeypigs_env.replays import Replay
@@ -24,17 +26,21 @@ class GameEnv(OneGame, LearnerEnv, gymnasium.Env[Array, Any]):
 
     The learner holds one seat, and sees only its own decisions. An observation has the
     shape `(size,)`. Each info has `action_mask`, `seat`, `opponents` and `illegal_action`, and the
-    last has `score` and `won` too. `reset` takes the option `"position"`.
+    last has `score`, `won`, `scores` and `eliminated` too. `reset` takes the option `"position"`.
 
     Args:
         game: The game's name, which the id supplies.
+        num_players: A player count, or a list of them from which each episode draws one.
+        start_positions: A position, a file or a folder of them, or a list of any of these. Each
+            episode draws one, and deals anew what the seat to act cannot see. The learner takes
+            that seat.
         opponents: A policy spec, by default `"heuristic"`. Or a pool from which each other seat is
             drawn: a list of specs, or of `(spec, weight)` pairs.
         table: In place of `opponents`, a spec or a pool for each other seat, clockwise from the
-            learner.
+            learner. With several player counts it is for the largest, and the others use its start.
         seat: The learner's seat. By default it is drawn for each episode.
         threads: How many play the opponents' moves. They change no result.
-        num_players, observation, reward, on_illegal, render_mode, options: As in `GameAECEnv`.
+        observation, reward, on_illegal, render_mode, options: As in `GameAECEnv`.
 
     Examples:
         >>> env = gymnasium.make("turkeypigs/HappyTurkeyDay-v0", opponents="random", seat=1)
@@ -52,19 +58,24 @@ class GameEnv(OneGame, LearnerEnv, gymnasium.Env[Array, Any]):
         self,
         game: str,
         *,
-        num_players: int = DEFAULT_PLAYERS,
+        num_players: int | Sequence[int] = DEFAULT_PLAYERS,
+        start_positions: StartPositions = None,
         opponents: Pool | None = None,
         table: Sequence[Pool] | None = None,
         seat: int | None = None,
         threads: int = 1,
-        observation: str = "flat",
+        observation: Observation = "flat",
         reward: str = "win",
         on_illegal: str = "random",
         render_mode: str | None = None,
         **options: Any,
     ) -> None:
-        self.setup = Setup.for_call(GameEnv, game, num_players, options, reward, observation)
-        live = LearnerGames(self.setup, 1, opponents, table, seat, threads, on_illegal, render_mode)
+        self.setup, starts = setup_and_starts(
+            GameEnv, game, num_players, start_positions, options, reward, observation
+        )
+        live = LearnerGames(
+            self.setup, starts, 1, opponents, table, seat, threads, on_illegal, render_mode
+        )
         self._live = live
         self.observation_space, self.action_space = live.observation_space(), live.action_space()
         self.state_space = live.state_space()

@@ -12,12 +12,19 @@ from functools import cache
 from typing import Any
 
 import gymnasium
+import numpy as np
 import pettingzoo
 
 from turkeypigs_env.games import GAMES
 from turkeypigs_env.games.game import Game
+from turkeypigs_env.games.record import MAX_SEATS
 
-_BEFORE_THE_END = {"score": 0, "won": False}
+_BEFORE_THE_END = {
+    "score": 0,
+    "won": False,
+    "scores": np.zeros(MAX_SEATS, np.int64),
+    "eliminated": np.zeros(MAX_SEATS, bool),
+}
 _OUR_KEYS = {"action_mask", "seat", "opponents", "illegal_action"}
 
 

@@ -12,9 +12,11 @@ from turkeypigs_env.envs.learner_games import LearnerEnv, LearnerGames, Transiti
 from turkeypigs_env.envs.live_games import check_limit, position_in
 from turkeypigs_env.envs.rendering import RENDER_FPS, RENDER_MODES
 from turkeypigs_env.games import seeds
+from turkeypigs_env.games.observation_function import Observation
 from turkeypigs_env.games.record import PLAYING
 from turkeypigs_env.games.seeds import BatchSeed
-from turkeypigs_env.games.setup import DEFAULT_PLAYERS, Setup
+from turkeypigs_env.games.setup import DEFAULT_PLAYERS
+from turkeypigs_env.games.starts import StartPositions, setup_and_starts
 from turkeypigs_env.jit import Array
 from turkeypigs_env.opponents import Pool
 from turkeypigs_env.support import checks
@@ -34,7 +36,7 @@ class GameVectorEnv(LearnerEnv, VectorEnv[Array, Array, Array]):
         num_envs: How many games are played side by side.
         autoreset_mode: `"next_step"`, `"same_step"` or `"disabled"`, or Gymnasium's enum.
         max_episode_steps: Truncate an episode after this many of the learner's decisions.
-        game, num_players, opponents, table, seat, threads: As in `GameEnv`.
+        game, num_players, start_positions, opponents, table, seat, threads: As in `GameEnv`.
         observation, reward, on_illegal, render_mode, options: As in `GameAECEnv`.
 
     Examples:
@@ -56,12 +58,13 @@ class GameVectorEnv(LearnerEnv, VectorEnv[Array, Array, Array]):
         num_envs: int = 1,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         *,
-        num_players: int = DEFAULT_PLAYERS,
+        num_players: int | Sequence[int] = DEFAULT_PLAYERS,
+        start_positions: StartPositions = None,
         opponents: Pool | None = None,
         table: Sequence[Pool] | None = None,
         seat: int | None = None,
         threads: int = 1,
-        observation: str = "flat",
+        observation: Observation = "flat",
         reward: str = "win",
         on_illegal: str = "random",
         render_mode: str | None = None,
@@ -72,9 +75,11 @@ class GameVectorEnv(LearnerEnv, VectorEnv[Array, Array, Array]):
             autoreset_mode = _MODES[checks.one_of(autoreset_mode, "autoreset_mode", _MODES)]
         self.autoreset_mode = autoreset_mode
         self.metadata = {**self.metadata, "autoreset_mode": autoreset_mode}
-        self.setup = Setup.for_call(GameVectorEnv, game, num_players, options, reward, observation)
+        self.setup, starts = setup_and_starts(
+            GameVectorEnv, game, num_players, start_positions, options, reward, observation
+        )
         self._live = live = LearnerGames(
-            self.setup, num_envs, opponents, table, seat, threads, on_illegal, render_mode
+            self.setup, starts, num_envs, opponents, table, seat, threads, on_illegal, render_mode
         )
         live.max_episode_steps = check_limit(max_episode_steps, "max_episode_steps")
         self.num_envs = live.count

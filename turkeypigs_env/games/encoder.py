@@ -9,6 +9,7 @@ import numpy as np
 from turkeypigs_env.games.game import Game
 from turkeypigs_env.games.kernels import ALL_DETERMINIZED, legal_or_random
 from turkeypigs_env.games.layout import Layout, as_count
+from turkeypigs_env.games.observation_function import ObservationFunction
 from turkeypigs_env.games.protocols import MovesModule
 from turkeypigs_env.games.record import (
     EVENT_WIDTH,
@@ -144,9 +145,12 @@ class MoveWriter:
 class Encoder:
     """Every interface and policy gets its observations here, in arrays that are never reused."""
 
+    function: ObservationFunction | None = None
+
     def __init__(self, game: Game, mode: str, layout: Layout, write: Callable[..., None]) -> None:
         self._game, self.mode, self.layout = game, mode, layout
-        self._size, self._dtype, self._num_actions = layout.size, layout.dtype, game.num_actions
+        self._size, self.dtype, self._num_actions = layout.size, layout.dtype, game.num_actions
+        self.shape: tuple[int, ...] = (layout.size,)
         self.kernels = ModeKernels(game, mode, write)
         self.state_low = np.append(game.observation.low, game.observer.SECRETS.low)
         self.state_high = np.append(game.observation.high, game.observer.SECRETS.high)
@@ -159,13 +163,13 @@ class Encoder:
     def empty(self, count: int) -> tuple[Array, Array]:
         """Allocate uninitialised arrays for `count` observations and masks."""
         return (
-            np.empty((count, self._size), self._dtype),
+            np.empty((count, self._size), self.dtype),
             np.empty((count, self._num_actions), np.int8),
         )
 
     def observe_one(self, games: Array, seat: int) -> dict[str, Array]:
         """Return one seat's observation of `games[0]`, as PettingZoo's dict."""
-        observation = np.empty(self._size, self._dtype)
+        observation = np.empty(self._size, self.dtype)
         mask = np.empty(self._num_actions, np.int8)
         self.kernels.observe_one(games, seat, self.lookup, observation, mask)
         return {"observation": observation, "action_mask": mask}
@@ -180,7 +184,7 @@ class Encoder:
         """Return every seat's observation, indexed by game and then by seat."""
         shape = (len(games), num_players)
         observations, _ = self.observe(games, *np.indices(shape).reshape(2, -1))
-        return observations.reshape(*shape, self.layout.size)
+        return observations.reshape(*shape, *self.shape)
 
     def convert(self, blank_game: Array, flat: Array) -> Array:
         """Convert checked flat observations to this mode. `blank_game` holds the options."""
@@ -222,6 +226,24 @@ class CompactEncoder(Encoder):
             capped = np.minimum(np.rint(numbers), part.high)
             observations[:, at] = capped.reshape(len(flat), at.stop - at.start)
         return observations
+
+
+class FunctionEncoder(Encoder):
+    """Passes flat observations through a user's function. Its layout and kernels are flat's."""
+
+    function: ObservationFunction
+
+    def __init__(self, flat: Encoder, function: ObservationFunction) -> None:
+        vars(self).update(vars(flat))
+        self.function, self.shape = function, function.shape
+
+    def observe_one(self, games: Array, seat: int) -> dict[str, Array]:
+        seen = super().observe_one(games, seat)
+        return seen | {"observation": self.function(seen["observation"][None])[0]}
+
+    def observe(self, games: Array, indices: Array, seats: Array) -> tuple[Array, Array]:
+        flat, masks = super().observe(games, indices, seats)
+        return self.function(flat), masks
 
 
 def _without_lookup(

@@ -58,10 +58,10 @@ class EventLog:
     def events(self, actions: Sequence[int]) -> list[Event]:
         """Return all events, given all actions so far. Only the new actions are replayed."""
         setup, g = self._setup, self._games[0]
-        rewards = np.empty(setup.num_players)
+        rewards = np.empty(g.num_players)
         for action in actions[self._played :]:
             told = g.event_count
             setup.game.kernels.move_one(self._games, action, rewards)
             self._rows += events_since(g, told)
         self._played = len(actions)
-        return as_events(setup.game, self._rows, setup.num_players)
+        return as_events(setup.game, self._rows, int(g.num_players))

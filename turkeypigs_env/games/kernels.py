@@ -41,6 +41,7 @@ from turkeypigs_env.jit.intrinsics import count_flags, prefetcher
 
 ALL_LEGAL = ALL_DETERMINIZED = ILLEGAL = -1
 ENDED = -2
+NO_LOG = np.zeros((0, 0), np.int8)  # For kernels that can log the actions of the first games.
 _MASKS_AHEAD = 16  # Reading a mask is quick, so masks are prefetched this many games ahead.
 CHANCE_NODE, TERMINAL, IMPOSSIBLE = -1, -2, -3  # These are returned in place of a seat to act.
 

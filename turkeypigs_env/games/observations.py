@@ -43,6 +43,27 @@ def check_observations(game: Game, observations: ObservationLike, mode: str = FL
     return rows
 
 
+def check_masks(game: Game, action_mask: ArrayLike, rows: Array) -> Array:
+    """Check the masks of these checked observations, and return them as an int8 batch."""
+    masks = np.asarray(action_mask)
+    expected = (*rows.shape[:-1], game.num_actions)
+    if masks.shape != expected or masks.dtype.kind not in "biuf":
+        raise ValueError(
+            f"action_mask must be 0s and 1s of shape {expected}, "
+            f"not {checks.shown(action_mask)} of shape {masks.shape}"
+        )
+    legal = masks.max(initial=0)  # As in an image, 255 may stand for 1.
+    if not (legal <= 255 and ((masks == 0) | (masks == legal)).all()):
+        raise ValueError(
+            "action_mask must be 1 for a legal action and 0 for the others, not "
+            f"{checks.shown(np.unique(masks).tolist())}; a mask for logits needs `mask == 0`"
+        )
+    masks = np.atleast_2d(masks != 0).astype(np.int8, order="C")
+    if not masks.any(axis=1).all():
+        raise ValueError("action_mask allows no action")
+    return masks
+
+
 def observed_again(setup: Setup, rows: Array) -> Array:
     """Recompute checked flat observations under `setup`. Rows with no game in play become NaN."""
     again = np.full_like(rows, np.nan)
@@ -258,7 +279,8 @@ def sample_position(
         'diet'
     """
     setup = Setup.for_call(sample_position, game, num_players, options)
-    return setup.snapshot(determinize(setup, observation, seed, seat)[0])
+    # A plain dict has no options, which an observation shows only in part.
+    return dict(setup.snapshot(determinize(setup, observation, seed, seat)[0]))
 
 
 def sample_states(setup: Setup, observations: ObservationLike, samples: Any, seed: Any) -> Array:

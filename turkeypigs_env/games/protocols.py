@@ -93,6 +93,8 @@ class EventsModule(Protocol):
 
 
 class PositionModule(Protocol):
+    """If seats choose in secret, `SECRET_CHOICES` names the optional field with their choices."""
+
     BY_SEAT: str  # The name of a position field that has one entry for each seat.
 
     def snapshot(self, g: Record) -> dict[str, Any]: ...

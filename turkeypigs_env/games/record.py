@@ -130,7 +130,7 @@ def win_shares(won: Array) -> Array:
 
 
 @inline
-def win_reward(share: Any, num_players: int) -> Any:
+def win_reward(share: Any, num_players: Any) -> Any:
     """The reward for a share of the win: 1 for a sole winner, and 0 at par."""
     return (num_players * share - 1) / (num_players - 1)
 

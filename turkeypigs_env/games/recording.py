@@ -7,6 +7,8 @@ from typing import Any, Self
 import numpy as np
 
 from turkeypigs_env.games.chance import CHANCE
+from turkeypigs_env.games.kernels import NO_LOG
+from turkeypigs_env.games.positions import Position
 from turkeypigs_env.games.record import PLAYING, events_since
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.jit import Array, Record
@@ -105,8 +107,7 @@ class Recording:
     def _after(self, actions: Array) -> tuple[Array, int]:
         """Play the actions in one kernel call. Also return how many preceded any illegal one."""
         games, replaced = self._first_state(), np.empty(len(actions), bool)
-        no_log = np.zeros((0, 0), np.int8)
-        self.setup.game.kernels.move(games, np.zeros_like(actions), actions, replaced, no_log)
+        self.setup.game.kernels.move(games, np.zeros_like(actions), actions, replaced, NO_LOG)
         made = int(games[0].decisions)
         return games, min(int(replaced.argmax()), made) if replaced.any() else made
 
@@ -118,6 +119,6 @@ class Recording:
                 yield games[0], events_since(games[0], told)
                 told = games[0].event_count
 
-    def positions(self) -> list[dict[str, Any]]:
+    def positions(self) -> list[Position]:
         """A snapshot before each action, and one after the last."""
         return [self.setup.snapshot(games[0]) for games in self.states()]

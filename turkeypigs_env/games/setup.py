@@ -1,21 +1,25 @@
-"""`Setup`, which checks options and creates state records, and loaders for rules and positions."""
+"""`Setup`, which checks options and creates state records, and the loader of rules files."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
-from turkeypigs_env.games import get_game
+from turkeypigs_env.games import get_game, seeds
 from turkeypigs_env.games.chance import EPISODES
-from turkeypigs_env.games.encoder import FLAT, get_encoder
+from turkeypigs_env.games.encoder import FLAT, Encoder, FunctionEncoder, get_encoder
 from turkeypigs_env.games.game import Game
+from turkeypigs_env.games.kernels import NO_LOG
+from turkeypigs_env.games.observation_function import Observation, ObservationFunction
+from turkeypigs_env.games.positions import POSITION_FORMAT, Position
+from turkeypigs_env.games.record import PLAYING
 from turkeypigs_env.jit import Array, Record
 from turkeypigs_env.support import checks, files
 
-POSITION_FORMAT = 0
 DEFAULT_PLAYERS = 4
 REWARDS = ("win", "score")
 RULES_FORMAT = 0
+_SAMPLE_GAMES, _SAMPLES_EACH, _MOVES_BETWEEN_SAMPLES = 8, 16, 17
 
 
 def as_bytes(games: Array) -> Array:
@@ -30,7 +34,7 @@ class Setup:
         options: Mapping[str, Any],
         reward: str = "win",
         keywords: Iterable[str] = (),
-        observation: str = FLAT,
+        observation: Observation = FLAT,
     ) -> None:
         """`options` may hold num_players. Errors list `keywords` as the caller's other keywords."""
         self.game = get_game(game) if not isinstance(game, Game) else game
@@ -48,7 +52,26 @@ class Setup:
         g.num_players, g.rewards_score = self.num_players, self.reward == "score"
         self.game.options.store_options(g, self.options)
         self.max_decisions = self.game.rules.max_decisions(g)
-        self.encoder = get_encoder(self.game, observation)
+        self.encoder = self._encoder_for(observation)
+
+    def _encoder_for(self, observation: Observation) -> Encoder:
+        if not callable(observation):
+            return get_encoder(self.game, observation)
+        flat = get_encoder(self.game, FLAT)
+        if not isinstance(observation, ObservationFunction):
+            observation = ObservationFunction(observation, self.game.env_name, self._samples(flat))
+        return FunctionEncoder(flat, observation)
+
+    def _samples(self, encoder: Encoder) -> Array:
+        """Return observations from all stages of a few games of random moves."""
+        games, kernels = self.deal(seeds.derive("samples", 0, _SAMPLE_GAMES)), self.game.kernels
+        every, seen = np.arange(len(games)), []
+        for move in range(_SAMPLES_EACH * _MOVES_BETWEEN_SAMPLES):
+            if move % _MOVES_BETWEEN_SAMPLES == 0:
+                seen.append(encoder.observe(games, every, games["to_act"].copy())[0])
+            self.move_at_random(games, every)
+            kernels.deal(games, np.flatnonzero(games["ending"] != PLAYING))
+        return np.concatenate(seen)
 
     @classmethod
     def for_call(
@@ -58,14 +81,23 @@ class Setup:
         num_players: int,
         options: Mapping[str, Any],
         reward: str = "win",
-        observation: str = FLAT,
+        observation: Observation = FLAT,
     ) -> "Setup":
         """Build from a public function's arguments, rejecting misspelt keywords in `options`."""
         keywords = checks.keywords_of(function)
         return cls(game, {"num_players": num_players, **options}, reward, keywords, observation)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Setup, (self.game, self.keywords, self.reward, (), self.encoder.mode)
+        observation = self.encoder.function or self.encoder.mode
+        return Setup, (self.game, self.keywords, self.reward, (), observation)
+
+    def with_players(self, count: int) -> "Setup":
+        if count == self.num_players:
+            return self
+        keywords = self.keywords | {"num_players": count}
+        return Setup(
+            self.game, keywords, self.reward, (), self.encoder.function or self.encoder.mode
+        )
 
     @property
     def keywords(self) -> dict[str, Any]:
@@ -99,19 +131,34 @@ class Setup:
         games = self.blank(len(streams))
         games["streams"][:, EPISODES] = streams
         self.game.kernels.deal(games, np.arange(len(games)))
+        self.restore_into(games, positions)
+        return games
+
+    def move_at_random(self, games: Array, indices: Array) -> None:
+        waits = np.full(len(indices), self.game.wait)  # They are illegal, and so are replaced.
+        self.game.kernels.move(games, indices, waits, np.empty(len(indices), bool), NO_LOG)
+
+    def restore_into(
+        self, games: Array, positions: list[Any] | None, counts: Collection[int] = ()
+    ) -> None:
+        """Give each game its position, if it has one. The game keeps its random streams."""
         for index, position in enumerate(positions or []):
             if position is not None:
-                restored = self.restore(position, f"positions[{index}]" if len(games) > 1 else None)
+                label = f"positions[{index}]" if len(games) > 1 else None
+                restored = self.for_position(position, counts).restore(position, label)
                 restored["streams"] = games["streams"][index]
                 as_bytes(games)[index] = as_bytes(restored)[0]
-        return games
+
+    def for_position(self, position: Any, counts: Collection[int]) -> "Setup":
+        """Return the setup with the position's player count, if that is one of `counts`."""
+        seats = position.get(self.game.position.BY_SEAT) if isinstance(position, Mapping) else None
+        is_allowed = isinstance(seats, list | tuple) and len(seats) in counts
+        return self.with_players(len(seats or ())) if is_allowed else self
 
     def restore(self, position: Any, label: str | None = None) -> Array:
         games = self.blank(1)
         try:
-            if not isinstance(position, Mapping):
-                raise ValueError(f"it must be a mapping of fields, not {checks.shown(position)}")
-            fields = dict(position)
+            fields = Position.of(position)
             if (name := fields.pop("game", self.game.name)) != self.game.name:
                 raise ValueError(f"game is {checks.shown(name)}, but this is {self.game.name!r}")
             checks.format_version(fields.pop("format", 0), "it", POSITION_FORMAT)
@@ -123,8 +170,11 @@ class Setup:
         self.game.kernels.prepare(games)
         return games
 
-    def snapshot(self, g: Record) -> dict[str, Any]:
-        return {"game": self.game.name, "format": POSITION_FORMAT, **self.game.position.snapshot(g)}
+    def snapshot(self, g: Record) -> Position:
+        fields = self.game.position.snapshot(g)
+        position = Position(game=self.game.name, format=POSITION_FORMAT, **fields)
+        position.options = self.options
+        return position
 
     def why_illegal(self, g: Record, action: int) -> str:
         legal = np.flatnonzero(g.legal).tolist() or [self.game.wait]
@@ -158,22 +208,8 @@ def load_rules(path: files.PathLike, game: str) -> dict[str, Any]:
     return options
 
 
-def setup_for_position(game: str, position: dict[str, Any], options: dict[str, Any]) -> Setup:
-    """Return a setup with the position's number of players, unless the options give another."""
-    seats = position.get(get_game(game).position.BY_SEAT)
-    return Setup(game, ({"num_players": len(seats)} if isinstance(seats, list) else {}) | options)
-
-
-def load_position(path: files.PathLike) -> dict[str, Any]:
-    """Read a position, for `reset(options={"position": ...})`, which checks it.
-
-    Args:
-        path: A JSON file of at most 1 MB.
-
-    Examples:
-        >>> env = happy_turkey_day_v0.env()
-        >>> env.reset()
-        >>> _ = Path("start.json").write_text(json.dumps(env.snapshot()))
-        >>> env.reset(options={"position": load_position("start.json")})
-    """
-    return files.read_json(path)
+def setup_for_position(game: str, position: Position, options: dict[str, Any]) -> Setup:
+    """Return a setup with the position's player count and rules, unless the options give others."""
+    is_this_game = position.get("game", game) == game  # If not, `restore` will say so.
+    own = Setup(game, position.options if is_this_game and position.options else {})
+    return Setup(game, own.for_position(position, own.game.player_counts).keywords | options)

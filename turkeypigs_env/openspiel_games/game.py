@@ -273,6 +273,11 @@ def load_game(
     seats = position.get(get_game(game).position.BY_SEAT) if isinstance(position, Mapping) else None
     if num_players is None:
         num_players = len(seats) if isinstance(seats, list) else DEFAULT_PLAYERS
+    if callable(observation):
+        raise ValueError(
+            "OpenSpiel rebuilds a game from its parameters, which cannot hold a function. Give a "
+            "named observation, and apply the function to observation_tensor"
+        )
     setup = Setup.for_call(load_game, game, num_players, options, observation=observation)
     if setup.game not in ADAPTERS:
         raise ValueError(f"{game} is not in OpenSpiel")

@@ -70,20 +70,20 @@ class SeatingKernels:
         def seat_players(
             games: Array,
             indices: Array,
-            seat: int,
             weights: Array,
             seats: Array,
             owners: Array,
             drawn: Array,
         ) -> None:
-            """Seat the learner, and draw each later seat's opponent from a row of `weights`."""
+            """Draw each learner's seat that is ANY_SEAT, and its opponents by rows of `weights`."""
             for row in range(len(indices)):
                 index = indices[row]
                 g = games[index]
                 any_seat = below(draw(g, SEATING), g.num_players)
-                seats[index] = any_seat if seat == ANY_SEAT else seat
+                if seats[index] == ANY_SEAT:
+                    seats[index] = any_seat
                 owners[index, seats[index]] = CALLER
-                for step in range(len(weights)):
+                for step in range(g.num_players - 1):
                     drawn[row, step] = pick_weighted(weights[step], draw(g, SEATING))
                     owners[index, clockwise(g, seats[index], step + 1)] = drawn[row, step]
 

@@ -11,11 +11,16 @@ from numpy.typing import ArrayLike
 from turkeypigs_env.games import seeds
 from turkeypigs_env.games.encoder import FLAT, Encoder, get_encoder
 from turkeypigs_env.games.kernels import ALL_DETERMINIZED
-from turkeypigs_env.games.observations import ObservationLike, check_observations, convert
+from turkeypigs_env.games.observation_function import ObservationFunction
+from turkeypigs_env.games.observations import (
+    ObservationLike,
+    check_masks,
+    check_observations,
+    convert,
+)
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.jit import Array
 from turkeypigs_env.players.kernels import pick_each
-from turkeypigs_env.support import checks
 
 RAISED, ILLEGAL, TIMEOUT, DIED = "raised", "illegal", "timeout", "died"
 # Maps the name of each setting to its value or hash, and the path of each file to its hash.
@@ -80,6 +85,7 @@ class Policy:
     has_exact_probabilities = False
     has_memory = False  # If so, it needs the hooks below, and cannot play through `act`.
     observation_mode = FLAT  # The mode of the observations for `action_weights` and `decide`.
+    observation_function: ObservationFunction | None = None  # If so, it applies that itself.
 
     def __init__(self, setup: Setup, name: str) -> None:
         self.setup, self.name = setup, name
@@ -154,22 +160,8 @@ class Policy:
                 "bot or model itself"
             )
         game = self.setup.game
-        rows, masks = check_observations(game, observation), np.asarray(action_mask)
-        expected = (*rows.shape[:-1], game.num_actions)
-        if masks.shape != expected or masks.dtype.kind not in "biuf":
-            raise ValueError(
-                f"action_mask must be 0s and 1s of shape {expected}, "
-                f"not {checks.shown(action_mask)} of shape {masks.shape}"
-            )
-        legal = masks.max(initial=0)  # As in an image, 255 may stand for 1.
-        if not (legal <= 255 and ((masks == 0) | (masks == legal)).all()):
-            raise ValueError(
-                "action_mask must be 1 for a legal action and 0 for the others, not "
-                f"{checks.shown(np.unique(masks).tolist())}; a mask for logits needs `mask == 0`"
-            )
-        masks = np.atleast_2d(masks != 0).astype(np.int8, order="C")
-        if not masks.any(axis=1).all():
-            raise ValueError("action_mask allows no action")
+        rows = check_observations(game, observation)
+        masks = check_masks(game, action_mask, rows)
         deciding = np.asarray(masks[:, : game.wait].any(axis=1))
         return np.atleast_2d(rows), masks, deciding, rows.ndim == 2
 

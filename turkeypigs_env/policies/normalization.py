@@ -8,12 +8,14 @@ import cloudpickle
 import numpy as np
 from stable_baselines3.common.vec_env import VecNormalize
 
+from turkeypigs_env.games.observation_function import ObservationFunction
 from turkeypigs_env.support import checks, files
 from turkeypigs_env.support.archives import MAX_BYTES, as_file_error
 
 # The files that we write hold the statistics, with the step at which they were taken, as an
 # attribute that SB3's `load` keeps. In format 1 they were an entry of the archive.
 CARRIED_STATISTICS, SAVED_STATISTICS = "turkeypigs_statistics", "vec_normalize.pkl"
+_KNOWN_IF_PLAIN = 0.1
 _ADVICE = (
     "save its statistics with env.save('stats.pkl'), and use the spec "
     "\"model.zip(normalize='stats.pkl')\""
@@ -46,7 +48,9 @@ def _shapes(space: Any) -> dict[str, Any]:
     return {key: each.shape for key, each in _by_key(space).items()}
 
 
-def find_normalizer(name: str, model: Mapping[str, Any], given: Any) -> Normalizer | None:
+def find_normalizer(
+    name: str, model: Mapping[str, Any], given: Any, function: ObservationFunction | None
+) -> Normalizer | None:
     """Find the VecNormalize for an SB3 model's attributes. `given` is the `normalize` setting."""
     if given is False:
         return None
@@ -62,7 +66,7 @@ def find_normalizer(name: str, model: Mapping[str, Any], given: Any) -> Normaliz
     elif (carried := model.get(CARRIED_STATISTICS)) and carried[0] == model["num_timesteps"]:
         normalizer = Normalizer(carried[1])
     else:
-        _check_needs_none(name, model)
+        _check_needs_none(name, model, function)
         return None
     if _shapes(normalizer.wrapper.observation_space) != _shapes(model["observation_space"]):
         raise ValueError(f"the VecNormalize statistics of {name} are of other observations")
@@ -76,7 +80,9 @@ def find_normalizer(name: str, model: Mapping[str, Any], given: Any) -> Normaliz
     return normalizer
 
 
-def _check_needs_none(name: str, model: Mapping[str, Any]) -> None:
+def _check_needs_none(
+    name: str, model: Mapping[str, Any], function: ObservationFunction | None
+) -> None:
     # SB3 sets `_last_original_obs` under VecNormalize, and always if there is a replay buffer.
     original, last = model.get("_last_original_obs"), model.get("_last_obs")
     if original is None:
@@ -87,6 +93,16 @@ def _check_needs_none(name: str, model: Mapping[str, Any]) -> None:
                 f"{name} was trained under VecNormalize, and has since been given an environment "
                 f"without it. If that normalised observations, {_ADVICE}; if not, save the model "
                 'and use the spec "model.zip(normalize=False)"'
+            )
+        return
+    if function is not None:
+        # Its outputs may be any numbers, but scaling leaves few that it has been seen to give.
+        seen, raw = _by_key(last)["observation"], _by_key(original)["observation"]
+        is_known = np.isin(seen[seen != 0], np.append(function.outputs, raw))
+        if model.get("env") is None and is_known.sum() < _KNOWN_IF_PLAIN * len(is_known):
+            raise ValueError(
+                f"{name} may have been trained under VecNormalize. If so, {_ADVICE}; if not, use "
+                '"model.zip(normalize=False)"'
             )
         return
     for key, space in _by_key(model["observation_space"]).items():

@@ -14,6 +14,7 @@ from sb3_contrib.ars.policies import ARSPolicy
 from turkeypigs_env.games import GAMES
 from turkeypigs_env.games.encoder import FLAT, MOVES, Encoder, encoders_of
 from turkeypigs_env.games.game import Game
+from turkeypigs_env.games.observation_function import ObservationFunction
 from turkeypigs_env.games.observations import ROUNDING, observed_again, shows_the_end
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.jit import Array
@@ -54,11 +55,13 @@ class SB3Policy(Policy):
             data, weights = vars(source), source.policy.state_dict()
         # torch.compile adds this prefix to the names of the layers.
         weights = {key.replace("_orig_mod.", ""): tensor for key, tensor in weights.items()}
-        self.observation_mode = _mode_made_for(setup.game, name, data)
+        function = self.observation_function = _function_of(setup.game, name, data)
+        if function is None:
+            self.observation_mode = _mode_made_for(setup.game, name, data)
         if not all(tensor.isfinite().all() for tensor in weights.values()):
             raise ValueError(f"{name} has weights that are not finite")
-        self._normalizer = find_normalizer(name, data, normalize)
-        if normalize is not False:
+        self._normalizer = find_normalizer(name, data, normalize, function)
+        if normalize is not False and function is None:
             _check_observations_unaltered(
                 setup, name, self._encoder, data, self._normalizer is not None
             )
@@ -73,12 +76,20 @@ class SB3Policy(Policy):
         parts = {"weights": self.weights_hash()}
         if self._normalizer is not None:
             parts["statistics"] = hash_of(self._normalizer.statistics())
+        if self.observation_function is not None:
+            parts["observation function"] = hash_of([self.observation_function.outputs])
         for kind in {type(layer) for layer in self._network.modules()}:
             if user_code.is_users_class(kind):
                 if (file := getattr(sys.modules.get(kind.__module__), "__file__", None)) is None:
                     return None
                 parts[f"code of {kind.__name__}"] = files.hash_file(file)
         return parts
+
+    def bare_network(self) -> Any:
+        """Return the model's torch policy, for use on observations that are not normalised."""
+        if self._normalizer is not None and self._normalizer.moments():
+            raise ValueError(f"the network of {self.name} cannot play without its VecNormalize")
+        return self._network
 
     def stop_sampling(self) -> None:
         self.deterministic = True
@@ -111,6 +122,8 @@ class SB3Policy(Policy):
         return softmax_weights(actions.distribution.logits.numpy(), masks, temperature)
 
     def _inputs(self, observations: Array, masks: Array) -> Any:
+        if self.observation_function is not None:
+            observations = self.observation_function(observations)
         normalizer = self._normalizer and self._normalizer.wrapper
         return as_inputs(self._network, observations, masks, normalizer)
 
@@ -146,8 +159,8 @@ def logits_of(actions: Any) -> Any:
 def altered_observations(name: str) -> ValueError:
     return ValueError(
         f"{name} learns from observations that a wrapper has changed, but at other tables it would "
-        "be shown plain ones. Train without that wrapper, or wrap the model in a bot of your own "
-        "that makes the same change"
+        "be shown plain ones. Make that change with observation=function, or wrap the model in a "
+        "bot of your own that makes it"
     )
 
 
@@ -197,10 +210,31 @@ def _rebuilt(name: str, data: Mapping[str, Any], weights: Mapping[str, Any]) -> 
     return network.requires_grad_(False).eval()
 
 
-def _observations(data: Mapping[str, Any]) -> Any:
-    seen = data["observation_space"]
+def _without_mask(seen: Any) -> Any:
     is_masked = isinstance(seen, spaces.Dict) and set(seen) == {"observation", "action_mask"}
     return seen["observation"] if is_masked else seen
+
+
+def _function_of(game: Game, name: str, data: Mapping[str, Any]) -> ObservationFunction | None:
+    """Return the function that a model's observation space holds, once it is known to work."""
+    space = _without_mask(data["observation_space"])
+    if not hasattr(space, "observation_function"):
+        return None
+    if (env := data.get("env")) is not None and _without_mask(env.observation_space) == space:
+        space = _without_mask(env.observation_space)  # A loaded model goes on with this function.
+    function: ObservationFunction = space.observation_function
+    if function.env_name != game.env_name:
+        raise WrongGameError(name, function.env_name, game.env_name)
+    if data["action_space"] != spaces.Discrete(game.num_actions):
+        raise ValueError(f"{name} was trained under a wrapper that changes the actions")
+    try:
+        function.check_unchanged()
+    except ValueError as error:
+        raise ValueError(
+            f"{name} cannot be shown the observations that it learnt from: {error}. Open it with "
+            "SB3's load and an environment that has that function, and give the model"
+        ) from error
+    return function
 
 
 def mode_of_spaces(game: Game, observation_space: Any, action_space: Any) -> str | None:
@@ -213,15 +247,15 @@ def mode_of_spaces(game: Game, observation_space: Any, action_space: Any) -> str
 
 
 def _mode_made_for(game: Game, name: str, data: Mapping[str, Any]) -> str:
-    seen, actions = _observations(data), data["action_space"]
+    seen, actions = _without_mask(data["observation_space"]), data["action_space"]
     if mode := mode_of_spaces(game, seen, actions):
         return mode
     made_for = f"another game or observation version (observations {seen.shape}, actions {actions})"
     if actions == spaces.Discrete(game.num_actions):
         raise ValueError(
             f"{name} was made for {made_for}, perhaps under a wrapper that stacks or changes "
-            "observations. Train without that, as an observation holds all that a seat knows, or "
-            "wrap the model in a bot that makes the same change"
+            "observations. An observation holds all that a seat knows, and observation=function "
+            "can change it. Or wrap the model in a bot that makes the same change"
         )
     others = (other.env_name for other in GAMES.values() if mode_of_spaces(other, seen, actions))
     raise WrongGameError(name, next(others, made_for), game.env_name)

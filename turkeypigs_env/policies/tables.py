@@ -5,6 +5,7 @@ import time
 import numpy as np
 
 from turkeypigs_env.games.game import Game
+from turkeypigs_env.games.kernels import NO_LOG
 from turkeypigs_env.games.record import MAX_SEATS
 from turkeypigs_env.jit import Array
 from turkeypigs_env.players.kernels import CALLER, seating_kernels
@@ -16,7 +17,7 @@ class Tables:
     def __init__(self, game: Game, games: Array, policies: list[Policy], threads: int = 1) -> None:
         self.game, self.games, self.policies, self.threads = game, games, policies, threads
         self.owners = np.full((len(games), MAX_SEATS), CALLER)  # Indices into `policies`.
-        self.log = np.zeros((0, 0), np.int8)  # The actions of the first games, by decision.
+        self.log = NO_LOG  # The actions of the first games, by decision.
 
     def keep_log(self, games: int, max_decisions: int) -> None:
         self.log = np.zeros((games, max_decisions), np.int8)

@@ -1,7 +1,7 @@
 """One player's mistakes over a folder of replays, by kind."""
 
 import contextlib
-import heapq
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -9,9 +9,10 @@ import numpy as np
 
 from turkeypigs_env.display.wording import listed, player_names, seat_names
 from turkeypigs_env.games import get_game
+from turkeypigs_env.games.positions import MAX_POSITIONS
 from turkeypigs_env.games.recording import MAX_REPLAY_BYTES, Recording
 from turkeypigs_env.reviews.one_game import CountProgress, Move, analyse, judge, states_of
-from turkeypigs_env.support import checks, files
+from turkeypigs_env.support import checks, files, writing
 
 MAX_REPLAYS, EXAMPLES = 10_000, 3
 
@@ -41,12 +42,30 @@ class Habits:
         player: The name, or the seat, that was reviewed.
         games, decisions: How many it played. A game counts once for each seat that it held.
         kinds: A `Habit` for each kind of mistake, the costliest first.
+        mistakes: The costliest 10,000 at most, the worst first, each as the replay's path and the
+            `Move`.
     """
 
     player: str | int
     games: int
     decisions: int
     kinds: tuple[Habit, ...]
+    mistakes: tuple[tuple[Path, Move], ...] = field(repr=False)
+
+    def save_positions(self, folder: files.PathLike, worst: int = 100) -> list[Path]:
+        """Save the positions of the worst mistakes, for `start_positions`. Return their paths."""
+        listed = self.mistakes[: checks.integer(worst, "worst", 1, MAX_POSITIONS)]
+        return save_positions(listed, folder)
+
+
+def save_positions(mistakes: Sequence[tuple[Path, Move]], folder: files.PathLike) -> list[Path]:
+    """Name each file after its replay and move. No file that is there is replaced."""
+    paths = []
+    for replay, move in mistakes:
+        stem = f"{replay.stem.lstrip('.')}_move_{move.number}"
+        paths.append(writing.unused_path(stem, ".json", Path(folder).expanduser()))
+        move.position.save(paths[-1])
+    return paths
 
 
 def seats_of(replay: Recording, player: str | int) -> list[int]:
@@ -86,7 +105,7 @@ def _replays_in(folder: Path, game: str | None) -> dict[Path, Recording]:
     if not folder.is_dir():
         raise ValueError(f"{folder} is not a folder")
     folder = folder / "replays" if (folder / "replays").is_dir() else folder
-    paths = sorted(folder.glob("[!.]*.[jJ][sS][oO][nN]"))
+    paths = files.json_files_in(folder)
     if len(paths) > MAX_REPLAYS:
         raise ValueError(f"{folder} has {len(paths):,} files; the limit is {MAX_REPLAYS:,}")
     replays = {
@@ -102,6 +121,10 @@ def _replays_in(folder: Path, game: str | None) -> dict[Path, Recording]:
     if len({replay.setup.game for replay in replays.values()}) > 1:
         raise ValueError(f"{folder} holds replays of several games; name one (--game, game=)")
     return replays
+
+
+def _worst(mistakes: list[tuple[Path, Move]], count: int) -> list[tuple[Path, Move]]:
+    return sorted(mistakes, key=lambda mistake: -mistake[1].cost)[:count]
 
 
 def review_habits(
@@ -133,6 +156,7 @@ def review_habits(
     player = find_player(list(replays.values()), player)
     games, decisions = sum(len(seats_of(replay, player)) for replay in replays.values()), 0
     habits: dict[str, Habit] = {}
+    mistakes: list[tuple[Path, Move]] = []
     for done, (path, replay) in enumerate(replays.items(), 1):
         states = states_of(replay)
         names = seat_names(states[0], player_names(replay.players))
@@ -144,9 +168,11 @@ def review_habits(
             if move.kind is not None:
                 habit = habits.setdefault(move.kind, Habit(move.kind))
                 habit.count, habit.cost = habit.count + 1, habit.cost + move.cost / games
-                examples = [*habit.examples, (path, move)]
-                habit.examples = heapq.nlargest(EXAMPLES, examples, key=lambda e: e[1].cost)
+                habit.examples = _worst([*habit.examples, (path, move)], EXAMPLES)
+                mistakes.append((path, move))
+        mistakes = _worst(mistakes, MAX_POSITIONS)
         decisions += len(rows)
         if progress is not None:
             progress(done, len(replays))
-    return Habits(player, games, decisions, tuple(sorted(habits.values(), key=lambda h: -h.cost)))
+    kinds = tuple(sorted(habits.values(), key=lambda habit: -habit.cost))
+    return Habits(player, games, decisions, kinds, tuple(mistakes))

@@ -10,6 +10,7 @@ from turkeypigs_env.display.by_game import TEACHING, get_text
 from turkeypigs_env.display.wording import player_names, seat_names
 from turkeypigs_env.games.encoder import FLAT, get_encoder
 from turkeypigs_env.games.game import Game
+from turkeypigs_env.games.positions import Position
 from turkeypigs_env.games.record import PLAYING, win_shares
 from turkeypigs_env.games.recording import Recording
 from turkeypigs_env.games.setup import Setup
@@ -36,7 +37,7 @@ class Move:
         action_name, best_name: The two in words.
         kind: The kind of mistake in words, or None if the cost is below 0.0005.
         values: The seat's expected win share after each legal action.
-        position: The game before the move, for `reset(options={"position": ...})`.
+        position: The game before the move, for `start_positions` or `reset`.
     """
 
     number: int
@@ -48,7 +49,7 @@ class Move:
     best_name: str
     kind: str | None
     values: dict[int, float] = field(repr=False)
-    position: dict[str, Any] = field(repr=False)
+    position: Position = field(repr=False)
 
 
 def states_of(replay: Recording) -> Array:

@@ -27,7 +27,7 @@ from turkeypigs_env.opponents import (
 from turkeypigs_env.policies.base import Policy
 from turkeypigs_env.policies.sb3 import SB3Policy
 from turkeypigs_env.policies.sb3_files import read_note, write_model
-from turkeypigs_env.sb3.environments import check_unaltered, setup_of
+from turkeypigs_env.sb3.environments import check_unaltered, setup_of, starts_of
 from turkeypigs_env.specs import load_isolated
 from turkeypigs_env.support import checks, files, writing
 
@@ -56,7 +56,7 @@ class PeriodicCallback(BaseCallback):
         to_go = self.model._total_timesteps - self.model.num_timesteps
         self._wait = self.every or max(min(self._DEFAULT_INTERVAL, to_go // self._MIN_CALLS), 1)
         self._acted_at: int | None = None
-        self._is_checked = self._acted_before = False
+        self._is_checked = self._acted_before = self._must_stop = False
 
     def _on_rollout_start(self) -> None:
         steps = self.model.num_timesteps
@@ -70,14 +70,15 @@ class PeriodicCallback(BaseCallback):
             self._is_checked = True
         if self.parent is not None:
             self._trigger()
-        return True
+        return not self._must_stop  # SB3 asks only here, and then learns nothing from the rollout.
 
     def _on_training_end(self) -> None:
         if self._acted_at != self.model.num_timesteps:
             self._trigger()
 
     def _trigger(self) -> None:
-        self._act()
+        if not self._must_stop:
+            self._act()
         self._acted_before = True  # Each call of `learn` resets this.
 
     @abstractmethod
@@ -216,6 +217,7 @@ class ArenaCallback(PeriodicCallback):
 
     It measures at the start, now and then, and at the end, under the environment's rules. Its deals
     are always the same, and no seed of `evaluate` gives them, so a later report is not flattered.
+    It plays whole games, shared equally among the environment's player counts.
 
     Args:
         opponents: A spec, or a pool from which each seat is drawn, as for `evaluate`.
@@ -225,6 +227,8 @@ class ArenaCallback(PeriodicCallback):
         best_model_save_path: A folder for `best_model.zip`. One that an earlier run left there
             is measured again. Only a better model takes its place, and it is then kept as
             `best_model_2.zip`.
+        callback_on_new_best, callback_after_eval: As in SB3's `EvalCallback`, they are called after
+            each measurement that is the best so far, and after every one. Either may stop `learn`.
         tag: It logs `TAG/win_share`, `TAG/win_share_low` and `TAG/win_share_high`, the ends of the
             95 % interval. Give each of several callbacks its own.
         verbose: With 1, it prints each measurement.
@@ -232,6 +236,8 @@ class ArenaCallback(PeriodicCallback):
     Attributes:
         curve: Points with `steps`, `seconds` (apart from measuring), `win_share`, `low` and `high`.
         best, best_win_share: The best model so far, as a `Policy`, and what it won.
+        best_mean_reward, last_mean_reward: The best and the latest win share, under the names that
+            SB3's stopping callbacks read. A `reward_threshold` is thus a win share.
 
     Examples:
         >>> from sb3_contrib import MaskablePPO
@@ -253,6 +259,8 @@ class ArenaCallback(PeriodicCallback):
         every: int | None = None,
         games: int = DEFAULT_GAMES,
         best_model_save_path: files.PathLike | None = None,
+        callback_on_new_best: BaseCallback | None = None,
+        callback_after_eval: BaseCallback | None = None,
         tag: str = "arena",
         verbose: int = 0,
     ) -> None:
@@ -268,12 +276,44 @@ class ArenaCallback(PeriodicCallback):
         self._last_measured = (-1, "")  # The step count and the hash of the weights.
         # The best model's file when last seen: its hash, its win share, and whether we wrote it.
         self._saved = "", -float("inf"), False
+        self.callback_on_new_best = self._adopt(callback_on_new_best, "callback_on_new_best")
+        self.callback_after_eval = self._adopt(callback_after_eval, "callback_after_eval")
+
+    def _adopt(self, child: BaseCallback | None, field: str) -> BaseCallback | None:
+        if child is not None:
+            checks.typed(child, field, BaseCallback).parent = self  # type: ignore[type-abstract]
+        return child
+
+    @property
+    def _children(self) -> list[BaseCallback]:
+        return [each for each in (self.callback_on_new_best, self.callback_after_eval) if each]
+
+    @property
+    def best_mean_reward(self) -> float:
+        return self.best_win_share
+
+    @property
+    def last_mean_reward(self) -> float:
+        return self.curve[-1].win_share if self.curve else -float("inf")
+
+    def _on_training_start(self) -> None:
+        for child in self._children:
+            child.on_training_start(self.locals, self.globals)
+
+    def update_child_locals(self, locals_: dict[str, Any]) -> None:
+        for child in self._children:
+            child.update_locals(locals_)
 
     def _init_callback(self) -> None:
         super()._init_callback()
-        setup = self._setup
+        for child in self._children:
+            child.init_callback(self.model)
+        setup, starts = self._setup, starts_of(self.training_env)
+        counts = sorted(set(starts.counts)) if starts else [setup.num_players]
+        self._setups = [setup.with_players(count) for count in counts]
         self._given = [(load_isolated(setup, spec), weight) for spec, weight in self._given]
-        rules = {"game": setup.game.name, "num_players": setup.num_players, **setup.options}
+        players = counts if len(counts) > 1 else counts[0]
+        rules = {"game": setup.game.name, "num_players": players, **setup.options}
         pool = [(policy.name, weight) for policy, weight in self._given]
         conditions = json.loads(json.dumps(rules | {"opponents": pool}))
         if conditions != self._conditions:
@@ -305,7 +345,7 @@ class ArenaCallback(PeriodicCallback):
                 f"model; give as many games, {advice}"
             )
         saved = SB3Policy(self._setup, "best", self._path)
-        share = measure(self._setup, saved, self._given, self.games)[0]
+        share = measure(self._setups, saved, self._given, self.games)[0]
         self._saved = contents, share, False
         if share > self.best_win_share:
             self.best, self.best_win_share = saved, share
@@ -315,9 +355,9 @@ class ArenaCallback(PeriodicCallback):
         steps, learner = self.model.num_timesteps, SB3Policy(self._setup, "best", self.model)
         if (measured := (steps, learner.weights_hash())) == self._last_measured:
             return  # Each `learn` begins with the model that the last one ended with.
-        share, low, high = measure(self._setup, learner, self._given, self.games)
+        share, low, high = measure(self._setups, learner, self._given, self.games)
         self._save_if_best(share)
-        if share > self.best_win_share:
+        if is_best := share > self.best_win_share:
             self.best, self.best_win_share = learner, share
         self._last_measured = measured
         self.curve.append(CurvePoint(steps, began - self._started, share, low, high))
@@ -328,6 +368,9 @@ class ArenaCallback(PeriodicCallback):
         self.logger.dump(steps)
         if self.verbose:
             print(f"{self.tag}: win share {share:.3f} ({low:.3f} to {high:.3f}) at step {steps:,}")
+        for child in (self.callback_on_new_best if is_best else None, self.callback_after_eval):
+            if child is not None and not child.on_step():
+                self._must_stop = True
 
     def _save_if_best(self, share: float) -> None:
         self._read_saved()

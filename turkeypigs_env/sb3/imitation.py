@@ -41,9 +41,10 @@ def imitate(
 ) -> Model:
     """Train an SB3 model, its critic included, on a teacher's judgement of the model's own games.
 
-    The games have the rules and observations of the model's environment, and a varied league as
-    opponents. A model without masks also learns to avoid illegal moves. The model's seed fixes the
-    result, and its logger gets the `imitate/` keys. `model.learn` can follow.
+    The games have the rules, player counts, start positions and observations of the model's
+    environment, and a varied league as opponents. A model without masks also learns to avoid
+    illegal moves. The model's seed fixes the result, and its logger gets the `imitate/` keys.
+    `model.learn` can follow.
 
     Args:
         model: A `MaskablePPO`, `PPO`, `A2C` or `DQN` with any policy class, on one of our
@@ -105,9 +106,9 @@ class ReplayBuffer:
     """The latest decisions, in a ring of rounds x games."""
 
     def __init__(self, student: Student, rounds: int, num_games: int) -> None:
-        layout, actions = student.setup.encoder.layout, student.setup.game.num_actions
+        encoder, actions = student.setup.encoder, student.setup.game.num_actions
         self._columns = {
-            "observations": np.zeros((rounds, num_games, layout.size), layout.dtype),
+            "observations": np.zeros((rounds, num_games, *encoder.shape), encoder.dtype),
             "masks": np.zeros((rounds, num_games, actions), np.int8),
             "probabilities": np.zeros((rounds, num_games, actions), np.float32),
             "regrets": np.zeros((rounds, num_games, actions), np.float32),
@@ -149,7 +150,9 @@ class Collector:
     ) -> None:
         self.student, self.teacher, self._random = student, teacher, random
         league = [(league_member(student.setup, spec), weight) for spec, weight in DEFAULT_LEAGUE]
-        live = LearnerGames(student.setup, num_games, league, None, None, 1, "raise", None)
+        live = LearnerGames(
+            student.setup, student.starts, num_games, league, None, None, 1, "raise", None
+        )
         live.struggle_watch.has_warned = True  # Its warning would advise the user to imitate.
         self._live = live
         live.reset(seeds.streams_of(self._draws()), None)
@@ -172,7 +175,7 @@ class Collector:
         share = 0 if self.teacher.policy.has_memory else OWN_MOVES
         weights = share * own + (1 - share) * advice.probabilities
         # The expert's estimate of a win is far less noisy than the game's result.
-        returns = win_reward((weights * advice.win_shares).sum(axis=1), setup.num_players)
+        returns = win_reward((weights * advice.win_shares).sum(axis=1), live.games["num_players"])
         if setup.reward != "win":
             returns[:] = np.nan
         buffer.add(observations, masks, advice, returns)

@@ -14,6 +14,7 @@ from sb3_contrib.common.maskable.distributions import (
     MaskableCategoricalDistribution,
 )
 from torch import Tensor, nn
+from torch.distributions import Categorical
 
 from turkeypigs_env.games.layout import Layout, Part
 
@@ -39,9 +40,20 @@ def output_layer(inputs: int, outputs: int) -> Dense:
     return layer
 
 
+def contiguous(tensor: Tensor) -> Tensor:
+    """Like torch's, which would fix an ONNX export from one observation to that batch size."""
+    return tensor.clone(memory_format=torch.contiguous_format)
+
+
+def unflatten(tensor: Tensor, axis: int, sizes: Sequence[int]) -> Tensor:
+    """Like torch's, which would fix an ONNX export to the size of its example batch."""
+    tensor = contiguous(tensor) if torch.onnx.is_in_onnx_export() else tensor
+    return tensor.reshape(*tensor.shape[:axis], *sizes, *tensor.shape[axis + 1 :])
+
+
 def facts(columns: Tensor, layout: Layout, parts: Sequence[Part]) -> Tensor:
     """Return adjacent observation parts of equal shape as one tensor: parts x shape x batch."""
-    return torch.unflatten(columns[layout.span(parts)], 0, (len(parts), *parts[0].shape))
+    return unflatten(columns[layout.span(parts)], 0, (len(parts), *parts[0].shape))
 
 
 class TableReader(nn.Module):
@@ -66,7 +78,7 @@ class TableReader(nn.Module):
         """The summary, each rival's hidden units, and which rivals are in play."""
         # `seat_taken` is compared with the observer's, as VecNormalize turns a constant 1 into 0.
         in_play = (seats[0, 1:] > seats[0, 0] - 0.5).to(seats.dtype)
-        rivals = self.seat(seats[:, 1:]) * in_play
+        rivals = self.seat(contiguous(seats[:, 1:])) * in_play
         pooled = rivals.sum(1) / in_play.sum(0).clamp(min=1), rivals.max(1).values
         return self.trunk(torch.cat([table, seats[:, 0], *pooled])), rivals, in_play
 
@@ -131,7 +143,9 @@ class LazyDistribution(MaskableCategoricalDistribution):
             vars(self).pop(stale, None)
 
     @cached_property
-    def distribution(self) -> MaskableCategorical:  # type: ignore[override]
+    def distribution(self) -> Categorical:  # type: ignore[override]
+        if torch.onnx.is_in_onnx_export():  # There, no check may depend on the data.
+            return Categorical(logits=self.logits, validate_args=False)
         return MaskableCategorical(logits=self._logits, masks=self._masks)
 
     @cached_property

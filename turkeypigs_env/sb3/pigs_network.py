@@ -21,8 +21,10 @@ from turkeypigs_env.sb3.layers import (
     MoveNetwork,
     MoveReader,
     TableReader,
+    contiguous,
     facts,
     output_layer,
+    unflatten,
 )
 
 _BOARD, _TILES, _HOUSES, _KEEPS, _LEGAL = map(MOVES.span, (BOARD, TILE, HOUSE, KEEP, LEGAL))
@@ -65,17 +67,14 @@ class PigsNetwork(MoveNetwork):
     def forward(
         self, observations: Tensor, with_value: bool = True
     ) -> tuple[Tensor, Tensor | None]:
-        columns, legal = (
-            observations[:, : _TILES.stop].t().contiguous(),
-            observations[:, _LEGAL] > 0,
-        )
+        columns, legal = contiguous(observations[:, : _TILES.stop].t()), observations[:, _LEGAL] > 0
         table = torch.cat([columns[_BOARD], columns[_STOCK], columns[_STOCK].sign()])
         summary, rivals, _ = self.table(table, facts(columns, MOVES, SEAT))
         tiles = self.tiles(facts(columns, MOVES, TILE), summary)
-        worth, bonus = self.tile_scores(tiles).unflatten(0, (2, _ROLES))
+        worth, bonus = unflatten(self.tile_scores(tiles), 0, (2, _ROLES))
         worth = worth + _FIRST_WORTH * columns[_POINTS]
-        others = (_DAMPING * self.other_scores(summary)).unflatten(0, (_ROLES, -1))
-        end_turn, any_purchase, other_goals = others.split([1, 1, _OTHER_GOALS], 1)
+        others = unflatten(_DAMPING * self.other_scores(summary), 0, (_ROLES, -1))
+        end_turn, any_purchase, other_goals = torch.split(others, [1, 1, _OTHER_GOALS], 1)
         gains = _gain_from_each_die(worth * (columns[_AVAILABLE] > 0))
         buy = worth + _DAMPING * bonus + any_purchase + self._worth_of_other_dice(columns, gains)
         in_order_of_action = [
@@ -98,9 +97,9 @@ class PigsNetwork(MoveNetwork):
         return (by_part.sum(1, keepdim=True) - by_part).repeat(1, state.NUM_MATERIALS, 1)
 
     def _score_keeps(self, observations: Tensor, goals: Tensor) -> Tensor:
-        probs = torch.unflatten(observations[:, _KEEPS], 1, (NUM_GOALS, -1))
-        grouped = goals.permute(2, 0, 1).contiguous()[:, :, None] * self.goal_groups
-        scores = torch.unflatten(grouped.flatten(1, 2) @ probs, 1, (_ROLES, -1))
+        probs = unflatten(observations[:, _KEEPS], 1, (NUM_GOALS, -1))
+        grouped = contiguous(goals.permute(2, 0, 1))[:, :, None] * self.goal_groups
+        scores = unflatten(grouped.flatten(1, 2) @ probs, 1, (_ROLES, -1))
         parts, others = scores[:, :, :-1], scores[:, :, -1]
         share = _ONE_GOAL * (observations[:, _REROLLS, None] > 1.5)
         return others + torch.lerp(parts.sum(2), parts.max(2).values, share)
@@ -108,8 +107,14 @@ class PigsNetwork(MoveNetwork):
     def _score_houses(self, observations: Tensor, legal: Tensor, summary: Tensor) -> Tensor:
         """Score the actions that name a house, computing only the few legal ones."""
         choices = legal[:, state.NEW_HOUSE : state.BLOW]
+        every = unflatten(observations[:, _HOUSES], 1, (len(HOUSE), -1))
+        if torch.onnx.is_in_onnx_export():  # There, no shape may depend on the data.
+            hidden = (
+                self.house(contiguous(every.permute(1, 2, 0))) + self.house_table(summary)[:, None]
+            )
+            return torch.where(choices[:, None], self.house_scores(hidden).permute(2, 0, 1), 0)
         games, houses = choices.nonzero(as_tuple=True)
-        own = torch.unflatten(observations[:, _HOUSES], 1, (len(HOUSE), -1))[games, :, houses].t()
+        own = every[games, :, houses].t()
         scores = self.house_scores(self.house(own) + self.house_table(summary[:, games]))
         spread = summary.new_zeros(choices.shape[0], _ROLES, choices.shape[1])
         spread[games, :, houses] = scores.t()
@@ -119,7 +124,7 @@ class PigsNetwork(MoveNetwork):
 def _gain_from_each_die(worth: Tensor) -> Tensor:
     """For each part and price, return how much more the best affordable tile is worth than with
     one die fewer."""
-    straw, wood, brick = torch.unflatten(worth, 1, (state.NUM_MATERIALS, state.NUM_PARTS)).unbind(1)
+    straw, wood, brick = unflatten(worth, 1, (state.NUM_MATERIALS, state.NUM_PARTS)).unbind(1)
     straw = straw.relu()
     from_wood = (wood - straw).relu()
     return torch.stack([straw, from_wood, (brick - straw - from_wood).relu()], 2)

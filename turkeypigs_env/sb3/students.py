@@ -13,7 +13,7 @@ from torch import Tensor
 from turkeypigs_env.jit import Array
 from turkeypigs_env.policies.normalization import CARRIED_STATISTICS
 from turkeypigs_env.policies.sb3 import as_inputs, logits_of
-from turkeypigs_env.sb3.environments import check_unaltered, setup_of
+from turkeypigs_env.sb3.environments import check_unaltered, setup_of, starts_of
 from turkeypigs_env.sb3.move_policy import MovePolicy
 from turkeypigs_env.support import checks
 
@@ -33,14 +33,17 @@ class Student:
         if model.env is None:
             raise ValueError("the model has no environment; give it one in `load` or `set_env`")
         self.model: Any = model
-        self.setup = setup_of(model.env, "imitate")
+        self.setup, self.starts = setup_of(model.env, "imitate"), starts_of(model.env)
         actions = spaces.Discrete(self.setup.game.num_actions)
         if model.action_space != actions or any(model.env.env_is_wrapped(ActionWrapper)):
             raise ValueError("imitate needs the game's own actions, but a wrapper changes them")
         own = self.setup.keywords, self.setup.reward
-        if any((other.keywords, other.reward) != own for other in model.env.get_attr("setup")):
+        setups, starts = model.env.get_attr("setup"), set(model.env.get_attr("starts"))
+        has_one_start = len({each and each.identity() for each in starts}) == 1
+        if not has_one_start or any((other.keywords, other.reward) != own for other in setups):
             raise ValueError(
-                "imitate needs the same rules, player count and reward in all of the model's games"
+                "imitate needs the same rules, player counts, start positions and reward in all of "
+                "the model's games"
             )
         self.has_masks, self._is_dqn = isinstance(model, MaskablePPO), isinstance(model, DQN)
         self.network: Any = self.model.policy.q_net if self._is_dqn else self.model.policy

@@ -13,6 +13,7 @@ from turkeypigs_env.sb3.layers import (
     MoveNetwork,
     MoveReader,
     TableReader,
+    contiguous,
     facts,
     output_layer,
 )
@@ -55,7 +56,7 @@ class TurkeyNetwork(MoveNetwork):
     def forward(
         self, observations: Tensor, with_value: bool = True
     ) -> tuple[Tensor, Tensor | None]:
-        columns = observations.t().contiguous()
+        columns = contiguous(observations.t())
         summary, rivals, in_play = self.table(columns[_BOARD], facts(columns, MOVES, SEAT))
         card_facts = facts(columns, MOVES, CARD)
         appeal = self._rival_cards(columns, summary, rivals) * self.rival_tastes(rivals)[:, :, None]
@@ -66,9 +67,9 @@ class TurkeyNetwork(MoveNetwork):
         wait = torch.zeros_like(summary[:1])
         logits = torch.cat([card_scores, self.kind_scores(kinds).flatten(0, 1), wait])
         if not with_value:
-            return logits.t().contiguous(), None
+            return contiguous(logits.t()), None
         value = self.critic(torch.cat([summary, cards.mean(1), kinds.mean(1)]))
-        return logits.t().contiguous(), value.t()
+        return contiguous(logits.t()), value.t()
 
     def _rival_cards(self, columns: Tensor, summary: Tensor, rivals: Tensor) -> Tensor:
         """Describe each card of each rival. The rival's tastes weigh this into a logit."""

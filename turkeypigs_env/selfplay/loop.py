@@ -110,7 +110,7 @@ class Trainer:
 
     def _measure(self) -> CurvePoint:
         rival = [(self.recipe.policy(self.recipe.rival), 1)]
-        strength = measure(self.setup, self.policy(), rival, _CURVE_GAMES)
+        strength = measure([self.setup], self.policy(), rival, _CURVE_GAMES)
         return CurvePoint(self.state.steps, self.state.seconds, *strength)
 
     def _save(self) -> None:

@@ -15,6 +15,7 @@ _Kind = TypeVar("_Kind")
 _EXTRAS = {
     "train": ("torch", "stable_baselines3", "sb3_contrib", "tensorboard", "matplotlib"),
     "render": ("PIL", "pygame"),
+    "onnx": ("onnx", "onnxscript"),
     "ray": ("ray",),
     "openspiel": ("open_spiel",),
 }

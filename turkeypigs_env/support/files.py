@@ -50,6 +50,10 @@ def hash_file(path: PathLike) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def json_files_in(folder: Path) -> list[Path]:
+    return sorted(folder.glob("[!.]*.[jJ][sS][oO][nN]"))
+
+
 def read_text(path: PathLike, limit: int = MAX_TEXT_BYTES) -> str:
     data = read_bytes(path, limit)
     # Only comments and names may be non-ASCII, so an undecodable byte is replaced, not refused.

@@ -129,7 +129,8 @@ def pack(work: Any, remedy: str = "use one worker") -> bytes:
         ) from error
 
 
-def unpack(packed: bytes) -> Any:
+def unpack(packed: bytes, with_modules: bool = True) -> Any:
+    """With `with_modules`, imports then find the packed modules, and do not read their files."""
     work, modules = pickle.loads(packed)
-    sys.modules.update(modules)  # So that imports find these, and do not read their files.
+    sys.modules.update(modules if with_modules else {})
     return work

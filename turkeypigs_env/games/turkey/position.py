@@ -12,7 +12,7 @@ from turkeypigs_env.games.turkey.state import NUM_COOPS
 from turkeypigs_env.jit import Record
 from turkeypigs_env.support import checks
 
-BY_SEAT = "hands"
+BY_SEAT, SECRET_CHOICES = "hands", "choices"
 _REQUIRED = ("phase", "farmer", "deck", "coops", "hands", "fat", "diet", "previous_diet")
 _OPTIONAL = ("choices", "revealed", "picking")
 
