@@ -89,6 +89,32 @@ def test_the_planner_enters_the_arena_and_beats_random_players(game):
     assert evaluate(game, spec, "random", games=32).interval[0] > 0.25
 
 
+def test_the_text_agent_makes_all_its_own_moves(run):
+    printed = run("examples/text_agent.py")
+    assert len(shares_in(printed)) == printed.count("\n0 of its") == 2
+
+
+def test_the_text_agent_copes_with_replies_that_are_no_move(game):
+    example, prompts = runpy.run_path(str(ROOT / "examples/text_agent.py")), []
+
+    def second_try(prompt):
+        prompts.append(prompt)
+        return re.search("The moves are: ([^,]+)|$", prompt)[1] or "Let me think."
+
+    learns, mute = (example["TextAgent"](game, ask) for ask in (second_try, lambda prompt: None))
+    for agent in (learns, mute):
+        evaluate(game, agent, "random", games=4)
+    assert learns.random_moves == 0 < learns.moves
+    assert mute.random_moves == mute.moves > 0
+    assert "Let me think." in prompts[1]
+
+
+def test_optuna_prunes_trials(run):
+    printed = run("examples/optuna_search.py", "--trials=6", "--steps=40000")
+    assert int(re.search(r"(\d+) pruned", printed)[1]) > 0
+    assert shares_in(printed)[0] > 0.25
+
+
 def test_every_example_has_a_test():
     tests = "".join(path.read_text() for path in (ROOT / "tests").rglob("test_*.py"))
     assert [

@@ -7,11 +7,11 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 from pettingzoo.test import api_test, parallel_api_test
 from sb3_contrib import MaskablePPO
-from testkit import IDS, MODULES, TINY, TURKEY, advanced, aec, single, write_files
+from testkit import IDS, MODULES, PIGS, ROOT, TINY, TURKEY, advanced, aec, single, write_files
 
 from turkeypigs_env import evaluate, make_sb3_vec_env, openspiel, train
 from turkeypigs_env.cli.main import main
-from turkeypigs_env.sb3 import ArenaCallback, MovePolicy, SelfPlay, ppo_settings
+from turkeypigs_env.sb3 import ArenaCallback, MovePolicy, SelfPlay, export_onnx, ppo_settings
 
 # The checkers' advice is tested elsewhere.
 pytestmark = [pytest.mark.floors, pytest.mark.filterwarnings("ignore")]
@@ -40,6 +40,11 @@ def test_an_sb3_model_learns_with_our_pieces():
     callbacks = [SelfPlay(), ArenaCallback("random", games=8, best_model_save_path="run")]
     model.learn(1, callback=callbacks, progress_bar=True)
     assert evaluate(TURKEY, "run/best_model.zip", "random", 8).games == 8
+
+
+def test_an_exported_model_plays():
+    export_onnx(MaskablePPO(MovePolicy, make_sb3_vec_env(PIGS, observation="moves")), "model.onnx")
+    assert evaluate(PIGS, str(ROOT / "examples/onnx_bot.py"), "random", 4).games == 4
 
 
 def test_our_own_network_trains():

@@ -19,6 +19,7 @@ def test_minari_records_infos_and_programs_still_see_the_end_in_them(game, tmp_p
     recorded = env.create_dataset("games-v0")[1].infos
     assert recorded["action_mask"].tolist() == [info["action_mask"].tolist() for info in infos]
     assert recorded["score"].tolist() == [0] * (len(infos) - 1) + [infos[-1]["score"]]
+    assert recorded["scores"][-1].tolist() == infos[-1]["scores"].tolist()
 
 
 def test_the_example_records_masks_and_returns_and_clones_from_them(tmp_path, monkeypatch):

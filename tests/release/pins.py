@@ -48,7 +48,7 @@ SETUPS = {
     for game, players in TABLES
     for label, options in OPTIONS[game].items()
 }
-ADDED_KEYS = ("episode", "scores", "_scores", "eliminated", "_eliminated")  # Of infos, since then.
+ADDED_KEYS = ("episode", "scores", "_scores", "eliminated", "_eliminated")  # Of last infos.
 STYLES = ("balanced", "cautious", "greedy", "maverick")
 PLAYERS = ("random", *(f"heuristic({style})" for style in STYLES), "search", "pretrained")
 BATCH_FIELDS = (
@@ -62,7 +62,8 @@ def plain(value):
     if isinstance(value, np.ndarray) and value.dtype != object:
         return [value.dtype.name, value.shape, hashlib.sha256(value.tobytes()).hexdigest()]
     if isinstance(value, Mapping):
-        return {key: plain(each) for key, each in value.items() if key not in ADDED_KEYS}
+        added = ADDED_KEYS if "won" in value or "episode" in value else ()
+        return {key: plain(each) for key, each in value.items() if key not in added}
     if isinstance(value, list | tuple | np.ndarray):
         return [type(value).__name__, *map(plain, value)]
     return [type(value).__name__, str(value)]

@@ -10,7 +10,12 @@ import pytest
 import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3 import PPO
-from stable_baselines3.common.callbacks import EveryNTimesteps
+from stable_baselines3.common.callbacks import (
+    CallbackList,
+    EveryNTimesteps,
+    StopTrainingOnNoModelImprovement,
+    StopTrainingOnRewardThreshold,
+)
 from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.vec_env import VecNormalize
 from testkit import TABLES, TURKEY, VARIANTS, decisions, files_in, single, tiny_model
@@ -172,3 +177,42 @@ def test_move_policy_is_traced_for_any_batch_and_takes_new_logits(game):
 
 def test_the_default_number_of_games_makes_a_rollout_of_usual_size():
     assert make_sb3_vec_env(TURKEY).num_envs * 2048 == 32_768
+
+
+def test_a_threshold_stops_learning_and_leaves_the_model_that_reached_it():
+    for threshold, is_reached in ((0.1, True), (0.99, False)):
+        stop = StopTrainingOnRewardThreshold(threshold)
+        arena = ArenaCallback("random", every=64, games=200, callback_on_new_best=stop)
+        model = dieting(0)
+        before = model.policy.action_net.weight.clone()
+        model.learn(256, callback=arena)
+        assert (len(arena.curve) == 1) == is_reached
+        assert torch.equal(model.policy.action_net.weight, before) == is_reached
+
+
+def test_learning_stops_without_improvement_and_can_go_on():
+    stop = StopTrainingOnNoModelImprovement(max_no_improvement_evals=2)
+    arena = ArenaCallback("random", every=64, games=40, callback_after_eval=stop)
+    model = tiny_model(TURKEY, learning_rate=0).learn(6400, callback=arena)
+    assert [point.steps for point in arena.curve] == [0, 64, 128, 192]
+    stop.max_no_improvement_evals = 99
+    model.learn(128, callback=arena, reset_num_timesteps=False)
+    assert model.num_timesteps > 300
+
+
+def test_children_in_a_list_find_their_parent_and_other_things_are_refused():
+    stop = CallbackList([StopTrainingOnRewardThreshold(0.1)])
+    model = dieting(0).learn(640, callback=ArenaCallback("random", callback_on_new_best=stop))
+    assert model.num_timesteps < 64
+    with pytest.raises(ValueError, match="callback_after_eval must be"):
+        ArenaCallback(callback_after_eval=print)
+
+
+def test_the_arena_shares_its_games_among_the_player_counts():
+    def share(counts):
+        env = make_sb3_vec_env(TURKEY, 8, num_players=counts, opponents="random")
+        arena = ArenaCallback("random", games=3000)
+        tiny_model(TURKEY, env=env).learn(64, callback=[arena, SelfPlay()])
+        return arena.curve[0].win_share
+
+    assert share([3, 5]) == pytest.approx((share(3) + share(5)) / 2, abs=0.025)

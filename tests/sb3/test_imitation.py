@@ -15,7 +15,7 @@ from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.logger import configure
 from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecFrameStack, VecNormalize
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
-from testkit import PIGS, TURKEY, VARIANTS, decisions, last_legal, single
+from testkit import PIGS, TURKEY, VARIANTS, aec, decisions, last_legal, single
 
 from turkeypigs_env import (
     convert_observation,
@@ -24,6 +24,7 @@ from turkeypigs_env import (
     make_sb3_vec_env,
     one_at_a_time,
     per_game,
+    sample_position,
 )
 from turkeypigs_env.sb3 import MovePolicy, SelfPlay, imitate, imitation, ppo_settings
 
@@ -58,6 +59,21 @@ def test_the_expert_teaches_the_actor_and_the_critic(game):
     values = model.policy.predict_values(torch.tensor(convert_observation(game, seen, "moves")))
     expected = (4 * load_policy("expert(budget=1)", game).win_chances(seen)[:, 0] - 1) / 3
     assert np.mean((values[:, 0].detach().numpy() - expected) ** 2) < 0.6 * expected.var()
+
+
+def test_the_teacher_meets_the_environments_counts_and_start_positions():
+    def counts_met(**keywords):
+        met = set()
+
+        def teacher(seen, masks):
+            met.update(len(sample_position(TURKEY, row)["hands"]) for row in seen[:8])
+            return last_legal(seen, masks)
+
+        imitate(mlp(make_sb3_vec_env(TURKEY, num_players=[3, 5], **keywords)), teacher, steps=2000)
+        return met
+
+    assert counts_met() == {3, 5}
+    assert counts_met(start_positions=aec(TURKEY, num_players=3).snapshot()) == {3}
 
 
 def test_secret_choices_stay_mixed():
