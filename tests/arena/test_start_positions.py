@@ -39,6 +39,8 @@ def test_a_reviews_worst_mistakes_are_measured_under_their_own_rules(game, capsy
     assert len(costs) == sum(habit.count for habit in habits.kinds)
     paths = habits.save_positions("drill", worst=7)
     assert list(map(load_position, paths)) == [move.position for _, move in habits.mistakes[:7]]
+    assert habits.save_positions("drill", worst=3) == paths[:3]
+    assert len(list(Path("drill").iterdir())) == 7
 
     assert main(["review", "run", "--worst=7", "--out=again"]) == 0
     assert {path.name for path in Path("again").iterdir()} == {path.name for path in paths}

@@ -79,6 +79,18 @@ def test_the_shorthand_of_play_is_read():
     env = aec(PIGS, position=pigs_position("door door roof window door"), num_players=2)
     seen = env.last()[0]
     assert parse_action(PIGS, "keep doors", seen) == parse_action(PIGS, "reroll 3,4", seen)
+    for reply in ("reroll 1-3", "reroll 1 - 3", "reroll 1..3"):
+        with pytest.raises(ValueError, match="not a legal move"):
+            parse_action(PIGS, reply, seen)
+
+
+def test_the_pigs_are_told_of_buried_pots_and_spent_dice():
+    fields = {"phase": "build", "spent": [0, 0, 2], "stacks": {"wood_roof": [0, 2]}}
+    env = aec(PIGS, position=pigs_position("wolf door door roof roof", **fields), num_players=2)
+    assert text_of(PIGS, env).splitlines()[:2] == [
+        "Still buried in the stacks: 1 x wood roof with 2 pots.",
+        "Dice spent this turn: 2 doors.",
+    ]
 
 
 def test_other_observations_and_masks_are_refused():

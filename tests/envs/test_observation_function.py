@@ -11,7 +11,7 @@ from gymnasium.utils.env_checker import check_env
 from pettingzoo.test import api_test, parallel_api_test
 from testkit import IDS, MODULES, TURKEY, aec, last_legal, single
 
-from turkeypigs_env import GameBatch, make_sb3_vec_env, openspiel
+from turkeypigs_env import GameBatch, make_sb3_vec_env, observation_slices, openspiel
 
 
 def as_grid(flat):
@@ -91,10 +91,10 @@ def test_the_libraries_checkers_accept_it():
     ("function", "message"),
     [
         (lambda flat: flat[0], r"returned the shape \(177,\)"),
-        (lambda flat: flat.sum(axis=1), r"returned the shape \(128,\)"),
-        (lambda flat: flat.T, r"returned the shape \(177, 128\)"),
+        (lambda flat: flat.sum(axis=1), r"returned the shape \(64,\)"),
+        (lambda flat: flat.T, r"returned the shape \(177, 64\)"),
         (lambda flat: flat[:, :0], "returned the shape"),
-        (lambda flat: flat[:, : len(flat)], r"always of the same shape \(128,\)"),
+        (lambda flat: flat[:, : len(flat)], r"always have the same shape \(64,\)"),
         (lambda flat: None, "real numbers, not the type NoneType"),
         (lambda flat: {"hands": flat}, "real numbers, not the type dict"),
         (lambda flat: flat.astype(str), "real numbers"),
@@ -137,8 +137,20 @@ def test_a_step_that_meets_a_nan_changes_no_game(interface):
     assert np.array_equal(env.state(), twin.state())
 
 
+def test_a_function_may_suit_only_its_own_player_count():
+    fifth = observation_slices(TURKEY)["hands"].stop - 1
+
+    def for_four(flat):
+        assert not flat[:, fifth].any()
+        return flat
+
+    assert single(TURKEY, observation=for_four).reset()[0].shape == (177,)
+    with pytest.raises(ValueError, match="raised AssertionError"):
+        single(TURKEY, observation=for_four, num_players=5)
+
+
 def test_a_function_may_write_into_its_input_and_reuse_its_output():
-    kept = np.zeros((128, 177), np.float32)
+    kept = np.zeros((999, 177), np.float32)
 
     def careless(flat):
         flat *= 2

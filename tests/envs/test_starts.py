@@ -172,7 +172,10 @@ def test_positions_come_from_files_and_folders_with_any_of_the_counts():
 
 
 def test_a_position_of_other_rules_is_refused_by_name(game):
-    position, option = midgame(game, **VARIANTS[game]).snapshot(), "scoring|bonus_cards"
+    position, option = (
+        midgame(game, **VARIANTS[game]).snapshot(),
+        r"scoring\.beer is \[0, -1, 4|bonus_cards is True",
+    )
     position.save("house.json")
     assert load_position("house.json") == position
     with pytest.raises(

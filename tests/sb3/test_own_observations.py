@@ -1,18 +1,24 @@
 """A model that learnt from a user's function is shown that function's output, or is refused."""
 
-import runpy
 import threading
 from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
+from gymnasium.wrappers import TransformObservation
 from sb3_contrib import MaskablePPO
 from stable_baselines3 import DQN
 from stable_baselines3.common.vec_env import SubprocVecEnv, VecNormalize
 from testkit import PIGS, TURKEY, decisions, run_python, single, tiny_model, write_files
 
-from turkeypigs_env import evaluate, load_policy, make_sb3_vec_env, review_habits
+from turkeypigs_env import (
+    evaluate,
+    load_policy,
+    make_sb3_vec_env,
+    observation_slices,
+    review_habits,
+)
 from turkeypigs_env.sb3 import ArenaCallback, MovePolicy, SelfPlay, imitate
 
 
@@ -88,14 +94,23 @@ def test_the_callbacks_and_imitate_show_the_function():
     assert any(len(set(info["opponents"]) - {"random"}) for info in model.env.reset_infos)
 
 
-def test_a_model_is_refused_once_its_function_gives_other_results():
-    script = "SCALE = [1]\ndef features(flat):\n    return SCALE[0] * flat"
-    write_files({"mine.py": script})
-    mine = runpy.run_path("mine.py")
-    model = opinionated(environment(mine["features"]))
-    mine["SCALE"][0] = 2
-    with pytest.raises(ValueError, match="features no longer gives what it gave"):
-        evaluate(TURKEY, model, games=4)
+@pytest.mark.parametrize("part", ["phase", "own_choice", "hands"])
+def test_a_model_is_refused_once_its_function_gives_other_results(part):
+    scale = np.ones(177)
+    model = opinionated(environment(lambda flat: scale * flat))
+    policy, at = load_policy(model, TURKEY), observation_slices(TURKEY)[part]
+    scale[at.stop - 4 : at.stop] = 2  # Of the hands, this is one that four players never have.
+    for spec in (model, policy):
+        with pytest.raises(ValueError, match="no longer gives what it gave"):
+            evaluate(TURKEY, spec, games=4)
+        with pytest.raises(ValueError, match="no longer gives what it gave"):
+            single(TURKEY, opponents=spec)
+
+
+def test_a_wrapper_that_changes_the_functions_output_is_refused():
+    env = TransformObservation(single(TURKEY, observation=backwards), np.negative, None)
+    with pytest.raises(ValueError, match="observations that a wrapper has changed"):
+        evaluate(TURKEY, tiny_model(TURKEY, env=env), games=4)
 
 
 def test_a_saved_model_is_refused_if_a_file_that_its_function_reads_has_changed():
@@ -161,7 +176,8 @@ def test_a_model_from_subprocesses_has_the_function():
     model = opinionated(env)
     model.learn(0, callback=ArenaCallback("random", games=8)).save("model.zip")
     env.close()
-    assert_sees("model.zip", model)
+    for spec in (model, "model.zip"):
+        assert_sees(spec, model)
 
 
 def test_move_policy_says_what_it_reads():

@@ -47,10 +47,8 @@ def measure(
         for number, setup in enumerate(setups):
             lineups = against_a_pool(-(-games // len(setups)), setup.num_players, weights, 0)
             deals = seeds.derive("learning curve", 0, len(lineups), number)
-            size, seated = (
-                _ROUNDS_AT_ONCE * setup.num_players,
-                [p.with_setup(setup) for p in policies],
-            )
+            size = _ROUNDS_AT_ONCE * setup.num_players
+            seated = [policy.with_setup(setup) for policy in policies]
             parts = (slice(at, at + size) for at in range(0, len(deals), size))
             outcomes += [play_chunk(setup, seated, Chunk(deals[p], lineups[p])) for p in parts]
     shares = np.concatenate([outcome.shares[:, 0] for outcome in outcomes])

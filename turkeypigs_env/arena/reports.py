@@ -84,7 +84,8 @@ def plot_win_shares(rows: Sequence[Mapping[str, Any]]) -> bytes:
         size=9,
     )
     axes.set(xlim=(0, 1.1), ylim=(len(rows) - 0.4, -0.6), title=titles[0] if has_one_title else "")
-    axes.set_xlabel("win share of one seat, with its 95 % interval")
+    source = " from start positions" if "start_positions" in rows[0] else ""
+    axes.set_xlabel(f"win share of one seat{source}, with its 95 % interval")
     axes.spines[["top", "right"]].set_visible(False)
     return as_png(figure)
 
@@ -143,9 +144,8 @@ def command_for(
             keywords = {"game": setup.game.name, **keywords}
         else:
             game = [setup.game.name]
-    if all(
-        map(is_text, [*specs, *(keywords.get(key, "") for key in ("opponents", "start_positions"))])
-    ):
+    positions = keywords.get("start_positions", "")
+    if all(map(is_text, [*specs, keywords.get("opponents", ""), positions])):
         words = [*game, *map(_as_word, specs)]
         flags = [word for key, value in keywords.items() for word in _as_flag(key, value)]
         dashed = any(word.startswith("-") for word in words)
@@ -153,7 +153,7 @@ def command_for(
         return " ".join(["turkeypigs", function, *map(quoted, typed)])
     given = [_as_python(list(specs))] if function == "tournament" else map(_as_python, specs)
     written = {key: _as_python(value) for key, value in keywords.items()}
-    if not is_text(keywords.get("start_positions", "")):
+    if not is_text(positions):
         written["start_positions"] = "positions"  # Written out, they could fill megabytes.
     named = (f"{key}={text}" for key, text in written.items())
     return f"turkeypigs_env.{function}({', '.join([*map(repr, game), *given, *named])})"

@@ -155,7 +155,7 @@ def _save_positions(mistakes: list[tuple[Path, Move]], folder: Path) -> None:
     if mistakes:
         say(
             "Each of these tries a position for yourself. To measure a policy on them all, give "
-            f"evaluate --start-positions {as_argument(folder)}"
+            f"evaluate --start-positions {as_argument(folder)}, with their rules and --players"
         )
 
 

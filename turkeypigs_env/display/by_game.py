@@ -39,7 +39,7 @@ class TeachingModule(TextModule, Protocol):
         """Return paragraphs that summarise the rules under this game's options."""
 
     def observed_news(self, g: Record, names: Names = None) -> list[str]:
-        """Narrate the past events that an observation still shows."""
+        """Tell what an observation shows of the past, and the table does not."""
 
     def kind_of_mistake(self, g: Record, action: int, best: int) -> str: ...
 

@@ -183,7 +183,11 @@ def recent(g: Record, names: Names = None) -> list[str]:
 
 
 def observed_news(g: Record, names: Names = None) -> list[str]:
-    return []
+    tiles = zip(*g.buried.nonzero(), strict=True)
+    buried = [f"{g.buried[tile, pots]} x {tile_name(tile, pots + 1)}" for tile, pots in tiles]
+    spent = [plural(count, part) for part, count in zip(PARTS, g.spent, strict=True) if count]
+    lines = {"Still buried in the stacks": buried, "Dice spent this turn": spent}
+    return [f"{label}: {', '.join(each)}." for label, each in lines.items() if each]
 
 
 def status(g: Record, names: Names = None) -> str:
@@ -243,18 +247,20 @@ def _bonuses(g: Record) -> str:
 
 
 def rules_in_brief(g: Record) -> list[str]:
-    spare = "Spare dice can buy another." if g.split_dice else "Each face buys one tile at most."
+    spare = "Spare dice can buy another." if g.split_dice else "A turn buys each part only once."
+    first, last = (", ".join(FACES[face] for face in state.DIE_FACES[die]) for die in (0, -1))
     spins = ", ".join(
         f"{name} {share:.0%}" for name, share in zip(state.MATERIALS, state.SPIN_PROBS, strict=True)
     )
     return [
         f"Build the houses that are worth the most points. The game ends when {g.num_players} "
-        "stacks are empty.",
+        "stacks are empty. A tie goes to the most roofed houses.",
+        f"Dice 1 to {WOLF_DICE} have the sides {first}. The others have {last}.",
         f"Roll up to {state.MAX_ROLLS} times, and keep any dice. Equal faces buy that part of a "
         f"house: {_by_material(state.STRAW_PRICE)}. {spare} Buying ends the rolling.",
         "A door or window starts a house, or joins one without a roof. A house has at most one "
         "door, and a roof finishes it.",
-        f"Dice 1 to {WOLF_DICE} carry a wolf, which cannot be rolled again. With "
+        "A wolf cannot be rolled again. With "
         f"{state.WOLVES_TO_BLOW} wolves you buy nothing, and blow at "
         f"{'one house of a rival' if g.wolf_names_house else 'a rival'}. The spinner ({spins}) "
         "tells which tiles are lost.",

@@ -22,12 +22,14 @@ from turkeypigs_env.jit import Record
 from turkeypigs_env.support import checks
 
 _LONGEST_REPLY = 200
+# A word, a digit, or the sign of a range. That is kept so that "1-3" is not read as 1 and 3.
+_WORD = re.compile(r"[^\W\d_]+|\d|(?<=\d) ?(?:[-\u2013]|\.\.+) ?(?=\d)")
 _WAIT = ("wait", "you have nothing to decide")
 
 
 def as_typed(reply: str) -> str:
     """Normalise a command, so that case, punctuation and spaces between digits do not matter."""
-    return " ".join(re.findall(r"[^\W\d_]+|\d", reply.strip()[:_LONGEST_REPLY].lower()))
+    return " ".join(_WORD.findall(reply.strip()[:_LONGEST_REPLY].lower()))
 
 
 def typed_moves(text: TextModule, g: Record, names: Names) -> dict[str, int]:

@@ -114,7 +114,8 @@ def recent(g: Record, names: Names = None) -> list[str]:
 
 def observed_news(g: Record, names: Names = None) -> list[str]:
     cards = g.revealed[: g.num_players].tolist()
-    return narrate(g, [[REVEALED, *cards]], names) if min(cards) >= 0 else []
+    shown = narrate(g, [[REVEALED, *cards]], names) if min(cards) >= 0 else []
+    return [line.replace("Reveal", "Last reveal", 1) for line in shown]
 
 
 def status(g: Record, names: Names = None) -> str:
@@ -181,8 +182,8 @@ def rules_in_brief(g: Record) -> list[str]:
         f"A coop that comes to hold {INSPECTION_KINDS} kinds is inspected. The turkey with the "
         f"most cards gets {FATTEST_TOKENS} fat and the next {RUNNER_UP_TOKENS}, and the thinnest "
         "takes one card of each kind. Ties go to the farmer, and then clockwise.",
-        f"Thanksgiving is among the last {BOTTOM_CARDS} cards. It hands out fat once more, and "
-        "ends the game.",
+        f"The deck also holds Thanksgiving, among its last {BOTTOM_CARDS} cards. It hands out fat "
+        "once more, and ends the game.",
         " ".join(_scoring(g)),
     ]
 

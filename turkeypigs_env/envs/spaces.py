@@ -23,7 +23,10 @@ class FunctionBox(spaces.Box):
         return mine is theirs or mine.can_replace(theirs) or theirs.can_replace(mine)
 
     def __repr__(self) -> str:
-        return f"Box({self.shape}, of the observation function {self.observation_function.name})"
+        # SB3 prints two spaces that differ, whose functions may have the same name.
+        function = self.observation_function
+        results = f"{function.name}, whose sample results sum to {function.outputs.sum():g}"
+        return f"Box({self.shape}, of the observation function {results})"
 
 
 def observation_space(encoder: Encoder) -> spaces.Box:

@@ -3,7 +3,7 @@
 import contextlib
 import sys
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -24,20 +24,27 @@ class ObservationFunction:
     no saved model. That code is loaded only when it is first needed.
     """
 
-    def __init__(self, function: Callable[[Array], Any], env_name: str, samples: Array) -> None:
+    def __init__(
+        self, function: Callable[[Array], Any], env_name: str, samples: Sequence[Array]
+    ) -> None:
+        """`samples` has a batch for the environment's player count, then one for each other."""
         self.name, self.env_name = user_code.name_of(function), env_name
         self._function: Callable[[Array], Any] | None = function
         self._packed: bytes | None = None
         self._python = sys.implementation.cache_tag  # Another version cannot run the packed code.
-        self._samples = samples
-        self.outputs = self._apply(function, samples.copy(), None)
+        self._samples = samples[0]
+        self.outputs = self._apply(function, self._samples.copy(), None)
         self.shape = self.outputs.shape[1:]
-        if not self._is_close(self(samples[-1:].copy()), self.outputs[-1:]):
+        if not self._is_close(self(self._samples[-1:].copy()), self.outputs[-1:]):
             raise ValueError(
                 f"the observation function {self.name} gave two results for one observation. A "
                 "result must depend on that observation alone, not on its batch, on earlier calls "
                 "or on chance"
             )
+        for more in samples[1:]:
+            with contextlib.suppress(ValueError):  # The function may be meant for one count only.
+                self.outputs = np.concatenate([self.outputs, self(more.copy())])
+                self._samples = np.concatenate([self._samples, more])
 
     def __call__(self, flat: Array) -> Array:
         """Return a new float32 array. The function is free to write into `flat`."""
@@ -57,13 +64,13 @@ class ObservationFunction:
             rows = np.asarray(answer).astype(np.float32, "C", casting="same_kind")
         except (TypeError, ValueError, RuntimeError):
             raise ValueError(
-                f"{who} must return an array of real numbers, not the type "
+                f"{who} must return a NumPy array of real numbers, not the type "
                 f"{type(answer).__name__}: {checks.shown(answer)}"
             ) from None
         if rows.ndim < 2 or not rows.size or rows.shape != (len(flat), *(shape or rows.shape[1:])):
             raise ValueError(
-                f"{who} returned the shape {rows.shape}. It must return an array for each "
-                f"observation, always of the same shape{f' {shape}' if shape else ''}"
+                f"{who} returned the shape {rows.shape}. It needs the batch's axis and at least "
+                f"one more, and those must always have the same shape{f' {shape}' if shape else ''}"
             )
         if not np.isfinite(rows).all():
             place = np.argwhere(~np.isfinite(rows))[0].tolist()
@@ -82,7 +89,7 @@ class ObservationFunction:
         if not self._is_close(self._apply(function, self._samples.copy(), None), self.outputs):
             raise ValueError(
                 f"the observation function {self.name} no longer gives what it gave at first. A "
-                "variable, a helper or a file that it uses has changed"
+                "variable, a helper or a file that it uses has changed, so undo that change"
             )
 
     def can_replace(self, other: "ObservationFunction") -> bool:

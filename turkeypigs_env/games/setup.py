@@ -19,7 +19,7 @@ from turkeypigs_env.support import checks, files
 DEFAULT_PLAYERS = 4
 REWARDS = ("win", "score")
 RULES_FORMAT = 0
-_SAMPLE_GAMES, _SAMPLES_EACH, _MOVES_BETWEEN_SAMPLES = 8, 16, 17
+_SAMPLE_GAMES, _SAMPLES_EACH, _MOVES_BETWEEN_SAMPLES = 4, 16, 17
 
 
 def as_bytes(games: Array) -> Array:
@@ -59,16 +59,20 @@ class Setup:
             return get_encoder(self.game, observation)
         flat = get_encoder(self.game, FLAT)
         if not isinstance(observation, ObservationFunction):
-            observation = ObservationFunction(observation, self.game.env_name, self._samples(flat))
+            counts = dict.fromkeys([self.num_players, *self.game.player_counts])
+            setups = (Setup(self.game, self.keywords | {"num_players": n}) for n in counts)
+            samples = [setup._samples() for setup in setups]
+            observation = ObservationFunction(observation, self.game.env_name, samples)
         return FunctionEncoder(flat, observation)
 
-    def _samples(self, encoder: Encoder) -> Array:
-        """Return observations from all stages of a few games of random moves."""
+    def _samples(self) -> Array:
+        """Return acting and waiting seats' observations from all stages of a few random games."""
         games, kernels = self.deal(seeds.derive("samples", 0, _SAMPLE_GAMES)), self.game.kernels
         every, seen = np.arange(len(games)), []
         for move in range(_SAMPLES_EACH * _MOVES_BETWEEN_SAMPLES):
             if move % _MOVES_BETWEEN_SAMPLES == 0:
-                seen.append(encoder.observe(games, every, games["to_act"].copy())[0])
+                seats = (games["to_act"] - every % 2) % self.num_players
+                seen.append(self.encoder.observe(games, every, seats)[0])
             self.move_at_random(games, every)
             kernels.deal(games, np.flatnonzero(games["ending"] != PLAYING))
         return np.concatenate(seen)

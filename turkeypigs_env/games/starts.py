@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -93,12 +93,22 @@ def _check_same_rules(setup: Setup, position: Position, name: str) -> None:
         options = Setup(setup.game, position.options).options
     except ValueError as error:
         raise ValueError(f"{name}: its options: {error}") from None
-    for key, value in options.items():
-        if value != setup.options[key] and key != "max_turns":  # That only cuts a game short.
-            raise ValueError(
-                f"{name} is a position of other rules: its {key} is {checks.shown(value)}, but "
-                f"this game's is {checks.shown(setup.options[key])}. Give the same {key}"
-            )
+    options.pop("max_turns", None)  # That only cuts a game short.
+    for key, theirs, ours in _differences(options, setup.options):
+        raise ValueError(
+            f"{name} is a position of other rules: its {key} is {theirs}, but this game's is "
+            f"{ours}. Give the rules that it was played under"
+        )
+
+
+def _differences(
+    first: Mapping[str, Any], second: Mapping[str, Any], prefix: str = ""
+) -> Iterator[tuple[str, Any, Any]]:
+    for key, value in first.items():
+        if isinstance(value, dict) and value.keys() == second[key].keys():
+            yield from _differences(value, second[key], f"{prefix}{key}.")
+        elif value != second[key]:
+            yield prefix + key, value, second[key]
 
 
 def starts_for(setup: Setup, positions: Any, counts: Sequence[int] = ()) -> Starts | None:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from gymnasium import spaces
+from gymnasium import ObservationWrapper, spaces
 from sb3_contrib.ars.policies import ARSPolicy
 
 from turkeypigs_env.games import GAMES
@@ -65,9 +65,17 @@ class SB3Policy(Policy):
             _check_observations_unaltered(
                 setup, name, self._encoder, data, self._normalizer is not None
             )
+        elif normalize is not False and _has_observation_wrapper(data.get("env")):
+            raise altered_observations(name)
         self._network = _rebuilt(name, data, weights)
         self.has_memory = hasattr(self._network, "lstm_actor")
         self.forget_games()
+
+    def with_setup(self, setup: Setup) -> Policy:
+        # Every table gets its policies through this, perhaps long after they were loaded.
+        if self.observation_function is not None:
+            self.observation_function.check_unchanged()
+        return super().with_setup(setup)
 
     def weights_hash(self) -> str:
         return hash_of([self.deterministic, *(p.numpy() for p in self._network.parameters())])
@@ -210,6 +218,13 @@ def _rebuilt(name: str, data: Mapping[str, Any], weights: Mapping[str, Any]) -> 
     return network.requires_grad_(False).eval()
 
 
+def _has_observation_wrapper(env: Any) -> bool:
+    if env is None or getattr(env, "closed", False):
+        return False
+    adds_the_mask = isinstance(env.observation_space, spaces.Dict)  # That wrapper is allowed.
+    return not adds_the_mask and any(env.env_is_wrapped(ObservationWrapper))
+
+
 def _without_mask(seen: Any) -> Any:
     is_masked = isinstance(seen, spaces.Dict) and set(seen) == {"observation", "action_mask"}
     return seen["observation"] if is_masked else seen
@@ -231,8 +246,8 @@ def _function_of(game: Game, name: str, data: Mapping[str, Any]) -> ObservationF
         function.check_unchanged()
     except ValueError as error:
         raise ValueError(
-            f"{name} cannot be shown the observations that it learnt from: {error}. Open it with "
-            "SB3's load and an environment that has that function, and give the model"
+            f"{name} cannot be shown the observations that it learnt from: {error}. If you have "
+            "the function, you can give SB3's load an environment with it, and pass that model"
         ) from error
     return function
 

@@ -1,6 +1,7 @@
 """One player's mistakes over a folder of replays, by kind."""
 
 import contextlib
+import glob
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,7 +10,7 @@ import numpy as np
 
 from turkeypigs_env.display.wording import listed, player_names, seat_names
 from turkeypigs_env.games import get_game
-from turkeypigs_env.games.positions import MAX_POSITIONS
+from turkeypigs_env.games.positions import MAX_POSITIONS, Position, load_position
 from turkeypigs_env.games.recording import MAX_REPLAY_BYTES, Recording
 from turkeypigs_env.reviews.one_game import CountProgress, Move, analyse, judge, states_of
 from turkeypigs_env.support import checks, files, writing
@@ -59,13 +60,22 @@ class Habits:
 
 
 def save_positions(mistakes: Sequence[tuple[Path, Move]], folder: files.PathLike) -> list[Path]:
-    """Name each file after its replay and move. No file that is there is replaced."""
-    paths = []
+    """Name each file after its replay and move. No file is replaced, and none is saved twice."""
+    folder, paths = Path(folder).expanduser(), []
     for replay, move in mistakes:
         stem = f"{replay.stem.lstrip('.')}_move_{move.number}"
-        paths.append(writing.unused_path(stem, ".json", Path(folder).expanduser()))
-        move.position.save(paths[-1])
+        earlier = (p for p in folder.glob(f"{glob.escape(stem)}*.json") if _holds(p, move.position))
+        if (path := next(earlier, None)) is None:
+            move.position.save(path := writing.unused_path(stem, ".json", folder))
+        paths.append(path)
     return paths
+
+
+def _holds(path: Path, position: Position) -> bool:
+    with contextlib.suppress(ValueError):
+        saved = load_position(path)
+        return (saved, saved.options) == (position, position.options)
+    return False
 
 
 def seats_of(replay: Recording, player: str | int) -> list[int]:

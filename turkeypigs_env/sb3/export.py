@@ -32,9 +32,15 @@ def _network_of(model: PolicySpec) -> Any:
     for game in GAMES.values():
         with contextlib.suppress(WrongGameError):
             policy = policy_for(Setup(game, {}), model)
-            if isinstance(policy, SB3Policy) and isinstance(policy.bare_network(), MovePolicy):
-                return policy.bare_network()
-    raise ValueError(f"export_onnx takes a model with a MovePolicy, not {checks.shown(model)}")
+            break
+    else:
+        raise ValueError(f"{checks.shown(model)} was made for neither of our games")
+    network = policy.bare_network() if isinstance(policy, SB3Policy) else policy
+    if not isinstance(network, MovePolicy):
+        raise ValueError(
+            f"export_onnx takes a model with a MovePolicy, not with a {type(network).__name__}"
+        )
+    return network
 
 
 def export_onnx(model: PolicySpec, path: files.PathLike) -> None:
