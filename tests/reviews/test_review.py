@@ -115,11 +115,19 @@ def test_habits_name_the_fault_and_give_positions_that_load(capsys):
     path, worst = habits.kinds[0].examples[0]
     assert review(path).moves[worst.number] == worst
     assert review_habits("run/replays", " HEURISTIC").games == 12
-    for _ in range(2):
+
+    def save():
         assert main(["review", "run", "--out", "worst", "--worst", "1"]) == 0
-    first, second = (line for line in capsys.readouterr().out.splitlines() if "--position" in line)
+        return next(line for line in capsys.readouterr().out.splitlines() if "--position" in line)
+
+    first = save()
+    assert save() == first
+    (saved,) = Path("worst").iterdir()
+    saved.write_text("now the user's")
+    second = save()
+    assert saved.read_text() == "now the user's"
     assert first != second
-    *_, file, _, seat = shlex.split(first)
+    *_, file, _, seat = shlex.split(second)
     assert (load_position(file), int(seat)) == (worst.position, worst.seat)
     assert aec(TURKEY, position=load_position(file)).agent_selection == f"player_{seat}"
 
