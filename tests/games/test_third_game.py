@@ -52,7 +52,8 @@ def test_pettingzoo():
     env = started(num_players=2)
     for _ in range(6):
         env.step(TAKE)
-    assert env.infos["player_1"] == {"illegal_action": False, "score": 9, "won": True}
+    info = env.infos["player_1"]
+    assert (info["score"], info["won"], info["scores"].tolist()) == (9, True, [9, 9, 0, 0, 0])
 
 
 def test_gymnasium_and_its_vector():
