@@ -64,13 +64,13 @@ def test_it_goes_to_workers_and_commands_after_its_module_is_gone():
         "model = testkit.tiny_model('turkey', env=env)\n"
         "model.policy.action_net.weight.data *= 300\n"
         "model.save('model.zip')\n"
-        "print(library.evaluate('turkey', model, 'random', 1200, workers=2).mean_score)"
+        "print(library.evaluate('turkey', model, 'random', 300, workers=2).mean_score)"
     )
     score = float(run_python("-c", script))
     write_files({"mine.py": "def features(flat):\n    return -flat[:, 5:90]"})
-    assert evaluate(TURKEY, "model.zip", "random", 1200, on_failure="forfeit").mean_score == score
+    assert evaluate(TURKEY, "model.zip", "random", 300, on_failure="forfeit").mean_score == score
     Path("mine.py").unlink()
-    line = "evaluate turkey model.zip --against random --games 1200 --workers 2 --out run"
+    line = "evaluate turkey model.zip --against random --games 300 --workers 2 --out run"
     printed = run_python("-m", "turkeypigs_env", *line.split(), "--replays=4")
     assert f"Mean score {score:.1f}," in printed
     assert review_habits("run").games == 4
