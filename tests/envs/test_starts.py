@@ -208,6 +208,15 @@ def test_bad_positions_are_refused_by_name():
         single(PIGS, start_positions="pigs.json", seat=0)
 
 
+def test_editing_a_snapshots_options_leaves_its_environment_alone():
+    env = aec(PIGS)
+    before = json.dumps(env.replay().to_data())
+    options = env.snapshot().options
+    options["bonus_cards"] = True
+    options["flowerpots"]["straw_roof"][0] = 3
+    assert json.dumps(env.replay().to_data()) == before
+
+
 def test_a_position_replaces_only_a_position(game):
     position = aec(game).snapshot()
     position.save("ours.json")

@@ -1,5 +1,6 @@
 """`Setup`, which checks options and creates state records, and the loader of rules files."""
 
+import copy
 from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any
 
@@ -177,7 +178,7 @@ class Setup:
     def snapshot(self, g: Record) -> Position:
         fields = self.game.position.snapshot(g)
         position = Position(game=self.game.name, format=POSITION_FORMAT, **fields)
-        position.options = self.options
+        position.options = copy.deepcopy(self.options)  # The caller may edit them.
         return position
 
     def why_illegal(self, g: Record, action: int) -> str:
