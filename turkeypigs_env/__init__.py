@@ -13,7 +13,7 @@ from turkeypigs_env.display.prompts import observation_text, parse_action
 from turkeypigs_env.envs.batch import BatchStep, GameBatch
 from turkeypigs_env.envs.learner_games import LearnerGames
 from turkeypigs_env.envs.third_party import register_all
-from turkeypigs_env.games.observation_function import Observation
+from turkeypigs_env.games.observation_function import ModeOrFunction
 from turkeypigs_env.games.observations import (
     convert_observation,
     observation_parts,
@@ -108,7 +108,7 @@ def make_sb3_vec_env(
     table: Sequence[Pool] | None = None,
     seat: int | None = None,
     threads: int = 1,
-    observation: Observation = "flat",
+    observation: ModeOrFunction = "flat",
     reward: str = "win",
     on_illegal: str = "random",
     render_mode: str | None = None,

@@ -14,8 +14,9 @@ from turkeypigs_env.arena.folder import CSV_FILE, PLOT, Folder
 from turkeypigs_env.arena.forfeits import Guard, remote_bots_among
 from turkeypigs_env.arena.matches import Match, Outcome, cut_into_chunks
 from turkeypigs_env.arena.schedule import Plan, Schedule
-from turkeypigs_env.policies.base import Policy, PolicyError, hash_of
+from turkeypigs_env.policies.base import Policy, PolicyError
 from turkeypigs_env.support import checks, files
+from turkeypigs_env.support.files import hash_of
 from turkeypigs_env.support.workers import check_workers
 from turkeypigs_env.version import __version__
 

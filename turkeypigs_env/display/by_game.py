@@ -38,8 +38,8 @@ class TeachingModule(TextModule, Protocol):
     def rules_in_brief(self, g: Record) -> list[str]:
         """Return paragraphs that summarise the rules under this game's options."""
 
-    def observed_news(self, g: Record, names: Names = None) -> list[str]:
-        """Tell what an observation shows of the past, and the table does not."""
+    def notes_beside_the_table(self, g: Record, names: Names = None) -> list[str]:
+        """Return lines for what an observation shows, but `table` leaves out."""
 
     def kind_of_mistake(self, g: Record, action: int, best: int) -> str: ...
 

@@ -137,9 +137,12 @@ def _reroll_examples(g: Record) -> list[tuple[str, str]]:
 
 
 def menu(g: Record, legal: Sequence[int], names: Names = None) -> list[tuple[str, str]]:
-    rows = {a: (commands(g, a)[0], action_name(a, g, seat_names(g, names))) for a in legal}
-    others = [row for action, row in rows.items() if action >= NUM_KEEPS]
-    return _reroll_examples(g) + others if len(rows) - len(others) > 1 else [*rows.values()]
+    """A row for each move, except that several rerolls are abridged to a few examples."""
+    names = seat_names(g, names)
+    is_abridged = sum(action < NUM_KEEPS for action in legal) > 1
+    in_full = [action for action in legal if action >= NUM_KEEPS] if is_abridged else legal
+    rows = [(commands(g, action)[0], action_name(action, g, names)) for action in in_full]
+    return _reroll_examples(g) + rows if is_abridged else rows
 
 
 def _sentence(event: list[int], names: Sequence[str]) -> str:
@@ -182,7 +185,7 @@ def recent(g: Record, names: Names = None) -> list[str]:
     return narrate(g, recent_events(g), names)
 
 
-def observed_news(g: Record, names: Names = None) -> list[str]:
+def notes_beside_the_table(g: Record, names: Names = None) -> list[str]:
     tiles = zip(*g.buried.nonzero(), strict=True)
     buried = [f"{g.buried[tile, pots]} x {tile_name(tile, pots + 1)}" for tile, pots in tiles]
     spent = [plural(count, part) for part, count in zip(PARTS, g.spent, strict=True) if count]

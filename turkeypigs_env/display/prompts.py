@@ -18,13 +18,13 @@ from turkeypigs_env.games.observations import (
     shows_the_end,
 )
 from turkeypigs_env.games.setup import DEFAULT_PLAYERS, Setup
-from turkeypigs_env.jit import Record
+from turkeypigs_env.jit import Array, Record
 from turkeypigs_env.support import checks
 
 _LONGEST_REPLY = 200
 # A word, a digit, or the sign of a range. That is kept so that "1-3" is not read as 1 and 3.
 _WORD = re.compile(r"[^\W\d_]+|\d|(?<=\d) ?(?:[-\u2013]|\.\.+) ?(?=\d)")
-_WAIT = ("wait", "you have nothing to decide")
+_WAIT, _MEANING_OF_WAIT = "wait", "you have nothing to decide"
 
 
 def as_typed(reply: str) -> str:
@@ -38,8 +38,10 @@ def typed_moves(text: TextModule, g: Record, names: Names) -> dict[str, int]:
     # Of actions that keep the same faces, the first rerolls the fewest dice with a wolf side.
     for action in np.flatnonzero(g.legal).tolist():
         [(command, meaning)] = text.menu(g, [action], names)
-        said = (text.action_name(action, *known) for known in ((g, names), (g,), ()))
-        for words in (*text.commands(g, action), *said, meaning, f"{command} {meaning}"):
+        # An action's name has more or less detail, depending on what its caller knows.
+        name = text.action_name
+        named = name(action, g, names), name(action, g), name(action)
+        for words in (*text.commands(g, action), *named, meaning, f"{command} {meaning}"):
             moves.setdefault(as_typed(words), action)
     return moves
 
@@ -49,9 +51,8 @@ def menu_lines(menu: Sequence[tuple[str, str]]) -> list[str]:
     return [f"  {command:<{width}}  {meaning}" for command, meaning in menu]
 
 
-def _as_seen(setup: Setup, observation: ObservationLike) -> Record | None:
-    """Return a game that fits the observation, seen from seat 0, or None if it shows the end."""
-    row = check_observations(setup.game, observation)
+def _as_seen(setup: Setup, row: Array) -> Record | None:
+    """Return a game that fits a checked observation as seat 0's, or None if it shows the end."""
     if row.ndim == 1 and shows_the_end(setup.game, row[None])[0]:
         return None
     games = determinize(setup, row, 0, 0)
@@ -96,11 +97,12 @@ def observation_text(
         raise ValueError("action_mask allows a move that is illegal in this observation")
     names = [f"{name}{' (you)' * (seat == 0)}" for seat, name in enumerate(seat_names(g, None))]
     # A menu of several moves may abridge them, so ask for each move's own row.
-    menu = [text.menu(g, [action], names)[0] for action in allowed.tolist()] or [_WAIT]
+    menu = [text.menu(g, [action], names)[0] for action in allowed.tolist()]
+    menu = menu or [(_WAIT, _MEANING_OF_WAIT)]
     lines = [text.table(g, names), "", "Your moves:", *menu_lines(menu)]
     if teaching := TEACHING.get(setup.game):
         rules = [setup.game.title, *teaching.rules_in_brief(g), ""] if with_rules else []
-        lines = [*rules, *teaching.observed_news(g, names), *lines]
+        lines = [*rules, *teaching.notes_beside_the_table(g, names), *lines]
     return "\n".join(lines)
 
 
@@ -120,9 +122,9 @@ def parse_action(game: str, text: str, observation: ObservationLike) -> int:
         7
     """
     setup = Setup(game, {})
-    words, g = get_text(setup.game), _as_seen(setup, observation)
+    words, g = get_text(setup.game), _as_seen(setup, check_observations(setup.game, observation))
     if g is None or g.to_act != 0:
-        moves, commands = {_WAIT[0]: setup.game.wait}, [_WAIT[0]]
+        moves, commands = {_WAIT: setup.game.wait}, [_WAIT]
     else:
         moves = typed_moves(words, g, seat_names(g, None))
         commands = [words.commands(g, action)[0] for action in np.flatnonzero(g.legal).tolist()]

@@ -112,7 +112,7 @@ def recent(g: Record, names: Names = None) -> list[str]:
     return narrate(g, latest_events(g, lambda event: event[0] == REVEALED), names)
 
 
-def observed_news(g: Record, names: Names = None) -> list[str]:
+def notes_beside_the_table(g: Record, names: Names = None) -> list[str]:
     cards = g.revealed[: g.num_players].tolist()
     shown = narrate(g, [[REVEALED, *cards]], names) if min(cards) >= 0 else []
     return [line.replace("Reveal", "Last reveal", 1) for line in shown]

@@ -8,7 +8,7 @@ from pettingzoo import AECEnv
 from turkeypigs_env.envs.agents import AgentsGame
 from turkeypigs_env.envs.infos import ILLEGAL_ACTION
 from turkeypigs_env.games.kernels import ENDED, ILLEGAL
-from turkeypigs_env.games.observation_function import Observation
+from turkeypigs_env.games.observation_function import ModeOrFunction
 from turkeypigs_env.games.record import TRUNCATED
 from turkeypigs_env.games.setup import DEFAULT_PLAYERS, Setup
 from turkeypigs_env.jit import Array
@@ -46,7 +46,7 @@ class GameAECEnv(AgentsGame, AECEnv):  # type: ignore[misc]
         game: str | None = None,
         *,
         num_players: int = DEFAULT_PLAYERS,
-        observation: Observation = "flat",
+        observation: ModeOrFunction = "flat",
         reward: str = "win",
         on_illegal: str = "raise",
         render_mode: str | None = None,

@@ -14,7 +14,7 @@ from turkeypigs_env.envs.live_games import HasRenderMode, LiveGames, Versioned
 from turkeypigs_env.games import seeds
 from turkeypigs_env.games.chance import EPISODES, OPPONENTS
 from turkeypigs_env.games.encoder import get_encoder
-from turkeypigs_env.games.observation_function import Observation
+from turkeypigs_env.games.observation_function import ModeOrFunction
 from turkeypigs_env.games.observations import ObservationLike, sample_states
 from turkeypigs_env.games.positions import Position
 from turkeypigs_env.games.record import FINISHED, PLAYING, TRUNCATED, win_shares
@@ -155,7 +155,7 @@ class GameBatch(HasRenderMode):
         autoreset: bool = True,
         num_players: int = DEFAULT_PLAYERS,
         start_positions: StartPositions = None,
-        observation: Observation = "flat",
+        observation: ModeOrFunction = "flat",
         reward: str = "win",
         on_illegal: str = "raise",
         render_mode: str | None = None,
@@ -191,7 +191,7 @@ class GameBatch(HasRenderMode):
         *,
         threads: int = 1,
         num_players: int | None = None,
-        observation: Observation = "flat",
+        observation: ModeOrFunction = "flat",
         reward: str = "win",
         on_illegal: str = "raise",
         render_mode: str | None = None,
@@ -302,6 +302,7 @@ class GameBatch(HasRenderMode):
         seen, masks, seats, _, terminated, truncated, _ = arrays
         encoder = get_encoder(live.game, self.setup.encoder.mode)
         rows = seen if function is None else encoder.empty(live.count)[0]
+        # With no room for finished games, the kernel restarts none.
         self._run_kernel(actions, self._finished[:0], [rows, *arrays[1:]])
         if self.autoreset and len(ended := (terminated | truncated).nonzero()[0]):
             as_bytes(self._finished)[ended] = as_bytes(live.records)[ended]

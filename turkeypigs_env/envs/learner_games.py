@@ -62,7 +62,8 @@ class LearnerGames(LiveGames):
         render_mode: str | None,
     ) -> None:
         super().__init__(setup, count, on_illegal, render_mode)
-        self.starts, last_seat = starts, min(starts.counts if starts else [setup.num_players]) - 1
+        self.starts = starts
+        last_seat = min(starts.counts if starts else [setup.num_players]) - 1
         if seat is not None and isinstance(starts, PositionStarts):
             raise ValueError(
                 "give seat or start_positions, not both: the learner takes the seat that is to act"
@@ -198,7 +199,7 @@ class LearnerGames(LiveGames):
 
     def _runs_users_code(self) -> bool:
         bots = (each.can_fail or each.observation_function for each in self.tables.policies)
-        return any(bots) or self.setup.encoder.function is not None
+        return any(bots) or super()._runs_users_code()
 
     @contextlib.contextmanager
     def _undoing(self) -> Iterator[None]:

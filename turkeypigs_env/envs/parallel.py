@@ -9,7 +9,7 @@ from pettingzoo import ParallelEnv
 from turkeypigs_env.envs.agents import AgentsGame
 from turkeypigs_env.envs.infos import ILLEGAL_ACTION
 from turkeypigs_env.games.kernels import ENDED, ILLEGAL
-from turkeypigs_env.games.observation_function import Observation
+from turkeypigs_env.games.observation_function import ModeOrFunction
 from turkeypigs_env.games.record import FINISHED, TRUNCATED
 from turkeypigs_env.games.setup import DEFAULT_PLAYERS, Setup
 from turkeypigs_env.jit import Array
@@ -41,7 +41,7 @@ class GameParallelEnv(AgentsGame, ParallelEnv):  # type: ignore[misc]
         game: str | None = None,
         *,
         num_players: int = DEFAULT_PLAYERS,
-        observation: Observation = "flat",
+        observation: ModeOrFunction = "flat",
         reward: str = "win",
         on_illegal: str = "random",
         render_mode: str | None = None,

@@ -13,7 +13,7 @@ from turkeypigs_env.envs.rendering import RENDER_FPS, RENDER_MODES
 from turkeypigs_env.envs.third_party import for_recording
 from turkeypigs_env.games import seeds
 from turkeypigs_env.games.events import Event
-from turkeypigs_env.games.observation_function import Observation
+from turkeypigs_env.games.observation_function import ModeOrFunction
 from turkeypigs_env.games.setup import DEFAULT_PLAYERS
 from turkeypigs_env.games.starts import StartPositions, setup_and_starts
 from turkeypigs_env.jit import Array
@@ -37,7 +37,8 @@ class GameEnv(OneGame, LearnerEnv, gymnasium.Env[Array, Any]):
         opponents: A policy spec, by default `"heuristic"`. Or a pool from which each other seat is
             drawn: a list of specs, or of `(spec, weight)` pairs.
         table: In place of `opponents`, a spec or a pool for each other seat, clockwise from the
-            learner. With several player counts it is for the largest, and the others use its start.
+            learner. With several player counts, give it for the largest. Smaller games use its
+            first places.
         seat: The learner's seat. By default it is drawn for each episode.
         threads: How many play the opponents' moves. They change no result.
         observation, reward, on_illegal, render_mode, options: As in `GameAECEnv`.
@@ -64,7 +65,7 @@ class GameEnv(OneGame, LearnerEnv, gymnasium.Env[Array, Any]):
         table: Sequence[Pool] | None = None,
         seat: int | None = None,
         threads: int = 1,
-        observation: Observation = "flat",
+        observation: ModeOrFunction = "flat",
         reward: str = "win",
         on_illegal: str = "random",
         render_mode: str | None = None,

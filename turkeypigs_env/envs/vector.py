@@ -12,7 +12,7 @@ from turkeypigs_env.envs.learner_games import LearnerEnv, LearnerGames, Transiti
 from turkeypigs_env.envs.live_games import check_limit, position_in
 from turkeypigs_env.envs.rendering import RENDER_FPS, RENDER_MODES
 from turkeypigs_env.games import seeds
-from turkeypigs_env.games.observation_function import Observation
+from turkeypigs_env.games.observation_function import ModeOrFunction
 from turkeypigs_env.games.record import PLAYING
 from turkeypigs_env.games.seeds import BatchSeed
 from turkeypigs_env.games.setup import DEFAULT_PLAYERS
@@ -64,7 +64,7 @@ class GameVectorEnv(LearnerEnv, VectorEnv[Array, Array, Array]):
         table: Sequence[Pool] | None = None,
         seat: int | None = None,
         threads: int = 1,
-        observation: Observation = "flat",
+        observation: ModeOrFunction = "flat",
         reward: str = "win",
         on_illegal: str = "random",
         render_mode: str | None = None,

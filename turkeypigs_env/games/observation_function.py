@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from turkeypigs_env.jit import Array
 from turkeypigs_env.support import checks, user_code
 
-Observation: TypeAlias = str | Callable[[Array], ArrayLike]  # A mode's name, or a function.
+ModeOrFunction: TypeAlias = str | Callable[[Array], ArrayLike]  # What `observation=` takes.
 FUNCTION_FORMAT = 0
 _TOLERANCE = 1e-4  # Sums of floats differ a little between CPUs, and between batch sizes.
 
@@ -82,7 +82,7 @@ class ObservationFunction:
         return first.shape == second.shape and np.allclose(first, second, _TOLERANCE, _TOLERANCE)
 
     def check_unchanged(self) -> None:
-        """Raise unless the function can be had, and gives what it gave when it was first seen."""
+        """Raise unless the function can be loaded, and still gives its recorded outputs."""
         self._check(self._function or self._unpack())
 
     def _check(self, function: Callable[[Array], Any]) -> None:
@@ -93,7 +93,7 @@ class ObservationFunction:
             )
 
     def can_replace(self, other: "ObservationFunction") -> bool:
-        """Whether this function can be had, and gives the observations that the other gave."""
+        """Whether this function can be loaded, and gives the other's recorded outputs."""
         with contextlib.suppress(ValueError):
             self.check_unchanged()
             other._check(self)

@@ -11,7 +11,7 @@ from turkeypigs_env.games.chance import EPISODES
 from turkeypigs_env.games.encoder import FLAT, Encoder, FunctionEncoder, get_encoder
 from turkeypigs_env.games.game import Game
 from turkeypigs_env.games.kernels import NO_LOG
-from turkeypigs_env.games.observation_function import Observation, ObservationFunction
+from turkeypigs_env.games.observation_function import ModeOrFunction, ObservationFunction
 from turkeypigs_env.games.positions import POSITION_FORMAT, Position
 from turkeypigs_env.games.record import PLAYING
 from turkeypigs_env.jit import Array, Record
@@ -35,7 +35,7 @@ class Setup:
         options: Mapping[str, Any],
         reward: str = "win",
         keywords: Iterable[str] = (),
-        observation: Observation = FLAT,
+        observation: ModeOrFunction = FLAT,
     ) -> None:
         """`options` may hold num_players. Errors list `keywords` as the caller's other keywords."""
         self.game = get_game(game) if not isinstance(game, Game) else game
@@ -55,18 +55,18 @@ class Setup:
         self.max_decisions = self.game.rules.max_decisions(g)
         self.encoder = self._encoder_for(observation)
 
-    def _encoder_for(self, observation: Observation) -> Encoder:
+    def _encoder_for(self, observation: ModeOrFunction) -> Encoder:
         if not callable(observation):
             return get_encoder(self.game, observation)
         flat = get_encoder(self.game, FLAT)
         if not isinstance(observation, ObservationFunction):
             counts = dict.fromkeys([self.num_players, *self.game.player_counts])
             setups = (Setup(self.game, self.keywords | {"num_players": n}) for n in counts)
-            samples = [setup._samples() for setup in setups]
+            samples = [setup._sample_observations() for setup in setups]
             observation = ObservationFunction(observation, self.game.env_name, samples)
         return FunctionEncoder(flat, observation)
 
-    def _samples(self) -> Array:
+    def _sample_observations(self) -> Array:
         """Return acting and waiting seats' observations from all stages of a few random games."""
         games, kernels = self.deal(seeds.derive("samples", 0, _SAMPLE_GAMES)), self.game.kernels
         every, seen = np.arange(len(games)), []
@@ -86,23 +86,24 @@ class Setup:
         num_players: int,
         options: Mapping[str, Any],
         reward: str = "win",
-        observation: Observation = FLAT,
+        observation: ModeOrFunction = FLAT,
     ) -> "Setup":
         """Build from a public function's arguments, rejecting misspelt keywords in `options`."""
         keywords = checks.keywords_of(function)
         return cls(game, {"num_players": num_players, **options}, reward, keywords, observation)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        observation = self.encoder.function or self.encoder.mode
-        return Setup, (self.game, self.keywords, self.reward, (), observation)
+        return Setup, (self.game, self.keywords, self.reward, (), self._observation)
+
+    @property
+    def _observation(self) -> ModeOrFunction:
+        return self.encoder.function or self.encoder.mode
 
     def with_players(self, count: int) -> "Setup":
         if count == self.num_players:
             return self
         keywords = self.keywords | {"num_players": count}
-        return Setup(
-            self.game, keywords, self.reward, (), self.encoder.function or self.encoder.mode
-        )
+        return Setup(self.game, keywords, self.reward, (), self._observation)
 
     @property
     def keywords(self) -> dict[str, Any]:

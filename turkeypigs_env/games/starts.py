@@ -1,6 +1,5 @@
 """Starting games with mixed player counts, or from positions."""
 
-import hashlib
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
@@ -9,11 +8,12 @@ import numpy as np
 
 from turkeypigs_env.games import seeds
 from turkeypigs_env.games.chance import EPISODES
-from turkeypigs_env.games.observation_function import Observation
+from turkeypigs_env.games.observation_function import ModeOrFunction
 from turkeypigs_env.games.positions import Position, gather_positions
 from turkeypigs_env.games.setup import Setup, as_bytes
 from turkeypigs_env.jit import Array
 from turkeypigs_env.support import checks
+from turkeypigs_env.support.files import hash_of
 
 _Source: TypeAlias = Mapping[str, Any] | str | os.PathLike[str]
 StartPositions: TypeAlias = _Source | Sequence[_Source] | None
@@ -34,7 +34,7 @@ class Starts:
         return len(self._templates)
 
     def identity(self) -> str:
-        return hashlib.sha256(self._templates.tobytes()).hexdigest()
+        return hash_of([self._templates])
 
     def deal(
         self, games: Array, indices: Array, positions: list[Any] | None = None
@@ -68,18 +68,19 @@ class PositionStarts(Starts):
 
     def __init__(self, setup: Setup, counts: Sequence[int], given: Any) -> None:
         self.setup, self.counts = setup, tuple(counts)
-        secret, seats, templates = getattr(setup.game.position, "SECRET_CHOICES", ""), [], []
+        secret_field = getattr(setup.game.position, "SECRET_CHOICES", "")
+        seats, templates = [], []
         for name, data in gather_positions(given):
             own = setup.for_position(data, counts)
             seats.append(own.restore(data, name)[0].to_act)
             position = Position.of(data)
             _check_same_rules(own, position, name)
-            position.pop(secret, None)
+            position.pop(secret_field, None)
             templates.append(own.restore(position, name))
         self._templates, self._seats = setup.stack(templates), np.array(seats)
 
     def identity(self) -> str:
-        return hashlib.sha256(super().identity().encode() + self._seats.tobytes()).hexdigest()
+        return hash_of([self._templates, self._seats])
 
     def _deal_hidden(self, games: Array, drawn: Array) -> Array:
         self.setup.game.kernels.redraw_chance(games)
@@ -94,7 +95,8 @@ def _check_same_rules(setup: Setup, position: Position, name: str) -> None:
     except ValueError as error:
         raise ValueError(f"{name}: its options: {error}") from None
     options.pop("max_turns", None)  # That only cuts a game short.
-    for key, theirs, ours in _differences(options, setup.options):
+    if difference := next(_differences(options, setup.options), None):
+        key, theirs, ours = difference
         raise ValueError(
             f"{name} is a position of other rules: its {key} is {theirs}, but this game's is "
             f"{ours}. Give the rules that it was played under"
@@ -125,7 +127,7 @@ def setup_and_starts(
     positions: Any,
     options: Mapping[str, Any],
     reward: str,
-    observation: Observation,
+    observation: ModeOrFunction,
 ) -> tuple[Setup, Starts | None]:
     """Like `Setup.for_call`, for a player count or a list of them. The setup has the largest."""
     is_list = isinstance(num_players, list | tuple | range) or np.ndim(num_players) > 0

@@ -1,8 +1,7 @@
 """The `Policy` base class, its errors, and helpers for hashing and for sampling actions."""
 
 import copy
-import hashlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -222,13 +221,6 @@ class Policy:
 
     def forget_games(self) -> None:
         """Drop all that it knows of the games in play."""
-
-
-def hash_of(parts: Iterable[Any]) -> str:
-    digest = hashlib.sha256()
-    for part in parts:
-        digest.update(np.asarray(part).tobytes())
-    return digest.hexdigest()
 
 
 def sample_actions(weights: Array, draws: Array) -> Array:

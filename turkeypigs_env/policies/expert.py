@@ -16,11 +16,12 @@ from turkeypigs_env.jit import Array
 from turkeypigs_env.players import get_players, shipped_weights
 from turkeypigs_env.players.expert.kernels import TEACHING
 from turkeypigs_env.players.expert.network import NUM_VALUES, pack, weight_shapes
-from turkeypigs_env.policies.base import Identity, Policy, WrongGameError, hash_of
+from turkeypigs_env.policies.base import Identity, Policy, WrongGameError
 from turkeypigs_env.policies.scripted import MAX_BUDGET
 from turkeypigs_env.policies.trained import check_finite
 from turkeypigs_env.support import checks
 from turkeypigs_env.support.archives import read_archive, write_archive
+from turkeypigs_env.support.files import hash_of
 
 WEIGHTS_FORMAT, _KIND = 1, "value network"
 _BUDGET_AT_ONCE = 100_000  # The budget of one kernel call, small so that Ctrl-C works promptly.

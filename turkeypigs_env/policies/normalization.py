@@ -15,7 +15,7 @@ from turkeypigs_env.support.archives import MAX_BYTES, as_file_error
 # The files that we write hold the statistics, with the step at which they were taken, as an
 # attribute that SB3's `load` keeps. In format 1 they were an entry of the archive.
 CARRIED_STATISTICS, SAVED_STATISTICS = "turkeypigs_statistics", "vec_normalize.pkl"
-_KNOWN_IF_PLAIN = 0.1
+_MIN_KNOWN_SHARE = 0.1
 _ADVICE = (
     "save its statistics with env.save('stats.pkl'), and use the spec "
     "\"model.zip(normalize='stats.pkl')\""
@@ -96,10 +96,11 @@ def _check_needs_none(
             )
         return
     if function is not None:
-        # Its outputs may be any numbers, but scaling leaves few that it has been seen to give.
+        # A function's outputs have no bounds to test. But many of them recur from one observation
+        # to the next, whereas normalised values almost never equal an output that we know.
         seen, raw = _by_key(last)["observation"], _by_key(original)["observation"]
         is_known = np.isin(seen[seen != 0], np.append(function.outputs, raw))
-        if model.get("env") is None and is_known.sum() < _KNOWN_IF_PLAIN * len(is_known):
+        if model.get("env") is None and is_known.sum() < _MIN_KNOWN_SHARE * len(is_known):
             raise ValueError(
                 f"{name} may have been trained under VecNormalize. If so, {_ADVICE}; if not, use "
                 '"model.zip(normalize=False)"'

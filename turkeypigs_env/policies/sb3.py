@@ -23,13 +23,13 @@ from turkeypigs_env.policies.base import (
     Identity,
     Policy,
     WrongGameError,
-    hash_of,
     sample_actions,
     softmax_weights,
 )
 from turkeypigs_env.policies.normalization import find_normalizer
 from turkeypigs_env.policies.sb3_files import read_model
 from turkeypigs_env.support import checks, files, user_code
+from turkeypigs_env.support.files import hash_of
 
 _ROWS_CHECKED = 256
 

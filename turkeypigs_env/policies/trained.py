@@ -16,12 +16,12 @@ from turkeypigs_env.policies.base import (
     Identity,
     Policy,
     WrongGameError,
-    hash_of,
     sample_actions,
     softmax_weights,
 )
 from turkeypigs_env.support import checks
 from turkeypigs_env.support.archives import archive_bytes, as_file_error, read_archive
+from turkeypigs_env.support.files import hash_of
 
 POLICY_FORMAT = 0
 POLICY_FILE = "policy.npz"  # In the folder of a training run.

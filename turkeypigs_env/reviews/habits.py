@@ -55,8 +55,8 @@ class Habits:
 
     def save_positions(self, folder: files.PathLike, worst: int = 100) -> list[Path]:
         """Save the positions of the worst mistakes, for `start_positions`. Return their paths."""
-        listed = self.mistakes[: checks.integer(worst, "worst", 1, MAX_POSITIONS)]
-        return save_positions(listed, folder)
+        count = checks.integer(worst, "worst", 1, MAX_POSITIONS)
+        return save_positions(self.mistakes[:count], folder)
 
 
 def save_positions(mistakes: Sequence[tuple[Path, Move]], folder: files.PathLike) -> list[Path]:
@@ -66,7 +66,8 @@ def save_positions(mistakes: Sequence[tuple[Path, Move]], folder: files.PathLike
         stem = f"{replay.stem.lstrip('.')}_move_{move.number}"
         earlier = (p for p in folder.glob(f"{glob.escape(stem)}*.json") if _holds(p, move.position))
         if (path := next(earlier, None)) is None:
-            move.position.save(path := writing.unused_path(stem, ".json", folder))
+            path = writing.unused_path(stem, ".json", folder)
+            move.position.save(path)
         paths.append(path)
     return paths
 

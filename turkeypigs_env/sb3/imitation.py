@@ -14,12 +14,13 @@ from turkeypigs_env.games import seeds
 from turkeypigs_env.games.record import win_reward
 from turkeypigs_env.jit import Array
 from turkeypigs_env.opponents import DEFAULT_LEAGUE, change_strangers, league_member
-from turkeypigs_env.policies.base import hash_of, sample_actions, softmax_weights
+from turkeypigs_env.policies.base import sample_actions, softmax_weights
 from turkeypigs_env.sb3.students import Student
 from turkeypigs_env.sb3.teachers import Advice, Teacher
 from turkeypigs_env.sb3.trainer import Trainer
 from turkeypigs_env.specs import PolicySpec, policy_for
 from turkeypigs_env.support import checks
+from turkeypigs_env.support.files import hash_of
 
 Model = TypeVar("Model", bound=BaseAlgorithm)
 

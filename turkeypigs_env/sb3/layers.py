@@ -41,12 +41,12 @@ def output_layer(inputs: int, outputs: int) -> Dense:
 
 
 def contiguous(tensor: Tensor) -> Tensor:
-    """Like torch's, which would fix an ONNX export from one observation to that batch size."""
+    """Always copy. With `Tensor.contiguous`, an ONNX export from one row takes only one row."""
     return tensor.clone(memory_format=torch.contiguous_format)
 
 
 def unflatten(tensor: Tensor, axis: int, sizes: Sequence[int]) -> Tensor:
-    """Like torch's, which would fix an ONNX export to the size of its example batch."""
+    """Split an axis. With `torch.unflatten`, an ONNX export takes only its example's batch size."""
     tensor = contiguous(tensor) if torch.onnx.is_in_onnx_export() else tensor
     return tensor.reshape(*tensor.shape[:axis], *sizes, *tensor.shape[axis + 1 :])
 

@@ -39,8 +39,8 @@ class Student:
             raise ValueError("imitate needs the game's own actions, but a wrapper changes them")
         own = self.setup.keywords, self.setup.reward
         setups, starts = model.env.get_attr("setup"), set(model.env.get_attr("starts"))
-        has_one_start = len({each and each.identity() for each in starts}) == 1
-        if not has_one_start or any((other.keywords, other.reward) != own for other in setups):
+        all_start_alike = len({each and each.identity() for each in starts}) == 1
+        if not all_start_alike or any((other.keywords, other.reward) != own for other in setups):
             raise ValueError(
                 "imitate needs the same rules, player counts, start positions and reward in all of "
                 "the model's games"

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 import mslex
+import numpy as np
 
 from turkeypigs_env.support import checks
 
@@ -48,6 +49,14 @@ def hash_file(path: PathLike) -> str:
         return ""
     with open(path, "rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def hash_of(parts: Iterable[Any]) -> str:
+    """Return one SHA-256 hash of several arrays or numbers."""
+    digest = hashlib.sha256()
+    for part in parts:
+        digest.update(np.asarray(part).tobytes())
+    return digest.hexdigest()
 
 
 def json_files_in(folder: Path) -> list[Path]:
