@@ -52,8 +52,9 @@ def test_pettingzoo():
     env = started(num_players=2)
     for _ in range(6):
         env.step(TAKE)
-    info = env.infos["player_1"]
-    assert (info["score"], info["won"], info["scores"].tolist()) == (9, True, [9, 9, 0, 0, 0])
+    own = {"illegal_action": False, "score": 9, "won": True}
+    by_seat = {"scores": [9, 9, 0, 0, 0], "eliminated": [False] * 5}
+    np.testing.assert_equal(env.infos["player_1"], own | by_seat)
 
 
 def test_gymnasium_and_its_vector():

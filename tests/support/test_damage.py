@@ -11,6 +11,7 @@ import pytest
 from testkit import PIGS, ROOT, TURKEY, aec, stop_half_way
 
 from turkeypigs_env import evaluate, load_policy, load_replay, load_rules, train
+from turkeypigs_env.games.positions import Position
 from turkeypigs_env.support import archives
 from turkeypigs_env.support.archives import archive_bytes, read_archive, write_archive
 
@@ -133,4 +134,4 @@ def test_the_last_state_is_checked_as_each_state_is():
     short = [verdict(each, lambda: replay.positions()[-1]) for each in cases]
     at_once = [verdict(c, lambda: replay.setup.snapshot(replay.last_state()[0])) for c in cases]
     assert at_once == short
-    assert [isinstance(each, str) for each in short] == [False, True, True, True]
+    assert list(map(type, short)) == [Position, str, str, str]
