@@ -73,7 +73,8 @@ def plot_win_shares(rows: Sequence[Mapping[str, Any]]) -> bytes:
     errors = [[abs(row[end] - row["win_share"]) for row in rows] for end in ("low", "high")]
     axes.barh(places, shares, 0.6, xerr=errors, color="#7fb2d6", capsize=3)
     pars = [1 / row["num_players"] for row in rows]
-    if "start_positions" not in rows[0]:  # From those, equal players need not win equally often.
+    from_positions = "start_positions" in rows[0]
+    if not from_positions:  # Par holds only for whole games.
         axes.scatter(pars, places, 380, "#b03a2e", marker="|", label="par", zorder=3)
         figure.legend(loc="outside lower right", frameon=False, markerscale=0.6)
     for place, row in enumerate(rows):
@@ -84,7 +85,7 @@ def plot_win_shares(rows: Sequence[Mapping[str, Any]]) -> bytes:
         size=9,
     )
     axes.set(xlim=(0, 1.1), ylim=(len(rows) - 0.4, -0.6), title=titles[0] if has_one_title else "")
-    source = " from start positions" if "start_positions" in rows[0] else ""
+    source = " from start positions" if from_positions else ""
     axes.set_xlabel(f"win share of one seat{source}, with its 95 % interval")
     axes.spines[["top", "right"]].set_visible(False)
     return as_png(figure)

@@ -149,7 +149,7 @@ def _evaluate(given: argparse.Namespace) -> None:
     )
     if result.luck is not None:
         say(f"It won {result.win_share + result.luck:.3f}, of which {result.luck:+.3f} was luck.")
-    if not result.start_positions:  # From those, equal players need not win equally often.
+    if not result.start_positions:  # Par holds only for whole games.
         say(f"That is {standing} par ({result.par:.3f}).")
     say(
         f"Mean score {result.mean_score:.1f}, {result.eliminations:,} eliminations, "

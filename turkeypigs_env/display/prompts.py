@@ -122,12 +122,13 @@ def parse_action(game: str, text: str, observation: ObservationLike) -> int:
         7
     """
     setup = Setup(game, {})
-    words, g = get_text(setup.game), _as_seen(setup, check_observations(setup.game, observation))
+    text_module = get_text(setup.game)
+    g = _as_seen(setup, check_observations(setup.game, observation))
     if g is None or g.to_act != 0:
         moves, commands = {_WAIT: setup.game.wait}, [_WAIT]
     else:
-        moves = typed_moves(words, g, seat_names(g, None))
-        commands = [words.commands(g, action)[0] for action in np.flatnonzero(g.legal).tolist()]
+        moves, legal = typed_moves(text_module, g, seat_names(g, None)), np.flatnonzero(g.legal)
+        commands = [text_module.commands(g, action)[0] for action in legal.tolist()]
     if (typed := as_typed(checks.typed(text, "text", str))) not in moves:
         raise ValueError(
             f"{checks.shown(text)} is not a legal move now. The moves are: {', '.join(commands)}"

@@ -228,7 +228,7 @@ class LiveGames(Versioned):
         return np.asarray(self.records["streams"][:, EPISODES])
 
     def undone_on_failure(self) -> contextlib.AbstractContextManager[None]:
-        """Put the games back as they were if a user's code raises. Our own code cannot."""
+        """Put the games back as they were if a user's bot or observation function raises."""
         return self._undoing() if self._runs_users_code() else _NOTHING_TO_UNDO
 
     def _runs_users_code(self) -> bool:

@@ -234,7 +234,7 @@ class FunctionEncoder(Encoder):
     function: ObservationFunction
 
     def __init__(self, flat: Encoder, function: ObservationFunction) -> None:
-        vars(self).update(vars(flat))
+        vars(self).update(vars(flat))  # `Encoder.__init__` would build the kernels again.
         self.function, self.shape = function, function.shape
 
     def observe_one(self, games: Array, seat: int) -> dict[str, Array]:

@@ -84,7 +84,7 @@ class Policy:
     has_exact_probabilities = False
     has_memory = False  # If so, it needs the hooks below, and cannot play through `act`.
     observation_mode = FLAT  # The mode of the observations for `action_weights` and `decide`.
-    observation_function: ObservationFunction | None = None  # If so, it applies that itself.
+    observation_function: ObservationFunction | None = None  # The policy applies it itself.
 
     def __init__(self, setup: Setup, name: str) -> None:
         self.setup, self.name = setup, name

@@ -132,5 +132,6 @@ def pack(work: Any, remedy: str = "use one worker") -> bytes:
 def unpack(packed: bytes, with_modules: bool = True) -> Any:
     """With `with_modules`, imports then find the packed modules, and do not read their files."""
     work, modules = pickle.loads(packed)
-    sys.modules.update(modules if with_modules else {})
+    if with_modules:
+        sys.modules.update(modules)
     return work
