@@ -47,7 +47,7 @@ def test_only_the_packages_that_the_cache_watches_hold_compiled_code():
     holders = {
         path.relative_to(ROOT / "turkeypigs_env").parts[0]
         for path in (ROOT / "turkeypigs_env").rglob("*.py")
-        if re.search(r"^ *@(jit|inline|vectorised|(atomic_)?kernel)$", path.read_text(), re.M)
+        if re.search(r"^ *@(jit(_noalias)?|inline|(atomic_)?kernel)$", path.read_text(), re.M)
     }
     assert holders == set(cache.COMPILED_PACKAGES)
 

@@ -1,5 +1,6 @@
 import copy
 import pickle
+import re
 from collections import Counter
 
 import gymnasium
@@ -137,6 +138,30 @@ def test_the_vector_env_agrees_with_sync_vector_env(mode, name, options):
         ours, theirs = native.step(actions), looped.step(actions)
         endings += (ours[2] | ours[3]).sum()
     assert endings > 10
+
+
+@pytest.mark.parametrize("observation", ["flat", "moves", np.negative])
+def test_a_single_game_agrees_with_the_vector_env_as_its_opponents_change(game, observation):
+    options = {"observation": observation, "reward": "score"}
+    one = gymnasium.vector.SyncVectorEnv([lambda: single(game, **options)])
+    many = gymnasium.make_vec(IDS[game], 1, **options)
+    ours, theirs = one.reset(seed=[3]), many.reset(seed=[3])
+    random = np.random.default_rng(0)
+    for opponents in ("random", last_legal, ["heuristic(greedy)", last_legal], "heuristic"):
+        for _ in range(45):
+            assert data_equivalence(ours, theirs, exact=True)
+            assert one.envs[0].action_masks().tolist() == ours[-1]["action_mask"][0].tolist()
+            actions = random_legal(ours[-1]["action_mask"], random)
+            ours, theirs = one.step(actions), many.step(actions)
+        one.envs[0].set_opponents(opponents)
+        many.set_opponents(opponents)
+
+
+def test_a_pickle_holds_nothing_that_was_compiled(game):
+    env = single(game, opponents="pretrained")
+    _, info = env.reset(seed=0)
+    env.step(info["action_mask"].argmax())
+    assert not re.search(b"numba|one_row|_layers|step_kernel", pickle.dumps(env))
 
 
 def test_the_action_of_a_game_that_resets_is_not_checked():

@@ -1,17 +1,19 @@
 """The cache of compiled code, and play without the compiler, in processes of their own."""
 
+import json
 import os
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from numba.core import event
 from testkit import ROOT, installed_copy, python_environment, run_python
 
 from turkeypigs_env.jit.cache import KernelCache
-from turkeypigs_env.jit.compiler import compile_once
+from turkeypigs_env.jit.first_use import compile_once
 
 pytestmark = pytest.mark.slow
 
@@ -94,6 +96,21 @@ def test_workers_say_once_that_they_compile_and_a_later_run_says_nothing():
     assert [(run.returncode, run.stderr.count("is compiling")) for run in runs] == [(0, 1), (0, 0)]
 
 
+def test_a_program_and_its_workers_give_one_notice_that_says_what_and_how_long():
+    def notices(code):
+        line = [sys.executable, "-c", f"from turkeypigs_env import *\n{code}"]
+        environment = python_environment(NUMBA_CACHE_DIR="cache")
+        told = subprocess.run(line, env=environment, check=True, **PIPES).stderr
+        return [line for line in told.splitlines() if "is compiling" in line]
+
+    in_workers = "evaluate('turkey', 'random', 'random', workers=2)"
+    (notice,) = notices(f"{in_workers}; GameBatch('turkey', 1).reset()")
+    assert "the rules and observations of Happy Turkey Day" in notice
+    assert "about 5 seconds" in notice
+    (notice,) = notices("evaluate('turkey', 'heuristic', 'random', games=4)")
+    assert "the built-in players of Happy Turkey Day" in notice
+
+
 def test_waiting_for_anothers_compiling_counts_as_compiling_for_the_clock(monkeypatch):
     monkeypatch.setenv("NUMBA_CACHE_DIR", "cache")
     cache, stopped = KernelCache(deal_with), []
@@ -140,3 +157,19 @@ def test_it_plays_with_nowhere_to_write():
 
 def test_uncompiled_and_compiled_play_the_same_games():
     assert run_python("-c", RECORD_GAMES, NUMBA_DISABLE_JIT=1) == run_python("-c", RECORD_GAMES)
+
+
+def test_uncompiled_lanes_and_networks_agree_with_the_compiled_ones(game):
+    code = f"""
+import json, testkit
+env = testkit.single({game!r}, opponents="pretrained", observation="moves")
+seen, info = env.reset(seed=0)
+for _ in range(6):
+    print(json.dumps(seen.tolist()))
+    seen, *_, info = env.step(info["action_mask"].argmax())
+"""
+    compiled, plain = (
+        [*map(json.loads, run_python("-c", code, NUMBA_DISABLE_JIT=off).splitlines())]
+        for off in "01"
+    )
+    np.testing.assert_allclose(plain, compiled, atol=1e-5)

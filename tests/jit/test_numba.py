@@ -1,13 +1,18 @@
 """What we assume of Numba's internals. Each test fails if a new Numba changes one of them."""
 
+import gc
+import inspect
+
 import numba
 import numpy as np
 import pytest
-from numba.core import codegen, compiler, compiler_machinery
+from numba.core import codegen, compiler, compiler_machinery, lowering
 
 from turkeypigs_env.jit import as_index, jit, kernel, record_dtype, record_view, workspace
-from turkeypigs_env.jit.compiler import IDLE_PASSES, CompileWatcher, HelperCompiler, HelperLibrary
+from turkeypigs_env.jit.compiler import IDLE_PASSES, HelperLibrary, KernelCompiler, KernelLibrary
+from turkeypigs_env.jit.first_use import CompileWatcher
 from turkeypigs_env.jit.intrinsics import copier, count_flags, find_flag, prefetcher
+from turkeypigs_env.jit.passes import BriefLowering
 
 FLAGS = record_dtype([("legal", np.int8, 71)])
 
@@ -23,10 +28,16 @@ def llvm_of(compiled):
 
 @pytest.mark.parametrize(
     ("ours", "theirs"),
-    [(HelperLibrary, codegen.JITCodeLibrary), (HelperCompiler, compiler.Compiler)],
+    [
+        (HelperLibrary, codegen.JITCodeLibrary),
+        (KernelLibrary, codegen.JITCodeLibrary),
+        (KernelCompiler, compiler.Compiler),
+        (BriefLowering.lowering_class, lowering.Lower),
+    ],
 )
 def test_each_method_that_we_override_is_still_there(ours, theirs):
-    methods = [name for name, value in vars(ours).items() if callable(value)]
+    methods = [name for name, value in vars(ours).items() if inspect.isfunction(value)]
+    methods = [name for name in methods if theirs is not lowering.Lower or name[0] != "_"]
     assert len(methods) >= 2
     assert [name for name in methods if not hasattr(theirs, name)] == []
 
@@ -35,12 +46,12 @@ def test_each_pass_that_we_skip_is_still_there():
     assert {each.name() for each in compiler_machinery._pass_registry._registry} >= IDLE_PASSES
 
 
-def test_a_helper_is_compiled_once_for_any_constant_and_gets_no_machine_code():
+def test_a_helper_is_compiled_once_for_any_constant_or_integer_and_gets_no_machine_code():
     @jit
     def double(number):
         return 2 * number
 
-    assert kernel(lambda number: double(1) + double(2) + double(number))(3) == 12
+    assert kernel(lambda number: double(1) + double(number) + double(np.int8(2)))(3) == 12
     (compiled,) = double.dispatcher.overloads.values()
     assert isinstance(compiled.library, HelperLibrary)
     assert compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name) == 0
@@ -124,3 +135,43 @@ def test_a_prefetch_reaches_the_machine_code():
 def test_an_index_of_a_narrow_type_is_widened_and_never_negative():
     compiled = kernel(lambda numbers: as_index(numbers[0]) * 1000)
     assert compiled(np.array([-1], np.int8)) == 255_000
+
+
+def index_in_every_way(records, cube, strided, at):
+    grid = records[at].grid
+    grid[at, -2], grid[0][np.uint8(1)], cube[1, at, 0] = 50, 60.7, 70
+    row = grid[at]
+    return grid[1, at], row[at], len(row), cube[at, 1, at], cube[0][1, 2], strided[1, at], row.sum()
+
+
+def test_indexing_does_what_numpy_does():
+    def results(function):
+        records = np.zeros(2, record_dtype([("first", np.int8), ("grid", np.int16, (3, 4))]))
+        records["grid"], cube = np.arange(24).reshape(2, 3, 4), np.arange(24.0).reshape(2, 3, 4)
+        return function(records, cube, cube[0].T, -1), records["grid"].tolist(), cube.tolist()
+
+    assert results(kernel(index_in_every_way)) == results(index_in_every_way)
+
+
+def test_numbas_bounds_checks_still_work(monkeypatch):
+    monkeypatch.setenv("NUMBA_BOUNDSCHECK", "1")
+    with pytest.raises(IndexError):
+        kernel(lambda records, at: records[0].legal[at])(np.zeros(1, FLAGS), 71)
+
+
+def test_min_max_and_int_take_all_that_numba_allows():
+    def extremes(a, b):
+        return max(a, b), min(a, b, 0), max(a, 1, 2, 9), min((a, 5)), int(b), int(a > b)
+
+    assert kernel(extremes)(3, -2.5) == extremes(3, -2.5) == (3, -2.5, 9, 3, -2, 1)
+
+
+@pytest.mark.parametrize("is_enabled", [False, True])
+def test_the_garbage_collector_is_left_as_it_was_even_by_a_failure(is_enabled):
+    (gc.enable if is_enabled else gc.disable)()
+    try:
+        with pytest.raises(numba.NumbaError):
+            kernel(lambda number: number.nothing)(1)
+        assert gc.isenabled() == is_enabled
+    finally:
+        gc.enable()

@@ -1,18 +1,23 @@
-"""The inputs of the networks that `train` makes."""
+"""The inputs of the networks that `train` makes, and their compiled form."""
 
 import numpy as np
 import pytest
 from testkit import TURKEY, cards, decisions, run_python, turkey_position
 
-from turkeypigs_env import load_policy
+from turkeypigs_env import GameBatch, load_policy
+from turkeypigs_env.games import seeds
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.games.turkey.state import DIET_CARD
+from turkeypigs_env.jit import kernel
 from turkeypigs_env.players import compute_features, get_players
-from turkeypigs_env.players.policy_net import pigs_features, turkey_features
+from turkeypigs_env.players.policy_net import one_row, pigs_features, turkey_features
+from turkeypigs_env.players.policy_net.network import run_network
 from turkeypigs_env.players.policy_net.turkey_features import COOP_MOVE
+from turkeypigs_env.policies.tables import Tables
 
 FEATURES = """
 import numpy as np, turkeypigs_env as library
+from turkeypigs_env.jit import kernel
 from turkeypigs_env.players import compute_features
 policy = library.load_policy("random", {game!r})
 with np.load("decisions.npz") as saved:
@@ -66,3 +71,37 @@ def test_the_named_inputs_are_the_same_uncompiled(game):
     games = policy.determinize(seen, masks, np.zeros(len(seen), np.uint64))
     expected = compute_features(policy.setup.game, games, np.arange(len(games)))[0]
     np.testing.assert_allclose(np.load("features.npy"), expected, atol=1e-4)
+
+
+def test_the_compiled_network_gives_numpys_logits(game, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", "cache")
+    policy, batch = load_policy("pretrained", game), GameBatch(game, 100, seed=0)
+    features, (_, network) = get_players(policy.setup.game).features, policy.compiled(True)
+    view = features.layout.view
+    write = kernel(lambda net, row, logits: one_row.write_logits(net, view(row), logits))
+    step = batch.reset()
+    for _ in range(60):
+        step = batch.step(policy.act(step.observations, step.action_masks))
+    rows, masks = compute_features(policy.setup.game, batch._live.games, np.arange(100))
+    logits = np.empty(masks.shape)
+    for row, own in zip(rows, logits, strict=True):
+        write(network, row, own)
+    gaps = (logits - run_network(features, policy.weights, rows)[0])[masks == 1]
+    assert np.abs(gaps).max() < one_row.ROUNDING / 2
+
+
+def test_a_single_game_gets_numpys_moves_and_only_close_calls_go_to_numpy(game):
+    policy = load_policy("pretrained(temperature=0.02)", game)
+    setup, asked, decide_at = policy.setup, [], policy.decide_at
+    policy.decide_at = lambda *arguments: asked.append(1) or decide_at(*arguments)
+
+    def play(is_single):
+        asked.clear()
+        for seed in range(30):
+            tables = Tables(setup.game, setup.deal(seeds.one_stream(seed)), [policy])
+            tables.owners[:], tables.is_single = 0, is_single
+            tables.play_on()
+            yield tables.games.tobytes()
+
+    assert list(play(False)) == list(play(True))
+    assert 0 < len(asked) < 100  # Of about 2,000 decisions.

@@ -13,7 +13,7 @@ from unittest import mock
 
 import psutil
 
-from turkeypigs_env.jit.compiler import CompileWatcher
+from turkeypigs_env.jit.first_use import CompileWatcher
 from turkeypigs_env.support import user_code
 from turkeypigs_env.support.workers import exit_with_parent
 

@@ -2,11 +2,6 @@
 
 import warnings
 
-import numpy as np
-
-from turkeypigs_env.envs.infos import Columns
-from turkeypigs_env.jit import Array
-
 MIN_EPISODES, MIN_MOVES = 300, 2000
 RARE_WINS = 0.02
 _REMEDIES = (
@@ -25,16 +20,19 @@ class StruggleWatch:
         self._min_episodes = max(MIN_EPISODES, 3 * num_games)
         self.episodes = self.wins = self.moves = self.illegal_moves = 0
 
-    def count(self, moves: int, illegal: Array, finished: Array, final_infos: Columns) -> None:
-        """Count a step. The last two have a row for each episode that it ended."""
-        self.moves += moves
-        self.illegal_moves += int(np.count_nonzero(illegal))
-        if len(finished) and not self.has_warned:
-            self.episodes += int(finished.sum())  # A truncated game is neither won nor lost.
-            self.wins += int(final_infos["won"].sum())
-            self._check()
+    def count(self, moves: int, illegal_moves: int, finished: int, wins: int, depth: int) -> None:
+        """Count a step, and the episodes that it finished. A truncated one is neither won nor lost.
 
-    def _check(self) -> None:
+        `depth` is the number of our calls between the user's code and this one.
+        """
+        self.moves += moves
+        self.illegal_moves += illegal_moves
+        if finished and not self.has_warned:
+            self.episodes += finished
+            self.wins += wins
+            self._check(stacklevel=depth + 3)
+
+    def _check(self, stacklevel: int) -> None:
         # The text holds no counts, so that Python shows it only once for several environments.
         troubles = []
         if self.moves >= MIN_MOVES and self.illegal_moves > self.moves / 2:
@@ -47,5 +45,5 @@ class StruggleWatch:
             warnings.warn(
                 f"So far the learner has had little to learn from: {', and '.join(troubles)}. "
                 + _REMEDIES,
-                stacklevel=6,
+                stacklevel=stacklevel,
             )

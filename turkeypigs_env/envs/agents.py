@@ -73,9 +73,8 @@ class AgentsGame(OneGame):
         return self._live.games
 
     def _with_results(self, latest: Mapping[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
-        seats = np.arange(len(self._seats))
-        results = infos.as_dicts(infos.result_columns(self._live.games, 0 * seats, seats))
-        return {agent: latest[agent] | results[seat] for agent, seat in self._seats.items()}
+        games, seats = self._live.games, self._seats.items()
+        return {agent: latest[agent] | infos.result_info(games, seat) for agent, seat in seats}
 
     def _replacement(self, games: Array, agent: str, action: int) -> int:
         """Report an illegal action, which may raise, and return a random legal one instead."""

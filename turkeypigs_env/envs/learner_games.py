@@ -10,7 +10,7 @@ import numpy as np
 
 from turkeypigs_env.envs import migrations
 from turkeypigs_env.envs.advice import StruggleWatch
-from turkeypigs_env.envs.infos import Columns, decision_columns, result_columns
+from turkeypigs_env.envs.infos import Columns, decision_info, result_columns
 from turkeypigs_env.envs.live_games import HasRenderMode, LiveGames, locked
 from turkeypigs_env.envs.third_party import refuse_evaluation_without_masks
 from turkeypigs_env.games import seeds
@@ -19,12 +19,14 @@ from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.games.starts import PositionStarts, Starts
 from turkeypigs_env.jit import Array
 from turkeypigs_env.opponents import Pool, freeze_models, load_opponents
-from turkeypigs_env.players.kernels import ANY_SEAT, CALLER, seating_kernels
+from turkeypigs_env.players.kernels import ANY_SEAT, CALLER, seating_kernels, whole_step
 from turkeypigs_env.policies.base import Policy
 from turkeypigs_env.policies.tables import Tables
 from turkeypigs_env.support import checks
 from turkeypigs_env.support.machine import check_threads
 
+_NO_OWNER = CALLER - 1
+_CACHED = ("step_kernel", "runs_users_code")  # They follow from the opponents.
 _NONE = np.zeros(0, np.int64)
 _NO_ENDS: tuple[Array, Columns, Array] = (_NONE, {}, _NONE)
 
@@ -70,6 +72,7 @@ class LearnerGames(LiveGames):
             )
         self._seat = ANY_SEAT if seat is None else checks.integer(seat, "seat", 0, last_seat)
         self.tables = Tables(self.game, self.records, [], check_threads(threads))
+        self.tables.is_single = self.count == 1
         self.seats = np.zeros(self.count, np.int64)
         self.opponents = np.empty(self.count, object)  # Tuples of names, clockwise.
         self.steps, self.began = 0, np.zeros(self.count, int)  # The step at each episode's start.
@@ -80,6 +83,17 @@ class LearnerGames(LiveGames):
     def struggle_watch(self) -> StruggleWatch:
         return StruggleWatch(self.count, self.setup.reward == "win")
 
+    @cached_property
+    def step_kernel(self) -> tuple[Any, int, Any]:
+        """For a single game: its `whole_step`, with the owner and the style that this takes."""
+        compiled = self.tables.compiled(0)
+        player, style = compiled or (seating_kernels(self.game).random, 0)
+        return whole_step(player, self.setup.encoder.kernels), 0 if compiled else _NO_OWNER, style
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = super().__getstate__()
+        return {name: value for name, value in state.items() if name not in _CACHED}
+
     @locked
     def set_opponents(self, opponents: Pool | None, table: Sequence[Pool] | None) -> None:
         """Change the opponents. A game in progress keeps its old ones until its next episode."""
@@ -89,6 +103,8 @@ class LearnerGames(LiveGames):
         tables.policies = [*pool, *(tables.policies[owner] for owner in still_playing)]
         renumbered = len(pool) + np.searchsorted(still_playing, tables.owners)
         tables.owners = np.where(tables.owners == CALLER, CALLER, renumbered)
+        for name in _CACHED:
+            vars(self).pop(name, None)
         self._has_default_opponents = opponents is None and table is None
         self._names = [policy.name for policy in pool]
         self._only_table = None
@@ -141,10 +157,10 @@ class LearnerGames(LiveGames):
                 truncated |= self.steps - self.began >= self.max_episode_steps
                 ended = (terminated | truncated).nonzero()[0]
             final = self._observe_ends(ended, illegal[ended]) if len(ended) else _NO_ENDS
-            if illegal.any():
-                refuse_evaluation_without_masks()
-                self.referee.warn_once()
-            self.struggle_watch.count(len(moving), illegal, terminated[ended], final[1])
+            if replaced := int(np.count_nonzero(illegal)):
+                self.report_illegal()
+            finished, wins = int(terminated.sum()), int(final[1].get("won", _NONE).sum())
+            self.struggle_watch.count(len(moving), replaced, finished, wins, depth=3)
             if restart_after and len(ended):
                 self._restart(ended)
                 self.tables.play_on()
@@ -159,23 +175,29 @@ class LearnerGames(LiveGames):
         return self._observe(np.zeros(self.count, bool))
 
     def _observe(self, illegal: Array) -> tuple[Array, Columns]:
+        observations, masks = self.setup.encoder.observe(self.records, self.all, self.seats)
+        self.show(masks)
+        return observations, decision_info(masks, self.seats.copy(), self.opponents.copy(), illegal)
+
+    def show(self, masks: Array) -> None:
+        """Keep the masks of an observation, and draw the game if a person is watching."""
+        self._masks = masks.copy()
         if self.renderer.mode == "human":
             self.render()
-        observations, masks = self.setup.encoder.observe(self.records, self.all, self.seats)
-        self._masks = masks.copy()
-        return observations, decision_columns(
-            masks, self.seats.copy(), self.opponents.copy(), illegal
-        )
+
+    def report_illegal(self) -> None:
+        refuse_evaluation_without_masks()
+        self.referee.warn_once()
 
     def action_masks(self) -> Array:
         """Return the action masks of the last observation."""
         self.check_started()
-        return self._masks.copy()
+        return self._masks.reshape(self.count, -1).copy()
 
     def _observe_ends(self, ended: Array, illegal: Array) -> tuple[Array, Columns, Array]:
         seats = self.seats[ended]
         observations, masks = self.setup.encoder.observe(self.records, ended, seats)
-        infos = decision_columns(masks, seats, self.opponents[ended], illegal)
+        infos = decision_info(masks, seats, self.opponents[ended], illegal)
         infos |= result_columns(self.records, ended, seats)
         return observations, infos, self.steps - self.began[ended]
 
@@ -197,9 +219,10 @@ class LearnerGames(LiveGames):
             self.opponents[indices] = np.fromiter(named, object, len(indices))
         tables.begin(indices)
 
-    def _runs_users_code(self) -> bool:
+    @cached_property
+    def runs_users_code(self) -> bool:
         bots = (each.can_fail or each.observation_function for each in self.tables.policies)
-        return any(bots) or super()._runs_users_code()
+        return any(bots) or super().runs_users_code
 
     @contextlib.contextmanager
     def _undoing(self) -> Iterator[None]:

@@ -229,9 +229,10 @@ class LiveGames(Versioned):
 
     def undone_on_failure(self) -> contextlib.AbstractContextManager[None]:
         """Put the games back as they were if a user's bot or observation function raises."""
-        return self._undoing() if self._runs_users_code() else _NOTHING_TO_UNDO
+        return self._undoing() if self.runs_users_code else _NOTHING_TO_UNDO
 
-    def _runs_users_code(self) -> bool:
+    @property
+    def runs_users_code(self) -> bool:
         return self.setup.encoder.function is not None
 
     @contextlib.contextmanager

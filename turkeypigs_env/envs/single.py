@@ -6,7 +6,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from turkeypigs_env.envs.infos import as_dicts
+from turkeypigs_env.envs.infos import decision_info, result_info
 from turkeypigs_env.envs.learner_games import LearnerEnv, LearnerGames
 from turkeypigs_env.envs.live_games import OneGame, position_in
 from turkeypigs_env.envs.rendering import RENDER_FPS, RENDER_MODES
@@ -14,10 +14,12 @@ from turkeypigs_env.envs.third_party import for_recording
 from turkeypigs_env.games import seeds
 from turkeypigs_env.games.events import Event
 from turkeypigs_env.games.observation_function import ModeOrFunction
+from turkeypigs_env.games.record import FINISHED, NOTHING, PLAYING, TRUNCATED
 from turkeypigs_env.games.setup import DEFAULT_PLAYERS
 from turkeypigs_env.games.starts import StartPositions, setup_and_starts
 from turkeypigs_env.jit import Array
 from turkeypigs_env.opponents import Pool
+from turkeypigs_env.players.kernels import OTHERS_TO_ACT
 from turkeypigs_env.replays import Replay
 
 
@@ -86,27 +88,52 @@ class GameEnv(OneGame, LearnerEnv, gymnasium.Env[Array, Any]):
     def reset(
         self, *, seed: int | None = None, options: Mapping[str, Any] | None = None
     ) -> tuple[Array, dict[str, Any]]:
-        seed = seeds.check_seed(seed)
-        self._live.reset(None if seed is None else seeds.one_stream(seed), [position_in(options)])
-        super().reset(seed=seed)
-        self._over = False
-        observations, infos = self._live.observe()
-        return observations[0], for_recording(as_dicts(infos)[0])
+        seed, live = seeds.check_seed(seed), self._live
+        with live.lock:
+            live.reset(None if seed is None else seeds.one_stream(seed), [position_in(options)])
+            super().reset(seed=seed)
+            self._over = False
+            seen = self.setup.encoder.observe_one(live.records, seat := live.seats.item())
+            live.show(seen["action_mask"])
+            info = decision_info(seen["action_mask"], seat, live.opponents[0], False)
+        return seen["observation"], for_recording(info)
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
+        # `LearnerGames.step` would do, but its arrays of one cost several times the game itself.
         if self._over:
             raise RuntimeError("the game is over; call reset()")
-        step = self._live.step(np.array([self._live.referee.one_action(action)]))
-        self._over = len(step.ended) > 0
-        (info,) = as_dicts(step.final_infos if self._over else step.infos)
-        terminated, truncated = bool(step.terminated[0]), bool(step.truncated[0])
-        return (
-            step.observations[0],
-            float(step.rewards[0]),
-            terminated,
-            truncated,
-            for_recording(info),
-        )
+        live = self._live
+        action, games = live.referee.one_action(action), live.games
+        with live.lock:
+            if live.referee.raises and not games["legal"][0, action]:
+                live.referee.many_actions([action], games, live.all)
+            if live.runs_users_code:  # Even an idle context manager would slow the step.
+                with live.undone_on_failure():
+                    observation, reward, ending, info = self._play(action)
+            else:
+                observation, reward, ending, info = self._play(action)
+            self._over = ending != PLAYING
+        return observation, reward, ending == FINISHED, ending == TRUNCATED, for_recording(info)
+
+    def _play(self, action: int) -> tuple[Array, float, int, dict[str, Any]]:
+        live, encoder = self._live, self.setup.encoder
+        games, tables, seat = live.records, live.tables, live.seats.item()
+        (kernel, owner, style), (row, mask) = live.step_kernel, encoder.empty_one()
+        playing = games, seat, tables.owners, owner, style, tables.log
+        illegal, reward, ending = kernel(action, *playing, encoder.lookup, row, mask)
+        if ending == OTHERS_TO_ACT:
+            tables.play_on()
+            _, reward, ending = kernel(NOTHING, *playing, encoder.lookup, row, mask)
+        observation = row if encoder.function is None else encoder.function(row[None])[0]
+        info = decision_info(mask, seat, live.opponents[0], illegal)
+        if ending != PLAYING:
+            tables.end()
+            info |= result_info(games, seat)
+        if illegal:
+            live.report_illegal()
+        live.struggle_watch.count(1, illegal, ending == FINISHED, info.get("won", 0), depth=2)
+        live.show(mask)
+        return observation, reward, ending, info
 
     def action_masks(self) -> Array:
         """The `int8` mask of the last observation, of shape `(actions,)`."""

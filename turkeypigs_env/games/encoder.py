@@ -27,7 +27,7 @@ from turkeypigs_env.support import checks
 LOOK_AHEAD = 2  # Prefetch this far ahead, as a big batch does not fit in the CPU's cache.
 _prefetch_events = prefetcher([0, 2 * EVENT_WIDTH - 1])
 FLAT, MOVES, COMPACT = "flat", "moves", "compact"
-_NO_LOOKUP = np.zeros(0)
+_NO_LOOKUP, _MASK = np.zeros(0), np.dtype(np.int8)
 
 
 class ModeKernels:
@@ -107,6 +107,7 @@ class ModeKernels:
                 observe_seat(g, g.to_act, lookup, rows[index], masks[index])
 
         self.observe_one, self.observe, self.step = observe_one, observe, step
+        self.namespace, self.observe_seat = namespace, observe_seat  # For other kernels.
 
 
 class MoveWriter:
@@ -114,6 +115,7 @@ class MoveWriter:
         namespace, describe = game.namespace, moves.describe
         determinize, mark_legal = game.observer.determinize, game.rules.mark_legal
         low, high, per_unit = moves.MOVES.low, moves.MOVES.high, 1 / moves.MOVES.units
+        to_scale = moves.MOVES.span([p for p in moves.MOVES.parts if not p.is_in_range]).stop
         over = game.state.PHASES.index("over")
         shows_over = game.observation.slices["phase"].start + over
 
@@ -121,7 +123,7 @@ class MoveWriter:
         @namespace
         def write_moves(g: Record, seat: int, probs: Array, row: Array) -> None:
             describe(g, seat, probs, row)
-            for index in range(len(low)):
+            for index in range(to_scale):
                 row[index] = min(max(row[index] * per_unit[index], low[index]), high[index])
 
         @kernel
@@ -149,7 +151,7 @@ class Encoder:
 
     def __init__(self, game: Game, mode: str, layout: Layout, write: Callable[..., None]) -> None:
         self._game, self.mode, self.layout = game, mode, layout
-        self._size, self.dtype, self._num_actions = layout.size, layout.dtype, game.num_actions
+        self._size, self.dtype, self._num_actions = layout.size, layout.low.dtype, game.num_actions
         self.shape: tuple[int, ...] = (layout.size,)
         self.kernels = ModeKernels(game, mode, write)
         self.state_low = np.append(game.observation.low, game.observer.SECRETS.low)
@@ -164,13 +166,15 @@ class Encoder:
         """Allocate uninitialised arrays for `count` observations and masks."""
         return (
             np.empty((count, self._size), self.dtype),
-            np.empty((count, self._num_actions), np.int8),
+            np.empty((count, self._num_actions), _MASK),
         )
+
+    def empty_one(self) -> tuple[Array, Array]:
+        return np.empty(self._size, self.dtype), np.empty(self._num_actions, _MASK)
 
     def observe_one(self, games: Array, seat: int) -> dict[str, Array]:
         """Return one seat's observation of `games[0]`, as PettingZoo's dict."""
-        observation = np.empty(self._size, self.dtype)
-        mask = np.empty(self._num_actions, np.int8)
+        observation, mask = self.empty_one()
         self.kernels.observe_one(games, seat, self.lookup, observation, mask)
         return {"observation": observation, "action_mask": mask}
 

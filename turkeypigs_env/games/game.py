@@ -55,7 +55,8 @@ class Game:
     events: EventsModule | None = None
 
     def __post_init__(self) -> None:
-        self.namespace = KernelNamespace(self.name, hash_sources(resources.files(self.package)))
+        sources = hash_sources(resources.files(self.package))
+        self.namespace = KernelNamespace(self.name, self.title, sources)
         self.dealer = Dealer(self.namespace, self.state, self.rules, self.draws)
         self.env_name = f"{self.name}_v{self.version}"
         self.player_counts = range(self.state.MIN_SEATS, MAX_SEATS + 1)

@@ -196,17 +196,23 @@ class Kernels:
                     return row
             return ALL_LEGAL
 
+        @inline
+        @namespace
+        def move_in(games: Array, index: int, action: int, log: Array) -> bool:
+            """Return whether the action was illegal, and so was replaced."""
+            g, played = games[index], wait
+            if g.ending == PLAYING:
+                played = legal_or_random(g, action)
+                if index < len(log):
+                    log[index, g.decisions] = played
+                play(g, played)
+            return bool(played != action)
+
         @kernel
         @namespace
         def move(games: Array, indices: Array, actions: Array, replaced: Array, log: Array) -> None:
             for row in range(len(indices)):
-                g, action = games[indices[row]], wait
-                if g.ending == PLAYING:
-                    action = legal_or_random(g, actions[row])
-                    if indices[row] < len(log):
-                        log[indices[row], g.decisions] = action
-                    play(g, action)
-                replaced[row] = action != actions[row]
+                replaced[row] = move_in(games, indices[row], actions[row], log)
 
         @kernel
         @namespace
@@ -279,7 +285,8 @@ class Kernels:
                 if games[index].ending == PLAYING:
                     reshuffle_hidden(games[index])
 
-        self.play, self.new_episode = play, new_episode  # Only kernels should call these two.
+        # Only kernels should call these three.
+        self.play, self.new_episode, self.move_in = play, new_episode, move_in
         self.deal, self.prepare, self.collect = deal, prepare, collect
         self.move_one, self.move, self.first_illegal = move_one, move, first_illegal
         self.global_state, self.pick_random = global_state, pick_random

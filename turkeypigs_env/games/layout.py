@@ -24,6 +24,7 @@ class Part:
     low: float = 0
     unit: float = 1
     is_points: bool = False  # If true, values are also multiplied by the record's `point_scale`.
+    is_in_range: bool = False  # If true, values need no unit and no clipping as they are written.
 
 
 def up_to(high: float, unit: float) -> dict[str, Any]:
@@ -71,6 +72,14 @@ class Layout:
 def as_count(value: float, unit: int) -> int:
     """The whole number that a part stores as `value`."""
     return int(value * unit + 0.5)
+
+
+@inline
+def count_seats(seated: Array) -> int:
+    seats = np.float32(0)
+    for place in range(len(seated)):
+        seats += seated[place]
+    return as_count(float(seats), 1)
 
 
 @inline

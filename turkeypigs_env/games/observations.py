@@ -290,12 +290,12 @@ def sample_states(setup: Setup, observations: ObservationLike, samples: Any, see
     if not len(rows):
         raise ValueError("observations is empty")
     machine.check_fits(samples, len(rows) * game.state.STATE.itemsize, "samples")
+    check_scoring(setup, rows)
     return states_like(setup, rows, seeds.planning_streams(seed, len(rows) * samples))
 
 
 def states_like(setup: Setup, rows: Array, streams: Array) -> Array:
     """Draw a state for each of `streams`, equally many for each checked observation in `rows`."""
-    check_scoring(setup, rows)
     game, games = setup.game, setup.blank(len(streams))
     games["streams"][:, EPISODES] = streams
     if (row := game.kernels.sample_states(games, rows)) != ALL_DETERMINIZED:

@@ -15,7 +15,7 @@ PLAYING, FINISHED, TRUNCATED = range(3)
 NO_CHANCE = 0  # Each game numbers its kinds of chance event from 1.
 EVENTS_KEPT = 64  # More than any one action can cause.
 EVENT_WIDTH = 8
-_CACHE_LINE, _HEAD = 64, 48
+CACHE_LINE, _HEAD = 64, 48
 
 # These come first, so that shared compiled helpers find them at the same place in every game.
 _COMMON_FIELDS = [
@@ -44,7 +44,7 @@ def state_dtype(num_actions: int, fields: list[Any]) -> np.dtype[Any]:
 
 def _in_each_line(first: int, last: int) -> list[int]:
     """Return offsets that touch every cache line of a byte range, however the record is aligned."""
-    return [*range(first, last, _CACHE_LINE), last]
+    return [*range(first, last, CACHE_LINE), last]
 
 
 def _offset(state: np.dtype[Any], name: str) -> int:

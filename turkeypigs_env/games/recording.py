@@ -90,11 +90,11 @@ class Recording:
 
     def states(self) -> Iterator[Array]:
         """Yield the game before each action and after the last, as one record updated in place."""
-        games, rewards = self._first_state(), np.empty(self.setup.num_players)
+        games = self._first_state()
         yield games
         for index, action in enumerate(self.actions):
             self._check_legal(games[0], index)
-            self.setup.game.kernels.move_one(games, int(action), rewards)
+            self._play(games, np.array([action], np.int64))
             yield games
 
     def last_state(self) -> Array:
@@ -106,10 +106,14 @@ class Recording:
 
     def _after(self, actions: Array) -> tuple[Array, int]:
         """Play the actions in one kernel call. Also return how many preceded any illegal one."""
-        games, replaced = self._first_state(), np.empty(len(actions), bool)
-        self.setup.game.kernels.move(games, np.zeros_like(actions), actions, replaced, NO_LOG)
+        replaced = self._play(games := self._first_state(), actions)
         made = int(games[0].decisions)
         return games, min(int(replaced.argmax()), made) if replaced.any() else made
+
+    def _play(self, games: Array, actions: Array) -> Array:
+        first, replaced = np.zeros(len(actions), np.int64), np.empty(len(actions), bool)
+        self.setup.game.kernels.move(games, first, actions, replaced, NO_LOG)
+        return replaced
 
     def scenes(self) -> Iterator[tuple[Record, list[list[int]]]]:
         """Yield (state, new events) at the start, at the end, and whenever there are events."""

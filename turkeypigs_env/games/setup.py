@@ -25,7 +25,7 @@ _SAMPLE_GAMES, _SAMPLES_EACH, _MOVES_BETWEEN_SAMPLES = 4, 16, 17
 
 def as_bytes(games: Array) -> Array:
     """View records as rows of bytes, which NumPy copies far faster than field by field."""
-    return games.view(np.uint8).reshape(len(games), games.dtype.itemsize)
+    return np.ndarray((len(games), games.dtype.itemsize), np.uint8, games)
 
 
 class Setup:
@@ -112,7 +112,7 @@ class Setup:
 
     def blank(self, count: int) -> Array:
         """Return `count` records that hold the options, but have not been dealt."""
-        return self.from_bytes(np.repeat(as_bytes(self._template), count, axis=0))
+        return self.from_bytes(as_bytes(self._template).repeat(count, axis=0))
 
     def from_bytes(self, rows: Array) -> Array:
         return np.ndarray(len(rows), self.game.state.STATE, rows)  # Ten times as fast as `view`.

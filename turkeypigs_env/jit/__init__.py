@@ -12,10 +12,12 @@ from numba.extending import lower_builtin, models, register_model, type_callable
 from numpy.typing import NDArray
 
 from turkeypigs_env.jit.cache import KernelCache
-from turkeypigs_env.jit.compiler import HelperCompiler, compile_once
+from turkeypigs_env.jit.compiler import HelperCompiler, KernelCompiler, NoAliasCompiler
+from turkeypigs_env.jit.first_use import compile_once
 
 Record: TypeAlias = Any  # One element of a structured array; its fields read as attributes.
 Array: TypeAlias = NDArray[Any]
+Number = TypeVar("Number", float, Array)  # One number, or the lanes of `simd`.
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Compiled code never allocates, so it can go without Numba's reference counting.
@@ -27,11 +29,13 @@ class _Helper(numba.types.Dispatcher):  # type: ignore[misc]
     """The type of a function that kernels call: it is compiled once for each set of types.
 
     `register_jitable` would compile it again for each caller's options, and `njit` for each
-    constant argument.
+    constant argument and each width of integer.
     """
 
     def get_call_type(self, context: Any, args: Any, kws: Any) -> Any:
-        return super().get_call_type(context, tuple(map(numba.types.unliteral, args)), kws)
+        kinds = map(numba.types.unliteral, args)
+        widened = (numba.int64 if kind in numba.types.signed_domain else kind for kind in kinds)
+        return super().get_call_type(context, tuple(widened), kws)
 
 
 register_model(_Helper)(models.OpaqueModel)
@@ -51,15 +55,14 @@ def jit(function: Function) -> Function:
     return _callable_by_kernels(function, forceinline=False, pipeline_class=HelperCompiler)
 
 
+def jit_noalias(function: Function) -> Function:
+    """Like `jit`, where no argument overlaps another. A write then forces no value to be reread."""
+    return _callable_by_kernels(function, forceinline=False, pipeline_class=NoAliasCompiler)
+
+
 def inline(function: Function) -> Function:
     """Like `jit`, for small functions on hot paths."""
     return _callable_by_kernels(function, forceinline=True, pipeline_class=HelperCompiler)
-
-
-def vectorised(function: Function) -> Function:
-    """Like `jit`, for sums of floats whose order may change so that SIMD can run them."""
-    # Numba's own compiler settles that order, and with it the built-in players' moves.
-    return _callable_by_kernels(function, fastmath={"reassoc"})
 
 
 def kernel(function: Function) -> Function:
@@ -75,7 +78,9 @@ def atomic_kernel(function: Function) -> Function:
 def _entry_point(function: Function, nogil: bool) -> Function:
     if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
         return function
-    dispatcher: Any = numba.njit(nogil=nogil, **_KERNEL_OPTIONS)(function)  # type: ignore[call-overload]
+    dispatcher: Any = numba.njit(nogil=nogil, pipeline_class=KernelCompiler, **_KERNEL_OPTIONS)(
+        function
+    )  # type: ignore[call-overload]
     dispatcher._cache = KernelCache(function)
     dispatcher.compile = compile_once(dispatcher.compile, dispatcher._cache)
     return cast(Function, dispatcher)
@@ -86,11 +91,12 @@ class KernelNamespace:
     """Marks a closure as one game's own copy, as symbols and cache entries go by name."""
 
     name: str
+    title: str
     sources: bytes  # The hash of that game's files.
 
     def __call__(self, function: Function) -> Function:
         function.__qualname__ = f"{self.name}_{function.__name__}"
-        vars(function)["sources"] = self.sources
+        vars(function).update(sources=self.sources, title=self.title)
         return function
 
 
@@ -172,6 +178,7 @@ def softsign(difference: float) -> float:
 
 
 @inline
-def s_curve(margin: float) -> float:
+def s_curve(margin: Number) -> Number:
     """A cheap S-curve: the chance that a noisy margin ends above zero."""
-    return float(0.5 + 0.5 * margin / np.sqrt(1.0 + margin * margin))
+    chance: Number = 0.5 + 0.5 * margin / np.sqrt(1.0 + margin * margin)
+    return chance

@@ -81,6 +81,19 @@ def _folders() -> list[Path]:
     return [Path(str(_PACKAGE), "__pycache__"), platformdirs.user_cache_path("turkeypigs_env")]
 
 
+def is_first_with(key: bytes) -> bool:
+    """Whether no process has yet asked with this key. It is true if no folder can be written."""
+    for folder in _folders():
+        try:
+            (folder / f"{hashlib.sha256(key).hexdigest()[:16]}.run").touch(exist_ok=False)
+        except FileExistsError:
+            return False
+        except OSError:
+            continue
+        break
+    return True
+
+
 class KernelCache(caching.NullCache):  # type: ignore[misc]
     """Stands in for the cache of one Numba dispatcher."""
 
@@ -88,12 +101,12 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
 
     def __init__(self, function: Any) -> None:
         """A game's kernel has the hash of that game's own files, which may lie outside ours."""
-        self._function, self._name = function, function.__qualname__
+        self.function, self._name = function, function.__qualname__
         self._sources, self._constants = _SOURCES + vars(function).get("sources", b""), b""
 
     def read_constants(self) -> None:
         known: dict[FunctionType, bytes] = {}
-        self._constants = hash_constants(self._function, known)
+        self._constants = hash_constants(self.function, known)
         # Helpers are compiled once, and so may still hold values that have changed since.
         if any(_first_hashes.setdefault(each, now) != now for each, now in known.items()):
             KernelCache._is_patched = True

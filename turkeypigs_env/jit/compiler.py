@@ -1,112 +1,97 @@
-"""How Numba is driven, so that the first use is short, done once, and explained."""
+"""Numba's compiler, cut down to what our code needs, so that the first use is short."""
 
-import logging
-import multiprocessing
-import os
-import threading
-from collections.abc import Callable
 from typing import Any
 
-from numba.core import codegen, compiler, event
-from numba.core.compiler_lock import global_compiler_lock
+import llvmlite.binding as llvm
+from numba.core import codegen, compiler
 
-from turkeypigs_env.jit.cache import KernelCache
+from turkeypigs_env.jit.passes import BriefLowering, DirectBuiltins, RememberingContext
 
-_NOTICE = "turkeypigs_env is compiling code for its first use. This takes some seconds, %s"
-_ONCE, _ALWAYS = "and is done once.", "and no folder can keep the result: set NUMBA_CACHE_DIR."
-_explained = False
-# These look for inner functions, array expressions and `with`, which helpers do not have.
-IDLE_PASSES = {"inline_closure_likes", "inline_inlinables", "nopython_rewrites", "with_lifting"}
+IDLE_PASSES = {
+    # These look for inner functions, array expressions and `with`, which our code does not have.
+    *("inline_closure_likes", "inline_inlinables", "nopython_rewrites", "with_lifting"),
+    "ir_legalization",  # It marks where to release references, and we count none.
+    "annotate_types",
+}
 
 
 class HelperLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
-    """Holds a helper as LLVM code, for kernels to link in.
+    """Holds a helper as tidied LLVM code, for kernels to link in.
 
-    Numba's own library would optimise the helper with all that it calls and make machine code of
-    that, and so again for each caller up to the kernel.
+    Numba's own library would link the helper with all that it calls, optimise that and make
+    machine code of it, and so again for each caller up to the kernel.
     """
 
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
-        passes, builder = self._codegen._module_pass_manager(opt=1, loop_vectorize=False)
-        passes.run(module, builder)
+        passes = llvm.create_new_module_pass_manager()
+        passes.add_sroa_pass()
+        passes.add_instruction_combine_pass()
+        passes.add_simplify_cfg_pass()
+        passes.run(module, self._codegen._pass_builder())
 
-    def _optimize_final_module(self) -> None:
-        pass
-
-    def _finalize_final_module(self) -> None:
+    def finalize(self) -> None:
         self._finalized = True
 
 
-class HelperCompiler(compiler.Compiler):  # type: ignore[misc]
-    """For functions that only compiled code calls."""
+class KernelLibrary(HelperLibrary):
+    """Links a kernel with each of its helpers once, and optimises the whole."""
+
+    def finalize(self) -> None:
+        callees_first: dict[Any, None] = {}
+
+        def visit(caller: Any) -> None:
+            for library in caller._linking_libraries:
+                if library not in callees_first:
+                    visit(library)
+                    callees_first[library] = None
+
+        visit(self)
+        # LLVM links in only what is already called, so each caller must precede its callees.
+        self._linking_libraries = [*reversed(callees_first)]
+        codegen.JITCodeLibrary.finalize(self)
+
+    def _optimize_final_module(self) -> None:
+        builder = self._codegen._pass_builder(opt=2)
+        builder.getModulePassManager().run(self._final_module, builder)
+
+
+class KernelCompiler(compiler.Compiler):  # type: ignore[misc]
+    _library_class: Any = KernelLibrary
 
     def define_pipelines(self) -> list[Any]:
         pipeline = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
-        pipeline.passes = [each for each in pipeline.passes if each[0].name() not in IDLE_PASSES]
+        passes = [each for each in pipeline.passes if each[0].name() not in IDLE_PASSES]
+        names = [each.name() for each, _ in passes]
+        passes[names.index("native_lowering")] = BriefLowering, ""
+        passes.insert(names.index("generic_rewrites"), (DirectBuiltins, ""))
+        pipeline.passes = passes
         pipeline.finalize()
         return [pipeline]
 
     def compile_extra(self, function: Any) -> Any:
         state = self.state
-        state.flags.no_compile = True
-        state.library = HelperLibrary(state.targetctx.codegen(), function.__qualname__)
+        state.library = self._library_class(state.targetctx.codegen(), function.__qualname__)
+        state.library.enable_object_caching()
+        state.type_annotation = None
+        state.typingctx = RememberingContext(state.typingctx)
+        return super().compile_extra(function)
+
+
+class HelperCompiler(KernelCompiler):
+    """For functions that only compiled code calls."""
+
+    _library_class = HelperLibrary
+
+    def compile_extra(self, function: Any) -> Any:
+        self.state.flags.no_compile = True
         key = object().__dir__  # Numba files compiled code under a built-in function.
         result = super().compile_extra(function)._replace(entry_point=key)
-        state.targetctx.insert_user_function(key, result.fndesc, [result.library])
+        self.state.targetctx.insert_user_function(key, result.fndesc, [result.library])
         return result
 
 
-def compile_once(compile_kernel: Callable[[Any], Any], cache: KernelCache) -> Callable[[Any], Any]:
-    """Wrap a dispatcher's `compile`, so that one process compiles and the others wait for it."""
-
-    def compile_or_wait(signature: Any) -> Any:
-        cache.read_constants()
-        if cache.holds(signature):
-            return compile_kernel(signature)
-        with cache.turn(on_waiting=_explain_waiting) as is_kept:
-            if not cache.holds(signature):
-                _explain(_ONCE if is_kept else _ALWAYS)
-            return compile_kernel(signature)
-
-    # While Numba's lock is held, the arena's clock stands still.
-    locked: Callable[[Any], Any] = global_compiler_lock(compile_or_wait)
-    return locked
-
-
-def _explain(how_often: str) -> None:
-    global _explained
-    if not _explained:
-        logging.getLogger("turkeypigs_env").warning(_NOTICE, how_often)
-    _explained = True
-
-
-def _explain_waiting() -> None:
-    global _explained
-    _explained |= multiprocessing.parent_process() is not None  # Another worker has said it.
-    _explain(_ONCE)
-
-
-class CompileWatcher(event.Listener):  # type: ignore[misc]
-    """Once made, it calls `started` and `ended` whenever its own thread compiles."""
-
-    def __init__(self, started: Callable[[], None], ended: Callable[[], None]) -> None:
-        self._started, self._ended, self._thread = started, ended, _this_thread()
-        self._depth = 0  # Numba takes its lock again for each helper.
-        event.register("numba:compiler_lock", self)
-
-    def on_start(self, _event: Any) -> None:
-        if self._thread == _this_thread():
-            self._depth += 1
-            if self._depth == 1:
-                self._started()
-
-    def on_end(self, _event: Any) -> None:
-        if self._thread == _this_thread():
-            self._depth -= 1
-            if self._depth == 0:
-                self._ended()
-
-
-def _this_thread() -> tuple[int, int]:
-    return os.getpid(), threading.get_ident()
+class NoAliasCompiler(HelperCompiler):
+    def compile_extra(self, function: Any) -> Any:
+        self.state.flags.noalias = True
+        return super().compile_extra(function)

@@ -1,7 +1,6 @@
 """The `Policy` base class, its errors, and helpers for hashing and for sampling actions."""
 
 import copy
-from collections.abc import Callable
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -19,7 +18,7 @@ from turkeypigs_env.games.observations import (
 )
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.jit import Array
-from turkeypigs_env.players.kernels import pick_each
+from turkeypigs_env.players.kernels import CompiledPlayer, pick_each
 
 RAISED, ILLEGAL, TIMEOUT, DIED = "raised", "illegal", "timeout", "died"
 # Maps the name of each setting to its value or hash, and the path of each file to its hash.
@@ -189,8 +188,8 @@ class Policy:
             )
         return games
 
-    def compiled(self) -> tuple[Callable[..., int], Any] | None:
-        """Return a kernel that plays its moves in many games and the style to pass, or None."""
+    def compiled(self, is_single: bool) -> tuple[CompiledPlayer, Any] | None:
+        """Return compiled code that plays its moves at `Tables`, and the style to pass, or None."""
         return None
 
     def observe_at(self, games: Array, chosen: Array) -> tuple[Array, Array]:

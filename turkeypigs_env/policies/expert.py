@@ -10,13 +10,18 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from turkeypigs_env.games.game import Game
-from turkeypigs_env.games.observations import ObservationLike, check_observations, states_like
+from turkeypigs_env.games.observations import (
+    ObservationLike,
+    check_observations,
+    check_scoring,
+    states_like,
+)
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.jit import Array
 from turkeypigs_env.players import get_players, shipped_weights
 from turkeypigs_env.players.expert.kernels import TEACHING
 from turkeypigs_env.players.expert.network import NUM_VALUES, pack, weight_shapes
-from turkeypigs_env.policies.base import Identity, Policy, WrongGameError
+from turkeypigs_env.policies.base import Identity, Policy, WrongGameError, sample_actions
 from turkeypigs_env.policies.scripted import MAX_BUDGET
 from turkeypigs_env.policies.trained import check_finite
 from turkeypigs_env.support import checks
@@ -98,6 +103,7 @@ class Expert(Policy):
         rows = check_observations(self.setup.game, observation)
         if not rows.size:
             return np.zeros((0, self.setup.num_players))
+        check_scoring(self.setup, np.atleast_2d(rows))
         games = self._states(np.atleast_2d(rows))
         values, weights = self._analyse(games)
         chances = np.einsum("ga,gas->gs", weights, values)[:, : games["num_players"].max()]
@@ -121,6 +127,11 @@ class Expert(Policy):
     def action_weights(self, observations: Array, masks: Array, draws: Array) -> Array:
         return self._analyse(self._decisions(observations, masks))[1]
 
+    def decide_at(self, games: Array, chosen: Array, draws: Array) -> Array:
+        # A table's own observations and masks need no checks, which would have to be compiled.
+        seen, _ = self.observe_at(games, chosen)
+        return sample_actions(self._analyse(self._states(seen))[1], draws)
+
     def teaching_values(self, observations: Array, masks: Array) -> Array:
         teacher = copy.copy(self)
         teacher.budget = TEACHING if self._has_default_budget else self.budget
@@ -143,6 +154,7 @@ class Expert(Policy):
 
     def _decisions(self, observations: Array, masks: Array) -> Array:
         allowed = self.determinize(observations, masks, np.zeros(len(masks), np.uint64))["legal"]
+        check_scoring(self.setup, observations)
         games = self._states(observations)
         games["legal"] = allowed
         return games

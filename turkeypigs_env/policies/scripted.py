@@ -1,6 +1,5 @@
 """The built-in players that need no training."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -8,7 +7,7 @@ import numpy as np
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.jit import Array
 from turkeypigs_env.players import get_players
-from turkeypigs_env.players.kernels import seating_kernels
+from turkeypigs_env.players.kernels import CompiledPlayer, seating_kernels
 from turkeypigs_env.policies.base import Identity, Policy
 from turkeypigs_env.support import checks
 
@@ -25,8 +24,8 @@ class RandomPolicy(Policy):
     def action_weights(self, observations: Array, masks: Array, draws: Array) -> Array:
         return masks.astype(np.float64)
 
-    def compiled(self) -> tuple[Callable[..., int], Any]:
-        return seating_kernels(self.setup.game).play_random, 0
+    def compiled(self, is_single: bool) -> tuple[CompiledPlayer, Any]:
+        return seating_kernels(self.setup.game).random, 0
 
 
 def find_style(setup: Setup, style: Any) -> Any:
@@ -52,8 +51,8 @@ class HeuristicPolicy(Policy):
         get_players(self.setup.game).heuristic_weights(games, self.style, weights)
         return weights
 
-    def compiled(self) -> tuple[Callable[..., int], Any]:
-        return get_players(self.setup.game).play_heuristic, self.style
+    def compiled(self, is_single: bool) -> tuple[CompiledPlayer, Any]:
+        return get_players(self.setup.game).heuristic, tuple(self.style)
 
 
 class SearchPolicy(Policy):

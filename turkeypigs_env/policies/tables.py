@@ -1,6 +1,7 @@
 """Many games with policies in their seats. The environments, arena and self-play all use this."""
 
 import time
+from typing import Any
 
 import numpy as np
 
@@ -8,12 +9,14 @@ from turkeypigs_env.games.game import Game
 from turkeypigs_env.games.kernels import NO_LOG
 from turkeypigs_env.games.record import MAX_SEATS
 from turkeypigs_env.jit import Array
-from turkeypigs_env.players.kernels import CALLER, seating_kernels
+from turkeypigs_env.players.kernels import CALLER, CompiledPlayer, seating_kernels
 from turkeypigs_env.policies.base import Policy
 from turkeypigs_env.support.machine import run_on_threads
 
 
 class Tables:
+    is_single = False  # Whether this is the one game of an environment, which has no batches.
+
     def __init__(self, game: Game, games: Array, policies: list[Policy], threads: int = 1) -> None:
         self.game, self.games, self.policies, self.threads = game, games, policies, threads
         self.owners = np.full((len(games), MAX_SEATS), CALLER)  # Indices into `policies`.
@@ -40,17 +43,22 @@ class Tables:
         self.game.kernels.move(self.games, indices, actions, replaced, self.log)
         return replaced
 
-    def take_turns(self, owner: int) -> int:
-        """Make at least one move wherever that policy is to act, and return the number of moves."""
+    def compiled(self, owner: int) -> tuple[CompiledPlayer, Any] | None:
         policy = self.policies[owner]
         # A subclass may play other moves than its parent's kernel, so only its own kernel counts.
-        if "compiled" in vars(type(policy)) and (compiled := policy.compiled()):
-            kernel, style = compiled
+        return policy.compiled(self.is_single) if "compiled" in vars(type(policy)) else None
+
+    def take_turns(self, owner: int) -> int:
+        """Make at least one move wherever that policy is to act, and return the number of moves."""
+        if compiled := self.compiled(owner):
+            player, style = compiled
             arguments = (self.games, self.owners, owner, style, self.log)
-            return sum(run_on_threads(kernel, len(self.games), self.threads, *arguments))
+            counts = run_on_threads(player.play_seats, len(self.games), self.threads, *arguments)
+            if any(counts) or not player.may_pass:
+                return sum(counts)
         chosen, draws = self.turns_of(owner)
         if len(chosen):
-            self.move(chosen, policy.decide_at(self.games, chosen, draws))
+            self.move(chosen, self.policies[owner].decide_at(self.games, chosen, draws))
         return len(chosen)
 
     def begin(self, indices: Array) -> None:

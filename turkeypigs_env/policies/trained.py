@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,8 @@ from turkeypigs_env.games.game import Game
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.jit import Array
 from turkeypigs_env.players import compute_features, get_players, shipped_weights
+from turkeypigs_env.players.kernels import CompiledPlayer
+from turkeypigs_env.players.policy_net import one_row
 from turkeypigs_env.players.policy_net.network import layer_sizes, run_network
 from turkeypigs_env.policies.base import (
     Identity,
@@ -81,6 +84,21 @@ class NetworkPolicy(Policy):
     def decide_at(self, games: Array, chosen: Array, draws: Array) -> Array:
         # The features read only public fields, so there is no need to build an observation first.
         return sample_actions(self._action_weights_at(games, chosen), draws)
+
+    def compiled(self, is_single: bool) -> tuple[CompiledPlayer, Any] | None:
+        is_narrow = len(self.weights["trunk.bias"]) <= one_row.MAX_WIDTH
+        if not (is_single and is_narrow and self.temperature >= one_row.MIN_TEMPERATURE):
+            return None
+        players = get_players(self.setup.game)
+        network = one_row.Network(players.features.probs(), self.temperature, *self._layers)
+        return players.network, network
+
+    @cached_property
+    def _layers(self) -> list[Array]:
+        return one_row.layers_of(self.weights)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_layers"}
 
     def to_bytes(self, players: list[int], recipe: Mapping[str, Any]) -> bytes:
         about = {

@@ -28,7 +28,8 @@ def is_integer(value: Any) -> bool:
 
 
 def integer(value: Any, field: str, low: int, high: int | None = None) -> int:
-    if not is_integer(value) or value < low or (high is not None and value > high):
+    is_plain = type(value) is int or type(value) is np.int64  # Quick, as every step comes here.
+    if not (is_plain or is_integer(value)) or value < low or (high is not None and value > high):
         span = f"of at least {low}" if high is None else f"from {low:,} to {high:,}"
         raise ValueError(f"{field} must be an integer {span}, not {shown(value)}")
     return int(value)

@@ -11,7 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from turkeypigs_env.games.pigs import state
-from turkeypigs_env.jit import Array, inline, jit, vectorised
+from turkeypigs_env.jit import Array, inline, jit
+from turkeypigs_env.jit.simd import LANES, load, store, where
 
 
 def _face_sets(dice: int, faces: int) -> list[tuple[int, ...]]:
@@ -23,7 +24,15 @@ def _face_sets(dice: int, faces: int) -> list[tuple[int, ...]]:
 def _growth(sets: list[tuple[int, ...]], faces: int) -> Array:
     """For each set that is not full and each face, give the index of the set plus that face."""
     grown = [[tuple(sorted((*s, f))) for f in range(faces)] for s in sets if len(s) < len(sets[-1])]
-    return np.array([[sets.index(s) if s in sets else len(sets) for s in row] for row in grown])
+    indices = [[sets.index(s) if s in sets else len(sets) for s in row] for row in grown]
+    return np.array(indices, np.uint8)  # Unsigned, so that indexing needs no test of the sign.
+
+
+def _shrinking(growth: Array, count: int) -> Array:
+    """For each set and part, give the index of the set less that part, or else its own."""
+    indices = np.repeat(np.arange(count + 1, dtype=np.uint8)[:, None], state.NUM_PARTS, axis=1)
+    indices[growth[:, : state.NUM_PARTS], range(state.NUM_PARTS)] = np.arange(len(growth))[:, None]
+    return indices
 
 
 _ROWS = _face_sets(state.WOLF_DICE, len(state.FACES))
@@ -31,7 +40,9 @@ _COLUMNS = _face_sets(state.NUM_DICE - state.WOLF_DICE, state.NUM_PARTS)
 _ROW_WITH, _COLUMN_WITH = _growth(_ROWS, len(state.FACES)), _growth(_COLUMNS, state.NUM_PARTS)
 FIRST_FULL_ROW, WOLF_ROW = len(_ROW_WITH), len(_ROWS)  # WOLF_ROW is for two or more wolves.
 FIRST_FULL_COLUMN, NUM_COLUMNS = len(_COLUMN_WITH), len(_COLUMNS)
-WIDTH = 16  # Rows are padded to fill whole SIMD registers.
+_ROW_WITHOUT = _shrinking(_ROW_WITH, WOLF_ROW)
+_COLUMN_WITHOUT = _shrinking(_COLUMN_WITH, NUM_COLUMNS)
+WIDTH = 2 * LANES  # Rows are padded to fill whole SIMD registers.
 GRID_SHAPE = (WOLF_ROW + 1, WIDTH)
 _ROW_PROBS = state.FACE_PROBS[0].astype(np.float32)
 _COLUMN_PROBS = state.FACE_PROBS[-1].astype(np.float32)
@@ -44,13 +55,13 @@ OUTCOMES = np.array(
         if state.NUM_DICE - state.WOLVES_TO_BLOW < sum(c) <= state.NUM_DICE
     ]
 )
-_OUTCOME_AT = np.zeros(GRID_SHAPE, np.int64)
+_OUTCOME_AT = np.zeros(GRID_SHAPE, np.uint8)
 for _row, _column in product(
     range(FIRST_FULL_ROW, WOLF_ROW), range(FIRST_FULL_COLUMN, NUM_COLUMNS)
 ):
     _counts = [(_ROWS[_row] + _COLUMNS[_column]).count(part) for part in range(state.NUM_PARTS)]
     _OUTCOME_AT[_row, _column] = OUTCOMES.tolist().index(_counts)
-# Pairs of an entry and one with an extra die, in the order in which `keep_the_best` visits them.
+# Pairs of an entry and one with an extra die, each after all with fewer dice.
 _KEEPS_WITHIN = np.array(
     [
         (row, column, grown, column)
@@ -76,7 +87,7 @@ def entry(dice: Array, keep: int) -> tuple[int, int]:
     return row, column
 
 
-@vectorised
+@jit
 def average_over_a_roll(grid: Array) -> None:
     """From the full entries, work out what each keep is worth once the other dice are rolled."""
     for row in range(FIRST_FULL_ROW, WOLF_ROW):
@@ -86,26 +97,29 @@ def average_over_a_roll(grid: Array) -> None:
                 mean += _COLUMN_PROBS[face] * grid[row, _COLUMN_WITH[column, face]]
             grid[row, column] = mean
     for row in range(FIRST_FULL_ROW - 1, -1, -1):
-        for column in range(WIDTH):
-            mean = np.float32(0)
-            for face in range(state.NUM_PARTS + 1):
-                mean += _ROW_PROBS[face] * grid[_ROW_WITH[row, face], column]
-            grid[row, column] = mean
+        for at in range(0, WIDTH, LANES):
+            means = _ROW_PROBS[0] * load(grid[_ROW_WITH[row, 0]], at)
+            for face in range(1, state.NUM_PARTS + 1):
+                means = means + _ROW_PROBS[face] * load(grid[_ROW_WITH[row, face]], at)
+            store(grid[row], means, at)
 
 
-@vectorised
+@jit
 def keep_the_best(grid: Array) -> None:
     """Raise each full entry to the value of its best keep. Wolves are always kept."""
-    for row in range(FIRST_FULL_ROW):
-        for face in range(state.NUM_PARTS):
-            grown = _ROW_WITH[row, face]
-            for column in range(WIDTH):
-                grid[grown, column] = max(grid[grown, column], grid[row, column])
-    for row in range(FIRST_FULL_ROW, WOLF_ROW):
-        for column in range(FIRST_FULL_COLUMN):
+    for row in range(1, WOLF_ROW):
+        for at in range(0, WIDTH, LANES):
+            best = load(grid[row], at)
             for face in range(state.NUM_PARTS):
-                grown = _COLUMN_WITH[column, face]
-                grid[row, grown] = max(grid[row, grown], grid[row, column])
+                fewer = load(grid[_ROW_WITHOUT[row, face]], at)
+                best = where(fewer > best, fewer, best)
+            store(grid[row], best, at)
+    for row in range(FIRST_FULL_ROW, WOLF_ROW):
+        for column in range(1, NUM_COLUMNS):
+            most = grid[row, column]
+            for face in range(state.NUM_PARTS):
+                most = max(most, grid[row, _COLUMN_WITHOUT[column, face]])
+            grid[row, column] = most
 
 
 @inline

@@ -110,6 +110,5 @@ def lose_material(house: Record, material: int) -> None:
 @inline
 def points_at_stake(g: Record, house: Record, material: int) -> int:
     """Return what `lose_material` takes from `points_if_roofed`: everything, if the roof goes."""
-    if house.roof == material or collapses(house, material):
-        return points_if_roofed(g, house)
-    return material_points(g, house, material)
+    whole, own = points_if_roofed(g, house), material_points(g, house, material)
+    return whole if (house.roof == material) | collapses(house, material) else own

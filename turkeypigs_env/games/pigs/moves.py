@@ -1,13 +1,17 @@
 """The observation mode "moves" of The Three Little Pigs: the table, and what each move would do."""
 
+import math
+from functools import cache
+
 from turkeypigs_env.games.layout import Layout, Part, lead, up_to
 from turkeypigs_env.games.pigs import houses, rules, state, survey
-from turkeypigs_env.games.pigs.dice_probs import NUM_GOALS, goal_probs, probs_row
+from turkeypigs_env.games.pigs.dice_probs import NUM_GOALS, all_keeps, goal_probs, probs_row
 from turkeypigs_env.games.pigs.houses import material_of, part_of
 from turkeypigs_env.games.pigs.state import NUM_MATERIALS, NUM_PARTS, NUM_STACKS, ROOF, SPIN_PROBS
 from turkeypigs_env.games.pigs.survey import new_survey
-from turkeypigs_env.games.record import MAX_SEATS, NOTHING, clockwise, steps_to
-from turkeypigs_env.jit import Array, Record, inline, jit, workspace
+from turkeypigs_env.games.record import CACHE_LINE, MAX_SEATS, NOTHING, clockwise, steps_to
+from turkeypigs_env.jit import Array, Record, inline, jit, jit_noalias, workspace
+from turkeypigs_env.jit.intrinsics import prefetcher
 
 _SEATS, _TILES, _HOUSES = (MAX_SEATS,), (NUM_STACKS,), (1 + state.MAX_HOUSES,)
 _POINTS, _RISK = up_to(64, 8), up_to(32, 4)
@@ -60,21 +64,33 @@ HOUSE = [
     Part("house_card", _HOUSES, "in `place`: 1 if it then has what a free bonus card asks"),
     Part("house_owner_margin", _HOUSES, "its owner's `seat_margin`", **lead(32, 8)),
 ]
-KEEP = [Part("keep_odds", (NUM_GOALS, state.NUM_KEEPS), "each keep's odds of each goal")]
-LEGAL = [Part("legal", (state.NUM_ACTIONS - 1,), "the mask, without `wait`")]
+_ODDS = (NUM_GOALS, state.NUM_KEEPS)
+KEEP = [Part("keep_odds", _ODDS, "each keep's odds of each goal", is_in_range=True)]
+LEGAL = [Part("legal", (state.NUM_ACTIONS - 1,), "the mask, without `wait`", is_in_range=True)]
 MOVES = Layout([*BOARD, *SEAT, *TILE, *HOUSE, *KEEP, *LEGAL])
 
-probs = goal_probs
-_blank = MOVES.blank
+_blank, _FIRST_ODDS, _NUM_ODDS = MOVES.blank, MOVES.span(KEEP).start, math.prod(_ODDS)
+_prefetch_odds = prefetcher(range(0, _NUM_ODDS * MOVES.low.itemsize, CACHE_LINE), to_write=False)
 _new_site = workspace(("house", state.HOUSE_RECORD, 1))
 
 
-@jit
+@cache
+def probs() -> Array:
+    """Return `keep_odds` by `probs_row`, flattened. Those of an illegal keep are 0."""
+    keeps, odds = all_keeps(), goal_probs().copy()
+    for rolls in range(1, state.MAX_ROLLS):
+        odds[[probs_row(dice, rolls) for dice in keeps.rolls]] *= keeps.legal[:, None, :-1]
+    return odds.reshape(len(odds), -1)
+
+
+@jit_noalias
 def describe(g: Record, me: int, probs: Array, row: Array) -> None:
     o = _blank(row)
     o.phase[g.phase] = 1
     if g.phase == state.OVER:
         return
+    odds = probs[probs_row(g.dice, g.rolls) if g.phase == state.ROLL else 0]
+    _prefetch_odds(odds)  # They are copied last, and the table does not fit in the CPU's cache.
     standings = new_survey()
     survey.take_survey(g, standings)
     _describe_board(g, o)
@@ -90,10 +106,8 @@ def describe(g: Record, me: int, probs: Array, row: Array) -> None:
         if g.legal[action]:
             _describe_house(g, action, standings, o)
     if g.phase == state.ROLL:
-        at = probs_row(g.dice, g.rolls)
-        for goal in range(NUM_GOALS):
-            for keep in range(state.NUM_KEEPS):
-                o.keep_odds[goal, keep] = probs[at, goal, keep] * o.legal[keep]
+        for index in range(_NUM_ODDS):
+            row[_FIRST_ODDS + index] = odds[index]
 
 
 @inline
@@ -109,7 +123,7 @@ def _describe_board(g: Record, o: Record) -> None:
         o.end_within[index] = o.tiles_to_go <= 1 << index
 
 
-@jit
+@inline
 def _describe_seat(g: Record, me: int, place: int, standings: Record, o: Record) -> None:
     seat, best_other = clockwise(g, me, place), 0.0
     for other in range(g.num_players):
@@ -127,7 +141,7 @@ def _describe_seat(g: Record, me: int, place: int, standings: Record, o: Record)
         o.seat_unroofed_risk[place] += SPIN_PROBS[material] * standings.at_stake[seat, 1, material]
 
 
-@jit
+@inline
 def _describe_tile(g: Record, tile: int, standings: Record, o: Record) -> None:
     me, part, stock = g.to_act, part_of(tile), g.stack_sizes[tile]
     if stock == 0:
@@ -138,10 +152,15 @@ def _describe_tile(g: Record, tile: int, standings: Record, o: Record) -> None:
     o.tile_house[tile] = standings.best[me] * survey.fits_best(g, me, standings, part)
     o.tile_margin[tile] = survey.lead_after(g, standings, tile)
     o.tile_ending[tile] = survey.ending_after(g, standings, tile)
-    for other in range(NUM_STACKS if g.legal[state.BUY + tile] else 0):
-        if survey.also_paid_for(g, tile, other):
-            then = o.tile_then_roof if part_of(other) == ROOF else o.tile_then_wall
-            then[tile] = 1 + material_of(other)
+    if g.legal[state.BUY + tile]:
+        roof = wall = 0
+        for other in range(NUM_STACKS):
+            grade = (1 + material_of(other)) * survey.also_paid_for(g, tile, other)
+            if part_of(other) == ROOF:
+                roof = max(roof, grade)
+            else:
+                wall = max(wall, grade)
+        o.tile_then_roof[tile], o.tile_then_wall[tile] = roof, wall
 
 
 @inline

@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from turkeypigs_env.games.layout import BYTE, Layout, Part, as_count, one_hot_index
+from turkeypigs_env.games.layout import BYTE, Layout, Part, as_count, count_seats, one_hot_index
 from turkeypigs_env.games.pigs import draws, houses, rules, state
 from turkeypigs_env.games.pigs.state import MAX_POTS, NUM_DICE, NUM_MATERIALS, NUM_PARTS, NUM_STACKS
 from turkeypigs_env.games.record import MAX_SEATS, NOBODY, NOTHING, clockwise, steps_to
-from turkeypigs_env.jit import Array, Record, as_index, fill, inline, jit, total
+from turkeypigs_env.jit import Array, Record, as_index, fill, inline, jit, jit_noalias, total
 from turkeypigs_env.jit.intrinsics import copier
 
 # Units are powers of two, so that counts survive float32 exactly.
@@ -85,7 +85,7 @@ def house_writer(unit: int) -> Callable[[Record, int, Array], None]:
 _write_houses = house_writer(FEW)
 
 
-@jit
+@jit_noalias
 def observe(g: Record, me: int, row: Array) -> None:
     o = _blank(row)
     o.phase[g.phase] = 1
@@ -140,7 +140,7 @@ def expose_secrets(g: Record, row: Array) -> None:
 @jit
 def determinize(g: Record, row: Array, me: int) -> bool:
     o = _view(row)
-    g.num_players = as_count(o.seated.sum(), 1)
+    g.num_players = count_seats(o.seated)
     g.phase, g.rolls, player = (
         one_hot_index(o.phase),
         one_hot_index(o.rolls) + 1,
@@ -255,7 +255,7 @@ _write_compact_houses = house_writer(unit=1)
 _copy_dice, _copy_parts = copier(NUM_DICE, offsets=[1] * NUM_DICE), copier(NUM_PARTS)
 
 
-@jit
+@jit_noalias
 def observe_compact(g: Record, me: int, row: Array) -> None:
     o, me = _blank_compact(row), as_index(me)
     o.phase, o.num_players, o.player = g.phase + 1, g.num_players, steps_to(g, me, g.to_act) + 1

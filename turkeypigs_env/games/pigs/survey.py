@@ -5,7 +5,7 @@ import numpy as np
 from turkeypigs_env.games.pigs import houses, rules, state
 from turkeypigs_env.games.pigs.houses import material_of, part_of
 from turkeypigs_env.games.record import MAX_SEATS, NOBODY, NOTHING, clockwise
-from turkeypigs_env.jit import Record, inline, jit, workspace
+from turkeypigs_env.jit import Record, inline, workspace
 
 new_survey = workspace(
     ("points", np.float64, MAX_SEATS),  # The score if the game ended now; roofed houses break ties.
@@ -18,7 +18,7 @@ new_survey = workspace(
 )
 
 
-@jit
+@inline
 def take_survey(g: Record, survey: Record) -> None:
     for seat in range(g.num_players):
         survey.best_house[seat] = NOTHING
@@ -70,7 +70,7 @@ def ending_after(g: Record, survey: Record, tile: int) -> float:
 def also_paid_for(g: Record, tile: int, other: int) -> bool:
     """Whether the dice pay for `other`, of another part, as well as for `tile`."""
     paid = rules.free_dice(g, part_of(other)) >= rules.price(other)
-    return bool(part_of(other) != part_of(tile) and paid and g.stack_sizes[other])
+    return bool((part_of(other) != part_of(tile)) & paid & (g.stack_sizes[other] > 0))
 
 
 @inline
@@ -78,7 +78,9 @@ def tiles_to_go(g: Record) -> int:
     """The fewest purchases that could end the game."""
     tiles, stacks = 0, rules.stacks_to_go(g)
     for size in range(1, state.STACK_SIZE + 1):
+        of_this_size = 0
         for tile in range(state.NUM_STACKS):
-            if stacks > 0 and g.stack_sizes[tile] == size:
-                tiles, stacks = tiles + size, stacks - 1
+            of_this_size += int(g.stack_sizes[tile] == size)
+        emptied = max(min(of_this_size, stacks), 0)
+        tiles, stacks = tiles + emptied * size, stacks - emptied
     return tiles

@@ -7,15 +7,16 @@ import numpy as np
 
 from turkeypigs_env.games.layout import Layout, Part, lead, up_to
 from turkeypigs_env.games.record import MAX_SEATS, NOTHING, clockwise, steps_to
-from turkeypigs_env.games.turkey import rules, state
+from turkeypigs_env.games.turkey import rules, state, weighing
 from turkeypigs_env.games.turkey.observation import card_effect, inspection_risk, next_card_gain
 from turkeypigs_env.games.turkey.state import NUM_ACTION_CARDS, NUM_COOPS, NUM_KINDS
-from turkeypigs_env.jit import Array, Record, clip, inline, jit, total, workspace
+from turkeypigs_env.jit import Array, Record, as_index, inline, jit_noalias, total, workspace
+from turkeypigs_env.jit.simd import LANES, load, store
 
 _SEATS, _CARDS, _KINDS = (MAX_SEATS,), (NUM_ACTION_CARDS,), (NUM_KINDS,)
 _RIVALS = (MAX_SEATS - 1, NUM_ACTION_CARDS)
 _HORIZONS = (5, 7, 12, 18)
-_FINAL_LEAD = 16
+_KINDS_FROM = np.array([np.roll(range(NUM_KINDS), -first) for first in range(NUM_KINDS)], np.uint8)
 _GAIN: dict[str, Any] = {**lead(64, 8), "is_points": True}
 _POINT_LEAD: dict[str, Any] = {**lead(64, 16), "is_points": True}
 _CLOSE_POINTS: dict[str, Any] = {**lead(8, 8), "is_points": True}
@@ -67,7 +68,7 @@ CARD = [
         "card_final_lead",
         _CARDS,
         "its mean lead then over the survivors' present points; -16 as dinner",
-        **lead(_FINAL_LEAD, 8),
+        **lead(weighing.FINAL_LEAD, 8),
         is_points=True,
     ),
 ]
@@ -93,19 +94,11 @@ MOVES = Layout([*BOARD, *SEAT, *CARD, *RIVAL, *KIND])
 
 _blank = MOVES.blank
 _new_effects = workspace(
-    ("points", np.int64, (*_SEATS, *_CARDS)),  # By seat, clockwise from the observer.
-    ("cards", np.int64, (*_SEATS, *_CARDS)),
+    ("points", np.int32, (MAX_SEATS, LANES)),  # By seat, clockwise from the observer, and card.
+    ("cards", np.int32, (MAX_SEATS, LANES)),
     ("best", np.int64, _SEATS),
     ("share", np.int16, _KINDS),
-)
-_BY_CARD, _OWN_CARDS = (MAX_SEATS, NUM_ACTION_CARDS), (NUM_ACTION_CARDS,)
-
-new_weighing = workspace(
-    ("claims", np.int32, _BY_CARD),  # Each seat's `rules.claim` after playing each card.
-    ("probs", np.float32, _BY_CARD),  # The probability that each seat plays each card.
-    ("lighter", np.float32, (MAX_SEATS,)),  # Each rival's probability of ending below a claim.
-    ("thinnest", np.float32, _OWN_CARDS),  # The probability of being thinnest, by own card.
-    ("pairs", np.float32, (MAX_SEATS, MAX_SEATS, *_OWN_CARDS)),  # By fattest and runner-up.
+    ("offers", np.uint8, (NUM_COOPS * NUM_KINDS + 1, 2)),  # A coop, and a kind that it holds.
 )
 
 
@@ -115,7 +108,7 @@ def probs() -> Array:
     return np.zeros(0, np.float32)
 
 
-@jit
+@jit_noalias
 def describe(g: Record, me: int, _probs: Array, row: Array) -> None:
     o = _blank(row)
     o.phase[g.phase] = 1
@@ -133,11 +126,22 @@ def describe(g: Record, me: int, _probs: Array, row: Array) -> None:
     if g.phase != state.PICK:
         _describe_cards(g, me, o)
     if g.phase == state.DIET or (g.phase == state.PICK and g.to_act == me):
+        fattest = rules.fattest(g, me)
         for kind in range(NUM_KINDS):
             _describe_kind(g, me, kind, o)
+            o.kind_fattest_holds[kind] = g.hands[fattest, kind]
 
 
-@jit
+@inline
+def _matches(g: Record, cards: Array) -> int:
+    """Count the pairs of one of these cards and a like one in the deck."""
+    pairs = 0
+    for kind in range(NUM_KINDS):
+        pairs += int(cards[kind]) * int(g.unseen[kind])
+    return pairs
+
+
+@jit_noalias
 def _describe_seat(g: Record, me: int, place: int, o: Record) -> None:
     seat = clockwise(g, me, place)
     most_fat, most_points = 0, -np.inf
@@ -153,16 +157,17 @@ def _describe_seat(g: Record, me: int, place: int, o: Record) -> None:
     o.seat_point_lead[place] = (g.points[seat] - g.points[me]) * g.point_scale
     margin = (g.points[seat] - most_points) * g.point_scale
     o.seat_point_margin[place] = o.seat_point_edge[place] = margin
-    o.seat_tokens[place] = tokens_if_weighed(g, seat, g.sizes[seat])
+    o.seat_tokens[place] = weighing.tokens_if_weighed(g, seat, g.sizes[seat])
     o.seat_kinds[place] = rules.kinds_in(g.hands[seat])
+    largest_set = 0
     for kind in range(NUM_KINDS):
-        o.seat_largest_set[place] = max(o.seat_largest_set[place], g.hands[seat, kind])
-        o.seat_matches[place] += g.hands[seat, kind] * g.unseen[kind]
+        largest_set = max(largest_set, g.hands[seat, kind])
+    o.seat_largest_set[place], o.seat_matches[place] = largest_set, _matches(g, g.hands[seat])
     if g.diet != NOTHING:
         o.seat_diet_cards[place] = g.hands[seat, g.diet]
 
 
-@jit
+@jit_noalias
 def _describe_cards(g: Record, me: int, o: Record) -> None:
     effects = _new_effects()
     for place in range(g.num_players):
@@ -171,73 +176,52 @@ def _describe_cards(g: Record, me: int, o: Record) -> None:
             effects.points[place, card] = points
             effects.best[place] = max(effects.best[place], points) if card else points
         o.seat_best_gain[place] = effects.best[place] * g.point_scale
-    _describe_weighing(g, me, effects, o)
-    fattest, thinnest = g.sizes[rules.fattest(g, me)], g.sizes[rules.thinnest(g, me)]
-    for card in range(NUM_ACTION_CARDS):
-        points, cards = effects.points[0, card], effects.cards[0, card]
-        o.card_points[card], o.card_cards[card] = points * g.point_scale, cards
-        o.card_shortfall[card] = (effects.best[0] - points) * g.point_scale
-        o.card_tokens[card] = diet_tokens(g, me, card)
-        o.card_size_margin[card] = g.sizes[me] + cards - fattest
-        o.card_thin_margin[card] = g.sizes[me] + cards - thinnest
-        _describe_rivals(g, me, card, effects, o)
-    for coop in range(NUM_COOPS):
-        _describe_sharing(g, me, coop, effects.share, o)
-
-
-@inline
-def _describe_rivals(g: Record, me: int, card: int, effects: Record, o: Record) -> None:
+    weighing.describe_weighing(g, me, effects, o)
+    points, cards = load(effects.points[0]), load(effects.cards[0])
+    store(o.card_points, points * g.point_scale)
+    store(o.card_cards, cards)
+    store(o.card_shortfall, (effects.best[0] - points) * g.point_scale)
+    store(o.card_tokens, weighing.diet_tokens(g, me))
+    store(o.card_size_margin, g.sizes[me] + cards - g.sizes[rules.fattest(g, me)])
+    store(o.card_thin_margin, g.sizes[me] + cards - g.sizes[rules.thinnest(g, me)])
     for place in range(1, g.num_players):
-        seat, cards = clockwise(g, me, place), effects.cards[place, card]
-        o.rival_points[place - 1, card] = effects.points[place, card] * g.point_scale
-        o.rival_best[place - 1, card] = effects.points[place, card] == effects.best[place]
-        o.rival_cards[place - 1, card] = cards
-        tokens = tokens_if_weighed(g, seat, g.sizes[seat] + cards)
-        o.rival_tokens[place - 1, card] = tokens + diet_tokens(g, seat, card)
+        _describe_rival(g, clockwise(g, me, place), place, effects, o)
+    _describe_sharing(g, me, effects, o)
 
 
 @inline
-def _describe_sharing(g: Record, me: int, coop: int, share: Array, o: Record) -> None:
-    cards = total(g.coops[coop])
-    best = -np.inf if cards else 0.0
-    for first in range(NUM_KINDS):
-        if g.coops[coop, first] == 0:
-            continue
-        o.card_unseen[coop] += g.coops[coop, first] * g.unseen[first]
-        owed = rules.half_rounded_up(cards)
+def _describe_rival(g: Record, seat: int, place: int, effects: Record, o: Record) -> None:
+    points, cards = load(effects.points[place]), load(effects.cards[place])
+    store(o.rival_points[place - 1], points * g.point_scale)
+    store(o.rival_best[place - 1], points == effects.best[place])
+    store(o.rival_cards[place - 1], cards)
+    tokens = weighing.tokens_if_weighed(g, seat, g.sizes[seat] + cards)
+    store(o.rival_tokens[place - 1], tokens + weighing.diet_tokens(g, seat))
+
+
+@inline
+def _describe_sharing(g: Record, me: int, effects: Record, o: Record) -> None:
+    count = 0
+    for coop in range(NUM_COOPS):
+        cards = effects.cards[0, coop]
+        for kind in range(NUM_KINDS):  # Without a branch, which the CPU could not predict.
+            effects.offers[as_index(count), 0], effects.offers[as_index(count), 1] = coop, kind
+            count += g.coops[coop, kind] != 0
+        o.card_unseen[coop] = _matches(g, g.coops[coop])
+        o.card_share_points[coop] = -np.inf if cards else 0.0
+        o.card_left_over[coop] = cards - rules.half_rounded_up(cards)
+    for offer in range(count):
+        coop, first = effects.offers[offer, 0], effects.offers[offer, 1]
+        owed = rules.half_rounded_up(effects.cards[0, coop])
         for step in range(NUM_KINDS):
-            kind = (first + step) % NUM_KINDS
-            share[kind] = min(g.coops[coop, kind], owed)
-            owed -= int(share[kind])
-        best = max(best, rules.points_with(g, me, share, 1) - g.points[me])
-    o.card_share_points[coop] = best * g.point_scale
-    o.card_left_over[coop] = cards - rules.half_rounded_up(cards)
+            kind = _KINDS_FROM[first, step]
+            effects.share[kind] = share = min(g.coops[coop, kind], owed)
+            owed -= share
+        points = (rules.points_with(g, me, effects.share, 1) - g.points[me]) * g.point_scale
+        o.card_share_points[coop] = max(o.card_share_points[coop], points)
 
 
-@jit
-def _describe_weighing(g: Record, me: int, effects: Record, o: Record) -> None:
-    weighing, failed_diet = new_weighing(), diet_tokens(g, me, state.DIET_CARD)
-    weigh(g, me, effects.cards, weighing)
-    for first in range(g.num_players):
-        for second in range(g.num_players):
-            if first == second:
-                continue
-            is_dinner, rival = last_weighing(g, me, 0, first, second)
-            for card in range(NUM_ACTION_CARDS):
-                if card == state.DIET_CARD and failed_diet:
-                    is_dinner, rival = last_weighing(g, me, failed_diet, first, second)
-                chance = weighing.pairs[first, second, card]
-                ahead = (g.points[me] + effects.points[0, card] - rival) * g.point_scale
-                final_lead = -_FINAL_LEAD if is_dinner else clip(ahead, _FINAL_LEAD)
-                o.card_fattest[card] += chance * (first == 0)
-                o.card_runner_up[card] += chance * (second == 0)
-                o.card_dinner[card] += chance * is_dinner
-                o.card_final_lead[card] += chance * final_lead
-    for card in range(NUM_ACTION_CARDS):
-        o.card_thinnest[card] = weighing.thinnest[card]
-
-
-@jit
+@jit_noalias
 def _describe_kind(g: Record, me: int, kind: int, o: Record) -> None:
     held = int(g.hands[me, kind])
     if g.phase == state.PICK:
@@ -250,88 +234,9 @@ def _describe_kind(g: Record, me: int, kind: int, o: Record) -> None:
             o.kind_on_offer[kind] += g.coops[coop, kind]
         points, cards = rules.points_for(g, me, kind, 0), -held
     o.kind_points[kind] = points * g.point_scale
-    o.kind_tokens[kind] = tokens_if_weighed(g, me, g.sizes[me] + cards)
+    o.kind_tokens[kind] = weighing.tokens_if_weighed(g, me, g.sizes[me] + cards)
     o.kind_held[kind], o.kind_missing[kind], o.kind_unseen[kind] = held, held == 0, g.unseen[kind]
-    o.kind_fattest_holds[kind] = g.hands[rules.fattest(g, me), kind]
     for place in range(1, g.num_players):
         theirs = g.hands[clockwise(g, me, place), kind]
         o.kind_rivals_missing[kind] += theirs == 0
         o.kind_rivals_most[kind] = max(o.kind_rivals_most[kind], theirs)
-
-
-# The probabilities of a weighing right after the reveal. They are exact if each rival plays
-# a random action card, other than a diet that would fail, and everyone eats alone. Seats are
-# counted clockwise from the observer.
-
-
-@inline
-def diet_tokens(g: Record, seat: int, card: int) -> int:
-    """The fat tokens that an action card brings at once."""
-    fails = card == state.DIET_CARD and g.diet != NOTHING and g.hands[seat, g.diet] == 0
-    return state.FAILED_DIET_TOKENS if fails else 0
-
-
-@inline
-def tokens_if_weighed(g: Record, seat: int, size: int) -> int:
-    """Return the fat tokens that a weighing would give the seat if it alone changed to `size`."""
-    fatter = 0
-    for other in range(g.num_players):
-        fatter += int(other != seat and not rules.is_fatter(g, seat, size, other))
-    return state.FATTEST_TOKENS if fatter == 0 else state.RUNNER_UP_TOKENS if fatter == 1 else 0
-
-
-@jit
-def weigh(g: Record, me: int, cards: Array, weighing: Record) -> None:
-    """Fill in a zeroed `weighing`. `cards` is what each action card adds to each seat's size."""
-    for place in range(g.num_players):
-        seat = clockwise(g, me, place)
-        playable = NUM_ACTION_CARDS if cards[place, state.DIET_CARD] else state.DIET_CARD
-        for card in range(NUM_ACTION_CARDS):
-            weighing.probs[place, card] = (card < playable) / playable
-            weighing.claims[place, card] = rules.claim(g, seat, g.sizes[seat] + cards[place, card])
-    for second in range(g.num_players):
-        for card in range(NUM_ACTION_CARDS):
-            _add_runner_up(g.num_players, second, card, weighing)
-
-
-@inline
-def _add_runner_up(players: int, second: int, card: int, weighing: Record) -> None:
-    """Add the probability that `second` plays this card and exactly one seat ends up fatter."""
-    claim, all_lighter, all_heavier = weighing.claims[second, card], 1.0, 1.0
-    for rival in range(1, players):
-        lighter = np.float32(0)
-        for played in range(NUM_ACTION_CARDS):
-            lighter += weighing.probs[rival, played] * (weighing.claims[rival, played] < claim)
-        weighing.lighter[rival] = 1 if rival == second else lighter
-        all_lighter *= weighing.lighter[rival]
-        all_heavier *= 1 - weighing.lighter[rival]
-    for first in range(players):
-        chance = 1 - weighing.lighter[first] if first else all_lighter
-        for other in range(1, players if first else 0):
-            chance *= 1 if other == first else weighing.lighter[other]
-        if second == 0:
-            weighing.pairs[first, 0, card] = chance if first else 0
-            weighing.thinnest[card] = all_heavier
-        elif chance > 0:
-            for own in range(NUM_ACTION_CARDS):
-                fits = (weighing.claims[0, own] > claim) == (first == 0)
-                weighing.pairs[first, second, own] += weighing.probs[second, card] * chance * fits
-
-
-@inline
-def last_weighing(g: Record, me: int, own_tokens: int, first: int, second: int) -> tuple[bool, int]:
-    """Return whether this weighing would eliminate `me`, and the best surviving rival's points."""
-    most = own = _fat_after(g, me, 0, first, second) + own_tokens
-    for place in range(1, g.num_players):
-        most = max(most, _fat_after(g, me, place, first, second))
-    best = 0
-    for place in range(1, g.num_players):
-        survives = _fat_after(g, me, place, first, second) < most
-        best = max(best, int(g.points[clockwise(g, me, place)]) * survives)
-    return own == most, best
-
-
-@inline
-def _fat_after(g: Record, me: int, place: int, first: int, second: int) -> int:
-    tokens = state.FATTEST_TOKENS * (place == first) + state.RUNNER_UP_TOKENS * (place == second)
-    return int(g.fat[clockwise(g, me, place)] + tokens)

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 
 from turkeypigs_env.games.chance import CHANCE, below, draw
-from turkeypigs_env.games.layout import BYTE, Layout, Part, as_count, one_hot_index
+from turkeypigs_env.games.layout import BYTE, Layout, Part, as_count, count_seats, one_hot_index
 from turkeypigs_env.games.record import MAX_SEATS, NOTHING, clockwise, steps_to
 from turkeypigs_env.games.turkey import draws, rules, state
 from turkeypigs_env.games.turkey.state import NUM_ACTION_CARDS, NUM_COOPS, NUM_KINDS
-from turkeypigs_env.jit import Array, Record, as_index, clip, inline, jit, total
+from turkeypigs_env.jit import Array, Record, as_index, clip, inline, jit, jit_noalias, total
 from turkeypigs_env.jit.intrinsics import copier
 
 # Units are powers of two, so that counts survive float32 exactly.
@@ -92,14 +92,12 @@ def next_card_gain(g: Record, seat: int, kind: int) -> int:
 def inspection_risk(g: Record, coop: int) -> float:
     """The share of the deck that would set off an inspection at this coop."""
     risk = 0.0
-    if rules.kinds_in(g.coops[coop]) >= state.INSPECTION_KINDS - 1:
-        for kind in range(NUM_KINDS):
-            if g.coops[coop, kind] == 0:
-                risk += g.unseen[kind] / g.cards_left
-    return risk
+    for kind in range(NUM_KINDS):  # Without a branch, which the CPU could not predict.
+        risk += g.unseen[kind] * (g.coops[coop, kind] == 0) / max(g.cards_left, 1)
+    return risk * (rules.kinds_in(g.coops[coop]) >= state.INSPECTION_KINDS - 1)
 
 
-@jit
+@jit_noalias
 def observe(g: Record, me: int, row: Array) -> None:
     o, me = _blank(row), as_index(me)
     o.phase[g.phase] = 1
@@ -185,7 +183,7 @@ def expose_secrets(g: Record, row: Array) -> None:
 @jit
 def determinize(g: Record, row: Array, me: int) -> bool:
     o = _view(row)
-    g.num_players = as_count(o.seated.sum(), 1)
+    g.num_players = count_seats(o.seated)
     g.phase = one_hot_index(o.phase)
     farmer = one_hot_index(o.farmer)
     if g.num_players < state.MIN_SEATS or not state.DIET <= g.phase < state.OVER:
@@ -279,7 +277,7 @@ _blank_compact = COMPACT.blank
 _copy_kinds, _copy_coops = copier(NUM_KINDS), copier(NUM_COOPS * NUM_KINDS)
 
 
-@jit
+@jit_noalias
 def observe_compact(g: Record, me: int, row: Array) -> None:
     o, me = _blank_compact(row), as_index(me)
     o.phase, o.num_players, o.farmer = g.phase + 1, g.num_players, steps_to(g, me, g.farmer) + 1

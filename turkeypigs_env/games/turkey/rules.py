@@ -127,7 +127,7 @@ def is_deciding(g: Record, seat: int) -> bool:
 @inline
 def claim(g: Record, seat: int, size: int) -> int:
     """Return a sort key by `size`. Ties go to the seat nearest clockwise from the farmer."""
-    return int(size) * MAX_SEATS - steps_to(g, g.farmer, seat)
+    return size * MAX_SEATS - steps_to(g, g.farmer, seat)
 
 
 @inline

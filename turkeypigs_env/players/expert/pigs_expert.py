@@ -64,7 +64,7 @@ def _roll_for(g: Record, turn: Record) -> int:
             if plans.is_paid_for(g, plan) and work.worths[plan] > work.worths[leaf]:
                 leaf = plan
         rules.mark_legal(g)
-        plans.rate_dice(g, work.worths[:], work.ratings[:])
+        plans.rate_dice(g, work.worths, work.ratings)
         most = work.worths[leaf]
         for action in range(NUM_KEEPS):
             if g.legal[action] and work.ratings[action] > most:

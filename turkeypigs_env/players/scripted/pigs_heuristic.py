@@ -58,6 +58,7 @@ new_outlook = workspace(
     ("tile_worths", np.float64, state.NUM_STACKS),
     ("worths", np.float64, plans.NUM_PLANS),
     ("ratings", np.float64, state.NUM_ACTIONS),
+    ("has_rerolled", np.bool_),
 )
 
 
@@ -68,10 +69,11 @@ def tiles_to_go(g: Record, waits: Array) -> float:
         waits[tile] = g.stack_sizes[tile] * _SLOWNESS[tile] if g.stack_sizes[tile] else np.inf
     tiles = 0.0
     for _ in range(rules.stacks_to_go(g)):
-        quickest = 0
+        quickest, shortest = 0, waits[0]
         for tile in range(1, state.NUM_STACKS):
-            quickest = tile if waits[tile] < waits[quickest] else quickest
-        tiles += waits[quickest]
+            quickest = tile if waits[tile] < shortest else quickest
+            shortest = min(shortest, waits[tile])
+        tiles += shortest
         waits[quickest] = np.inf
     return tiles
 
@@ -310,9 +312,22 @@ def best_legal(g: Record, ratings: Array) -> int:
     return best
 
 
+new_notes = new_outlook
+
+
+@jit
+def choose(g: Record, style: Style, outlook: Record, _bits: np.uint64) -> int:
+    """A reroll changes no worth, so the decision after it reuses the outlook."""
+    if not outlook.has_rerolled:
+        rate(g, style, outlook)
+    elif g.phase != state.WOLF:
+        plans.rate_dice(g, outlook.worths, outlook.ratings)
+    action = best_legal(g, outlook.ratings)
+    outlook.has_rerolled = action < state.NUM_KEEPS
+    return action
+
+
 @jit
 def action_weights(g: Record, style: Style, weights: Array) -> None:
-    outlook = new_outlook()
-    rate(g, style, outlook)
     fill(weights, 0)
-    weights[best_legal(g, outlook.ratings)] = 1
+    weights[choose(g, style, new_outlook(), np.uint64(0))] = 1

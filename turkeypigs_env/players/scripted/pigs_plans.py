@@ -7,7 +7,7 @@ import numpy as np
 from turkeypigs_env.games.pigs import dice_probs, rules, state
 from turkeypigs_env.games.pigs.houses import part_of
 from turkeypigs_env.games.record import NOTHING
-from turkeypigs_env.jit import Array, Record, inline, jit, workspace
+from turkeypigs_env.jit import Array, Record, fill, inline, jit, workspace
 
 # Plans 0 to 8 buy that tile. Pairs follow, doors before windows before roofs, so that the second
 # tile can join the first. Then comes buying nothing, and last, as if it were a plan, the wolf.
@@ -28,8 +28,11 @@ _DICE_NEEDED = np.array(
         for tiles in PLAN_TILES
     ]
 )
-AFFORDED = np.argwhere((dice_probs.OUTCOMES[:, None] >= _DICE_NEEDED).all(axis=2))  # Outcome, plan.
-_NUM_OUTCOMES = len(dice_probs.OUTCOMES)
+_AFFORDS = (dice_probs.OUTCOMES[:, None] >= _DICE_NEEDED).all(axis=2)
+AFFORDED = np.argwhere(_AFFORDS)  # Pairs of an outcome and a plan that it pays for.
+# By plan and outcome, the most that the plan can be worth.
+_CEILINGS = np.where(_AFFORDS.T, np.inf, IMPOSSIBLE).astype(np.float32, order="C")
+_NUM_OUTCOMES, _WOLF_KEEPS = len(dice_probs.OUTCOMES), 2**state.WOLF_DICE
 
 _new_work = workspace(
     ("grid", np.float32, dice_probs.GRID_SHAPE), ("values", np.float32, _NUM_OUTCOMES)
@@ -84,11 +87,14 @@ def rate_dice(g: Record, worths: Array, ratings: Array) -> None:
     if g.phase != state.ROLL:
         return
     work = _new_work()
-    for outcome in range(_NUM_OUTCOMES):
-        work.values[outcome] = IMPOSSIBLE
-    for index in range(len(AFFORDED)):
-        outcome, plan = AFFORDED[index, 0], AFFORDED[index, 1]
-        work.values[outcome] = max(work.values[outcome], worths[plan])
+    fill(work.values, IMPOSSIBLE)
+    for plan in range(TURN_WOLF):
+        for outcome in range(_NUM_OUTCOMES):
+            worth = min(np.float32(worths[plan]), _CEILINGS[plan, outcome])
+            work.values[outcome] = max(work.values[outcome], worth)
     dice_probs.solve(work.values, worths[TURN_WOLF], state.MAX_ROLLS - g.rolls, work.grid)
-    for keep in range(state.NUM_KEEPS):
-        ratings[keep] = work.grid[dice_probs.entry(g.dice, keep)]
+    for first in range(0, state.NUM_KEEPS, _WOLF_KEEPS):  # Nested, so that lookups are shared.
+        column = dice_probs.entry(g.dice, first)[1]
+        for keep in range(_WOLF_KEEPS):
+            if first + keep < state.NUM_KEEPS:
+                ratings[first + keep] = work.grid[dice_probs.entry(g.dice, keep)[0], column]

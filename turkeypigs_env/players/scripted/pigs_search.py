@@ -51,17 +51,11 @@ def _win_chance(g: Record, me: int, outlook: Record) -> float:
 
 @jit
 def play_turn(g: Record, style: Style) -> None:
-    """Finish the turn as the heuristic would, reusing its worths, which rerolls do not change."""
-    outlook, turn, rerolled = heuristic.new_outlook(), g.turn, False
+    """Finish the turn as the heuristic would."""
+    outlook, turn = heuristic.new_outlook(), g.turn
     while g.turn == turn:
         rules.mark_legal(g)
-        if not rerolled:
-            heuristic.rate(g, style, outlook)
-        elif g.phase != state.WOLF:
-            plans.rate_dice(g, outlook.worths, outlook.ratings)
-        action = heuristic.best_legal(g, outlook.ratings)
-        rerolled = action < state.END_TURN
-        _advance(g, action)
+        _advance(g, heuristic.choose(g, style, outlook, np.uint64(0)))
 
 
 @jit

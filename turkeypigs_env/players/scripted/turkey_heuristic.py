@@ -7,11 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from turkeypigs_env.games.chance import pick_weighted
 from turkeypigs_env.games.record import NOBODY, clockwise
 from turkeypigs_env.games.turkey import rules, state
 from turkeypigs_env.games.turkey.observation import card_effect, next_card_gain
 from turkeypigs_env.games.turkey.rules import ending_chance
-from turkeypigs_env.jit import Array, Record, inline, jit, s_curve, total, workspace
+from turkeypigs_env.jit import Array, Record, inline, jit, s_curve, workspace
+from turkeypigs_env.jit.simd import LANES, Lanes, load, store, where
 
 
 class Style(NamedTuple):
@@ -41,6 +43,9 @@ ROUGHLY = 0.3
 _NEGLIGIBLE = 12.0
 # The uncertainty of a lead in one kind, and its growth with each card of that kind in the deck.
 _MOST_DOUBT, _MOST_DOUBT_PER_CARD = 0.4, 0.7
+_ACTIONS_BY_PHASE = np.array(
+    [(state.NAME_DIET, state.TAKE), (0, state.NAME_DIET), (state.TAKE, state.NUM_ACTIONS - 1)]
+)
 
 _new_outlook = workspace(
     ("rounds", np.float64),  # The expected number of rounds after this one.
@@ -51,6 +56,11 @@ _new_outlook = workspace(
     ("other_fat", np.float64),  # The most tokens among the remaining opponents.
     ("rival_points", np.float64),  # The points of the best opponent who is likely to survive.
     ("counts_majorities", np.bool_),
+)
+# What each of several moves would gain, and then how it would turn out.
+_new_moves = workspace(
+    *((name, np.float64, LANES) for name in ("points", "cards", "tokens")),
+    *((name, np.float64, LANES) for name in ("survives", "leads", "prospects")),
 )
 
 
@@ -102,59 +112,67 @@ def look_around(g: Record, me: int, style: Style, outlook: Record) -> None:
 
 
 @inline
-def prospect(
-    g: Record, me: int, style: Style, outlook: Record, points: float, cards: int, tokens: int
-) -> float:
-    """Return the log of a rough win probability, after gaining these points, cards and tokens."""
+def _higher(lanes: Lanes, others: Lanes) -> Lanes:
+    return where(others > lanes, others, lanes)
+
+
+@jit
+def _foresee(g: Record, me: int, style: Style, outlook: Record, moves: Record, count: int) -> None:
+    """Give each of the first moves its prospect: the log of a rough win probability after it."""
+    cards = load(moves.cards)
     size = g.sizes[me] + cards - style.growth
     above_first = s_curve((size - g.sizes[outlook.first]) / style.size_doubt)
     above_second = s_curve((size - g.sizes[outlook.second]) / style.size_doubt)
-    my_fat = g.fat[me] + tokens + outlook.weighings * (above_first + above_second)
-    their_fat = max(
-        g.fat[outlook.first] + outlook.weighings * (2 - above_first),
-        g.fat[outlook.second] + outlook.weighings * (1 - above_second),
-        outlook.other_fat,
-    )
+    my_fat = g.fat[me] + load(moves.tokens) + outlook.weighings * (above_first + above_second)
+    first_fat = g.fat[outlook.first] + outlook.weighings * (2 - above_first)
+    second_fat = g.fat[outlook.second] + outlook.weighings * (1 - above_second)
+    their_fat = _higher(_higher(first_fat, second_fat), outlook.other_fat)
     fat_doubt = style.fat_doubt + style.fat_doubt_per_round * outlook.rounds
-    survives = s_curve((their_fat - my_fat - 0.5) / fat_doubt)
+    store(moves.survives, s_curve((their_fat - my_fat - 0.5) / fat_doubt) + 1e-9)
 
-    lead = (g.points[me] + points - outlook.rival_points) * g.point_scale
-    lead -= style.card_cost * cards * outlook.rounds / 10
+    lead = (g.points[me] + load(moves.points) - outlook.rival_points) * g.point_scale
+    lead = lead - style.card_cost * cards * outlook.rounds / 10
     thin = s_curve((g.sizes[outlook.thinnest] - size) / style.size_doubt)
-    lead += style.thin_bonus * thin * min(outlook.rounds, 1.0)
-    leads = s_curve(lead / (style.point_doubt + style.point_doubt_per_round * outlook.rounds))
-    return float(style.caution * np.log(survives + 1e-9) + np.log(leads + 1e-9))
+    lead = lead + style.thin_bonus * thin * min(outlook.rounds, 1.0)
+    point_doubt = style.point_doubt + style.point_doubt_per_round * outlook.rounds
+    store(moves.leads, s_curve(lead / point_doubt) + 1e-9)
+    for move in range(count):
+        survives, leads = np.log(moves.survives[move]), np.log(moves.leads[move])
+        moves.prospects[move] = style.caution * survives + leads
 
 
 @inline
-def diet_prospect(g: Record, me: int, style: Style, outlook: Record, kind: int) -> float:
+def _note_diet(g: Record, me: int, outlook: Record, kind: int, moves: Record, move: int) -> None:
     held = int(g.hands[me, kind])
-    tokens = state.FAILED_DIET_TOKENS if held == 0 else 0
-    points = float(rules.points_for(g, me, kind, 0))
+    moves.points[move], moves.cards[move] = rules.points_for(g, me, kind, 0), -held
+    moves.tokens[move] = state.FAILED_DIET_TOKENS * (held == 0)
     if outlook.counts_majorities:
-        points += majority_gain(g, me, kind, -held)
-    return prospect(g, me, style, outlook, points, -held, tokens)
+        moves.points[move] += majority_gain(g, me, kind, -held)
 
 
 @jit
 def rate_cards(g: Record, me: int, style: Style, outlook: Record, ratings: Array) -> None:
-    on_offer = 1
-    for coop in range(state.NUM_COOPS):
-        on_offer += total(g.coops[coop])
+    alone, crowded, on_offer = _new_moves(), _new_moves(), 1
+    eats_first = rules.is_thinner(g, me, g.sizes[me], outlook.second)
     for coop in range(state.NUM_COOPS):
         sure_points, cards = card_effect(g, me, coop)
         points = float(sure_points)
         for kind in range(state.NUM_KINDS if outlook.counts_majorities else 0):
             points += majority_gain(g, me, kind, int(g.coops[coop, kind]))
-        visitors = style.crowding * (g.num_players - 1) * cards / on_offer
-        shared = visitors / (1 + visitors)
         share = rules.half_rounded_up(cards)
-        if not rules.is_thinner(g, me, g.sizes[me], outlook.second):
+        if not eats_first:
             share = rules.half_rounded_up(cards - share)
-        alone = prospect(g, me, style, outlook, points, cards, 0)
-        crowded = prospect(g, me, style, outlook, points * share / max(cards, 1), share, 0)
-        ratings[coop] = (1 - shared) * alone + shared * crowded
-    ratings[state.DIET_CARD] = diet_prospect(g, me, style, outlook, g.diet)
+        alone.points[coop], alone.cards[coop] = points, cards
+        crowded.points[coop], crowded.cards[coop] = points * share / max(cards, 1), share
+        on_offer += cards
+    _note_diet(g, me, outlook, g.diet, alone, state.DIET_CARD)
+    _foresee(g, me, style, outlook, alone, state.NUM_ACTION_CARDS)
+    _foresee(g, me, style, outlook, crowded, state.NUM_COOPS)
+    for coop in range(state.NUM_COOPS):
+        visitors = style.crowding * (g.num_players - 1) * alone.cards[coop] / on_offer
+        shared = visitors / (1 + visitors)
+        ratings[coop] = (1 - shared) * alone.prospects[coop] + shared * crowded.prospects[coop]
+    ratings[state.DIET_CARD] = alone.prospects[state.DIET_CARD]
 
 
 @jit
@@ -174,9 +192,13 @@ def rate(g: Record, style: Style, ratings: Array, counts_majorities: bool) -> No
     if g.phase == state.CHOOSE:
         rate_cards(g, me, style, outlook, ratings)
     else:  # Name the diet that suits us best, preferring a kind that the fattest rival lacks.
+        diets = _new_moves()
+        for kind in range(state.NUM_KINDS):
+            _note_diet(g, me, outlook, kind, diets, kind)
+        _foresee(g, me, style, outlook, diets, state.NUM_KINDS)
         for kind in range(state.NUM_KINDS):
             denied = 0.1 if g.hands[outlook.first, kind] == 0 else 0.0
-            ratings[state.NAME_DIET + kind] = diet_prospect(g, me, style, outlook, kind) + denied
+            ratings[state.NAME_DIET + kind] = diets.prospects[kind] + denied
 
 
 @inline
@@ -206,6 +228,17 @@ def guess_card(g: Record, seat: int, style: Style, probs: Array, counts_majoriti
 @jit
 def action_weights(g: Record, style: Style, weights: Array) -> None:
     rate(g, style, weights, has_majority_points(g))
+    first, last = _ACTIONS_BY_PHASE[g.phase, 0], _ACTIONS_BY_PHASE[g.phase, 1]
     for action in range(len(weights)):
-        weights[action] = weights[action] if g.legal[action] else -np.inf
-    _soften(weights, style.sharpness)
+        illegal = -np.inf if first <= action < last else 0.0
+        weights[action] = weights[action] if g.legal[action] else illegal
+    _soften(weights[first:last], style.sharpness)
+
+
+new_notes = workspace(("weights", np.float64, state.NUM_ACTIONS))
+
+
+@inline
+def choose(g: Record, style: Style, notes: Record, bits: np.uint64) -> int:
+    action_weights(g, style, notes.weights)
+    return pick_weighted(notes.weights, bits)
