@@ -31,8 +31,8 @@ from turkeypigs_env.sb3 import MovePolicy, SelfPlay, imitate, imitation, ppo_set
 pytestmark = pytest.mark.filterwarnings("ignore:.*illegal action")
 
 
-def move_model(game=TURKEY, seed=0, **keywords):
-    env = make_sb3_vec_env(game, 64, seed=0, observation="moves", **keywords)
+def move_model(game=TURKEY, seed=0, games=64, **keywords):
+    env = make_sb3_vec_env(game, games, seed=0, observation="moves", **keywords)
     return MaskablePPO(MovePolicy, env, seed=seed, **ppo_settings(env))
 
 
@@ -273,7 +273,7 @@ def test_an_interrupted_model_is_ready_for_learn():
 
 @pytest.mark.slow
 def test_learn_does_not_undo_it(game):
-    model = imitate(move_model(game), steps=80_000)
+    model = imitate(move_model(game, games=256), steps=80_000)
     before = evaluate(game, model, "heuristic", 4000).win_share
     model.learn(100_000, callback=SelfPlay())
     assert evaluate(game, model, "heuristic", 4000).win_share > before - 0.025

@@ -96,6 +96,16 @@ def test_every_weight_learns_at_any_table(game, players):
     assert all(weight.isfinite().all() for weight in after.values())
 
 
+@pytest.mark.filterwarnings("ignore::torch.jit.TracerWarning", "ignore::DeprecationWarning")
+def test_the_other_tables_in_a_batch_or_a_trace_change_no_result(game):
+    three, five = (torch.tensor(moves_env(game, num_players=n).reset()) for n in (3, 5))
+    network = small(moves_env(game)).policy.mlp_extractor
+    together = network(torch.cat([three, five]))
+    traced = torch.jit.trace(network, three)
+    for whole, first, second in zip(together, network(three), traced(five), strict=True):
+        torch.testing.assert_close(whole, torch.cat([first, second]))
+
+
 def test_the_lazy_distribution_is_sb3s():
     torch.manual_seed(0)
     logits, masks = 3 * torch.randn(4, 6), np.array([[0, 1, 1, 0, 1, 0]] * 4, np.int8)

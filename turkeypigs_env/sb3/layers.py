@@ -32,6 +32,11 @@ class Dense(nn.Linear):
         outputs = torch.addmm(self.bias[:, None], self.weight, input.flatten(1))
         return outputs.view(self.out_features, *input.shape[1:])
 
+    def in_context(self, input: Tensor, context: Tensor) -> Tensor:
+        """Return `self(input) + context`. The bias goes to the context, which is far smaller."""
+        outputs = (self.weight @ input.flatten(1)).view(self.out_features, *input.shape[1:])
+        return outputs + (context + self.bias.view(-1, *[1] * (input.ndim - 1)))
+
 
 def output_layer(inputs: int, outputs: int) -> Dense:
     """Make a layer with small initial weights, so that a new policy tries every move."""
@@ -79,7 +84,7 @@ class TableReader(nn.Module):
         # `seat_taken` is compared with the observer's, as VecNormalize turns a constant 1 into 0.
         in_play = (seats[0, 1:] > seats[0, 0] - 0.5).to(seats.dtype)
         rivals = self.seat(contiguous(seats[:, 1:])) * in_play
-        pooled = rivals.sum(1) / in_play.sum(0).clamp(min=1), rivals.max(1).values
+        pooled = rivals.sum(1) / in_play.sum(0).clamp(min=1), rivals.amax(1)
         return self.trunk(torch.cat([table, seats[:, 0], *pooled])), rivals, in_play
 
 
@@ -103,7 +108,7 @@ class MoveReader(nn.Module):
 
     def forward(self, facts: Tensor, summary: Tensor) -> Tensor:
         facts = torch.cat([facts, self.identity.expand(-1, -1, facts.shape[2])])
-        hidden: Tensor = self.activation(self.own(facts) + self.table(summary)[:, None])
+        hidden: Tensor = self.activation(self.own.in_context(facts, self.table(summary)[:, None]))
         return hidden
 
 

@@ -98,11 +98,11 @@ class PigsNetwork(MoveNetwork):
 
     def _score_keeps(self, observations: Tensor, goals: Tensor) -> Tensor:
         probs = unflatten(observations[:, _KEEPS], 1, (NUM_GOALS, -1))
-        grouped = contiguous(goals.permute(2, 0, 1))[:, :, None] * self.goal_groups
-        scores = unflatten(grouped.flatten(1, 2) @ probs, 1, (_ROLES, -1))
-        parts, others = scores[:, :, :-1], scores[:, :, -1]
-        share = _ONE_GOAL * (observations[:, _REROLLS, None] > 1.5)
-        return others + torch.lerp(parts.sum(2), parts.max(2).values, share)
+        share = _ONE_GOAL * (observations[:, _REROLLS, None, None] > 1.5)
+        # Each part in turn counts in full, and the other parts for less. The best sum is the score.
+        other_parts = self.goal_groups[:-1].sum(0) - self.goal_groups[:-1]
+        weighted = contiguous(goals.permute(2, 0, 1))[:, :, None] * (1 - share * other_parts)
+        return unflatten(weighted.flatten(1, 2) @ probs, 1, (_ROLES, -1)).amax(2)
 
     def _score_houses(self, observations: Tensor, legal: Tensor, summary: Tensor) -> Tensor:
         """Score the actions that name a house, computing only the few legal ones."""

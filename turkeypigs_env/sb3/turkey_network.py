@@ -59,8 +59,13 @@ class TurkeyNetwork(MoveNetwork):
         columns = contiguous(observations.t())
         summary, rivals, in_play = self.table(columns[_BOARD], facts(columns, MOVES, SEAT))
         card_facts = facts(columns, MOVES, CARD)
-        appeal = self._rival_cards(columns, summary, rivals) * self.rival_tastes(rivals)[:, :, None]
-        plays = appeal.sum(0).softmax(1) * in_play[:, None]
+        # Skip the places that are empty at every table, unless a graph is recorded for any input.
+        is_recorded = torch.jit.is_tracing() or torch.compiler.is_compiling()  # type: ignore[attr-defined, no-untyped-call]
+        seated = in_play.shape[0] if is_recorded else int(in_play.any(1).sum())
+        rival_facts, rivals = facts(columns, MOVES, RIVAL)[:, :seated], rivals[:, :seated]
+        tastes = self.rival_tastes(rivals)[:, :, None]
+        appeal = self._rival_cards(rival_facts, summary, rivals) * tastes
+        plays = appeal.sum(0).softmax(1) * in_play[:seated, None]
         card_facts = torch.cat([card_facts, _coop_sharing(columns, card_facts[0], plays)])
         cards, kinds = self._read_moves(columns, card_facts, summary, in_play)
         card_scores = (cards * self.card_weights(summary)[:, None]).sum(0)
@@ -71,9 +76,9 @@ class TurkeyNetwork(MoveNetwork):
         value = self.critic(torch.cat([summary, cards.mean(1), kinds.mean(1)]))
         return contiguous(logits.t()), value.t()
 
-    def _rival_cards(self, columns: Tensor, summary: Tensor, rivals: Tensor) -> Tensor:
+    def _rival_cards(self, rival_facts: Tensor, summary: Tensor, rivals: Tensor) -> Tensor:
         """Describe each card of each rival. The rival's tastes weigh this into a logit."""
-        return facts(columns, MOVES, RIVAL)
+        return rival_facts
 
     def _read_moves(
         self, columns: Tensor, card_facts: Tensor, summary: Tensor, in_play: Tensor
@@ -95,10 +100,11 @@ class DeepTurkeyNetwork(TurkeyNetwork):
         self.deep_cards = nn.Sequential(Dense(row, row), activation())
         self.deep_kinds = nn.Sequential(Dense(row, row), activation())
 
-    def _rival_cards(self, columns: Tensor, summary: Tensor, rivals: Tensor) -> Tensor:
+    def _rival_cards(self, rival_facts: Tensor, summary: Tensor, rivals: Tensor) -> Tensor:
         context = self.rival_seat(rivals) + self.rival_table(summary)[:, None]
-        own = self.rival_card(facts(columns, MOVES, RIVAL))
-        hidden: Tensor = self.activation(own + context[:, :, None])
+        hidden: Tensor = self.activation(
+            self.rival_card.in_context(rival_facts, context[:, :, None])
+        )
         return hidden
 
     def _read_moves(
@@ -112,7 +118,7 @@ class DeepTurkeyNetwork(TurkeyNetwork):
 
 def _coop_sharing(columns: Tensor, points: Tensor, plays: Tensor) -> Tensor:
     """For each card, estimate P(eat alone), P(eat first), and P(eat alone) x points."""
-    eats_first = columns[_EATS_FIRST][1:, None] > 0
+    eats_first = columns[_EATS_FIRST][1 : 1 + plays.shape[0], None] > 0
     alone, first = (-plays.sum(0)).exp(), (-(plays * eats_first).sum(0)).exp()
     return torch.stack([alone, first, alone * points])
 
