@@ -1,5 +1,7 @@
 # Every target sets up what it needs. Choose the interpreter with PYTHON=python3.12.
 PYTHON ?= python3
+# The commit that `make benchmark` compares with.
+RELEASE ?= ad45d58
 BIN := .venv/bin
 PEERS := .venv-benchmark/bin
 FRAMEWORKS := .venv-frameworks/bin
@@ -46,10 +48,14 @@ test-frameworks: .venv-frameworks/ready
 test-floors: .venv-floors/ready
 	$(FLOORS)/pytest -m floors tests/test_floors.py
 
-benchmark: .venv-benchmark/ready
+benchmark: .venv-benchmark/ready .venv-benchmark/$(RELEASE)
+	$(PEERS)/python benchmarks/paths.py .venv-benchmark/$(RELEASE)
 	$(PEERS)/python benchmarks/speed.py
 	$(PEERS)/python benchmarks/costs.py
 	$(PEERS)/python benchmarks/contest.py
+
+.venv-benchmark/$(RELEASE): | .venv-benchmark/ready
+	git archive --prefix=$(RELEASE)/ $(RELEASE) | tar -x -C .venv-benchmark
 
 .venv/ready: pyproject.toml requirements/pins.txt requirements/dev.txt
 	sh requirements/install.sh $(PYTHON) .venv requirements/dev.txt

@@ -1,4 +1,4 @@
-"""The loops that speed.py and costs.py time. Each plays random legal moves."""
+"""The loops that the other benchmarks time. All but `learning` play random legal moves."""
 
 import random
 import statistics
@@ -13,6 +13,7 @@ import turkeypigs_env
 
 ROUNDS = 5
 _LONGEST_WARM_UP = 5  # Seconds.
+_STEPS = 65_536
 Play = Callable[[], int]  # Plays a little, and returns the decisions it made.
 
 
@@ -44,6 +45,21 @@ def aec(make: Callable[[], Any]) -> Play:
                 env.step(random.choice(seen["action_mask"].nonzero()[0].tolist()))
                 decisions += 1
         return decisions
+
+    return play
+
+
+def single(env: Any) -> Play:
+    """An episode of a Gymnasium environment. One without masks has two actions."""
+    env.reset(seed=0)
+
+    def play() -> int:
+        (_, info), steps, terminated, truncated = env.reset(), 0, False, False
+        while not (terminated or truncated):
+            legal = info["action_mask"].nonzero()[0].tolist() if info else (0, 1)
+            _, _, terminated, truncated, info = env.step(random.choice(legal))
+            steps += 1
+        return steps
 
     return play
 
@@ -86,6 +102,12 @@ def compact_batch(game: str, size: int, threads: int) -> Play:
         return size
 
     return play
+
+
+def moves_batch(game: str, size: int) -> Play:
+    batch = turkeypigs_env.GameBatch(game, size, seed=0, observation="moves")
+    batch.reset()
+    return lambda: len(batch.step(batch.random_actions()).seats)
 
 
 def pgx_batch(game: str, size: int) -> Play:
@@ -131,18 +153,42 @@ def vec_env(make: Callable[[], Any], masked: bool) -> Play:
     return play
 
 
+def learning(env: Any) -> Play:
+    """A sixteenth of the README's `learn`, which is the time between two of its snapshots."""
+    from sb3_contrib import MaskablePPO
+
+    from turkeypigs_env.sb3 import MovePolicy, SelfPlay, ppo_settings
+
+    model, league = (
+        MaskablePPO(MovePolicy, env, seed=0, **ppo_settings(env)),
+        SelfPlay(every=_STEPS),
+    )
+
+    def play() -> int:
+        model.learn(_STEPS, callback=league, reset_num_timesteps=False)
+        return _STEPS
+
+    return play
+
+
+def warm_up(play: Play) -> None:
+    """Get past compiling and the openings."""
+    is_batch, started = play() > 500, time.perf_counter()
+    for _ in range(200 if is_batch else 3):
+        if play() and time.perf_counter() - started > _LONGEST_WARM_UP:
+            break
+
+
+def rate(play: Play, seconds: float) -> float:
+    started, decisions = time.perf_counter(), 0
+    while (elapsed := time.perf_counter() - started) < seconds:
+        decisions += play()
+    return decisions / elapsed
+
+
 def rates(players: dict[Any, Play], seconds: float) -> dict[Any, float]:
     """Decisions a second: the median of rounds in which the contestants take turns."""
-    measured = {name: [] for name in players}
     for play in players.values():
-        is_batch, started = play() > 500, time.perf_counter()
-        for _ in range(200 if is_batch else 3):  # Past compiling and the openings.
-            if play() and time.perf_counter() - started > _LONGEST_WARM_UP:
-                break
-    for _ in range(ROUNDS):
-        for name, play in players.items():
-            started, decisions = time.perf_counter(), 0
-            while (elapsed := time.perf_counter() - started) < seconds / ROUNDS:
-                decisions += play()
-            measured[name].append(decisions / elapsed)
-    return {name: statistics.median(each) for name, each in measured.items()}
+        warm_up(play)
+    rounds = [[rate(play, seconds / ROUNDS) for play in players.values()] for _ in range(ROUNDS)]
+    return dict(zip(players, map(statistics.median, zip(*rounds, strict=True)), strict=True))

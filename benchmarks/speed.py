@@ -7,11 +7,7 @@ decisions count, and choosing the action is on the clock. `make benchmark` insta
 import argparse
 import math
 import os
-import statistics
-import subprocess
 import sys
-import tempfile
-import time
 from functools import partial
 
 import gymnasium
@@ -89,26 +85,7 @@ def planner(_seconds: float) -> None:
         print(f"  {game}: {ours:.1f} us a playout, {ours / theirs:.2f}x search's {theirs:.1f} us")
 
 
-def _seconds_for(command: str, cache: str) -> float:
-    """With Python's bytecode kept, as in any installation."""
-    variables = os.environ | {"NUMBA_CACHE_DIR": cache, "PYTHONDONTWRITEBYTECODE": ""}
-    line, started = [sys.executable, "-m", "turkeypigs_env", *command.split()], time.perf_counter()
-    subprocess.run(line, env=variables, capture_output=True, check=True)
-    return time.perf_counter() - started
-
-
-def first_evaluate(_seconds: float) -> None:
-    for game in GAMES:
-        times = []
-        for _ in range(3):
-            with tempfile.TemporaryDirectory() as cache:
-                times.append(_seconds_for(f"evaluate {game} pretrained", cache))
-        print(f"  {game}: {statistics.median(times):.1f} s")
-
-
-PARTS = {
-    part.__name__: part for part in (aec_loop, batch, sb3_vec_env, growth, planner, first_evaluate)
-}
+PARTS = {part.__name__: part for part in (aec_loop, batch, sb3_vec_env, growth, planner)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
