@@ -13,7 +13,7 @@ import turkeypigs_env
 
 ROUNDS = 5
 _LONGEST_WARM_UP = 5  # Seconds.
-_STEPS = 65_536
+_SNAPSHOT_STEPS = 65_536
 Play = Callable[[], int]  # Plays a little, and returns the decisions it made.
 
 
@@ -161,12 +161,12 @@ def learning(env: Any) -> Play:
 
     model, league = (
         MaskablePPO(MovePolicy, env, seed=0, **ppo_settings(env)),
-        SelfPlay(every=_STEPS),
+        SelfPlay(every=_SNAPSHOT_STEPS),
     )
 
     def play() -> int:
-        model.learn(_STEPS, callback=league, reset_num_timesteps=False)
-        return _STEPS
+        model.learn(_SNAPSHOT_STEPS, callback=league, reset_num_timesteps=False)
+        return _SNAPSHOT_STEPS
 
     return play
 

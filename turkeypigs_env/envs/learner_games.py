@@ -25,8 +25,8 @@ from turkeypigs_env.policies.tables import Tables
 from turkeypigs_env.support import checks
 from turkeypigs_env.support.machine import check_threads
 
-_NO_OWNER = CALLER - 1
-_CACHED = ("step_kernel", "runs_users_code")  # They follow from the opponents.
+_NO_OWNER = CALLER - 1  # It holds no seat, so a kernel that plays for it makes no move.
+_CACHED = ("step_kernel", "runs_users_code")  # These change when the opponents do.
 _NONE = np.zeros(0, np.int64)
 _NO_ENDS: tuple[Array, Columns, Array] = (_NONE, {}, _NONE)
 

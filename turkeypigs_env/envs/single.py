@@ -106,7 +106,7 @@ class GameEnv(OneGame, LearnerEnv, gymnasium.Env[Array, Any]):
         action, games = live.referee.one_action(action), live.games
         with live.lock:
             if live.referee.raises and not games["legal"][0, action]:
-                live.referee.many_actions([action], games, live.all)
+                live.referee.many_actions([action], games, live.all)  # It raises, and says why.
             if live.runs_users_code:  # Even an idle context manager would slow the step.
                 with live.undone_on_failure():
                     observation, reward, ending, info = self._play(action)

@@ -27,7 +27,7 @@ from turkeypigs_env.support import checks
 LOOK_AHEAD = 2  # Prefetch this far ahead, as a big batch does not fit in the CPU's cache.
 _prefetch_events = prefetcher([0, 2 * EVENT_WIDTH - 1])
 FLAT, MOVES, COMPACT = "flat", "moves", "compact"
-_NO_LOOKUP, _MASK = np.zeros(0), np.dtype(np.int8)
+_NO_LOOKUP, _MASK_DTYPE = np.zeros(0), np.dtype(np.int8)
 
 
 class ModeKernels:
@@ -166,11 +166,11 @@ class Encoder:
         """Allocate uninitialised arrays for `count` observations and masks."""
         return (
             np.empty((count, self._size), self.dtype),
-            np.empty((count, self._num_actions), _MASK),
+            np.empty((count, self._num_actions), _MASK_DTYPE),
         )
 
     def empty_one(self) -> tuple[Array, Array]:
-        return np.empty(self._size, self.dtype), np.empty(self._num_actions, _MASK)
+        return np.empty(self._size, self.dtype), np.empty(self._num_actions, _MASK_DTYPE)
 
     def observe_one(self, games: Array, seat: int) -> dict[str, Array]:
         """Return one seat's observation of `games[0]`, as PettingZoo's dict."""

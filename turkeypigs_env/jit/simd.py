@@ -15,7 +15,7 @@ from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-from turkeypigs_env.jit import Array
+from turkeypigs_env.jit import Array, inline
 
 Lanes: TypeAlias = Any
 LANES = 8
@@ -35,6 +35,11 @@ def store(row: Array, lanes: Lanes, first: int = 0) -> None:
 
 def where(flags: Lanes, chosen: Any, otherwise: Any) -> Lanes:
     return np.where(flags, chosen, otherwise)
+
+
+@inline
+def maximum(lanes: Lanes, others: Any) -> Lanes:
+    return where(others > lanes, others, lanes)
 
 
 def any_of(flags: Lanes) -> bool:

@@ -12,7 +12,7 @@ import numpy as np
 
 from turkeypigs_env.games.pigs import state
 from turkeypigs_env.jit import Array, inline, jit
-from turkeypigs_env.jit.simd import LANES, load, store, where
+from turkeypigs_env.jit.simd import LANES, load, maximum, store
 
 
 def _face_sets(dice: int, faces: int) -> list[tuple[int, ...]]:
@@ -111,8 +111,7 @@ def keep_the_best(grid: Array) -> None:
         for at in range(0, WIDTH, LANES):
             best = load(grid[row], at)
             for face in range(state.NUM_PARTS):
-                fewer = load(grid[_ROW_WITHOUT[row, face]], at)
-                best = where(fewer > best, fewer, best)
+                best = maximum(best, load(grid[_ROW_WITHOUT[row, face]], at))
             store(grid[row], best, at)
     for row in range(FIRST_FULL_ROW, WOLF_ROW):
         for column in range(1, NUM_COLUMNS):

@@ -11,7 +11,7 @@ from turkeypigs_env.games.record import MAX_SEATS, NOTHING, clockwise
 from turkeypigs_env.games.turkey import rules, state
 from turkeypigs_env.games.turkey.state import DIET_CARD, NUM_ACTION_CARDS
 from turkeypigs_env.jit import Record, as_index, inline, jit_noalias, workspace
-from turkeypigs_env.jit.simd import LANES, Lanes, any_of, as_float32, load, store, where
+from turkeypigs_env.jit.simd import LANES, Lanes, any_of, as_float32, load, maximum, store, where
 
 FINAL_LEAD = 16  # The largest lead that is shown. Being dinner counts as that far behind.
 _CARDS = np.arange(LANES, dtype=np.int32)
@@ -61,9 +61,7 @@ def describe_weighing(g: Record, me: int, effects: Record, o: Record) -> None:
                 continue
             is_dinner, rival = _last_weighing(g, me, own_tokens, first, second)
             lead = where(is_dinner, -FINAL_LEAD, (own_points - rival) * g.point_scale)
-            lead = where(
-                lead > FINAL_LEAD, FINAL_LEAD, where(lead < -FINAL_LEAD, -FINAL_LEAD, lead)
-            )
+            lead = where(lead > FINAL_LEAD, FINAL_LEAD, maximum(lead, -FINAL_LEAD))
             fattest = fattest + chance * int(first == 0)
             runner_up = runner_up + chance * int(second == 0)
             dinner = dinner + where(is_dinner, chance, 0)
@@ -132,11 +130,11 @@ def _last_weighing(
     own, rivals = _fat_after(g, me, 0, first, second) + own_tokens, 0
     for place in range(1, g.num_players):
         rivals = max(rivals, _fat_after(g, me, place, first, second))
-    most, best = where(own > rivals, own, rivals), 0 * own
+    most, best = maximum(own, rivals), 0 * own
     for place in range(1, g.num_players):
         points = g.points[clockwise(g, me, place)]
         points_left = where(_fat_after(g, me, place, first, second) < most, points, 0)
-        best = where(points_left > best, points_left, best)
+        best = maximum(best, points_left)
     return own == most, best
 
 

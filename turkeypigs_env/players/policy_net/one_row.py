@@ -1,7 +1,7 @@
 """The network as compiled code, for one decision. NumPy needs many rows to repay its overhead.
 
-Its logits differ from those of `network.run_network` by rounding. It passes on the rare decision
-that this could change, so that the moves are the same.
+Its logits differ from those of `network.run_network` by rounding. The rare decision that this could
+change is left to NumPy, so that the moves are the same.
 """
 
 from collections.abc import Callable, Mapping
@@ -124,12 +124,9 @@ def chooser(
         # The choice must hold for a draw a little lower and a little higher.
         doubt = np.uint64(ROUNDING / net.temperature * 2.0**63)
         chosen = pick_weighted(weights, bits)
-        is_clear = pick_weighted(weights, np.subtract(bits, doubt)) == chosen
-        return (
-            chosen
-            if is_clear and pick_weighted(weights, np.add(bits, doubt)) == chosen
-            else NOTHING
-        )
+        lower = pick_weighted(weights, np.subtract(bits, doubt))
+        higher = pick_weighted(weights, np.add(bits, doubt))
+        return chosen if lower == chosen and higher == chosen else NOTHING
 
     row, weights = ("row", np.float32, features.layout.size), ("weights", float, game.num_actions)
     return choose_by_network, workspace(row, weights)

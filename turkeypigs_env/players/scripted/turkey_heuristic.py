@@ -13,7 +13,7 @@ from turkeypigs_env.games.turkey import rules, state
 from turkeypigs_env.games.turkey.observation import card_effect, next_card_gain
 from turkeypigs_env.games.turkey.rules import ending_chance
 from turkeypigs_env.jit import Array, Record, inline, jit, s_curve, workspace
-from turkeypigs_env.jit.simd import LANES, Lanes, load, store, where
+from turkeypigs_env.jit.simd import LANES, load, maximum, store
 
 
 class Style(NamedTuple):
@@ -111,11 +111,6 @@ def look_around(g: Record, me: int, style: Style, outlook: Record) -> None:
             outlook.rival_points = max(outlook.rival_points, g.points[seat])
 
 
-@inline
-def _higher(lanes: Lanes, others: Lanes) -> Lanes:
-    return where(others > lanes, others, lanes)
-
-
 @jit
 def _foresee(g: Record, me: int, style: Style, outlook: Record, moves: Record, count: int) -> None:
     """Give each of the first moves its prospect: the log of a rough win probability after it."""
@@ -126,7 +121,7 @@ def _foresee(g: Record, me: int, style: Style, outlook: Record, moves: Record, c
     my_fat = g.fat[me] + load(moves.tokens) + outlook.weighings * (above_first + above_second)
     first_fat = g.fat[outlook.first] + outlook.weighings * (2 - above_first)
     second_fat = g.fat[outlook.second] + outlook.weighings * (1 - above_second)
-    their_fat = _higher(_higher(first_fat, second_fat), outlook.other_fat)
+    their_fat = maximum(maximum(first_fat, second_fat), outlook.other_fat)
     fat_doubt = style.fat_doubt + style.fat_doubt_per_round * outlook.rounds
     store(moves.survives, s_curve((their_fat - my_fat - 0.5) / fat_doubt) + 1e-9)
 
