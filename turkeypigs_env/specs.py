@@ -28,6 +28,7 @@ from turkeypigs_env.bots.remote import RemoteBot, remote_from_policy, remote_fro
 from turkeypigs_env.games.setup import DEFAULT_PLAYERS, Setup
 from turkeypigs_env.policies.base import Policy, WrongGameError
 from turkeypigs_env.policies.expert import Expert
+from turkeypigs_env.policies.population import load_member
 from turkeypigs_env.policies.scripted import HeuristicPolicy, RandomPolicy, SearchPolicy
 from turkeypigs_env.policies.trained import POLICY_FILE, load_network, load_pretrained
 from turkeypigs_env.support import checks, files, user_code
@@ -60,6 +61,7 @@ BUILT_IN: dict[str, Callable[..., Policy]] = {
     "search": SearchPolicy,
     "pretrained": load_pretrained,
     "expert": Expert,
+    "population": load_member,
 }
 _IMPORTABLE = re.compile(r"[A-Za-z_][\w.]*:[A-Za-z_][\w.]*")
 _PYTHON_FILE = re.compile(r"(?P<file>.+\.py)\s*(:\s*(?P<name>[^\W\d][\w.]*))?", re.IGNORECASE)

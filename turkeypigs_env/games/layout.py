@@ -57,15 +57,14 @@ class Layout:
         """Return the slice that covers these consecutive parts."""
         return slice(self.slices[parts[0].name].start, self.slices[parts[-1].name].stop)
 
+    def part(self, vectors: Array, name: str) -> Array:
+        """Return one part of a vector or a batch, reshaped and multiplied by its unit."""
+        part = next(each for each in self.parts if each.name == name)
+        values = vectors[..., self.slices[name]] * part.unit
+        return values.reshape(vectors.shape[:-1] + part.shape)
+
     def split(self, vectors: Array) -> dict[str, Array]:
-        """Split one vector or a batch into its parts, each reshaped and multiplied by its unit."""
-        batch_shape = vectors.shape[:-1]
-        return {
-            part.name: (vectors[..., self.slices[part.name]] * part.unit).reshape(
-                batch_shape + part.shape
-            )
-            for part in self.parts
-        }
+        return {name: self.part(vectors, name) for name in self.slices}
 
 
 @inline
