@@ -77,6 +77,7 @@ def train_one(args: argparse.Namespace, game: str, name: str, seed: int) -> None
         model.learn(learned, callback=[arena, SelfPlay()] if learner.plays_itself else arena)
         result["curve"] = [(imitated + point.steps, point.win_share) for point in arena.curve]
         result["seconds"] += arena.curve[-1].seconds
+    model.save(result_path(args, game, name, seed).with_suffix(".zip"))
     shares = {each: evaluate(game, model, each, args.games, seed).win_share for each in OPPONENTS}
     write_json(result_path(args, game, name, seed), result | shares)
 
