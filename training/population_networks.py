@@ -29,7 +29,8 @@ game = get_game(args.game)
 for name, (steps, seed) in LEAGUE.items():
     folder = args.out / f"{game.env_name}_{name}"
     recipe = {"steps": steps, "seed": seed, "width": LEAGUE_WIDTH, "verdict_games": 400}
-    train(game.name, num_players=list(game.player_counts), out=folder, resume=True, **recipe)
+    counts = list(game.player_counts)
+    train(game.name, num_players=counts, out=folder, overwrite=True, **recipe)
     shutil.copy(folder / "policy.npz", folder.with_suffix(".npz"))
 
 for name, (steps, seed) in PLAIN.items():

@@ -41,15 +41,15 @@ class Network(torch.nn.ParameterDict):
 
     def __init__(self, shape: SetNetwork) -> None:
         super().__init__()
+        self.num_items = shape.items
         for name, rows in shape.rows.items():
             spread = {"biases": 0.0, "heads": 0.01, "total": 0.03}.get(name, rows**-0.5)
             self[name] = torch.nn.Parameter(spread * torch.randn(rows, WIDTH))
 
-    def score(self, inputs: torch.Tensor, counts: torch.Tensor) -> tuple[torch.Tensor, ...]:
-        """The scores of the items, and of the set."""
+    def embed(self, inputs: torch.Tensor, is_there: torch.Tensor) -> tuple[torch.Tensor, ...]:
+        """The last layer of each item, and that of the set."""
         context, items = inputs.tensor_split([len(self["context"])], dim=1)
         items, biases = items.unflatten(1, (-1, len(self["item"]))).contiguous(), self["biases"]
-        is_there = torch.arange(items.shape[1]) < counts[:, None]
         context = torch.relu(context @ self["context"] + biases[0])
         shared = context @ self["context_to_item"] + biases[1]
         items = torch.relu(items @ self["item"] + shared[:, None]) * is_there[..., None]
@@ -57,7 +57,12 @@ class Network(torch.nn.ParameterDict):
         pool = torch.relu(pool + context @ self["context_to_pool"] + biases[2])
         shared = pool @ self["pool_to_item"] + biases[3]
         middle = torch.relu(items @ self["middle"] + shared[:, None])
-        last = middle + torch.relu(middle @ self["last"] + biases[4])
+        return middle + torch.relu(middle @ self["last"] + biases[4]), pool
+
+    def score(self, inputs: torch.Tensor, counts: torch.Tensor) -> tuple[torch.Tensor, ...]:
+        """The scores of the items, and of the set."""
+        is_there = torch.arange(self.num_items) < counts[:, None]
+        last, pool = self.embed(inputs, is_there)
         return (last @ self["heads"][0]).masked_fill(~is_there, -1e4), pool @ self["heads"][1]
 
 

@@ -23,7 +23,7 @@ from turkeypigs_env.players.scripted import turkey_heuristic as heuristic
 _FACTS, _RIVAL_FACTS = len(moves.CARD), len(moves.RIVAL)
 _BOARD_SIZE, _SEAT_SIZE = turkey_inputs.BOARD.size, turkey_inputs.SEAT.size
 # The context is the value network's board inputs and seat inputs, then the seat's win probability.
-_CONTEXT_SIZE = _BOARD_SIZE + _SEAT_SIZE + 1
+CONTEXT_SIZE = _BOARD_SIZE + _SEAT_SIZE + 1
 CARD = Layout(
     [
         Part("facts", (_FACTS,), 'the card\'s parts of "moves"'),
@@ -34,7 +34,7 @@ CARD = Layout(
         Part("most", (_RIVAL_FACTS,), "the most of any rival"),
     ]
 )
-PAYOFFS = SetNetwork("payoffs", _CONTEXT_SIZE, CARD.size, NUM_ACTION_CARDS, turkey_inputs.NETWORK)
+PAYOFFS = SetNetwork("payoffs", CONTEXT_SIZE, CARD.size, NUM_ACTION_CARDS, turkey_inputs.NETWORK)
 
 _CARD_SIZE, _view_card, _view_moves = CARD.size, CARD.view, moves.MOVES.view
 _FIRST_FACT = moves.MOVES.span(moves.CARD).start
@@ -85,11 +85,11 @@ def _describe_payoffs(g: Record, seat: int, position: Array, values: Array, inpu
     """Fill blank inputs. `position` and `values` are the value network's inputs and outputs."""
     for index in range(_BOARD_SIZE + _SEAT_SIZE):
         inputs[index] = position[index + seat * _SEAT_SIZE * (index >= _BOARD_SIZE)]
-    inputs[_CONTEXT_SIZE - 1] = 2 * values[seat]
+    inputs[CONTEXT_SIZE - 1] = 2 * values[seat]
     row = _new_moves().moves[:]
     moves.describe(g, seat, row[:0], row)
     for card in range(NUM_ACTION_CARDS):
-        first = _CONTEXT_SIZE + card * _CARD_SIZE
+        first = CONTEXT_SIZE + card * _CARD_SIZE
         out = _view_card(inputs[first : first + _CARD_SIZE])
         out.is_diet = card == state.DIET_CARD
         for part in range(_FACTS):
