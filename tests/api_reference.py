@@ -9,6 +9,7 @@ import docstring_parser
 
 import turkeypigs_env as library
 from turkeypigs_env import openspiel, sb3
+from turkeypigs_env.arena.aggregates import Aggregate
 from turkeypigs_env.arena.benchmarks import Benchmark
 from turkeypigs_env.arena.comparisons import Comparison
 from turkeypigs_env.arena.evaluation import Evaluation
@@ -48,7 +49,7 @@ SECTIONS = {
         "sample_position",
     ),
     "Policies": [
-        *named("load_policy", "Policy"),
+        *named("load_policy", "population", "Policy"),
         Expert,
         *named("one_at_a_time", "per_game"),
         GameResult,
@@ -63,6 +64,8 @@ SECTIONS = {
         Tournament,
         library.benchmark,
         Benchmark,
+        library.aggregate,
+        Aggregate,
         Failure,
     ],
     "Reviews": [library.review, Review, Move, library.review_habits, Habits, Habit],
@@ -103,7 +106,7 @@ MEMBERS = {
     Evaluation: ("par",),
     Comparison: ("answer", "forfeits"),
     Tournament: ("cross_table", "forfeits", "disagreements"),
-    Benchmark: ("forfeits",),
+    Benchmark: ("score", "interval", "worst", "table_scores", "answer", "forfeits"),
     Training: ("policy",),
 }
 

@@ -26,6 +26,7 @@ from turkeypigs_env.games.setup import DEFAULT_PLAYERS, load_rules
 from turkeypigs_env.games.starts import StartPositions, setup_and_starts
 from turkeypigs_env.opponents import Pool
 from turkeypigs_env.policies.base import Policy, PolicyError
+from turkeypigs_env.policies.population import population
 from turkeypigs_env.replays import Replay, load_replay
 from turkeypigs_env.reviews.habits import review_habits
 from turkeypigs_env.reviews.one_game import review
@@ -34,6 +35,7 @@ from turkeypigs_env.support import checks
 from turkeypigs_env.version import __version__
 
 if TYPE_CHECKING:
+    from turkeypigs_env.arena.aggregates import aggregate
     from turkeypigs_env.arena.benchmarks import benchmark
     from turkeypigs_env.arena.comparisons import compare
     from turkeypigs_env.arena.evaluation import evaluate
@@ -51,6 +53,7 @@ __all__ = [
     "Replay",
     "__version__",
     "action_name",
+    "aggregate",
     "benchmark",
     "compare",
     "convert_observation",
@@ -68,6 +71,7 @@ __all__ = [
     "one_at_a_time",
     "parse_action",
     "per_game",
+    "population",
     "review",
     "review_habits",
     "sample_position",
@@ -80,6 +84,7 @@ __all__ = [
 
 # Imported on first use, so that playing a game loads no statistics library.
 _LAZY = {
+    "aggregate": "arena.aggregates",
     "benchmark": "arena.benchmarks",
     "compare": "arena.comparisons",
     "evaluate": "arena.evaluation",

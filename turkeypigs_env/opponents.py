@@ -5,10 +5,12 @@ from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
+from turkeypigs_env.games.game import Game
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.jit import Array
 from turkeypigs_env.players.kernels import CALLER
 from turkeypigs_env.policies.base import Policy
+from turkeypigs_env.policies.population import half_named
 from turkeypigs_env.policies.scripted import STRANGER, Stranger
 from turkeypigs_env.policies.trained import NetworkPolicy
 from turkeypigs_env.specs import PolicySpec, is_sb3_model, policy_for
@@ -34,8 +36,11 @@ PastSelf = TypeVar("PastSelf")
 _TABLES_OF_ONE_KIND = 0.6
 
 
-def read_pool(pool: Any, field: str) -> list[tuple[Any, float]]:
-    """Return (spec, weight) pairs from one spec, a list of specs, or a list of such pairs."""
+def read_pool(pool: Any, field: str, game: Game | None) -> list[tuple[Any, float]]:
+    """Return (spec, weight) pairs from one spec, a list of specs, or a list of such pairs.
+
+    Once the game is known, a half of its population becomes its players, who share its weight.
+    """
     entries = checks.items(pool, field, 1, MAX_POOL) if isinstance(pool, list | tuple) else [pool]
     pairs = []
     for index, entry in enumerate(entries):
@@ -43,7 +48,9 @@ def read_pool(pool: Any, field: str) -> list[tuple[Any, float]]:
         spec, weight = (
             checks.items(entry, name, 2) if isinstance(entry, list | tuple) else (entry, 1)
         )
-        pairs.append((spec, checks.number(weight, f"the weight of {name}", 0, 1e12)))
+        weight = checks.number(weight, f"the weight of {name}", 0, 1e12)
+        members = (game and half_named(game, spec)) or [spec]
+        pairs += [(member, weight / len(members)) for member in members]
     if not any(weight for _, weight in pairs):
         raise ValueError(f"{field} needs a weight above 0")
     return pairs
@@ -57,7 +64,7 @@ def load_opponents(setup: Setup, opponents: Any, table: Any) -> tuple[list[Polic
     if table is not None:
         seats = checks.items(table, "table, with a policy for each other seat,", others)
         return _load_table(setup, seats)
-    pool = read_pool(DEFAULT_OPPONENTS if opponents is None else opponents, "opponents")
+    pool = read_pool(DEFAULT_OPPONENTS if opponents is None else opponents, "opponents", setup.game)
     weights = np.tile([weight for _, weight in pool], (others, 1))
     return [policy_for(setup, spec) for spec, _ in pool], weights
 
@@ -66,7 +73,7 @@ def _load_table(setup: Setup, seats: list[Any]) -> tuple[list[Policy], Array]:
     """Load each seat's pool. A spec in several pools is loaded once, so it gets larger batches."""
     members: dict[Any, tuple[Policy, Array]] = {}
     for seat, entry in enumerate(seats):
-        pool = read_pool(entry, f"table[{seat}]")
+        pool = read_pool(entry, f"table[{seat}]", setup.game)
         total = sum(weight for _, weight in pool)
         for spec, weight in pool:
             key = (seat, "alone") if spec is entry else id(spec)

@@ -1,33 +1,36 @@
-"""The standard benchmark. Its opponents and sizes never change under one version name."""
+"""The standard benchmark. Its opponents, deals and sizes never change under one version name."""
 
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from turkeypigs_env.arena.entries import Entries
 from turkeypigs_env.arena.evaluation import Evaluation, duel, summarize_duel
 from turkeypigs_env.arena.forfeits import Failure, Guard, merged
 from turkeypigs_env.arena.matches import Match, Outcome
+from turkeypigs_env.arena.records import HasRecords
 from turkeypigs_env.arena.reports import command_for
 from turkeypigs_env.arena.runs import Run
 from turkeypigs_env.games import GAMES, get_game
 from turkeypigs_env.games.game import Game
+from turkeypigs_env.games.record import win_reward
 from turkeypigs_env.games.setup import DEFAULT_PLAYERS, Setup
 from turkeypigs_env.players import NoPlayersError
-from turkeypigs_env.policies.base import Policy, WrongGameError
+from turkeypigs_env.policies.base import WrongGameError
+from turkeypigs_env.policies.population import specs_of
 from turkeypigs_env.specs import PolicySpec, policy_for
 from turkeypigs_env.support import checks, files
 
-VERSION = "standard-v0"
+VERSION = "standard-v1"
 SEED = 20_131_128
-GAMES_EACH = 1200
-_AT_EVERY_COUNT = "heuristic"
-_AT_FOUR = ("random", "heuristic(maverick)", "search(budget=100)")
+GAMES_EACH = 600  # Enough that the score's interval is under 0.03 wide, whatever the policy.
 
 
 @dataclass(frozen=True)
-class Benchmark:
+class Benchmark(HasRecords):
     """The result of `benchmark`.
 
     Attributes:
@@ -36,6 +39,7 @@ class Benchmark:
         matches: An `Evaluation` for each table.
         skipped: For each game that was left out, why.
         failures: A `Failure` for each policy and reason for which it forfeited.
+        records: As in `Evaluation`, for all tables.
     """
 
     version: str
@@ -46,32 +50,69 @@ class Benchmark:
     failures: tuple[Failure, ...] = field(default=(), repr=False)
 
     @property
+    def table_scores(self) -> tuple[float, ...]:
+        """For each table, (win share - par) / (1 - par). So 0 is par, and 1 wins every game."""
+        return tuple(win_reward(match.win_share, match.num_players) for match in self.matches)
+
+    @property
+    def score(self) -> float:
+        """The mean of `table_scores`."""
+        return float(np.mean(self.table_scores))
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """The 95 % interval of `score`. It allows for other deals, and not for other opponents."""
+        # The tables are independent, so the reaches of their own intervals add up in squares.
+        ends = np.array([win_reward(np.array(m.interval), m.num_players) for m in self.matches])
+        below, above = np.linalg.norm(ends.T - self.table_scores, axis=1) / len(self.matches)
+        return self.score - float(below), self.score + float(above)
+
+    @property
+    def worst(self) -> Evaluation:
+        """The one of `matches` with the lowest score."""
+        return self.matches[int(np.argmin(self.table_scores))]
+
+    @property
+    def answer(self) -> str:
+        """The score and the worst table, in words."""
+        (low, high), worst = self.interval, self.worst
+        return (
+            f"{self.policy} scores {self.score:.3f} (95 % interval {low:.3f} to {high:.3f}), where "
+            f"0 is par and 1 wins every game. Its worst table scores {min(self.table_scores):.3f}: "
+            f"{GAMES[worst.game].title}, {worst.num_players} players, against {worst.opponents}."
+        )
+
+    @property
     def forfeits(self) -> int:
         """The games that the policy forfeited."""
         return sum(match.forfeits for match in self.matches)
 
     def to_data(self) -> dict[str, Any]:
-        return asdict(self)
+        keys = ("score", "interval", "table_scores", "answer")
+        derived = {key: getattr(self, key) for key in keys}
+        return asdict(self) | derived | {"worst": asdict(self.worst)}
 
     def rows(self) -> list[dict[str, Any]]:
-        return [{"benchmark": self.version} | match.rows()[0] for match in self.matches]
+        whole = dict(
+            zip(("score", "score_low", "score_high"), (self.score, *self.interval), strict=True)
+        )
+        return [
+            {"benchmark": self.version} | match.rows()[0] | {"table_score": score} | whole
+            for match, score in zip(self.matches, self.table_scores, strict=True)
+        ]
 
 
 def _matches(game: Game, spec: Any, options: dict[str, Any], guard: Guard) -> list[Match]:
-    matchups = [(count, _AT_EVERY_COUNT) for count in game.player_counts]
-    matchups += [(DEFAULT_PLAYERS, opponents) for opponents in _AT_FOUR]
-    policy: Policy | None = None
-    matches = []
-    for number, (count, opponents) in enumerate(matchups):
-        setup = Setup(game, {**options, "num_players": count})
-        policy = (
-            Entries(setup, [spec], guard).policies[0]
-            if policy is None
-            else policy.with_setup(setup)
-        )
-        matches.append(
-            duel(setup, [policy, policy_for(setup, opponents)], GAMES_EACH, SEED, number)
-        )
+    """Seat the policy with three of each held-out player, then at mixed tables of every size."""
+    held_out = specs_of(game, "test")
+    usual = Setup(game, {**options, "num_players": DEFAULT_PLAYERS})
+    tables: list[tuple[int, tuple[str, ...]]] = [(DEFAULT_PLAYERS, (each,)) for each in held_out]
+    tables += [(count, held_out) for count in game.player_counts]
+    policy, matches = Entries(usual, [spec], guard).policies[0], []
+    for number, (count, pool) in enumerate(tables):
+        setup = usual.with_players(count)
+        policies = [policy.with_setup(setup), *(policy_for(setup, each) for each in pool)]
+        matches.append(duel(setup, policies, GAMES_EACH, SEED, number, [1] * len(pool)))
     return matches
 
 
@@ -90,11 +131,11 @@ def benchmark(
     progress: Callable[[int, int], None] | None = None,
     **options: Any,
 ) -> Benchmark:
-    """Play the standard matches, whose opponents, seeds and sizes are fixed.
+    """Score a policy against the test half of the population, on fixed deals.
 
     Args:
         policy: A spec, as for `load_policy`.
-        game: The game's name. By default, each game that the policy was made for.
+        game: The game's name. By default, it covers each game that the policy was made for.
         move_time, on_failure: As in `evaluate`.
         workers, ray, out, resume, overwrite, replays, progress: As in `evaluate`.
         options: With `game`, its rule options.
@@ -102,7 +143,7 @@ def benchmark(
     Examples:
         >>> result = benchmark("random", "three_little_pigs", max_turns=1)
         >>> result.version, len(result.matches)
-        ('standard-v0+custom', 7)
+        ('standard-v1+custom', 16)
     """
     guard = Guard.checked(move_time, on_failure)
     run = Run(workers, ray, out, resume, overwrite, replays, progress, guard)

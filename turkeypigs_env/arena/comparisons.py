@@ -10,6 +10,7 @@ from turkeypigs_env.arena.evaluation import Evaluation, duel, summarize_duel
 from turkeypigs_env.arena.forfeits import Failure, Guard, merged
 from turkeypigs_env.arena.luck import LuckRemover
 from turkeypigs_env.arena.matches import Outcome, cut_into_chunks
+from turkeypigs_env.arena.records import HasRecords
 from turkeypigs_env.arena.reports import command_for
 from turkeypigs_env.arena.runs import Run
 from turkeypigs_env.arena.statistics import ConfidenceSequence
@@ -23,7 +24,7 @@ DEFAULT_MOST_GAMES = 20_000
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Comparison(HasRecords):
     """The result of `compare`.
 
     Attributes:
@@ -35,6 +36,7 @@ class Comparison:
         better: The better one's name, or None if these games cannot tell.
         matches: An `Evaluation` of each. Their own intervals do not allow for stopping early.
         failures: A `Failure` for each policy and reason for which it forfeited.
+        records: As in `Evaluation`, for both. Two games on the same deal share a `game_number`.
     """
 
     a: str
@@ -118,7 +120,7 @@ def compare(
     run = Run(workers, ray, out, resume, overwrite, replays, progress, guard)
     setup = Setup.for_call(compare, game, num_players, options)
     starts = starts_for(setup, start_positions)
-    specs, weights = zip(*read_pool(opponents, "opponents"), strict=True)
+    specs, weights = zip(*read_pool(opponents, "opponents", setup.game), strict=True)
     # A trial game takes a second, too long for a program that compares objects in a loop.
     entries = Entries(setup, [a, b, *specs], guard, trial=is_text(a) and is_text(b))
     (first, second), pool = with_unique_names(entries.policies[:2]), entries.policies[2:]

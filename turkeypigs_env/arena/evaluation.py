@@ -7,8 +7,8 @@ from typing import Any
 
 from turkeypigs_env.arena.entries import Entries
 from turkeypigs_env.arena.forfeits import Failure, Guard
-from turkeypigs_env.arena.luck import LuckRemover
 from turkeypigs_env.arena.matches import Match, Outcome, against_a_pool
+from turkeypigs_env.arena.records import HasRecords
 from turkeypigs_env.arena.reports import command_for
 from turkeypigs_env.arena.runs import MAX_GAMES, Run
 from turkeypigs_env.arena.statistics import share_interval
@@ -17,6 +17,7 @@ from turkeypigs_env.games.starts import StartPositions, Starts, starts_for
 from turkeypigs_env.opponents import Pool, read_pool
 from turkeypigs_env.players import get_players
 from turkeypigs_env.policies.base import Policy
+from turkeypigs_env.policies.population import pool_name
 from turkeypigs_env.specs import PolicySpec
 from turkeypigs_env.support import checks, files
 
@@ -24,7 +25,7 @@ DEFAULT_GAMES = 2000
 
 
 @dataclass(frozen=True)
-class Evaluation:
+class Evaluation(HasRecords):
     """How one seat of a policy fared against a table.
 
     Attributes:
@@ -41,6 +42,7 @@ class Evaluation:
         failures: A `Failure` for each reason for which it, or an opponent, forfeited.
         luck: With `adjust_luck`, what was taken off the share that it really won. Otherwise None.
         start_positions: How many the games were drawn from, or 0 for whole games.
+        records: A row for each game, as a dict of arrays that `pandas.DataFrame` takes.
     """
 
     game: str
@@ -105,11 +107,8 @@ def duel(
 
 
 def summarize_duel(match: Match, outcome: Outcome) -> Evaluation:
-    setup, won = match.setup, outcome.shares[:, 0].reshape(-1, match.setup.num_players)
-    # Do not adjust for luck if the policy forfeited any game. Luck does not explain a forfeit, and
-    # to exempt only those games would bias the mean.
-    shares = won if outcome.reasons[:, 0].any() else LuckRemover().adjust(won, outcome.luck)
-    by_seat = [shares.ravel()[outcome.seats[:, 0] == seat] for seat in range(setup.num_players)]
+    setup, won, shares = match.setup, outcome.shares[:, 0], outcome.measured_shares()
+    by_seat = [shares[outcome.seats[:, 0] == seat] for seat in range(setup.num_players)]
     decisions, seconds = outcome.effort[0]
     failures = [outcome.failures_of(owner, match) for owner in range(len(match.policies))]
     return Evaluation(
@@ -118,11 +117,11 @@ def summarize_duel(match: Match, outcome: Outcome) -> Evaluation:
         num_players=setup.num_players,
         options=setup.options,
         policy=match.policies[0].name,
-        opponents=", ".join(policy.name for policy in match.policies[1:]),
+        opponents=pool_name(setup.game, [policy.name for policy in match.policies[1:]]),
         seed=match.seed,
         games=shares.size,
         win_share=float(shares.mean().clip(0, 1)),
-        interval=share_interval(shares.ravel()),
+        interval=share_interval(shares),
         by_seat=tuple(float(each.mean().clip(0, 1)) if len(each) else None for each in by_seat),
         by_seat_intervals=tuple(map(share_interval, by_seat)),
         mean_score=float(outcome.scores[:, 0].mean()),
@@ -191,7 +190,7 @@ def evaluate(
     run = Run(workers, ray, out, resume, overwrite, replays, progress, guard)
     setup = Setup.for_call(evaluate, game, num_players, options)
     starts = starts_for(setup, start_positions)
-    specs, weights = zip(*read_pool(opponents, "opponents"), strict=True)
+    specs, weights = zip(*read_pool(opponents, "opponents", setup.game), strict=True)
     policies = Entries(setup, [policy, *specs], guard).policies
     match = duel(setup, policies, games, seed, 0, weights, adjust_luck, starts)
     keywords = {"opponents": opponents, "games": games, "seed": seed, **guard.keywords}

@@ -18,7 +18,7 @@ from turkeypigs_env.support.outputs import OutputFolder
 
 RESULTS_FORMAT = 0
 RESULTS, CSV_FILE, PLOT, PAGE = "results.json", "results.csv", "results.png", "report.html"
-FAILURE = "failed_position.json"
+GAMES_FILE, FAILURE = "games.csv", "failed_position.json"
 _REPLAY = r"replays/game_\d{4,}\.json"
 
 
@@ -40,7 +40,9 @@ def _replay_names(count: int) -> list[str]:
 
 class Folder(OutputFolder):
     KIND, SUBFOLDERS = "arena", ("unfinished", "replays")
-    LISTED = rf"results\.(json|csv|png)|report(_\d+)?\.html|failed_position\.json|{_REPLAY}"
+    LISTED = (
+        rf"results\.(json|csv|png)|games\.csv|report(_\d+)?\.html|failed_position\.json|{_REPLAY}"
+    )
     UNLISTED = r"unfinished/[0-9a-f-]{16,33}-\d+\.npz"
 
     def __init__(
@@ -75,8 +77,8 @@ class Folder(OutputFolder):
             self._run_id = checks.typed(self.notes.get("run"), f"the run in {self.path}", str)
             self.overwrite = bool(self.notes.get("overwrites"))
         if self.finished_results() is None:
-            reports = [RESULTS, CSV_FILE, PLOT, self.page_name(), *_replay_names(self._replays)]
-            self.check_can_write([*reports, "unfinished/any.npz"])
+            reports = [RESULTS, CSV_FILE, GAMES_FILE, PLOT, self.page_name()]
+            self.check_can_write([*reports, *_replay_names(self._replays), "unfinished/any.npz"])
 
     def _check_is_the_same_run(self) -> None:
         saved, identities = self.notes.get("request"), self.notes.get("identities")
@@ -99,7 +101,8 @@ class Folder(OutputFolder):
     def finished_results(self) -> dict[str, Any] | None:
         """Return the stored results if the run being resumed had finished, and otherwise None."""
         is_finished = self._run_id is not None and self._run_id == self._stored_run_id()
-        return load_results(self.path) if is_finished and self.is_as_written(RESULTS) else None
+        is_whole = is_finished and self.is_as_written(RESULTS) and self.is_as_written(GAMES_FILE)
+        return load_results(self.path) if is_whole else None
 
     def page_name(self) -> str:
         """Choose a name for the report that does not replace a user's own file of that name."""

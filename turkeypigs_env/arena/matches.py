@@ -14,7 +14,7 @@ from turkeypigs_env.arena.forfeits import (
     practice_game,
     remote_bots_among,
 )
-from turkeypigs_env.arena.luck import LuckMeter
+from turkeypigs_env.arena.luck import LuckMeter, LuckRemover
 from turkeypigs_env.games import seeds
 from turkeypigs_env.games.record import TRUNCATED, win_shares
 from turkeypigs_env.games.recording import Recording
@@ -38,6 +38,7 @@ class Match:
     adjusts_luck: bool = False
     number: int = 0  # Each match of a run has deals of its own, so no bot meets one twice.
     starts: Starts | None = None
+    measures_all_seats: bool = False  # Otherwise it measures only place 0 of each lineup.
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,13 @@ class Outcome:
     files: Mapping[int, Identity] = field(default_factory=dict)  # The files that each bot read.
 
     ARRAYS = ("seats", "shares", "scores", "eliminated", "reasons", "truncated")
+
+    def measured_shares(self) -> Array:
+        """Return the share of place 0 in each game, less its luck if that was measured."""
+        # Luck does not explain a forfeit, and to exempt only those games would bias the mean.
+        luck = None if self.reasons[:, 0].any() else self.luck
+        by_round = self.shares[:, 0].reshape(-1, self.shares.shape[1])
+        return LuckRemover().adjust(by_round, luck).ravel()
 
     def reasons_of(self, owner: int, lineups: Array) -> Array:
         """Return the policy's index into REASONS for each game that it played, in order."""

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 # Finds a formula wherever a cell may begin. Spreadsheets also split cells at semicolons and tabs,
 # even inside quotes.
-_BEFORE_A_FORMULA = re.compile(r"""(?:^|(?<=[;\t\r\n]))(?=[\s"]*[=+\-@])""")
+_CELL, _FORMULA = r"(?:^|(?<=[;\t\r\n]))", r"""(?=[\s"]*[=+\-@])"""
 _LONGEST_LABEL = 36
 _MOST_BARS = 200
 _ABOVE_PAR, _BELOW_PAR = (94, 164, 214), (240, 150, 80)  # Distinct with any colour blindness.
@@ -31,18 +31,27 @@ _FOLDERS = re.compile(r"""(?<![\w./\\])(?:[A-Za-z]:)?[/\\]+(?:[^/\\'",\n]*[^/\\'
 _FLAGS = {"num_players": "players", "opponents": "against"}
 
 
-def _as_text(value: Any) -> Any:
+def as_text(value: Any) -> Any:
     """Keep a spreadsheet from running a policy's name as a formula."""
-    return _BEFORE_A_FORMULA.sub("'", value) if isinstance(value, str) else value
+    return re.sub(_CELL + _FORMULA, "'", value) if isinstance(value, str) else value
+
+
+def from_text(cell: str) -> str:
+    """Undo `as_text`."""
+    return re.sub(f"{_CELL}'{_FORMULA}", "", cell)
 
 
 def as_csv(rows: Sequence[Mapping[str, Any]]) -> bytes:
     text = io.StringIO()
     writer = csv.DictWriter(text, list(dict.fromkeys(key for row in rows for key in row)))
     writer.writeheader()
-    writer.writerows({key: _as_text(value) for key, value in row.items()} for row in rows)
+    writer.writerows({key: as_text(value) for key, value in row.items()} for row in rows)
+    return encode_csv(text.getvalue())
+
+
+def encode_csv(text: str) -> bytes:
     # Spreadsheets need a byte order mark to read UTF-8, but plain ASCII is better off without one.
-    return text.getvalue().encode("ascii" if text.getvalue().isascii() else "utf-8-sig", "replace")
+    return text.encode("ascii" if text.isascii() else "utf-8-sig", "replace")
 
 
 def short(name: str) -> str:

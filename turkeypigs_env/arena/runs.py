@@ -10,9 +10,10 @@ from typing import Any, Protocol, TypeVar, get_args, get_origin
 
 from turkeypigs_env.arena import reports
 from turkeypigs_env.arena.entries import Entries
-from turkeypigs_env.arena.folder import CSV_FILE, PLOT, Folder
+from turkeypigs_env.arena.folder import CSV_FILE, GAMES_FILE, PLOT, Folder
 from turkeypigs_env.arena.forfeits import Guard, remote_bots_among
 from turkeypigs_env.arena.matches import Match, Outcome, cut_into_chunks
+from turkeypigs_env.arena.records import Records, read_records, records_as_csv, records_of
 from turkeypigs_env.arena.schedule import Plan, Schedule
 from turkeypigs_env.policies.base import Policy, PolicyError
 from turkeypigs_env.support import checks, files
@@ -25,6 +26,8 @@ MAX_REPLAYS = 1000
 
 
 class Result(Protocol):
+    def keep_records(self, records: Records) -> None: ...
+
     def to_data(self) -> dict[str, Any]: ...
 
     def rows(self) -> list[dict[str, Any]]: ...
@@ -83,17 +86,20 @@ class Run:
                 folder = stack.enter_context(self._folder(self.out, kind, matches))
                 if (finished := folder.finished_results()) is not None:
                     result: AnyResult = _from_data(kind, finished)
+                    result.keep_records(read_records(folder.path / GAMES_FILE))
                     return result
                 stack.enter_context(_keeping_a_failure(folder))
             if entries is not None:
                 entries.raise_failures()
             outcomes = self._play_until(is_clear, Schedule(matches, plan, folder, self.progress))
-            result = summarize(outcomes)
+            result, records = summarize(outcomes), records_of(matches, outcomes)
+            result.keep_records(records)
             if folder is not None:
                 data = {"versions": versions(), **self.guard.keywords, **result.to_data()}
                 replays = [replay for outcome in outcomes for replay in outcome.replays]
                 made = _reports(self._rows(result)) | {
-                    folder.page_name(): reports.report_page(data, command())
+                    folder.page_name(): reports.report_page(data, command()),
+                    GAMES_FILE: records_as_csv(records),
                 }
                 folder.finish(made, data, replays)
         return result

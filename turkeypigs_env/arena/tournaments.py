@@ -13,6 +13,7 @@ from turkeypigs_env.arena.entries import Entries, as_list, with_unique_names
 from turkeypigs_env.arena.evaluation import DEFAULT_GAMES, Evaluation, duel, summarize_duel
 from turkeypigs_env.arena.forfeits import Failure, Guard, merged
 from turkeypigs_env.arena.matches import Match, Outcome
+from turkeypigs_env.arena.records import HasRecords
 from turkeypigs_env.arena.reports import command_for
 from turkeypigs_env.arena.runs import MAX_GAMES, Run
 from turkeypigs_env.games import seeds
@@ -38,7 +39,7 @@ class Rating:
 
 
 @dataclass(frozen=True)
-class Tournament:
+class Tournament(HasRecords):
     """The result of `tournament`.
 
     Attributes:
@@ -50,6 +51,7 @@ class Tournament:
             games its `forfeits` and `seconds_per_decision`.
         unsettled: The pairs whose order those games cannot tell.
         failures: A `Failure` for each policy and reason for which it forfeited.
+        records: As in `Evaluation`, for each cell, and then for every seat of the mixed tables.
     """
 
     game: str
@@ -153,7 +155,10 @@ def tournament(
     duels = [duel(setup, pair, games, seed, number) for number, pair in enumerate(pairs)]
     rounds = max(-(-games // seats), _LEAST_MIXED_ROUNDS) * len(players)
     lineups = _mixed_lineups(rounds, seats, len(players), seed)
-    mixed = Match(setup, players, lineups.repeat(seats, axis=0), duels[0].seed, number=len(duels))
+    by_game = lineups.repeat(seats, axis=0)
+    mixed = Match(
+        setup, players, by_game, duels[0].seed, number=len(duels), measures_all_seats=True
+    )
     matches = [*duels, mixed]
 
     def summarize(outcomes: list[Outcome]) -> Tournament:

@@ -38,7 +38,10 @@ def add_commands(commands: Any) -> None:
     tournament.add_argument("policies", metavar="POLICY", nargs="+", help=_ENTRY_HELP)
     for parser in (evaluate, compare):
         parser.add_argument(
-            "--against", metavar="POLICY", default="heuristic", help="default heuristic"
+            "--against",
+            metavar="POLICY",
+            default="heuristic",
+            help="default heuristic; population draws each seat from many players",
         )
         parser.add_argument(
             "--start-positions", metavar="PATH", help="a position, or a folder, to start games from"
@@ -111,19 +114,17 @@ def _heading(match: Evaluation) -> str:
     return f"{heading}, from {starts}" if match.start_positions else heading
 
 
-def show_matches(matches: Sequence[Evaluation]) -> None:
-    rows = [
-        (
-            m.opponents,
-            m.num_players,
-            f"{m.games:,}",
-            f"{m.win_share:.3f}",
-            span(m.interval),
-            f"{m.par:.3f}",
-        )
-        for m in matches
-    ]
-    show_columns(("against", "players", "games", "win share", "95 % interval", "par"), rows)
+def show_matches(matches: Sequence[Evaluation], scores: Sequence[float] = ()) -> None:
+    columns = {
+        "against": [match.opponents for match in matches],
+        "players": [str(match.num_players) for match in matches],
+        "games": [f"{match.games:,}" for match in matches],
+        "win share": [f"{match.win_share:.3f}" for match in matches],
+        "95 % interval": [span(match.interval) for match in matches],
+        "par": [f"{match.par:.3f}" for match in matches],
+    }
+    columns |= {"score": [f"{score:+.3f}" for score in scores]} if scores else {}
+    show_columns(list(columns), list(zip(*columns.values(), strict=True)))
 
 
 def _evaluate(given: argparse.Namespace) -> None:
@@ -208,10 +209,12 @@ def _benchmark(given: argparse.Namespace) -> None:
     with _running(given, game) as keywords:
         keywords.pop("num_players", None)  # The benchmark plays every count.
         result = turkeypigs_env.benchmark(read_entry(given.policy), game, **keywords)
+    tables = list(zip(result.matches, result.table_scores, strict=True))
     for name, each in GAMES.items():
-        if matches := [match for match in result.matches if match.game == name]:
+        if own := [table for table in tables if table[0].game == name]:
             say(f"Benchmark {result.version}: {result.policy} at {each.title}")
-            show_matches(matches)
+            show_matches(*zip(*own, strict=True))
+    say(result.answer)
     for reason in result.skipped:
         say(f"Left out: {reason}.")
     _sign_off(given, result.failures)

@@ -16,6 +16,7 @@ from turkeypigs_env.games import seeds
 from turkeypigs_env.games.positions import load_position
 from turkeypigs_env.games.record import PLAYING
 from turkeypigs_env.games.setup import Setup, setup_for_position
+from turkeypigs_env.policies.population import half_named
 from turkeypigs_env.replays import Replay, load_replay
 from turkeypigs_env.specs import load_isolated, read_spec
 from turkeypigs_env.support import checks, writing
@@ -52,10 +53,15 @@ def add_commands(commands: Any) -> None:
     arguments.add_rules(parser)
 
 
-def _seated(against: list[str], seat: int, players: int) -> list[str]:
+def _seated(replay: Replay, against: list[str], seat: int) -> list[str]:
+    """Name each seat's player. One from a half of the population is drawn by the game's seed."""
+    players, random = replay.setup.num_players, seeds.random_for("opponents", replay.chance)
     if len(against) not in (1, players - 1):
         raise ValueError(f"--against takes 1 or {players - 1} policies for {players} players")
-    clockwise = [PERSON, *(against if len(against) > 1 else against * (players - 1))]
+    clockwise = [PERSON]
+    for spec in against if len(against) > 1 else against * (players - 1):
+        pool = half_named(replay.setup.game, spec) or [spec]
+        clockwise.append(pool[random.integers(len(pool))])
     return [clockwise[(other - seat) % players] for other in range(players)]
 
 
@@ -71,7 +77,7 @@ def _new_game(given: argparse.Namespace) -> tuple[Replay, Path]:
     )
     replay = Replay.starting_at(setup, setup.deal(seeds.one_stream(given.seed), [position])[0])
     seat = checks.integer(given.seat or 0, "--seat", 0, setup.num_players - 1)
-    replay.players = _seated(against, seat, setup.num_players)
+    replay.players = _seated(replay, against, seat)
     return replay, _new_path(given)
 
 
@@ -108,7 +114,7 @@ def _saved_game(given: argparse.Namespace) -> tuple[Replay, Path]:
             f"{path} was played against {foreign[0]}; a saved game loads no code by itself, "
             "so name the opponents with --against"
         )
-    replay.players = _seated(against, seat, setup.num_players)
+    replay.players = _seated(replay, against, seat)
     copied = given.save is not None and Path(given.save).expanduser() != path
     return replay, _new_path(given) if copied else path
 

@@ -13,6 +13,7 @@ from turkeypigs_env.games import seeds
 from turkeypigs_env.games.record import PLAYING, events_since
 from turkeypigs_env.jit import Array
 from turkeypigs_env.policies.base import Policy
+from turkeypigs_env.policies.memory import PolicyWithNotes
 from turkeypigs_env.replays import Replay
 from turkeypigs_env.reviews.one_game import analyse, own_values, ranked
 from turkeypigs_env.support import checks, writing
@@ -40,6 +41,10 @@ class TerminalGame:
                     held = [(each or self.adviser) is policy for each in self.players]
                     policy.begin_games(games, np.zeros(1, np.int64), np.array([held]))
                 policy.watch(games)
+            acting = self.players[games[0].to_act] if played < len(self.replay.actions) else None
+            if isinstance(acting, PolicyWithNotes) and acting.has_memory:
+                # It takes its notes as it decides, so it makes its earlier decisions again.
+                acting.decide_at(games, np.zeros(1, np.int64), np.zeros(1, np.uint64))
         return games
 
     def play(self) -> bool:

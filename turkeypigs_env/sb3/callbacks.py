@@ -132,7 +132,7 @@ class SelfPlay(PeriodicCallback):
         verbose: int = 0,
     ) -> None:
         super().__init__(every, verbose)
-        self._given = None if opponents is None else read_pool(opponents, "opponents")
+        self._given = None if opponents is None else read_pool(opponents, "opponents", None)
         self.self_share = checks.number(self_share, "self_share", 0, 1)
         self.max_snapshots = checks.integer(max_snapshots, "max_snapshots", 1, 1000)
         self.folder = None if folder is None else Path(folder).expanduser()
@@ -159,7 +159,7 @@ class SelfPlay(PeriodicCallback):
         seated = [(policy.name, weight) for policy, weight in chosen]
         if not self._fixed or seated != self._seated:
             inherited = [pair for pair in chosen if pair[1] and not isinstance(pair[0], Snapshot)]
-            pool = given or inherited or DEFAULT_LEAGUE
+            pool = read_pool(given or inherited or DEFAULT_LEAGUE, "opponents", self._setup.game)
             total = sum(weight for _, weight in pool)
             self._fixed = [(league_member(self._setup, s), weight / total) for s, weight in pool]
             self._seated = seated
@@ -265,7 +265,8 @@ class ArenaCallback(PeriodicCallback):
         verbose: int = 0,
     ) -> None:
         super().__init__(every, verbose)
-        self._given, self.tag = read_pool(opponents, "opponents"), checks.typed(tag, "tag", str)
+        self._given = read_pool(opponents, "opponents", None)
+        self.tag = checks.typed(tag, "tag", str)
         self.games = checks.integer(games, "games", 1, MAX_GAMES)
         folder = best_model_save_path
         self._path = None if folder is None else Path(folder).expanduser() / _BEST_FILE
@@ -311,7 +312,8 @@ class ArenaCallback(PeriodicCallback):
         setup, starts = self._setup, starts_of(self.training_env)
         counts = sorted(set(starts.counts)) if starts else [setup.num_players]
         self._setups = [setup.with_players(count) for count in counts]
-        self._given = [(load_isolated(setup, spec), weight) for spec, weight in self._given]
+        given = read_pool(self._given, "opponents", setup.game)
+        self._given = [(load_isolated(setup, spec), weight) for spec, weight in given]
         players = counts if len(counts) > 1 else counts[0]
         rules = {"game": setup.game.name, "num_players": players, **setup.options}
         pool = [(policy.name, weight) for policy, weight in self._given]

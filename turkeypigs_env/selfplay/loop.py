@@ -109,7 +109,7 @@ class Trainer:
             self._board.add_scalar(key, value, self.state.steps)  # type: ignore[no-untyped-call]
 
     def _measure(self) -> CurvePoint:
-        rival = [(self.recipe.policy(self.recipe.rival), 1)]
+        rival = [(each, 1) for each in self.recipe.rivals()]
         strength = measure([self.setup], self.policy(), rival, _CURVE_GAMES)
         return CurvePoint(self.state.steps, self.state.seconds, *strength)
 

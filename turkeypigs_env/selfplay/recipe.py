@@ -7,6 +7,7 @@ from turkeypigs_env.games import get_game
 from turkeypigs_env.games.setup import DEFAULT_PLAYERS, Setup
 from turkeypigs_env.opponents import DEFAULT_LEAGUE, league_member, read_pool
 from turkeypigs_env.policies.base import Policy
+from turkeypigs_env.policies.population import half_named, pool_name
 from turkeypigs_env.specs import load_isolated
 from turkeypigs_env.support import checks
 
@@ -92,9 +93,13 @@ class Recipe:
                 policy.name = f"{policy.name} #{len(loaded)}"
             return loaded.setdefault(policy.name, policy).name
 
-        league = read_pool(given.get("league", DEFAULT_LEAGUE), "league")
+        league = read_pool(given.get("league", DEFAULT_LEAGUE), "league", setups[0].game)
         names = [name_of(spec) for spec, _ in league]
         rival = given.get("rival", "heuristic")
+        if half := half_named(setups[0].game, rival):
+            rival = pool_name(setups[0].game, [name_of(spec) for spec in half])
+        else:
+            rival = names[0] if rival is league[0][0] else name_of(rival)
         return cls(
             game=setups[0].game.name,
             num_players=[setup.num_players for setup in setups],
@@ -103,7 +108,7 @@ class Recipe:
             seed=checks.integer(given.get("seed", 0), "seed", 0, 2**63 - 1),
             start=name_of(given["start"]) if "start" in given else None,
             league=[[name, weight] for name, (_, weight) in zip(names, league, strict=True)],
-            rival=names[0] if rival is league[0][0] else name_of(rival),
+            rival=rival,
             settings=Hyperparameters(
                 **{key: given[key] for key in HYPERPARAMETERS if key in given}
             ),
@@ -151,8 +156,12 @@ class Recipe:
     def policy(self, name: str) -> Policy:
         return self._loaded[name]
 
+    def rivals(self) -> list[Policy]:
+        names = half_named(get_game(self.game), self.rival) or [self.rival]
+        return [self.policy(name) for name in names]
+
     def opponents(self) -> dict[str, Policy]:
-        return {name: self.policy(name) for name in (*dict(self.league), self.rival)}
+        return {each.name: each for each in (*map(self.policy, dict(self.league)), *self.rivals())}
 
     def close(self) -> None:
         """End the processes of the opponents that come from files."""

@@ -238,7 +238,7 @@ def new_run(game: str, given: dict[str, Any]) -> tuple[Recipe, Checkpoint]:
 
 def _final_evaluations(recipe: Recipe, policy: NetworkPolicy, games: int) -> tuple[Evaluation, ...]:
     seed = int(seeds.derive("verdict", recipe.seed, 1)[0]) % 2**32  # New deals for each run.
-    rivals = [recipe.policy(recipe.rival)] + ([] if recipe.rival == "random" else ["random"])
+    rivals: list[Pool] = [recipe.rivals()] + ["random"] * (recipe.rival != "random")
     return tuple(
         evaluate(recipe.game, policy, rival, games, seed, num_players=count, **recipe.options)
         for rival in rivals

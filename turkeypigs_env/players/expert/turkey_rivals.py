@@ -48,7 +48,9 @@ def _rank_coop(measures: Array, coop: int, ranks: Array) -> None:
 def describe(g: Record, round_: Record, seat: int, inputs: Array) -> None:
     """Fill blank inputs with the payoff network's, and with the cues that simple players follow."""
     work, leader, favourite = _new_work(), NOBODY, 0
-    heuristic.guess_card(g, seat, _PLAIN_STYLE, work.by_heuristic[:], heuristic.has_majority_points(g))
+    heuristic.guess_card(
+        g, seat, _PLAIN_STYLE, work.by_heuristic[:], heuristic.has_majority_points(g)
+    )
     for step in range(1, g.num_players):
         other = clockwise(g, seat, step)
         leader = other if leader == NOBODY or g.points[other] > g.points[leader] else leader
@@ -56,7 +58,9 @@ def describe(g: Record, round_: Record, seat: int, inputs: Array) -> None:
         favourite = kind if g.hands[seat, kind] > g.hands[seat, favourite] else favourite
     for coop in range(NUM_COOPS):
         points, cards = card_effect(g, seat, coop)
-        for measure, amount in enumerate((points / 1, points / max(cards, 1), cards / 1, -cards / 1)):
+        for measure, amount in enumerate(
+            (points / 1, points / max(cards, 1), cards / 1, -cards / 1)
+        ):
             work.measures[measure, coop] = amount
     for index in range(_CONTEXT_SIZE):
         inputs[index] = round_.inputs[seat, index]
@@ -65,7 +69,10 @@ def describe(g: Record, round_: Record, seat: int, inputs: Array) -> None:
         for index in range(_CARD_SIZE):
             inputs[first + index] = round_.inputs[seat, _CONTEXT_SIZE + card * _CARD_SIZE + index]
         out = _view_cues(inputs[first + _CARD_SIZE : first + _ITEM_SIZE])
-        out.guessed, out.by_heuristic = 2 * round_.strategies[seat, card], 2 * work.by_heuristic[card]
+        out.guessed, out.by_heuristic = (
+            2 * round_.strategies[seat, card],
+            2 * work.by_heuristic[card],
+        )
         out.card[card] = 1
         if card != DIET_CARD:
             _rank_coop(work.measures, card, out.ranks)
