@@ -8,159 +8,152 @@ from turkeypigs_env.jit import Array
 from turkeypigs_env.policies.population.script import Script, View
 
 MATERIAL, PART = np.divmod(np.arange(pigs.NUM_STACKS), pigs.NUM_PARTS)
-IS_ROOF, SEATS, HOUSES = PART == pigs.ROOF, np.arange(MAX_SEATS), np.arange(pigs.MAX_HOUSES)
-DICE, FACES = np.arange(pigs.NUM_DICE), np.arange(len(pigs.FACES))
-# Hands, and holds of dice, ignore the order of like dice, which keeps the tables small.
-FACE_CODES = 4 ** (FACES + len(FACES) * (DICE[:, None] >= pigs.WOLF_DICE))
+IS_ROOF, IS_WOOD, SEATS = PART == pigs.ROOF, MATERIAL == pigs.WOOD, np.arange(MAX_SEATS)
+TILE_GRID = -1, pigs.NUM_MATERIALS, pigs.NUM_PARTS
+KEPT = (np.arange(pigs.NUM_KEEPS) >> np.arange(pigs.NUM_DICE)[:, None]) & 1  # By die and keep.
 
 
-def dice_tables() -> tuple[Array, Array, Array, Array]:
-    """Return each hand's code, counts of faces and holds, and each hold's odds of each hand."""
-    rolls = np.array([*np.ndindex(*np.count_nonzero(pigs.FACE_PROBS, axis=1))])
-    codes, fresh = FACE_CODES[DICE, rolls], pigs.FACE_PROBS[DICE, rolls]
-    hand_codes, examples, hands = np.unique(codes.sum(1), return_index=True, return_inverse=True)
-    keeps, wolves = (np.arange(2 ** len(DICE))[:, None] >> DICE) & 1, rolls == pigs.WOLF_FACE
-    kept = keeps | (wolves | (wolves.sum(1, keepdims=True) >= pigs.WOLVES_TO_BLOW))[:, None]
-    held = (kept * codes[:, None]).sum(2).ravel()
-    _, firsts, holds = np.unique(held, return_index=True, return_inverse=True)
-    roll, keep = np.divmod(firsts, len(keeps))
-    odds = np.where(kept[roll, keep, None], rolls[roll, None] == rolls, fresh).prod(2)
-    counts, holds = (rolls[examples, :, None] == FACES).sum(1), holds.reshape(len(rolls), -1)
-    return hand_codes, counts, holds[examples].T, odds @ np.eye(len(examples))[hands]
-
-
-HAND_CODES, COUNTS, HOLDS, ODDS = dice_tables()
-AFFORDS = (COUNTS[:, PART] >= pigs.STRAW_PRICE + MATERIAL).T[..., None]
-
-
-def play(view: View, tiles: Array, aim: Array, split: Array | int = 0, dread: float = 0) -> Array:
-    """Rate actions by what tiles and each seat's losses are worth, less `dread` for wolves."""
-    moves, flat, rows = view.moves, view.flat, np.arange(len(tiles))
-    # Every tile tempts late in a long game, so that no table stalls.
-    tiles = tiles + 12 * moves.tile_ending + np.maximum(flat.turn[:, None] - 70, 0)
-    damage = aim * (moves.seat_roofed_risk + 0.6 * moves.seat_unroofed_risk + 0.01)
-    offers = AFFORDS * np.maximum(tiles * (flat.stack_sizes > 0), 0).T[:, None]
-    roof, window, door = offers.reshape(pigs.NUM_MATERIALS, -1, *offers.shape[1:]).max(0)
-    values = window + door + roof * (window + door + moves.seat_can_roof[:, 0] > 0)
-    values[COUNTS[:, pigs.WOLF_FACE] >= pigs.WOLVES_TO_BLOW] = damage.max(1) - dread
-    hand = np.searchsorted(HAND_CODES, (flat.dice * FACE_CODES).sum((1, 2)))
-    last_roll = ODDS @ values
-    holds = np.where(moves.rerolls > 1, ODDS @ last_roll[HOLDS].max(0), last_roll)
-    keeps = holds[HOLDS[:-1, hand], rows].T
+def play(view: View, keeps: Array, stop: Array, tiles: Array, aim: Array) -> Array:
+    """Take the best keep, or buy if `stop` rates a tile above 0. Blow at the seat with most aim."""
+    flat, moves = view.flat, view.moves
+    # A tile that would lose the game is refused, but not for ever, so that no table stalls.
+    wanted = flat.can_buy * ((moves.tile_ending >= 0) | (flat.turn[:, None] > 60))
+    stops = (wanted * (stop + moves.tile_ending) > 0).any(1, keepdims=True)
+    logits = np.zeros(view.legal.shape)
+    logits[:, : pigs.END_TURN] = keeps + np.where(stops, -1000, 1000)
     # Walls come first, so that a roof of the same turn covers them.
-    order = (tiles + 99 * ~IS_ROOF) * (tiles > 0) * flat.can_buy
-    stop = values[hand, rows, None] + 0.01
-    buys = np.where((order > 0) & (order == order.max(1, keepdims=True)), stop, -99)
-    owners = (flat.house_counts.cumsum(1)[:, :-1, None] <= HOUSES).sum(1)
-    blows = aim[rows[:, None], owners] * moves.house_risk[:, 1:] * (1 + moves.house_roofed[:, 1:])
-    houses = np.where(owners > 0, blows, (moves.house_points + 3 * moves.house_card)[:, 1:])
-    zero = np.zeros_like(stop)
-    new_house = zero + 99 * split  # Unless told to split, it adds to its best house.
-    logits: Array = np.hstack([keeps, zero, buys, new_house, houses, damage[:, 1:], zero])
-    return 1000 * logits
+    logits[:, pigs.BUY : pigs.NEW_HOUSE] = np.where(wanted, tiles + 100 + 100 * ~IS_ROOF, -1)
+    owners = (flat.house_counts.cumsum(1)[:, :-1, None] <= np.arange(pigs.MAX_HOUSES)).sum(1)
+    blows = 10 * np.take_along_axis(aim, owners, 1) + moves.house_risk[:, 1:]
+    logits[:, pigs.HOUSE : pigs.BLOW] = np.where(owners > 0, blows, moves.house_points[:, 1:])
+    logits[:, pigs.BLOW : -1] = aim[:, 1:]
+    return np.asarray(1000 * logits)
 
 
-def worth(view: View, miss: float = 0.6) -> Array:
-    """Value the tiles in points, if a house fails to get its roof with odds of `miss` a turn."""
-    moves, flat = view.moves, view.flat
-    supply = np.minimum(flat.stack_sizes[:, IS_ROOF] @ [0.25, 0.12, 0.04], 1)
-    roofed = 1 - miss ** (1.5 * supply * moves.tiles_to_go / flat.seated.sum(1))[:, None]
-    points = pigs.STRAW_POINTS + MATERIAL + flat.top_pots
-    roof = points + (1 + moves.seat_best_house[:, :1]) * (1 - roofed)
-    tiles: Array = np.where(IS_ROOF, roof, roofed * (points + 1 - moves.seat_can_roof[:, :1]) + 0.2)
-    return tiles
+def odds(view: View) -> Array:
+    """Return each keep's odds of paying for each tile, in the order of the stacks."""
+    return np.asarray(view.moves.keep_odds[:, pigs.NUM_MATERIALS * PART + MATERIAL])
 
 
-def threats(view: View, extra: float | Array = 0) -> Array:
-    """Share a weight of 1 among the rivals, with most for those whose points plus `extra` lead."""
-    standing = view.flat.points + 0.6 * view.flat.roof_gain + extra
-    weights = np.exp(np.clip(standing / 6, -50, 50)) * view.flat.seated * (SEATS > 0)
-    shares: Array = weights / weights.sum(1, keepdims=True)
-    return shares
+def risk(view: View) -> Array:
+    """Return the mean points that each rival would lose to a wolf."""
+    return np.asarray((view.moves.seat_roofed_risk + view.moves.seat_unroofed_risk) * (SEATS > 0))
 
 
-def gains(view: View) -> Array:
-    """Return what each seat has built or lost since the last decision, and remember its total."""
-    built = view.flat.points + view.moves.seat_best_house + view.moves.seat_next_house
-    change: Array = built - view.memory[:, :MAX_SEATS]
-    view.memory[:, :MAX_SEATS] = built
-    return change
+def hold(view: View, liking: Array) -> Array:
+    """Rate keeps by holding the liked dice, and all the wolf dice once a wolf shows."""
+    liked = (view.flat.dice[:, :, : pigs.NUM_PARTS] * liking[:, None]).sum(2)
+    liked[:, : pigs.WOLF_DICE] += view.flat.dice[:, :, pigs.WOLF_FACE].sum(1, keepdims=True)
+    return np.asarray((liked - 0.5) @ KEPT)
+
+
+def chase(view: View, tiles: Array, aim: Array, hunts: Array) -> Array:
+    """Roll for a wolf where `hunts` holds, and elsewhere for the best tile in stock alone."""
+    goal = np.where(view.moves.tile_available > 0, tiles, -np.inf).argmax(1)
+    keeps = np.where(hunts, view.moves.keep_odds[:, -1], odds(view)[np.arange(len(goal)), goal])
+    stop = (goal[:, None] == np.arange(pigs.NUM_STACKS)) & ~hunts
+    return play(view, 100 * keeps, stop, MATERIAL, aim)
+
+
+def weigh(view: View, tiles: Array, aim: Array, wolf: Array | float, pairs: float) -> Array:
+    """Roll for a weighted sum of tiles, a wolf and two pairs, and stop if the dice pay as much."""
+    # Each goal includes the cheaper ones, so only the gain over those counts.
+    ladder = np.maximum.accumulate((tiles * view.moves.tile_available).reshape(TILE_GRID), axis=1)
+    gains = np.diff(ladder, axis=1, prepend=0).reshape(-1, pigs.NUM_STACKS)
+    two_pairs, wolves = view.moves.keep_odds[:, pigs.NUM_STACKS : -1], view.moves.keep_odds[:, -1]
+    keeps = (gains[..., None] * odds(view)).sum(1) + pairs * two_pairs.sum(1) + wolf * wolves
+    best = np.where(view.legal[:, : pigs.NUM_KEEPS], keeps, 0).max(1, keepdims=True)
+    in_hand = (gains * view.flat.can_buy).sum(1, keepdims=True)
+    return play(view, keeps, in_hand > 0.85 * best, tiles, aim)
 
 
 def cautious_brick(view: View) -> Array:
-    """It values tiles by their odds of outlasting three spins, and so shuns straw."""
-    return play(view, 2 * worth(view) * (1 - pigs.SPIN_PROBS[MATERIAL]) ** 3, threats(view))
+    """It collects its commonest symbol, never risks a second wolf, and stops at wood or better."""
+    usable = view.moves.tile_available.reshape(TILE_GRID).max(1)
+    liking = np.eye(pigs.NUM_PARTS)[((view.flat.free_dice + 1) * usable).argmax(1)]
+    return play(view, hold(view, liking), MATERIAL, MATERIAL, view.flat.points)
 
 
 def cautious_banker(view: View) -> Array:
-    """It roofs its houses early and gives up better tiles rather than risk a second wolf."""
-    return play(view, worth(view, 0.8) + 1, threats(view), dread=8)
+    """It holds its roofs, never risks a second wolf, and buys the first tile that it can."""
+    liking = view.moves.seat_can_roof[:, :1] * (np.arange(pigs.NUM_PARTS) == pigs.ROOF)
+    return play(view, hold(view, liking), MATERIAL + 1, MATERIAL, view.moves.seat_roofed_risk)
 
 
 def spiteful_hunter(view: View) -> Array:
-    """It rolls for wolves whenever the leading rival has much to lose."""
-    return play(view, worth(view), 1.6 * threats(view, 3 * view.flat.points))
+    """It rolls for wolves whenever a rival has much to lose, and otherwise for a wood roof."""
+    return chase(view, IS_WOOD + 3 * IS_ROOF, risk(view), risk(view).max(1, keepdims=True) > 4)
 
 
 def spiteful_bully(view: View) -> Array:
-    """It hounds the player on its left, and otherwise grabs cheap tiles before others can."""
-    aim = np.where(SEATS == 1, 1.5, 0.4 * threats(view))
-    return play(view, worth(view) + 1.5 - MATERIAL, aim, dread=-1)
+    """It tries for a wolf to blow at the player on its left, and otherwise for doors or roofs."""
+    keen = (view.moves.rerolls > 1) | view.flat.dice[:, :, pigs.WOLF_FACE].any(1)
+    hunts = (keen & (risk(view)[:, 1] > 1.5))[:, None]
+    tiles = MATERIAL + 3 * (PART == pigs.DOOR) + view.moves.seat_best_house[:, :1] * IS_ROOF
+    return chase(view, tiles, risk(view) + 20 * (SEATS == 1), hunts)
 
 
 def counter_thief(view: View) -> Array:
-    """It takes the scarce roofs that its rivals wait for, and the walls that they lack."""
-    moves, aim = view.moves, threats(view)
-    roofs = (aim * moves.seat_best_house).sum(1, keepdims=True)
-    walls = 3 * (aim * (1 - moves.seat_can_roof)).sum(1, keepdims=True)
-    denial = np.where(IS_ROOF, roofs, walls) / np.maximum(view.flat.stack_sizes, 1)
-    return play(view, worth(view) + denial, aim, split=view.moves.tiles_to_go[:, None] > 3)
+    """It chases the roofs that its rivals wait for, or else the windows that they build with."""
+    waiting = view.moves.seat_best_house[:, 1:].max(1, keepdims=True)
+    tiles = MATERIAL + waiting * IS_ROOF + 3 * (PART == pigs.WINDOW)
+    return chase(view, tiles, view.moves.seat_unroofed_risk, np.zeros_like(waiting, bool))
 
 
 def counter_clock(view: View) -> Array:
-    """It drains the shortest stacks while it leads, and spares them while it trails."""
-    haste = np.clip(view.moves.seat_margin[:, :1] + 0.25 * view.flat.roof_gain[:, :1], -2, 5)
-    return play(view, worth(view) + haste / np.maximum(view.flat.stack_sizes, 1), threats(view))
+    """It takes any tile from a short stack while it leads, and gambles on brick while it trails."""
+    haste = 1 / np.maximum(view.flat.stack_sizes, 1)
+    tiles = np.where(view.flat.lead[:, None] > 0, haste, MATERIAL**4 * (1 + IS_ROOF) / 16)
+    return weigh(view, tiles, view.flat.house_counts, wolf=0, pairs=0)
 
 
 def tracker_grudge(view: View) -> Array:
-    """It blames each loss on the rivals who built nothing that round, and blows back at them."""
-    change, grudges = gains(view), view.memory[:, MAX_SEATS:]
-    suspects = (change <= 0) * view.flat.seated * (SEATS > 0)
-    grudges += np.maximum(-change[:, :1], 0) * suspects / np.maximum(suspects.sum(1), 1)[:, None]
-    aim = 0.5 * threats(view) + np.minimum(grudges / 4, 1.3)
-    grudges *= 1 - 0.5 * view.flat.phase[:, pigs.WOLF, None]  # Revenge soothes it.
-    return play(view, worth(view), aim)
+    """It rolls for two pairs until it loses points, then hunts the rivals who built nothing."""
+    before, grudges = view.memory[:, :MAX_SEATS], view.memory[:, MAX_SEATS:]
+    built = view.flat.points + view.flat.roof_gain
+    grudges += (built < before)[:, :1] * (built <= before) * (risk(view) > 0)
+    before[:] = built
+    aim = (10 * grudges + 0.1) * risk(view)
+    grudges *= 1 - 0.7 * view.flat.phase[:, pigs.WOLF, None]  # Revenge soothes it.
+    return weigh(view, 1 + MATERIAL + 2 * IS_ROOF, aim, aim.max(1, keepdims=True), pairs=6)
 
 
 def tracker_pace(view: View) -> Array:
-    """It blows at whoever has lately gained fastest, and gambles on dear tiles when outpaced."""
-    pace = view.memory[:, MAX_SEATS:]
-    pace *= 1 - 0.3 * view.flat.rolls[:, :1]
-    pace += gains(view)
-    aim = threats(view, 2 * pace)
-    lag = np.clip((aim * pace).sum(1, keepdims=True) - pace[:, :1], -3, 6)
-    return play(view, worth(view) * (1 + lag * (MATERIAL - 1) / 10), aim)
+    """It chases the kind of part that has lately sold fastest, and blows at the fastest scorer."""
+    stock, points = view.memory[:, : pigs.NUM_PARTS], view.memory[:, pigs.NUM_PARTS :]
+    left = view.flat.stack_sizes.reshape(TILE_GRID).sum(1)
+    # Memory holds running means, so the gap to the present is the recent pace.
+    stock += np.where(stock > 0, 0.15, 1) * (left - stock)
+    points += 0.15 * (view.flat.points - points)
+    tiles = 4 * (stock - left)[:, PART] + IS_WOOD + view.moves.seat_best_house[:, :1] * IS_ROOF
+    pace = view.flat.points - points
+    return chase(view, tiles, pace, pace[:, 1:].max(1, keepdims=True) > pace[:, :1] + 7)
 
 
 def planner_tower(view: View) -> Array:
-    """It grows one tall house of lasting tiles, and wants a roof more as the end nears."""
-    tiles = worth(view) * (0.8 + 0.2 * MATERIAL) + 1.5 * IS_ROOF
-    return play(view, tiles, 0.8 * threats(view))
+    """It weighs every goal, grows a tall house of lasting tiles, and roofs it as the end nears."""
+    urgency = np.minimum(4 / np.maximum(view.moves.tiles_to_go[:, None], 1), 1)
+    roof = urgency * view.moves.seat_best_house[:, :1] * IS_ROOF
+    tiles = view.moves.tile_points * (0.5 + 0.4 * MATERIAL) + roof
+    return weigh(view, tiles, risk(view) + view.flat.points / 4, wolf=1, pairs=0)
 
 
 def planner_village(view: View) -> Array:
-    """It keeps a spare house open, so that every roof that it rolls has a place."""
-    wants_spare = (view.moves.seat_unroofed[:, :1] < 2) & (view.moves.tiles_to_go[:, None] > 6)
-    tiles = worth(view, 0.5) + np.where(IS_ROOF, 2.5, wants_spare)
-    return play(view, tiles, threats(view), split=wants_spare)
+    """It weighs every goal, roofs each house soon, and values a wolf by the harm it would do."""
+    tiles = view.moves.tile_points + (1 + view.moves.seat_best_house[:, :1] / 2) * IS_ROOF
+    aim = risk(view) * np.where(view.moves.seat_margin > -5, 0.7, 0.3)
+    return weigh(view, tiles, aim, wolf=aim.max(1, keepdims=True), pairs=0)
 
 
 SCRIPTS: dict[str, Script] = {
-    rate.__name__: Script(rate, 2 * MAX_SEATS if rate in (tracker_grudge, tracker_pace) else 0)
-    for family in (
-        (cautious_brick, cautious_banker, spiteful_hunter, spiteful_bully, counter_thief),
-        (counter_clock, tracker_grudge, tracker_pace, planner_tower, planner_village),
-    )
-    for rate in family
+    "cautious_brick": Script(cautious_brick),
+    "cautious_banker": Script(cautious_banker),
+    "spiteful_hunter": Script(spiteful_hunter),
+    "spiteful_bully": Script(spiteful_bully),
+    "counter_thief": Script(counter_thief),
+    "counter_clock": Script(counter_clock),
+    "tracker_grudge": Script(tracker_grudge, memory_size=2 * MAX_SEATS),
+    "tracker_pace": Script(tracker_pace, memory_size=pigs.NUM_PARTS + MAX_SEATS),
+    "planner_tower": Script(planner_tower),
+    "planner_village": Script(planner_village),
 }
