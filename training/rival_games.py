@@ -19,9 +19,12 @@ from turkeypigs_env.games.turkey import GAME
 from turkeypigs_env.games.turkey.state import CHOOSE, DECK_SIZE, NUM_ACTION_CARDS, NUM_COOPS
 from turkeypigs_env.jit import Array, kernel
 from turkeypigs_env.opponents import change_strangers, league_member
-from turkeypigs_env.players.expert import turkey_choices, turkey_rivals
+from turkeypigs_env.players import shipped_weights
+from turkeypigs_env.players.expert import turkey_choices, turkey_expert, turkey_rivals
+from turkeypigs_env.players.expert.network import pack
 from turkeypigs_env.policies.base import sample_actions, softmax_weights
-from turkeypigs_env.policies.expert import Expert
+from turkeypigs_env.policies.expert import load_weights
+from turkeypigs_env.policies.population import population
 from turkeypigs_env.policies.population.script import View
 from turkeypigs_env.policies.tables import Tables
 
@@ -29,13 +32,13 @@ MOST_ROUNDS = DECK_SIZE // NUM_COOPS
 BY_THUMB, BY_GUESS = 0, 1  # These make their secret choices below, and the rest as `heuristic`.
 # Who sits in the rivals' seats, and how often.
 RIVALS = [
-    ("heuristic", 0.5),
+    ("heuristic", 0.42),
     ("heuristic", 0.06),
-    ("pretrained", 0.17),
+    ("pretrained", 0.33),
     ("pretrained(temperature=1.5)", 0.02),
-    ("heuristic", 0.04),
-    ("stranger", 0.04),
-    ("random", 0.02),
+    ("stranger", 0.03),
+    ("random", 0.014),
+    *((spec, 0.009) for spec in population(GAME.name, "train")),
 ]
 OWN_PLAYER, TABLES_OF_ONE_KIND, OTHER_RULES = 2, 0.5, 0.15
 
@@ -66,7 +69,9 @@ def play_games(count: int, random: Generator, extra=()) -> Games:
         policies = [league_member(setup, spec) for spec in specs]
     change_strangers(policies, random)
     games = setup.deal(random.integers(2**63, size=count, dtype=np.uint64))
-    tables, net = Tables(GAME, games, policies), Expert(setup, "expert").packed_weights()
+    tables = Tables(GAME, games, policies)
+    with shipped_weights(GAME, "_expert") as path:
+        net = pack(turkey_expert.NETWORKS, load_weights(path, GAME))
 
     # Each seat names the drawn player that it holds. At a table of one kind, all name the same.
     drawn = np.arange(count * players).reshape(count, players)

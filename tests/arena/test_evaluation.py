@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 from testkit import PIGS, TURKEY, aec, last_legal, random_legal
 
-from turkeypigs_env import PolicyError, benchmark, evaluate, load_replay, tournament
+from turkeypigs_env import PolicyError, evaluate, load_replay, tournament
 from turkeypigs_env.arena.statistics import ELO, rate, share_interval
 
 
@@ -181,12 +181,6 @@ def test_a_failing_policy_stops_the_run_with_its_name_and_position(policy, reaso
 def test_bad_keywords_are_named(keywords):
     with pytest.raises(ValueError, match=next(iter(keywords))):
         evaluate(TURKEY, "random", **keywords)
-
-
-def test_the_benchmark_says_when_its_rules_are_not_the_standard_ones():
-    result = benchmark("random", PIGS, max_turns=2)
-    assert result.version == "standard-v0+custom"
-    assert [match.num_players for match in result.matches] == [2, 3, 4, 5, 4, 4, 4]
 
 
 @pytest.mark.parametrize("order", "CF", ids=["a deal at a time", "a seat at a time"])

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from testkit import PIGS, TINY, TURKEY, files_in, last_legal, stop_half_way, tiny_model, write_files
 
-from turkeypigs_env import benchmark, compare, evaluate, tournament, train
+from turkeypigs_env import compare, evaluate, tournament, train
 from turkeypigs_env.cli.main import main
 
 TEAM = {
@@ -128,9 +128,8 @@ def test_a_model_is_known_by_its_weights():
         lambda **more: evaluate(PIGS, "random", games=8, **more),
         lambda **more: compare(PIGS, "random", "heuristic", games=8, **more),
         lambda **more: tournament(PIGS, ["random", "heuristic"], 8, **more),
-        lambda **more: benchmark("random", PIGS, max_turns=1, **more),
     ],
-    ids=["evaluate", "compare", "tournament", "benchmark"],
+    ids=["evaluate", "compare", "tournament"],
 )
 def test_resume_starts_a_run_that_is_not_there_and_gives_one_that_has_ended(run):
     first = run(out="out", resume=True)

@@ -101,7 +101,7 @@ def test_one_file_plays_the_benchmark_of_both_games(monkeypatch):
     write_files({"bot.py": FIRST})
     monkeypatch.setattr(benchmarks, "GAMES_EACH", 8)
     result = benchmark("bot.py")
-    assert (len(result.matches), result.skipped) == (13, ())
+    assert (len(result.matches), result.skipped) == (31, ())
 
 
 @pytest.mark.slow

@@ -3,6 +3,7 @@
 import copy
 import zlib
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,8 @@ from turkeypigs_env.jit import Array
 from turkeypigs_env.players import get_players, shipped_weights
 from turkeypigs_env.players.expert.kernels import TEACHING
 from turkeypigs_env.players.expert.network import NUM_VALUES, pack, weight_shapes
-from turkeypigs_env.policies.base import Identity, Policy, WrongGameError, sample_actions
+from turkeypigs_env.policies.base import Identity, WrongGameError, sample_actions
+from turkeypigs_env.policies.memory import PolicyWithNotes
 from turkeypigs_env.policies.scripted import MAX_BUDGET
 from turkeypigs_env.policies.trained import check_finite
 from turkeypigs_env.support import checks
@@ -29,6 +31,7 @@ from turkeypigs_env.support.archives import read_archive, write_archive
 from turkeypigs_env.support.files import hash_of
 
 WEIGHTS_FORMAT, _KIND = 1, "value network"
+RIVALS_FORMAT, RIVALS_KIND = 0, "model of rivals"
 _BUDGET_AT_ONCE = 100_000  # The budget of one kernel call, small so that Ctrl-C works promptly.
 
 
@@ -48,16 +51,29 @@ def load_weights(path: Path, game: Game) -> dict[str, Array]:
     return weights
 
 
-class Expert(Policy):
+@cache
+def _weights_of_rivals(game: Game) -> dict[str, Array]:
+    if not get_players(game).expert.rivals:
+        return {}
+    with shipped_weights(game, "_rivals") as path:
+        import os
+
+        return read_archive(os.environ.get("RIVALS", path), RIVALS_KIND, RIVALS_FORMAT)[1]
+
+
+class Expert(PolicyWithNotes):
     """The `Policy` that `load_policy("expert", game)` gives. It can also say why it moves.
 
-    Its answers depend on the observation alone: the same one always gets the same values. Load it
-    with the options of the game, as an observation does not show a scoring table.
+    Without `memory`, its answers depend on the observation alone: the same one always gets the
+    same values. Load it with the options of the game, as an observation shows no scoring table.
 
     Args:
         setup, name: As for `Policy`.
         budget: About how many positions it may value for one decision.
         weights: The path of your own file from `training/train_expert.py`.
+        memory: Learn each rival's habits from the game's reveals. In Happy Turkey Day it then plays
+            only at a table, as in the arena, and not through `act` or the methods below. In The
+            Three Little Pigs this changes nothing.
 
     Examples:
         >>> expert = load_policy("expert", "three_little_pigs", num_players=2)
@@ -73,13 +89,20 @@ class Expert(Policy):
     _has_default_budget = False  # An expert in a stored pickle may lack this attribute.
 
     def __init__(
-        self, setup: Setup, name: str, budget: int | None = None, weights: str | None = None
+        self,
+        setup: Setup,
+        name: str,
+        budget: int | None = None,
+        weights: str | None = None,
+        memory: bool = False,
     ) -> None:
         super().__init__(setup, name)
         kernels = get_players(setup.game).expert
         self._has_default_budget = budget is None
         budget = kernels.default_budget if budget is None else budget
         self.budget = checks.integer(budget, "budget", 1, MAX_BUDGET)
+        if checks.boolean(memory, "memory") and kernels.rivals:
+            self.notes_dtype = kernels.notes_dtype
         if weights is None:
             with shipped_weights(setup.game, "_expert") as path:
                 self.weights = load_weights(path, setup.game)
@@ -88,11 +111,12 @@ class Expert(Policy):
 
     @property
     def has_exact_probabilities(self) -> bool:  # type: ignore[override]
-        # The expert randomises only its secret choices, and a game with those has a second network.
-        return len(get_players(self.setup.game).expert.networks) > 1
+        # It randomises only its secret choices. With memory, their odds depend on earlier rounds.
+        return bool(get_players(self.setup.game).expert.rivals) and not self.has_memory
 
     def identity(self) -> Identity:
-        return {"weights": hash_of(self.weights.values()), "budget": str(self.budget)}
+        settings = {"budget": str(self.budget), "memory": str(self.has_memory)}
+        return {"weights": hash_of(self._all_weights().values()), **settings}
 
     def win_chances(self, observation: ObservationLike) -> Array:
         """Each seat's expected win share, clockwise from the observer, if all play well.
@@ -100,6 +124,7 @@ class Expert(Policy):
         The shape is `(players,)` or `(batch, players)`. Any seat may ask, until the game is over.
         The shares sum to less than 1 as far as nobody may win.
         """
+        self.refuse_memory()
         rows = check_observations(self.setup.game, observation)
         if not rows.size:
             return np.zeros((0, self.setup.num_players))
@@ -129,11 +154,15 @@ class Expert(Policy):
 
     def decide_at(self, games: Array, chosen: Array, draws: Array) -> Array:
         # A table's own observations and masks need no checks, which would have to be compiled.
-        seen, _ = self.observe_at(games, chosen)
-        return sample_actions(self._analyse(self._states(seen))[1], draws)
+        states = self._states(self.observe_at(games, chosen)[0])
+        if not self.has_memory:
+            return sample_actions(self._analyse(states)[1], draws)
+        with self.notes_at(games, chosen) as notes:
+            return sample_actions(self._analyse(states, notes)[1], draws)
 
     def teaching_values(self, observations: Array, masks: Array) -> Array:
         teacher = copy.copy(self)
+        teacher.notes_dtype = None  # A student sees only the observation, and so does its teacher.
         teacher.budget = TEACHING if self._has_default_budget else self.budget
         return teacher.action_values(observations, masks)
 
@@ -145,7 +174,11 @@ class Expert(Policy):
         return np.where(is_legal, values[..., : self.setup.num_players], np.nan), weights
 
     def packed_weights(self) -> Array:
-        return pack(get_players(self.setup.game).expert.networks, self.weights)
+        kernels = get_players(self.setup.game).expert
+        return pack([*kernels.networks, *kernels.rivals], self._all_weights())
+
+    def _all_weights(self) -> dict[str, Array]:
+        return self.weights | _weights_of_rivals(self.setup.game)
 
     def _states(self, observations: Array, seed: int = 0) -> Array:
         """Sample a state for each observation, seeded by its hash so that results repeat."""
@@ -159,7 +192,7 @@ class Expert(Policy):
         games["legal"] = allowed
         return games
 
-    def _analyse(self, games: Array) -> tuple[Array, Array]:
+    def _analyse(self, games: Array, notes: Array | None = None) -> tuple[Array, Array]:
         """Return every seat's value after each action of the seat to act, and action weights."""
         kernels = get_players(self.setup.game).expert
         weights = np.zeros(games["legal"].shape)
@@ -167,5 +200,8 @@ class Expert(Policy):
         net, size = self.packed_weights(), _BUDGET_AT_ONCE // (self.budget + 50) + 1
         for first in range(0, len(games), size):
             rows = slice(first, first + size)
-            kernels.analyse_each(games[rows], net, self.budget, values[rows], weights[rows])
+            known = (
+                np.zeros(len(games[rows]), kernels.notes_dtype) if notes is None else notes[rows]
+            )
+            kernels.analyse_each(games[rows], net, known, self.budget, values[rows], weights[rows])
         return values.clip(0, 1), weights

@@ -24,17 +24,20 @@ class PolicyWithNotes(Policy):
     def forget_games(self) -> None:
         self._notes = None
 
+    def _notes_for(self, games: Array) -> Array:
+        if self._notes is None or len(self._notes) != len(games):  # As after a practice game.
+            self._notes = np.zeros((len(games), MAX_SEATS), self.notes_dtype)
+        return self._notes
+
     def begin_games(self, games: Array, indices: Array, held: Array) -> None:
-        if self._notes is not None:
+        if self.has_memory:
             rows, seats = held.nonzero()
-            self._notes[indices[rows], seats] = np.zeros(1, self.notes_dtype)
+            self._notes_for(games)[indices[rows], seats] = np.zeros(1, self.notes_dtype)
 
     @contextlib.contextmanager
     def notes_at(self, games: Array, chosen: Array) -> Iterator[Array]:
         """Give the notes of the seats that are to act, and keep what is written into them."""
-        if self._notes is None:
-            self._notes = np.zeros((len(games), MAX_SEATS), self.notes_dtype)
-        places = chosen, games["to_act"][chosen]
-        notes = self._notes[places]
+        kept, places = self._notes_for(games), (chosen, games["to_act"][chosen])
+        notes = kept[places]
         yield notes
-        self._notes[places] = notes
+        kept[places] = notes

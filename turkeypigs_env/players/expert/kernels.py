@@ -17,13 +17,23 @@ class ExpertModule(Protocol):
     """One game's compiled expert. `net` is the packed weights. Randomness comes only from `g`."""
 
     DEFAULT_BUDGET: int
+    NOTES: Any  # The record dtype of what one seat remembers during a game.
 
     @property
     def NETWORKS(self) -> tuple[ValueNetwork] | tuple[ValueNetwork, SetNetwork]:
         """The value network, then any network that predicts the payoffs of secret choices."""
 
-    def analyse(self, g: Record, net: Array, budget: int, values: Array, weights: Array) -> None:
-        """Fill zeroed arrays with each legal action's values and probability of being played."""
+    @property
+    def RIVALS(self) -> tuple[SetNetwork, ...]:
+        """Any network that models the rivals. Its weights have a file of their own."""
+
+    def analyse(
+        self, g: Record, net: Array, notes: Record, budget: int, values: Array, weights: Array
+    ) -> None:
+        """Fill zeroed arrays with each legal action's values and probability of being played.
+
+        It reads and updates `notes`, which are zero for an expert that remembers nothing.
+        """
 
     def set_up(self, g: Record) -> None:
         """Bring a blank game to the first position that the network values."""
@@ -43,6 +53,7 @@ class ExpertKernels:
 
     def __init__(self, game: Game, module: ExpertModule) -> None:
         self.networks, self.default_budget = module.NETWORKS, module.DEFAULT_BUDGET
+        self.rivals, self.notes_dtype = module.RIVALS, module.NOTES
         namespace, analyse = game.namespace, module.analyse
         set_up, self_play_step = module.set_up, module.self_play_step
         value, describe = self.networks[0].value, self.networks[0].describe
@@ -50,10 +61,10 @@ class ExpertKernels:
         @kernel
         @namespace
         def analyse_each(
-            games: Array, net: Array, budget: int, values: Array, weights: Array
+            games: Array, net: Array, notes: Array, budget: int, values: Array, weights: Array
         ) -> None:
             for row in range(len(games)):
-                analyse(games[row], net, budget, values[row], weights[row])
+                analyse(games[row], net, notes[row], budget, values[row], weights[row])
 
         @kernel
         @namespace

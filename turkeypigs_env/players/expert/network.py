@@ -74,8 +74,13 @@ def _dot(first: Array, second: Array) -> float:
 
 
 @jit
-def _score(net: Array, context: Array, items: Array, count: int, scores: Array) -> float:
-    """Score `count` items, whose inputs lie one after another. Return the set's own score."""
+def _score(
+    net: Array, context: Array, items: Array, count: int, scores: Array, layers: Array
+) -> float:
+    """Score `count` items, whose inputs lie one after another. Return the set's own score.
+
+    Unless `layers` is empty, it gets a row with each item's last layer, and then the set's.
+    """
     work, size = _new_layers(), len(items) // count
     seen, shared, pool, middle = work.context[:], work.shared[:], work.pool[:], work.middle[:]
     dense(seen, net[_BIASES], net[_CONTEXT:], context, True)
@@ -96,16 +101,24 @@ def _score(net: Array, context: Array, items: Array, count: int, scores: Array) 
         for unit in range(WIDTH):
             work.last[unit] += work.middle[unit]
         scores[item] = _dot(work.last[:], net[_HEADS])
+        for unit in range(WIDTH if len(layers) else 0):
+            layers[item, unit], layers[count, unit] = work.last[unit], pool[unit]
     return _dot(pool, net[_HEADS + 1])
 
 
 class SetNetwork:
     def __init__(
-        self, name: str, context_size: int, item_size: int, items: int, after: "SetNetwork | None"
+        self,
+        name: str,
+        context_size: int,
+        item_size: int,
+        items: int,
+        after: "SetNetwork | None",
+        **more_rows: int,
     ) -> None:
         """The weights are packed behind those of the network `after`. The inputs form one row."""
         self.name, self.items, self.size = name, items, context_size + items * item_size
-        self.rows = _ROWS | {"context": context_size, "item": item_size}
+        self.rows = _ROWS | {"context": context_size, "item": item_size} | more_rows
         first = after.end if after else 0
         self.end: int = first + sum(self.rows.values())
         self.sample = record_dtype(
@@ -119,9 +132,9 @@ class SetNetwork:
             ]
         )
 
-        def score(net: Array, inputs: Array, count: int, scores: Array) -> float:
+        def score(net: Array, inputs: Array, count: int, scores: Array, layers: Array) -> float:
             items = inputs[context_size : context_size + count * item_size]
-            return _score(net[first:], inputs[:context_size], items, count, scores)
+            return _score(net[first:], inputs[:context_size], items, count, scores, layers)
 
         score.__qualname__ = f"score_{first}_{context_size}_{item_size}"  # Keeps symbols distinct.
         self.score = jit(score)
@@ -209,7 +222,7 @@ class ValueNetwork(SetNetwork):
                 return
             inputs = new_work().inputs[:]
             describe(g, inputs)
-            values[NO_WINNER] = score(net, inputs, g.num_players, values)
+            values[NO_WINNER] = score(net, inputs, g.num_players, values, net[:0])
             _softmax(g.num_players, values)
 
         self.describe, self.value = describe, value

@@ -19,7 +19,7 @@ from turkeypigs_env.games.chance import (
 from turkeypigs_env.games.pigs import GAME, dice_probs, draws, rules, state
 from turkeypigs_env.games.pigs.state import NUM_KEEPS, STATE
 from turkeypigs_env.games.record import NOTHING, PLAYING
-from turkeypigs_env.jit import Array, Record, fill, jit, workspace
+from turkeypigs_env.jit import Array, Record, fill, jit, record_dtype, workspace
 from turkeypigs_env.jit.intrinsics import copy_record
 from turkeypigs_env.players.expert.network import NUM_VALUES, add_values, copy_values
 from turkeypigs_env.players.expert.pigs_inputs import NETWORK
@@ -36,6 +36,7 @@ from turkeypigs_env.players.scripted import pigs_plans as plans
 from turkeypigs_env.players.scripted.pigs_plans import BUY_NOTHING, TURN_WOLF
 
 NETWORKS = (NETWORK,)
+RIVALS, NOTES = (), record_dtype([("nothing", np.int8)])  # With no secret choices, it reads nobody.
 DEFAULT_BUDGET = 1000
 BUDGET_FOR_A_TURN = 1000  # About what it costs to look one more turn ahead from every leaf.
 
@@ -131,7 +132,9 @@ def _look_ahead(net: Array, budget: int, turn: Record, first: int, last: int) ->
 
 
 @jit
-def analyse(g: Record, net: Array, budget: int, values: Array, weights: Array) -> None:
+def analyse(
+    g: Record, net: Array, _notes: Record, budget: int, values: Array, weights: Array
+) -> None:
     turn, best = new_turn(), NOTHING
     if g.phase == state.ROLL:
         value_plans(g, net, turn)

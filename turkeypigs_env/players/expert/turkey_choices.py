@@ -6,6 +6,8 @@ the "moves" observation. Real opponents rarely play the solution, so each strate
 the one that the network's prediction gives, and with the heuristic's.
 """
 
+import os
+
 import numpy as np
 
 from turkeypigs_env.games.chance import OPPONENTS, draw, pick_weighted
@@ -45,7 +47,7 @@ _new_moves = workspace(("moves", np.float32, moves.MOVES.size))
 RIVAL_TEMPERATURE, OWN_TEMPERATURE, UNIFORM_SHARE = 0.16, 0.03, 0.02
 GUESS_SAMPLES = 10.0  # The network's predicted payoffs count as this many samples.
 # A strategy blends the solution, the network's prediction and the heuristic's choice.
-SOLVED_SHARE, GUESSED_SHARE, HEURISTIC_SHARE = 0.3, 0.4, 0.3
+SOLVED_SHARE, HEURISTIC_SHARE = float(os.environ.get("SOLVED", 0)), 0.3
 _PLAIN_STYLE = heuristic.Style()
 _PLACES = NUM_ACTION_CARDS ** np.arange(MAX_SEATS + 1)  # A joint choice is a base-6 number.
 # Each seat's draws step by an irrational fraction, which covers [0, 1) more evenly than at random.
@@ -192,7 +194,7 @@ def guess(g: Record, net: Array, round_: Record) -> None:
     for seat in range(g.num_players):
         chance, guesses = round_.before[seat], round_.guesses[seat]
         _describe_payoffs(g, seat, round_.position[:], round_.before[:], round_.inputs[seat])
-        _guess(net, round_.inputs[seat], NUM_ACTION_CARDS, guesses)
+        _guess(net, round_.inputs[seat], NUM_ACTION_CARDS, guesses, net[:0])
         for card in range(NUM_ACTION_CARDS):
             round_.payoffs[seat, card] = guesses[card] * spread_at(chance)
         _respond(round_, seat)
@@ -204,28 +206,29 @@ def guess(g: Record, net: Array, round_: Record) -> None:
         round_.draws[seat] = draw(g, OPPONENTS)
 
 
-@inline
-def _set_anchor(g: Record, round_: Record, seat: int) -> None:
-    anchor = round_.anchors[seat]
-    heuristic.guess_card(g, seat, _PLAIN_STYLE, anchor, heuristic.has_majority_points(g))
-    for card in range(NUM_ACTION_CARDS):
-        anchor[card] = (
-            HEURISTIC_SHARE * anchor[card] + GUESSED_SHARE * round_.strategies[seat, card]
-        )
+@jit
+def expect_cheaply(g: Record, round_: Record) -> None:
+    """Expect of each seat a blend of the guessed strategy and a loose form of the heuristic."""
+    for seat in range(g.num_players):
+        strategy, loose = round_.strategies[seat], round_.anchors[seat]
+        heuristic.guess_card(g, seat, _PLAIN_STYLE, loose, heuristic.has_majority_points(g))
+        for card in range(NUM_ACTION_CARDS):
+            strategy[card] += HEURISTIC_SHARE * (loose[card] - strategy[card])
 
 
 @inline
 def _pull_to_anchor(round_: Record, seat: int) -> None:
     strategy = round_.strategies[seat]
     for card in range(NUM_ACTION_CARDS):
-        strategy[card] = SOLVED_SHARE * strategy[card] + round_.anchors[seat, card]
+        strategy[card] = (
+            SOLVED_SHARE * strategy[card] + (1 - SOLVED_SHARE) * round_.anchors[seat, card]
+        )
 
 
 @jit
 def solve(g: Record, net: Array, round_: Record, budget: int) -> None:
     """Refine the payoffs and strategies by fictitious play. Later samples get more weight."""
     for seat in range(g.num_players):
-        _set_anchor(g, round_, seat)
         _pull_to_anchor(round_, seat)
     for sample in range(budget):
         if round_.valued + g.num_players * NUM_ACTION_CARDS > budget:

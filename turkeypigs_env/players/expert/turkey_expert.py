@@ -13,20 +13,22 @@ from turkeypigs_env.games.turkey.state import NUM_ACTION_CARDS
 from turkeypigs_env.jit import Array, Record, inline, jit, workspace
 from turkeypigs_env.jit.intrinsics import copy_record
 from turkeypigs_env.players.expert import turkey_choices as secret
+from turkeypigs_env.players.expert import turkey_rivals as rivals
 from turkeypigs_env.players.expert.kernels import TEACHING
 from turkeypigs_env.players.expert.network import NUM_VALUES, add_values, copy_values
 from turkeypigs_env.players.expert.turkey_choices import PAYOFFS, spread_at
 from turkeypigs_env.players.expert.turkey_inputs import NETWORK
 
 NETWORKS = (NETWORK, PAYOFFS)
+RIVALS, NOTES = (rivals.RIVALS,), rivals.NOTES
 DEFAULT_BUDGET = 1000
-GUESS_AT_DIETS = 20.0  # The network's value of a diet counts as this many samples of the round.
+LEAST_DIET_BUDGET = 50  # With no more for each diet, the network's own value of it is less noisy.
 SELF_PLAY_SAMPLES = 2
 # Teaching skips the solving, and trusts a few samples over the network's guess. In play, so few
 # would be too noisy. But a learner that is taught the guess alone names poor diets.
 TEACHING_PRIOR, TEACHING_CARD_BUDGET, TEACHING_DIET_SAMPLES = 3.0, 36, 10
 
-_value = NETWORK.value
+_value, _new_notes = NETWORK.value, workspace(("notes", NOTES, 1))
 _new_work = workspace(
     ("games", state.STATE, 1),
     ("values", np.float32, (state.NUM_ACTIONS, NUM_VALUES)),
@@ -35,13 +37,22 @@ _new_work = workspace(
 
 
 @jit
-def _choose(g: Record, net: Array, budget: int, values: Array, weights: Array) -> None:
+def _choose(
+    g: Record, net: Array, notes: Record, budget: int, values: Array, weights: Array
+) -> None:
     round_ = secret.new_round()
     secret.guess(g, net, round_)
-    secret.solve(g, net, round_, budget // 2)
     if budget == TEACHING:
+        secret.expect_cheaply(g, round_)
         secret.value_cards(g, net, round_, TEACHING_CARD_BUDGET, TEACHING_PRIOR, values)
     else:
+        if budget >= NUM_ACTION_CARDS:  # With less, the network's guess stands.
+            rivals.expect(g, net, notes, round_)
+        if secret.SOLVED_SHARE:
+            for seat in range(g.num_players):
+                for card in range(NUM_ACTION_CARDS):
+                    round_.anchors[seat, card] = round_.strategies[seat, card]
+            secret.solve(g, net, round_, budget // 2)
         secret.value_cards(g, net, round_, budget, secret.GUESS_SAMPLES, values)
     for card in range(NUM_ACTION_CARDS):
         is_open = g.legal[card] if g.choices[0] == NOTHING else card == g.choices[0]
@@ -52,20 +63,27 @@ def _choose(g: Record, net: Array, budget: int, values: Array, weights: Array) -
 
 
 @jit
-def _value_diet(g: Record, net: Array, budget: int, action: int, values: Array) -> None:
-    named, each = _new_work().games[0], budget // (state.NUM_KINDS - 1)
-    samples, prior = each if each > 50 else 0, GUESS_AT_DIETS
-    if budget == TEACHING:
-        samples, prior = TEACHING_DIET_SAMPLES, TEACHING_PRIOR
+def _value_diet(
+    g: Record, net: Array, notes: Record, budget: int, action: int, values: Array
+) -> None:
+    """Value naming a diet by the secret choice that follows it."""
+    work, each = _new_work(), budget // (state.NUM_KINDS - 1)
+    named = work.games[0]
     copy_record(named, g)
     rules.apply_action(named, action)
+    if each > LEAST_DIET_BUDGET:
+        rules.mark_legal(named)
+        _choose(named, net, notes, each, work.values[:], work.weights[:])
+        for card in range(NUM_ACTION_CARDS):
+            add_values(values, work.weights[card], work.values[card])
+        return
     _value(named, net, values)
-    if samples:
+    if budget == TEACHING:
         round_ = secret.new_round()
         secret.guess(named, net, round_)
-        secret.solve(named, net, round_, each // 2)
-        for sample in range(samples):
-            weight = 1 / (1 + sample + prior)
+        secret.expect_cheaply(named, round_)
+        for sample in range(TEACHING_DIET_SAMPLES):
+            weight = 1 / (1 + sample + TEACHING_PRIOR)
             choices = secret.value_choices(named, net, round_, secret.draw_choices(named, round_))
             add_values(values, -weight, values)
             add_values(values, weight, round_.after[choices])
@@ -88,12 +106,12 @@ def _value_pick(g: Record, net: Array, kind: int, values: Array) -> None:
 
 
 @jit
-def _best_open_move(g: Record, net: Array, budget: int, values: Array) -> int:
+def _best_open_move(g: Record, net: Array, notes: Record, budget: int, values: Array) -> int:
     best = NOTHING
     for action in range(state.NAME_DIET, state.TAKE + state.NUM_KINDS):
         if g.legal[action]:
             if g.phase == state.DIET:
-                _value_diet(g, net, budget, action, values[action])
+                _value_diet(g, net, notes, budget, action, values[action])
             else:
                 _value_pick(g, net, action - state.TAKE, values[action])
             if best == NOTHING or values[action, g.to_act] > values[best, g.to_act]:
@@ -102,11 +120,14 @@ def _best_open_move(g: Record, net: Array, budget: int, values: Array) -> int:
 
 
 @jit
-def analyse(g: Record, net: Array, budget: int, values: Array, weights: Array) -> None:
+def analyse(
+    g: Record, net: Array, notes: Record, budget: int, values: Array, weights: Array
+) -> None:
+    rivals.take_notes(g, net, notes)
     if g.phase == state.CHOOSE:
-        _choose(g, net, budget, values, weights)
+        _choose(g, net, notes, budget, values, weights)
     else:
-        weights[_best_open_move(g, net, budget, values)] = 1
+        weights[_best_open_move(g, net, notes, budget, values)] = 1
 
 
 # Self-play
@@ -179,7 +200,7 @@ def self_play_step(
         return int(g.num_players)
     values = _new_work().values[:]
     rules.mark_legal(g)
-    best = _best_open_move(g, net, 1, values)
+    best = _best_open_move(g, net, _new_notes().notes[0], 1, values)
     copy_values(sample.targets[:], values[best])
     rules.apply_action(
         g, pick_legal(g.legal, draw(g, OPPONENTS)) if _explores(g, epsilon) else best

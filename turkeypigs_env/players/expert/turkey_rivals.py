@@ -6,10 +6,19 @@ from turkeypigs_env.games.layout import Layout, Part
 from turkeypigs_env.games.record import MAX_SEATS, NOBODY, NOTHING, clockwise
 from turkeypigs_env.games.turkey import rules
 from turkeypigs_env.games.turkey.observation import card_effect
-from turkeypigs_env.games.turkey.state import DIET_CARD, NUM_ACTION_CARDS, NUM_COOPS, NUM_KINDS
-from turkeypigs_env.jit import Array, Record, inline, jit, workspace
+from turkeypigs_env.games.turkey.state import (
+    CHOOSE,
+    DIET_CARD,
+    NUM_ACTION_CARDS,
+    NUM_COOPS,
+    NUM_KINDS,
+    PICK,
+    STATE,
+)
+from turkeypigs_env.jit import Array, Record, fill, inline, jit, record_dtype, workspace
+from turkeypigs_env.jit.intrinsics import copy_record
 from turkeypigs_env.players.expert import turkey_choices as secret
-from turkeypigs_env.players.expert.network import SetNetwork
+from turkeypigs_env.players.expert.network import WIDTH, SetNetwork, dense
 from turkeypigs_env.players.scripted import turkey_heuristic as heuristic
 
 _CARDS = (NUM_ACTION_CARDS,)
@@ -28,7 +37,40 @@ CUES = Layout(
 )
 _CONTEXT_SIZE, _CARD_SIZE = secret.CONTEXT_SIZE, secret.CARD.size
 _ITEM_SIZE, _view_cues = _CARD_SIZE + CUES.size, CUES.view
-RIVALS = SetNetwork("rivals", _CONTEXT_SIZE, _ITEM_SIZE, NUM_ACTION_CARDS, secret.PAYOFFS)
+NUM_TYPES = 2 * WIDTH
+SLIP = 0.001  # Every type plays every card at least this often, so no reveal rules a type out.
+TABLE_OF_ONE_TYPE = 1.0  # The prior odds that all rivals are of one type.
+# "types" and "prior" each hold a square block of weights for every WIDTH types.
+RIVALS = SetNetwork(
+    "rivals",
+    _CONTEXT_SIZE,
+    _ITEM_SIZE,
+    NUM_ACTION_CARDS,
+    secret.PAYOFFS,
+    types=NUM_TYPES,
+    prior=NUM_TYPES,
+)
+_TYPES, _PRIOR, _score = RIVALS.end - 2 * NUM_TYPES, RIVALS.end - NUM_TYPES, RIVALS.score
+_BY_TYPE = (MAX_SEATS, NUM_TYPES)
+NOTES = record_dtype(
+    [
+        ("chose_in", STATE, 1),  # The game at the expert's last secret choice...
+        ("awaits_reveal", np.int8),  # ...until it has seen what the rivals chose there.
+        ("evidence", np.float64, _BY_TYPE),  # The log-likelihood of all of a seat's choices.
+    ]
+)
+_new_reading = workspace(
+    ("priors", np.float64, _BY_TYPE),
+    ("strategies", np.float64, (*_BY_TYPE, NUM_ACTION_CARDS)),
+    ("fits", np.float64, _BY_TYPE),
+)
+_new_layers = workspace(
+    ("inputs", np.float32, RIVALS.size),
+    ("unused", np.float32, _CARDS),
+    ("last", np.float32, (NUM_ACTION_CARDS + 1, WIDTH)),
+    ("zeros", np.float32, WIDTH),
+    ("logits", np.float32, (NUM_ACTION_CARDS + 1, NUM_TYPES)),
+)
 _PLAIN_STYLE = heuristic.Style()
 _new_work = workspace(
     ("by_heuristic", np.float64, _CARDS), ("measures", np.float64, (4, NUM_ACTION_CARDS))
@@ -85,3 +127,82 @@ def describe(g: Record, round_: Record, seat: int, inputs: Array) -> None:
             out.copies[step - 1] = g.revealed[clockwise(g, seat, step)] == card
         out.follows[0] = g.revealed[leader] == card
         out.follows[1] = g.revealed[rules.fattest(g, seat)] == card
+
+
+@jit
+def _softmax(logits: Array, floor: float, probs: Array) -> None:
+    best, whole = -np.inf, 0.0
+    for index in range(len(logits)):
+        best = max(best, logits[index])
+    for index in range(len(logits)):
+        probs[index] = np.exp(logits[index] - best)
+        whole += probs[index]
+    for index in range(len(logits)):
+        probs[index] = floor + (1 - floor * len(logits)) * probs[index] / whole
+
+
+@jit
+def _read_seat(g: Record, net: Array, round_: Record, seat: int, reading: Record) -> None:
+    """Write how each type would play in this seat, and how likely it is from the table alone."""
+    work = _new_layers()
+    describe(g, round_, seat, work.inputs[:])
+    _score(net, work.inputs[:], NUM_ACTION_CARDS, work.unused[:], work.last[:])
+    for row in range(NUM_ACTION_CARDS + 1):
+        weights = net[_TYPES if row < NUM_ACTION_CARDS else _PRIOR :]
+        for first in range(0, NUM_TYPES, WIDTH):
+            dense(work.logits[row][first:], work.zeros[:], weights[first:], work.last[row], False)
+    _softmax(work.logits[NUM_ACTION_CARDS, :], 0.0, reading.priors[seat])
+    for type_ in range(NUM_TYPES):
+        _softmax(work.logits[:NUM_ACTION_CARDS, type_], SLIP, reading.strategies[seat, type_])
+
+
+@jit
+def expect(g: Record, net: Array, notes: Record, round_: Record) -> None:
+    """Replace the rivals' guessed strategies in `round_` by their means under the belief."""
+    reading = _new_reading()
+    for seat in range(1, g.num_players):
+        _read_seat(g, net, round_, seat, reading)
+        mean = 0.0
+        for type_ in range(NUM_TYPES):
+            reading.fits[seat, type_] = np.exp(notes.evidence[seat, type_])
+            mean += reading.priors[seat, type_] * reading.fits[seat, type_]
+        for type_ in range(NUM_TYPES):
+            reading.fits[seat, type_] /= mean
+    for seat in range(1, g.num_players):
+        strategy, whole = round_.strategies[seat], 0.0
+        fill(strategy, 0)
+        for type_ in range(NUM_TYPES):
+            shared = TABLE_OF_ONE_TYPE  # If the rivals are alike, the others' choices count too.
+            for other in range(1, g.num_players):
+                shared *= reading.fits[other, type_] if other != seat else 1.0
+            belief = reading.priors[seat, type_] * reading.fits[seat, type_] * (1 + shared)
+            whole += belief
+            for card in range(NUM_ACTION_CARDS):
+                strategy[card] += belief * reading.strategies[seat, type_, card]
+        for card in range(NUM_ACTION_CARDS):
+            strategy[card] /= whole
+
+
+@inline
+def _shows_reveal_of(g: Record, chose_in: Record) -> bool:
+    """Whether `g.revealed` is of that round. A policy that gives hints may miss whole rounds."""
+    farmer = clockwise(g, chose_in.farmer, int(g.phase != PICK))
+    dealt = chose_in.cards_left - g.cards_left
+    return bool(g.farmer == farmer and 0 <= dealt < NUM_COOPS * (g.num_players + (g.phase != PICK)))
+
+
+@jit
+def take_notes(g: Record, net: Array, notes: Record) -> None:
+    """Weigh the last reveal as evidence, and remember a secret choice that is due now."""
+    before = notes.chose_in[0]
+    if notes.awaits_reveal and _shows_reveal_of(g, before):
+        round_, reading = secret.new_round(), _new_reading()
+        secret.guess(before, net, round_)
+        for seat in range(1, g.num_players):
+            _read_seat(before, net, round_, seat, reading)
+            for type_ in range(NUM_TYPES):
+                notes.evidence[seat, type_] += np.log(
+                    reading.strategies[seat, type_, g.revealed[seat]]
+                )
+    notes.awaits_reveal = g.phase == CHOOSE
+    copy_record(before, g)
