@@ -29,8 +29,8 @@ from turkeypigs_env.policies.population.script import View
 from turkeypigs_env.policies.tables import Tables
 
 MOST_ROUNDS = DECK_SIZE // NUM_COOPS
-BY_THUMB, BY_GUESS = 0, 1  # These make their secret choices below, and the rest as `heuristic`.
-# Who sits in the rivals' seats, and how often.
+# Who sits in the rivals' seats, and how often. The first two make only their open moves as
+# `heuristic`. Their secret choices follow random rules of thumb, or the expert's first guess.
 RIVALS = [
     ("heuristic", 0.42),
     ("heuristic", 0.06),
@@ -40,7 +40,8 @@ RIVALS = [
     ("random", 0.014),
     *((spec, 0.009) for spec in population(GAME.name, "train")),
 ]
-OWN_PLAYER, TABLES_OF_ONE_KIND, OTHER_RULES = 2, 0.5, 0.15
+BY_THUMB, BY_GUESS, OWN_PLAYER = range(3)
+TABLES_OF_ONE_KIND, OTHER_RULES = 0.5, 0.15  # Shares of the games.
 
 
 class Games(NamedTuple):
@@ -59,12 +60,12 @@ def describe_rivals(games: Array, net: Array, inputs: Array, guesses: Array) -> 
                 guesses[row, seat, card] = np.log(round_.strategies[seat, card])
 
 
-def play_games(count: int, random: Generator, extra=()) -> Games:
+def play_games(count: int, random: Generator) -> Games:
     """Play games of one player count, under one set of rules."""
     players = int(random.choice([3, 4, 4, 4, 5]))
     rules = turkey_rules(random) if random.random() < OTHER_RULES else {}
     setup = Setup(GAME, {"num_players": players, **rules})
-    specs, weights = zip(*RIVALS, *extra, strict=True)
+    specs, weights = zip(*RIVALS, strict=True)
     with warnings.catch_warnings(action="ignore"):  # `pretrained` warns of other rules.
         policies = [league_member(setup, spec) for spec in specs]
     change_strangers(policies, random)

@@ -17,7 +17,12 @@ from train_expert import Network
 
 from turkeypigs_env.games.turkey.state import NUM_ACTION_CARDS
 from turkeypigs_env.players.expert.network import WIDTH
-from turkeypigs_env.players.expert.turkey_rivals import NUM_TYPES, RIVALS, SLIP, TABLE_OF_ONE_TYPE
+from turkeypigs_env.players.expert.turkey_rivals import (
+    BLIND_SHARE,
+    NUM_TYPES,
+    RIVALS,
+    TABLE_OF_ONE_TYPE,
+)
 from turkeypigs_env.policies.expert import RIVALS_FORMAT, RIVALS_KIND
 from turkeypigs_env.sb3.muon import Muon
 from turkeypigs_env.support.archives import write_archive
@@ -37,7 +42,7 @@ def losses(network: Network, inputs: torch.Tensor, cards: torch.Tensor) -> torch
     logits, types = last @ side_by_side(network["types"]), (*cards.shape, NUM_TYPES)
     played = logits.softmax(1)[torch.arange(len(logits)), cards[is_played].long()]
     likelihoods, priors = torch.zeros(types), torch.zeros(types)  # Both are logarithms.
-    likelihoods[is_played] = (SLIP + (1 - SLIP * NUM_ACTION_CARDS) * played).log()
+    likelihoods[is_played] = (BLIND_SHARE / NUM_ACTION_CARDS + (1 - BLIND_SHARE) * played).log()
     priors[is_played] = (pool @ side_by_side(network["prior"])).log_softmax(-1)
     evidence = likelihoods.cumsum(1) - likelihoods
     fits = evidence - (priors + evidence).logsumexp(-1, keepdim=True)

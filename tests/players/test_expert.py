@@ -33,8 +33,10 @@ from turkeypigs_env.cli.main import main
 from turkeypigs_env.games import get_game
 from turkeypigs_env.games.pigs import dice_probs
 from turkeypigs_env.games.pigs.state import BUY, END_TURN, TILES
-from turkeypigs_env.games.turkey.state import DIET_CARD
+from turkeypigs_env.games.turkey.state import CHOOSE, DIET_CARD
+from turkeypigs_env.jit import kernel
 from turkeypigs_env.players import get_players
+from turkeypigs_env.players.expert import turkey_choices, turkey_rivals
 from turkeypigs_env.policies.expert import save_weights
 from turkeypigs_env.support.archives import read_archive
 
@@ -165,6 +167,48 @@ def test_the_turkey_does_not_count_on_rivals_who_solve_the_round():
     assert evaluate(TURKEY, "expert(100)", "heuristic", 400).win_share > 0.39
 
 
+def test_memory_pays_against_a_habit():
+    specs = "expert(100)", "expert(100, memory=True)"
+    results = [evaluate(TURKEY, spec, "population(cycle_swing)", 400) for spec in specs]
+    assert results[1].win_share > results[0].win_share + 0.03
+
+
+def test_the_pigs_accept_memory_and_play_the_same():
+    seen = decisions(PIGS, 4, 10)
+    plain, remembering = (load_policy(s, PIGS) for s in ("expert(1)", "expert(1, memory=True)"))
+    assert (plain.act(*seen) == remembering.act(*seen)).all()
+
+
+def test_only_the_reveal_of_its_last_choice_is_evidence():
+    """A policy that gives hints is asked in some rounds only, and twice in others."""
+    expert = load_policy("expert(1, memory=True)", TURKEY)
+
+    def evidence_after(rounds):
+        games, first = expert.setup.deal(np.ones(1, np.uint64)), np.zeros(1, np.int64)
+        expert.forget_games()
+        for round_ in range(max(rounds) + 1):
+            while (games["phase"][0], games["to_act"][0]) != (CHOOSE, 0):
+                expert.setup.move_at_random(games, first)
+            for _ in range(rounds.count(round_)):
+                expert.decide_at(games, first, np.zeros(1, np.uint64))
+            with expert.notes_at(games, first) as notes:
+                evidence = notes["evidence"]
+            expert.setup.move_at_random(games, first)
+        return evidence
+
+    assert evidence_after([0, 1])[0, 1:4].all()
+    assert (evidence_after([0, 0, 1, 1]) == evidence_after([0, 1])).all()
+    assert not any(evidence_after([0, later]).any() for later in (2, 4, 5))
+
+
+def test_luck_is_not_measured_by_odds_that_memory_has_changed():
+    plain, remembering = (load_policy(s, TURKEY) for s in ("expert", "expert(memory=True)"))
+    assert (plain.has_exact_probabilities, remembering.has_exact_probabilities) == (True, False)
+    spec = "expert(60, memory=True)"
+    real, adjusted = (evaluate(TURKEY, spec, games=8, adjust_luck=on) for on in (False, True))
+    assert adjusted.win_share + adjusted.luck == pytest.approx(real.win_share)
+
+
 UNCOMPILED = """
 import numpy as np, testkit, turkeypigs_env
 game = {game!r}
@@ -197,6 +241,7 @@ def test_bad_settings_and_weights_say_why():
     save_weights(Path("nan.npz"), game, {n: a * np.float32("nan") for n, a in weights.items()}, {})
     for settings, reason in {
         "budget=0": "budget must be",
+        "memory=2": "memory must be",
         "weights=3": "weights must be",
         "weights='short.npz'": "does not hold the layers",
         "weights='nan.npz'": "not finite",
@@ -241,6 +286,47 @@ def test_torch_and_the_compiled_networks_agree(game, script):
             items = torch.cat([items, whole[:, None]], 1).softmax(1)
             assert samples["targets"].sum(axis=1) == pytest.approx(1, abs=1e-3)
         np.testing.assert_allclose(items.detach(), samples["outputs"], atol=1e-3)
+
+
+@pytest.mark.usefixtures("script")
+def test_torch_and_the_compiled_model_of_rivals_agree(monkeypatch):
+    trainer, shipped = importlib.import_module("train_rivals"), weights_of(TURKEY, "_rivals")
+    about, weights = read_archive(shipped, "model of rivals", 0)
+    assert about["recipe"] == trainer.RECIPE
+    network = trainer.Network(turkey_rivals.RIVALS)
+    network.load_state_dict({n: torch.tensor(weights[f"rivals.{n}"]) for n in network})
+
+    @kernel
+    def read(games, net, notes, strategies):
+        round_ = turkey_choices.new_round()
+        turkey_rivals.take_notes(games[0], net, notes[0])
+        turkey_choices.guess(games[0], net, round_)
+        turkey_rivals.expect(games[0], net, notes[0], round_)
+        for seat, card in np.ndindex(strategies.shape):
+            strategies[seat, card] = round_.strategies[seat, card]
+
+    rival_games, expected = importlib.import_module("rival_games"), []
+    net, notes = load_policy("expert", TURKEY).packed_weights(), np.zeros(1, turkey_rivals.NOTES)
+    describe = rival_games.describe_rivals
+
+    def describe_and_read(games, *arguments):
+        describe(games, *arguments)
+        if len(games):
+            expected.append(np.zeros((5, 6)))
+            read(games, net, notes, expected[-1])
+
+    monkeypatch.setattr(rival_games, "describe_rivals", describe_and_read)
+    played = rival_games.play_games(1, np.random.default_rng(0))
+    rounds = zip(expected, played.cards[0], strict=False)
+    surprise = -np.log([odds[1 + np.arange(len(cards)), cards] for odds, cards in rounds]).mean()
+    with_memory = trainer.losses(network, *map(torch.from_numpy, played))[1]
+    assert surprise == pytest.approx(with_memory.item(), abs=0.005)
+
+    monkeypatch.setattr(rival_games, "describe_rivals", describe)
+    monkeypatch.setattr(trainer, "GAMES_A_SET", 64)
+    monkeypatch.setattr(sys, "argv", ["train_rivals.py", "--sets=1", "--steps=3", "--out=new.npz"])
+    trainer.main()
+    assert read_archive("new.npz", "model of rivals", 0)[1].keys() == weights.keys()
 
 
 def test_training_learns_from_nothing_and_resumes(game, script, monkeypatch):

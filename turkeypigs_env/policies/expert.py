@@ -56,9 +56,7 @@ def _weights_of_rivals(game: Game) -> dict[str, Array]:
     if not get_players(game).expert.rivals:
         return {}
     with shipped_weights(game, "_rivals") as path:
-        import os
-
-        return read_archive(os.environ.get("RIVALS", path), RIVALS_KIND, RIVALS_FORMAT)[1]
+        return read_archive(path, RIVALS_KIND, RIVALS_FORMAT)[1]
 
 
 class Expert(PolicyWithNotes):

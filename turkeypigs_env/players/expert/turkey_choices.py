@@ -2,11 +2,9 @@
 
 Smooth fictitious play on sampled choices finds a mixed strategy for each seat, in which better
 cards are likelier and none is ruled out. It starts from the payoffs that a network predicts from
-the "moves" observation. Real opponents rarely play the solution, so each strategy is blended with
-the one that the network's prediction gives, and with the heuristic's.
+the "moves" observation. Real opponents rarely play the solution, so each strategy stays close to
+its anchor: the one that is expected of that seat.
 """
-
-import os
 
 import numpy as np
 
@@ -46,8 +44,8 @@ _new_moves = workspace(("moves", np.float32, moves.MOVES.size))
 # Temperatures are in units of `spread_at`. RIVAL_TEMPERATURE and UNIFORM_SHARE also shape training.
 RIVAL_TEMPERATURE, OWN_TEMPERATURE, UNIFORM_SHARE = 0.16, 0.03, 0.02
 GUESS_SAMPLES = 10.0  # The network's predicted payoffs count as this many samples.
-# A strategy blends the solution, the network's prediction and the heuristic's choice.
-SOLVED_SHARE, HEURISTIC_SHARE = float(os.environ.get("SOLVED", 0)), 0.3
+SOLVED_SHARE = 0.2  # Of a strategy. It guards against rivals who think further than expected.
+HEURISTIC_SHARE = 0.3  # Of a strategy that is expected cheaply.
 _PLAIN_STYLE = heuristic.Style()
 _PLACES = NUM_ACTION_CARDS ** np.arange(MAX_SEATS + 1)  # A joint choice is a base-6 number.
 # Each seat's draws step by an irrational fraction, which covers [0, 1) more evenly than at random.
@@ -171,13 +169,13 @@ def draw_choices(g: Record, round_: Record) -> int:
 def mix(payoffs: Array, temperature: float, blind: float, strategy: Array) -> None:
     """Write the softmax of the payoffs, mixed with a share `blind` of the uniform distribution."""
     best, whole = -np.inf, 0.0
-    for card in range(NUM_ACTION_CARDS):
-        best = max(best, payoffs[card])
-    for card in range(NUM_ACTION_CARDS):
-        strategy[card] = np.exp((payoffs[card] - best) / temperature)
-        whole += strategy[card]
-    for card in range(NUM_ACTION_CARDS):
-        strategy[card] = (1 - blind) * strategy[card] / whole + blind / NUM_ACTION_CARDS
+    for each in range(len(payoffs)):
+        best = max(best, payoffs[each])
+    for each in range(len(payoffs)):
+        strategy[each] = np.exp((payoffs[each] - best) / temperature)
+        whole += strategy[each]
+    for each in range(len(payoffs)):
+        strategy[each] = (1 - blind) * strategy[each] / whole + blind / len(payoffs)
 
 
 @inline
@@ -206,30 +204,34 @@ def guess(g: Record, net: Array, round_: Record) -> None:
         round_.draws[seat] = draw(g, OPPONENTS)
 
 
+@inline
+def guess_by_heuristic(g: Record, seat: int, strategy: Array) -> None:
+    heuristic.guess_card(g, seat, _PLAIN_STYLE, strategy, heuristic.has_majority_points(g))
+
+
 @jit
 def expect_cheaply(g: Record, round_: Record) -> None:
     """Expect of each seat a blend of the guessed strategy and a loose form of the heuristic."""
     for seat in range(g.num_players):
         strategy, loose = round_.strategies[seat], round_.anchors[seat]
-        heuristic.guess_card(g, seat, _PLAIN_STYLE, loose, heuristic.has_majority_points(g))
+        guess_by_heuristic(g, seat, loose)
         for card in range(NUM_ACTION_CARDS):
             strategy[card] += HEURISTIC_SHARE * (loose[card] - strategy[card])
 
 
 @inline
 def _pull_to_anchor(round_: Record, seat: int) -> None:
-    strategy = round_.strategies[seat]
+    strategy, anchor = round_.strategies[seat], round_.anchors[seat]
     for card in range(NUM_ACTION_CARDS):
-        strategy[card] = (
-            SOLVED_SHARE * strategy[card] + (1 - SOLVED_SHARE) * round_.anchors[seat, card]
-        )
+        strategy[card] = SOLVED_SHARE * strategy[card] + (1 - SOLVED_SHARE) * anchor[card]
 
 
 @jit
 def solve(g: Record, net: Array, round_: Record, budget: int) -> None:
-    """Refine the payoffs and strategies by fictitious play. Later samples get more weight."""
+    """Refine the expected strategies by fictitious play. Later samples get more weight."""
     for seat in range(g.num_players):
-        _pull_to_anchor(round_, seat)
+        for card in range(NUM_ACTION_CARDS):
+            round_.anchors[seat, card] = round_.strategies[seat, card]
     for sample in range(budget):
         if round_.valued + g.num_players * NUM_ACTION_CARDS > budget:
             break

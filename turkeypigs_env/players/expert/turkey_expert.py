@@ -1,7 +1,7 @@
 """The expert's search in Happy Turkey Day. The network values the position at the round's end.
 
-In a secret choice, the expert responds to its rivals' mixed strategies, at a lower temperature than
-it assumes for them. When naming a diet or picking a card, it takes the move of the highest value.
+In a secret choice, the expert responds to the strategies that it expects of its rivals, and mixes
+among the best cards. When naming a diet or picking a card, it takes the move of the highest value.
 """
 
 import numpy as np
@@ -24,8 +24,9 @@ RIVALS, NOTES = (rivals.RIVALS,), rivals.NOTES
 DEFAULT_BUDGET = 1000
 LEAST_DIET_BUDGET = 50  # With no more for each diet, the network's own value of it is less noisy.
 SELF_PLAY_SAMPLES = 2
-# Teaching skips the solving, and trusts a few samples over the network's guess. In play, so few
-# would be too noisy. But a learner that is taught the guess alone names poor diets.
+# Teaching skips the model of rivals and the solving, which are slow, and trusts a few samples over
+# the network's guess. In play, so few would be too noisy. But a learner that is taught the guess
+# alone names poor diets.
 TEACHING_PRIOR, TEACHING_CARD_BUDGET, TEACHING_DIET_SAMPLES = 3.0, 36, 10
 
 _value, _new_notes = NETWORK.value, workspace(("notes", NOTES, 1))
@@ -46,13 +47,9 @@ def _choose(
         secret.expect_cheaply(g, round_)
         secret.value_cards(g, net, round_, TEACHING_CARD_BUDGET, TEACHING_PRIOR, values)
     else:
-        if budget >= NUM_ACTION_CARDS:  # With less, the network's guess stands.
+        if budget >= NUM_ACTION_CARDS:  # With less, it tries no card against them.
             rivals.expect(g, net, notes, round_)
-        if secret.SOLVED_SHARE:
-            for seat in range(g.num_players):
-                for card in range(NUM_ACTION_CARDS):
-                    round_.anchors[seat, card] = round_.strategies[seat, card]
-            secret.solve(g, net, round_, budget // 2)
+        secret.solve(g, net, round_, budget // 2)
         secret.value_cards(g, net, round_, budget, secret.GUESS_SAMPLES, values)
     for card in range(NUM_ACTION_CARDS):
         is_open = g.legal[card] if g.choices[0] == NOTHING else card == g.choices[0]

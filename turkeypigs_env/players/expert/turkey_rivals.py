@@ -1,4 +1,8 @@
-"""The expert's model of its rivals."""
+"""The expert's model of its rivals: a belief about which type of player each one is.
+
+A network gives each type's strategy in a seat, and a prior over the types from the table alone.
+With memory, Bayes' rule then weighs every reveal of the game. training/train_rivals.py fits it all.
+"""
 
 import numpy as np
 
@@ -19,14 +23,18 @@ from turkeypigs_env.jit import Array, Record, fill, inline, jit, record_dtype, w
 from turkeypigs_env.jit.intrinsics import copy_record
 from turkeypigs_env.players.expert import turkey_choices as secret
 from turkeypigs_env.players.expert.network import WIDTH, SetNetwork, dense
-from turkeypigs_env.players.scripted import turkey_heuristic as heuristic
 
 _CARDS = (NUM_ACTION_CARDS,)
+_MEASURES = 4  # Of a coop: its points, its points a card, the most cards, and the fewest.
 CUES = Layout(
     [
         Part("guessed", (), "its probability under the payoff network's guess"),
         Part("by_heuristic", (), "its probability under a loose form of the heuristic"),
-        Part("ranks", (4, 2), "coops that are ahead, and tied but earlier, by four measures"),
+        Part(
+            "ranks",
+            (_MEASURES, 2),
+            "the coops ahead of it, and those tied but earlier, by each measure",
+        ),
         Part("kinds", (NUM_KINDS,), "the cards of each kind in the coop"),
         Part("best_held", (), "those of the kind that the seat holds most of"),
         Part("card", _CARDS, "one-hot"),
@@ -38,7 +46,7 @@ CUES = Layout(
 _CONTEXT_SIZE, _CARD_SIZE = secret.CONTEXT_SIZE, secret.CARD.size
 _ITEM_SIZE, _view_cues = _CARD_SIZE + CUES.size, CUES.view
 NUM_TYPES = 2 * WIDTH
-SLIP = 0.001  # Every type plays every card at least this often, so no reveal rules a type out.
+BLIND_SHARE = 0.006  # Every type plays at random this often, so no reveal rules a type out.
 TABLE_OF_ONE_TYPE = 1.0  # The prior odds that all rivals are of one type.
 # "types" and "prior" each hold a square block of weights for every WIDTH types.
 RIVALS = SetNetwork(
@@ -62,7 +70,7 @@ NOTES = record_dtype(
 _new_reading = workspace(
     ("priors", np.float64, _BY_TYPE),
     ("strategies", np.float64, (*_BY_TYPE, NUM_ACTION_CARDS)),
-    ("fits", np.float64, _BY_TYPE),
+    ("fits", np.float64, _BY_TYPE),  # The likelihood of a seat's choices, over its prior mean.
 )
 _new_layers = workspace(
     ("inputs", np.float32, RIVALS.size),
@@ -71,9 +79,8 @@ _new_layers = workspace(
     ("zeros", np.float32, WIDTH),
     ("logits", np.float32, (NUM_ACTION_CARDS + 1, NUM_TYPES)),
 )
-_PLAIN_STYLE = heuristic.Style()
 _new_work = workspace(
-    ("by_heuristic", np.float64, _CARDS), ("measures", np.float64, (4, NUM_ACTION_CARDS))
+    ("by_heuristic", np.float64, _CARDS), ("measures", np.float64, (_MEASURES, NUM_COOPS))
 )
 
 
@@ -90,9 +97,7 @@ def _rank_coop(measures: Array, coop: int, ranks: Array) -> None:
 def describe(g: Record, round_: Record, seat: int, inputs: Array) -> None:
     """Fill blank inputs with the payoff network's, and with the cues that simple players follow."""
     work, leader, favourite = _new_work(), NOBODY, 0
-    heuristic.guess_card(
-        g, seat, _PLAIN_STYLE, work.by_heuristic[:], heuristic.has_majority_points(g)
-    )
+    secret.guess_by_heuristic(g, seat, work.by_heuristic[:])
     for step in range(1, g.num_players):
         other = clockwise(g, seat, step)
         leader = other if leader == NOBODY or g.points[other] > g.points[leader] else leader
@@ -100,10 +105,8 @@ def describe(g: Record, round_: Record, seat: int, inputs: Array) -> None:
         favourite = kind if g.hands[seat, kind] > g.hands[seat, favourite] else favourite
     for coop in range(NUM_COOPS):
         points, cards = card_effect(g, seat, coop)
-        for measure, amount in enumerate(
-            (points / 1, points / max(cards, 1), cards / 1, -cards / 1)
-        ):
-            work.measures[measure, coop] = amount
+        work.measures[0, coop], work.measures[1, coop] = points, points / max(cards, 1)
+        work.measures[2, coop], work.measures[3, coop] = cards, -cards
     for index in range(_CONTEXT_SIZE):
         inputs[index] = round_.inputs[seat, index]
     for card in range(NUM_ACTION_CARDS):
@@ -111,10 +114,8 @@ def describe(g: Record, round_: Record, seat: int, inputs: Array) -> None:
         for index in range(_CARD_SIZE):
             inputs[first + index] = round_.inputs[seat, _CONTEXT_SIZE + card * _CARD_SIZE + index]
         out = _view_cues(inputs[first + _CARD_SIZE : first + _ITEM_SIZE])
-        out.guessed, out.by_heuristic = (
-            2 * round_.strategies[seat, card],
-            2 * work.by_heuristic[card],
-        )
+        out.guessed = 2 * round_.strategies[seat, card]
+        out.by_heuristic = 2 * work.by_heuristic[card]
         out.card[card] = 1
         if card != DIET_CARD:
             _rank_coop(work.measures, card, out.ranks)
@@ -130,18 +131,6 @@ def describe(g: Record, round_: Record, seat: int, inputs: Array) -> None:
 
 
 @jit
-def _softmax(logits: Array, floor: float, probs: Array) -> None:
-    best, whole = -np.inf, 0.0
-    for index in range(len(logits)):
-        best = max(best, logits[index])
-    for index in range(len(logits)):
-        probs[index] = np.exp(logits[index] - best)
-        whole += probs[index]
-    for index in range(len(logits)):
-        probs[index] = floor + (1 - floor * len(logits)) * probs[index] / whole
-
-
-@jit
 def _read_seat(g: Record, net: Array, round_: Record, seat: int, reading: Record) -> None:
     """Write how each type would play in this seat, and how likely it is from the table alone."""
     work = _new_layers()
@@ -151,9 +140,10 @@ def _read_seat(g: Record, net: Array, round_: Record, seat: int, reading: Record
         weights = net[_TYPES if row < NUM_ACTION_CARDS else _PRIOR :]
         for first in range(0, NUM_TYPES, WIDTH):
             dense(work.logits[row][first:], work.zeros[:], weights[first:], work.last[row], False)
-    _softmax(work.logits[NUM_ACTION_CARDS, :], 0.0, reading.priors[seat])
+    by_card, priors = work.logits[:NUM_ACTION_CARDS], work.logits[NUM_ACTION_CARDS, :]
+    secret.mix(priors, 1.0, 0.0, reading.priors[seat])
     for type_ in range(NUM_TYPES):
-        _softmax(work.logits[:NUM_ACTION_CARDS, type_], SLIP, reading.strategies[seat, type_])
+        secret.mix(by_card[:, type_], 1.0, BLIND_SHARE, reading.strategies[seat, type_])
 
 
 @jit
@@ -188,7 +178,7 @@ def _shows_reveal_of(g: Record, chose_in: Record) -> bool:
     """Whether `g.revealed` is of that round. A policy that gives hints may miss whole rounds."""
     farmer = clockwise(g, chose_in.farmer, int(g.phase != PICK))
     dealt = chose_in.cards_left - g.cards_left
-    return bool(g.farmer == farmer and 0 <= dealt < NUM_COOPS * (g.num_players + (g.phase != PICK)))
+    return bool(g.farmer == farmer and 0 <= dealt < NUM_COOPS * g.num_players)
 
 
 @jit
@@ -200,9 +190,8 @@ def take_notes(g: Record, net: Array, notes: Record) -> None:
         secret.guess(before, net, round_)
         for seat in range(1, g.num_players):
             _read_seat(before, net, round_, seat, reading)
+            likelihoods = reading.strategies[seat, :, g.revealed[seat]]
             for type_ in range(NUM_TYPES):
-                notes.evidence[seat, type_] += np.log(
-                    reading.strategies[seat, type_, g.revealed[seat]]
-                )
+                notes.evidence[seat, type_] += np.log(likelihoods[type_])
     notes.awaits_reveal = g.phase == CHOOSE
     copy_record(before, g)
