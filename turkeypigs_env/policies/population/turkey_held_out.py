@@ -18,18 +18,7 @@ def softmax(values: Array) -> Array:
     return np.asarray(weights / weights.sum(-1, keepdims=True))
 
 
-def sigmoid(values: Array) -> Array:
-    return 0.5 + 0.5 * np.tanh(values / 2)
-
-
-def logits(view: View, cards: Array, victim: Array | None = None) -> Array:
-    """Add the diet and the picks to a rating of the action cards. `victim` weights the rivals."""
-    moves = view.moves
-    diets = -np.abs(moves.kind_points) - 4 * moves.kind_missing + moves.kind_rivals_missing
-    picks = moves.kind_share_points + 0.2 * moves.kind_unseen
-    if victim is not None:
-        held = (victim[..., None] * view.flat.hands[:, 1:]).sum(1)
-        diets, picks = diets + 3 * np.abs(held - 1), picks + 0.5 * held  # Deny it a cheap diet.
+def logits(cards: Array, diets: Array, picks: Array) -> Array:
     return np.hstack([cards, FIRM * diets, FIRM * picks, np.zeros((len(cards), 1))])
 
 
@@ -52,58 +41,67 @@ def meals(view: View, odds: Array) -> tuple[Array, Array, Array]:
     return np.stack([alone, first - alone, 1 - first], 1), points + promise, cards
 
 
-def worth(view: View, odds: Array, fear: float = 1.0) -> Array:
-    """Each action card's expected points, less a price on the tokens that it may bring."""
-    moves, (chances, points, _) = view.moves, meals(view, odds)
-    tokens = 2 * moves.card_fattest + moves.card_runner_up + 2 * moves.card_tokens
-    tokens += 0.3 * np.maximum(moves.card_size_margin + 2, 0)  # Bulk lasts to later weighings.
-    price = 9 * sigmoid(2.5 - 0.6 * view.flat.fat_margin)[:, None]
-    dinner = 30 * moves.ending_chances[:, 2:3] * moves.card_dinner
-    gain = (chances * points).sum(1) + 2 * moves.card_thinnest
-    return np.asarray(gain - fear * (price * tokens + dinner))
-
-
-def leader(view: View) -> Array:
-    standing = view.flat.points - 2 * view.flat.fat - 1e4 * (1 - view.flat.seated)
-    return softmax(standing[:, 1:])
-
-
 def cautious_lean(view: View) -> Array:
-    """It keeps two cards below the fattest rival, however few tokens it has."""
-    bulk = np.maximum(view.moves.card_size_margin + 2, 0) * (view.flat.cards_left < 55)[:, None]
-    return logits(view, FIRM * (worth(view, guess(view, 0), 0.4) - 2.5 * bulk))
+    """It rules out failed diets, then catching up with the fattest, and takes a small rich meal."""
+    moves = view.moves
+    heavy = np.maximum(moves.card_size_margin + 1, 0) * (view.flat.fat_margin < 5)[:, None]
+    useful = moves.card_points >= 3
+    rules = -100 * moves.card_tokens - 30 * heavy + 20 * useful
+    cards = rules + np.where(useful, moves.card_points / np.maximum(moves.card_cards, 1), 0)
+    cards += 0.01 * moves.card_points - 1.5 * np.abs(moves.card_cards - 1)
+    return logits(FIRM * cards, -moves.kind_held - 9 * moves.kind_missing, moves.kind_points)
 
 
 def cautious_ledger(view: View) -> Array:
-    """It eats freely while a rival has four tokens more, and otherwise shuns every token."""
-    exposed = (view.flat.fat_margin < 4)[:, None]
-    odds = guess(view, 0)
-    return logits(view, 1.5 * np.where(exposed, worth(view, odds, 1.5), worth(view, odds, 0.2)))
+    """It takes the card least likely to bring tokens, until a rival has three tokens more."""
+    moves, exposed = view.moves, (view.flat.fat_margin < 3)[:, None]
+    risk = 2 * moves.card_fattest + moves.card_runner_up + moves.card_tokens
+    cards = np.where(exposed, 0.15 * moves.card_points - 8 * risk, moves.card_points - 3 * risk)
+    diets = -np.abs(moves.kind_held - 2) - 9 * moves.kind_missing - 0.1 * moves.kind_unseen
+    return logits(3 * cards, diets, moves.kind_points)
 
 
-def spiteful_blocker(view: View) -> Array:
-    """It crowds the coop that the leader wants, and takes the kinds that the leader collects."""
-    odds, victim = guess(view), leader(view)
-    harm = (victim[..., None] * odds * view.moves.rival_points).sum(1) * IS_COOP
-    return logits(view, FIRM * (worth(view, odds) + 0.8 * harm), victim)
-
-
-def spiteful_framer(view: View) -> Array:
-    """It leaves the big meals to the leader and stays thinner, so that the leader is dinner."""
-    odds, victim = guess(view), leader(view)
-    feast = (victim[..., None] * odds * view.moves.rival_cards).sum(1) * IS_COOP
-    room = (victim * view.flat.size_lead[:, 1:]).sum(1, keepdims=True) - view.moves.card_cards
-    return logits(view, 2 * (worth(view, odds) - 2 * feast + np.clip(room, -3, 0)), victim)
+def spiteful(view: View, framing: bool) -> Array:
+    """It raids the leader's best coop, or stays just thinner so that the leader is dinner."""
+    flat, moves = view.flat, view.moves
+    victim = softmax((flat.points - 2 * flat.fat - 1e4 * (1 - flat.seated))[:, 1:])[..., None]
+    held, wanted = (victim * flat.hands[:, 1:]).sum(1), (victim * moves.rival_points).sum(1)
+    if framing:
+        room = (victim[..., 0] * flat.size_lead[:, 1:]).sum(1, keepdims=True) - moves.card_cards
+        cards = -np.abs(room - 2) - 0.15 * wanted * IS_COOP + 0.4 * moves.card_points
+    else:
+        cards = 0.35 * wanted * IS_COOP + 0.4 * moves.card_points
+        cards -= 2 * np.maximum(moves.card_size_margin + 1, 0) * (flat.fat_margin < 6)[:, None]
+    cards -= 4 * moves.card_tokens + 7 * moves.card_fattest * (flat.fat_margin < 4)[:, None]
+    diets = np.abs(held - 1.2) + 3 * (held < 0.5)  # The leader's diet must fail or cost it dearly.
+    return logits(FIRM * cards, diets, held + 0.5 * moves.kind_share_points)
 
 
 def counter(view: View, depth: int, sharpness: float) -> Array:
-    """It answers rivals who go for their best coop, or who dodge each other `depth` times first."""
-    odds = guess(view, 1.0)
+    """It dodges rivals who go for their best coop, or who dodge each other `depth` times first."""
+    moves, odds = view.moves, guess(view, 1.0)
     for _ in range(depth):
         company = (odds.sum(1, keepdims=True) - odds + guess(view).mean(1, keepdims=True)) * IS_COOP
-        reply = softmax(0.6 * view.moves.rival_points / (1 + company) - view.moves.rival_tokens)
+        reply = softmax(0.6 * moves.rival_points / (1 + company) - moves.rival_tokens)
         odds = (odds + reply * view.flat.seated[:, 1:, None]) / 2
-    return logits(view, sharpness * worth(view, odds))
+    sizes = view.flat.size_lead - 1e4 * (1 - view.flat.seated)
+    fattest = (sizes[:, 1:] + (odds * moves.rival_cards).sum(-1)).max(1, keepdims=True)
+    excess = np.maximum(moves.card_cards + 2 - fattest, 0) * (view.flat.fat_margin < 5)[:, None]
+    cards = moves.card_points * (1 - odds * IS_COOP).prod(1) - 2 * odds.sum(1) * IS_COOP
+    cards -= 3 * excess + 9 * moves.card_tokens
+    diets = moves.kind_rivals_missing - 0.3 * moves.kind_on_offer  # Fewer dieters to guess at.
+    return logits(sharpness * cards, diets, moves.kind_share_points - 0.5 * moves.kind_rivals_most)
+
+
+def track(view: View, odds: Array, bonus: Array, spite: Array | float = 0.0) -> Array:
+    """Collect the kinds that are still to come, against rivals who choose by `odds`."""
+    moves, (chances, points, cards) = view.moves, meals(view, odds)
+    price = np.clip(4 - 0.6 * view.flat.fat_margin, 0, 4)[:, None, None]
+    bulk = cards + (moves.card_size_margin - moves.card_cards)[:, None]
+    value = (chances * (points - price * np.maximum(bulk + 2, 0))).sum(1) - 8 * moves.card_tokens
+    picks = moves.kind_unseen + moves.kind_share_points
+    diets = spite - moves.kind_unseen - moves.kind_points**2 / 50
+    return logits(FIRM * (value + bonus), diets, picks)
 
 
 def tracker_habits(view: View) -> Array:
@@ -118,22 +116,21 @@ def tracker_habits(view: View) -> Array:
     updated = evidence[..., None] + np.log(forecasts)
     view.memory[choosing] = updated.reshape(view.memory.shape)[choosing]
     odds = (softmax(evidence)[..., None] * forecasts).sum(2) * view.flat.seated[:, 1:, None]
-    return logits(view, FIRM * worth(view, odds))
+    return track(view, odds, -4 * odds.sum(1) * IS_COOP)
 
 
 def tracker_grudge(view: View) -> Array:
-    """It remembers who shared its coops, and crowds the worst of them when it would eat first."""
+    """It remembers who shared its coops, shuns their likely picks and names diets against them."""
     visited, odds = view.flat.revealed * IS_COOP, guess(view)
     view.memory += (visited[:, :1] * visited[:, 1:]).sum(-1) * view.flat.phase[:, CHOOSE, None]
-    victim = softmax(3 * view.memory) * (view.memory > 0)
-    beatable = victim * (1 - view.moves.seat_eats_first[:, 1:])
-    harm = (beatable[..., None] * odds * view.moves.rival_points).sum(1) * IS_COOP
-    return logits(view, 3 * (worth(view, odds) + harm), victim)
+    grudges = np.minimum(view.memory, 3)[..., None]
+    spite = (grudges * np.abs(view.flat.hands[:, 1:] - 1)).sum(1)
+    return track(view, odds, -5 * (grudges * odds).sum(1) * IS_COOP, spite)
 
 
 def planner(view: View, horizon: float, sharpness: float) -> Array:
     """It plays for its best chance of winning, and foresees a weighing every `horizon` cards."""
-    flat, odds = view.flat, guess(view, 0.15)
+    flat, moves, odds = view.flat, view.moves, guess(view, 0.15)
     chances, points, cards = meals(view, odds)
     # From here on, the axes are decision, meal, action card and seat.
     own, left = np.arange(RIVALS + 1) == 0, flat.cards_left[:, None, None, None]
@@ -147,21 +144,22 @@ def planner(view: View, horizon: float, sharpness: float) -> Array:
     dinner = softmax(fat / (0.4 + left / 40))
     refill = own * left / 12 * softmax(np.where(flat.seated[:, None, None], -sizes, -1e4))
     scores = scores[:, None, None] + own * points[..., None] + 5 * refill  # From inspections.
-    ahead = sigmoid((scores[..., :1] - scores[..., 1:]) / (5 + left / 4))
+    ahead = 0.5 + 0.5 * np.tanh((scores[..., :1] - scores[..., 1:]) / (10 + left / 2))
     survival = dinner[..., 1:] * ahead.prod(-1, keepdims=True) / np.maximum(ahead, 1e-9)
     winning = np.log((chances * survival.sum(-1)).sum(1) + 1e-12)
-    return logits(view, sharpness * (winning + 0.07 * worth(view, odds)))
+    diets = -np.abs(moves.kind_points) - 4 * moves.kind_missing + moves.kind_rivals_missing
+    return logits(sharpness * winning, diets, moves.kind_share_points + 0.2 * moves.kind_unseen)
 
 
 SCRIPTS: dict[str, Script] = {
     "cautious_lean": Script(cautious_lean),
     "cautious_ledger": Script(cautious_ledger),
-    "spiteful_blocker": Script(spiteful_blocker),
-    "spiteful_framer": Script(spiteful_framer),
+    "spiteful_blocker": Script(partial(spiteful, framing=False)),
+    "spiteful_framer": Script(partial(spiteful, framing=True)),
     "counter_dodger": Script(partial(counter, depth=0, sharpness=FIRM)),
     "counter_deep": Script(partial(counter, depth=3, sharpness=1.5)),
     "tracker_habits": Script(tracker_habits, RIVALS * HABITS * NUM_ACTION_CARDS),
     "tracker_grudge": Script(tracker_grudge, RIVALS),
     "planner_steady": Script(partial(planner, horizon=10, sharpness=20 * FIRM)),
-    "planner_bold": Script(partial(planner, horizon=60, sharpness=10)),
+    "planner_bold": Script(partial(planner, horizon=60, sharpness=20)),
 }
