@@ -8,7 +8,7 @@ from turkeypigs_env.arena.aggregates import bootstrap_errors
 from turkeypigs_env.games import GAMES
 
 SEEDS, GAMES_EACH, LONG_RUN = 200, 400, 400_000
-STUDIES, STUDY_GAMES, SAME_LUCK = 2000, 2000, 0.3
+STUDIES, STUDY_GAMES, SAME_LUCK = 1000, 2000, 0.3
 # How the true win share of a training seed differs from the method's 0.3.
 SPREADS = {
     "not at all": lambda random, runs: np.zeros(runs),

@@ -15,10 +15,12 @@ AT_EVERY_COUNT = {
     "search": "heuristic",
     "pretrained": "heuristic",
     "expert": "pretrained",
+    "expert(memory=True)": "pretrained",
 }
 AT_FOUR = {
     "pretrained": ("random", "heuristic(maverick)", "search"),
     "expert": ("heuristic", "search"),
+    "expert(memory=True)": ("heuristic", "search"),
 }
 
 
@@ -43,7 +45,7 @@ def main() -> None:
     for policy in args.only:
         rows = [(AT_EVERY_COUNT[policy], players) for players in GAMES[args.game].player_counts]
         for opponents, players in rows + [(other, 4) for other in AT_FOUR.get(policy, ())]:
-            games = 2000 if {"search", "expert"} & {policy, opponents} else 10_000
+            games = 2000 if "search" in (policy, opponents) or "expert" in policy else 10_000
             report(args.game, policy, opponents, games, num_players=players, workers=args.workers)
 
 

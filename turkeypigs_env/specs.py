@@ -94,9 +94,10 @@ def load_policy(
 
     Args:
         spec: `"random"`, `"heuristic"`, `"search"`, `"pretrained"` or `"expert"`, with any
-            settings as in `"search(budget=200)"`; the path of a saved policy or SB3 model; an SB3
-            model; an object with `act`, a function like it, or a `per_game` bot;
-            `"bots/a.py:name"`, or just the file if it has one bot; or `"package.module:name"`.
+            settings as in `"search(budget=200)"`; one that `population` lists; an SB3 model, or
+            the path of that or of a saved policy; an object with `act`, a function like it, or a
+            `per_game` bot; `"bots/a.py:name"`, or just the file if it has one bot; or
+            `"package.module:name"`.
         game: The game's name.
         seed: For the policy's own chance.
         deterministic: Make a trained policy play its likeliest action.

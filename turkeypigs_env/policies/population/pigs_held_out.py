@@ -1,4 +1,8 @@
-"""The held-out opponents for The Three Little Pigs, written from the rules alone."""
+"""The scripts of the test half in The Three Little Pigs, written from the rules alone.
+
+Their numbers are each player's taste. The benchmark rests on them, so none may change, and they
+share no code with the training half.
+"""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""Training opponents for The Three Little Pigs, written from the rules alone."""
+"""The scripts of the training half in The Three Little Pigs, written from the rules alone."""
 
 import numpy as np
 
@@ -16,7 +16,7 @@ SHARPNESS = 1000.0
 
 
 def play(view: View, worth: Array, grudge: Array, keeps: Array | None = None) -> Array:
-    """Rates each tile by `worth`, each seat as a victim by `grudge`, and rerolls by `keeps`."""
+    """Rate each tile by `worth`, each seat as a victim by `grudge`, and rerolls by `keeps`."""
     moves = view.moves
     if keeps is None:
         goals = (worth * moves.tile_available)[..., None]
@@ -32,14 +32,14 @@ def play(view: View, worth: Array, grudge: Array, keeps: Array | None = None) ->
 
 
 def house_owners(view: View) -> Array:
-    """Returns the seat of each house, one-hot."""
+    """Return the seat of each house, one-hot."""
     ends = view.flat.house_counts.cumsum(axis=1)[:, None]
     numbers = np.arange(pigs.MAX_HOUSES)[:, None]
     return np.asarray((numbers < ends) & (numbers >= ends - view.flat.house_counts[:, None]))
 
 
 def tiles_built(view: View) -> Array:
-    """Returns how many of each tile each seat has."""
+    """Return how many of each tile each seat has."""
     houses = view.flat.houses
     doors, roofs = (houses[..., column, None] == MATERIAL + 1 for column in (0, 1))
     tiles = np.choose(PART, [roofs, houses[..., 2 + MATERIAL], doors])
@@ -47,7 +47,7 @@ def tiles_built(view: View) -> Array:
 
 
 def commonest_keeps(view: View) -> Array:
-    """Rates from 0 to 1 the keeps, by how well they hold just the commonest useful symbol."""
+    """Rate from 0 to 1 the keeps, by how well they hold just the commonest useful symbol."""
     is_useful = view.moves.tile_available.reshape(-1, pigs.NUM_MATERIALS, pigs.NUM_PARTS).any(1)
     symbol = ((view.flat.free_dice + 1) * is_useful).argmax(axis=1)
     shows_symbol = view.flat.dice[np.arange(len(symbol)), :, symbol]
@@ -111,8 +111,13 @@ def imitator_neighbour(view: View) -> Array:
     return play(view, POINTS * (1 + IS_ROOF) + 12 * lacking, grudge)
 
 
-PLAYERS = (
-    *(habit_hasty, habit_windows, cycle_cottage, cycle_clock),
-    *(greedy_points, greedy_brick, imitator_leader, imitator_neighbour),
-)
-SCRIPTS: dict[str, Script] = {player.__name__: Script(player) for player in PLAYERS}
+SCRIPTS: dict[str, Script] = {
+    "habit_hasty": Script(habit_hasty),
+    "habit_windows": Script(habit_windows),
+    "cycle_cottage": Script(cycle_cottage),
+    "cycle_clock": Script(cycle_clock),
+    "greedy_points": Script(greedy_points),
+    "greedy_brick": Script(greedy_brick),
+    "imitator_leader": Script(imitator_leader),
+    "imitator_neighbour": Script(imitator_neighbour),
+}

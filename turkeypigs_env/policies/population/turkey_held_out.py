@@ -1,4 +1,8 @@
-"""Happy Turkey Day players for the held-out half of the population, written from the rules."""
+"""The scripts of the test half in Happy Turkey Day, written from the rules alone.
+
+Their numbers are each player's taste. The benchmark rests on them, so none may change, and they
+share no code with the training half.
+"""
 
 from functools import partial
 

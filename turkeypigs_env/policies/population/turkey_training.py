@@ -1,4 +1,4 @@
-"""Happy Turkey Day players with simple styles, written from the rules alone."""
+"""The scripts of the training half in Happy Turkey Day, written from the rules alone."""
 
 from collections.abc import Callable
 
