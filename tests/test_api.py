@@ -50,7 +50,9 @@ def test_every_argument_is_named_typed_and_documented(thing):
 
 @pytest.mark.parametrize("thing", RESULTS, ids=by_name)
 def test_every_field_of_a_result_is_documented(thing):
-    assert documented_names(thing) == sorted(f.name for f in fields(thing) if f.name[0] != "_")
+    public = [f.name for f in fields(thing) if f.name[0] != "_"]
+    public += ["records"] * hasattr(thing, "keep_records")
+    assert documented_names(thing) == sorted(public)
 
 
 @pytest.mark.parametrize("thing", [*CALLED, library.BatchStep], ids=by_name)

@@ -49,6 +49,9 @@ class Benchmark(HasRecords):
     skipped: tuple[str, ...]
     failures: tuple[Failure, ...] = field(default=(), repr=False)
 
+    def __str__(self) -> str:
+        return self.answer
+
     @property
     def table_scores(self) -> tuple[float, ...]:
         """For each table, (win share - par) / (1 - par). So 0 is par, and 1 wins every game."""
@@ -97,7 +100,7 @@ class Benchmark(HasRecords):
             zip(("score", "score_low", "score_high"), (self.score, *self.interval), strict=True)
         )
         return [
-            {"benchmark": self.version} | match.rows()[0] | {"table_score": score} | whole
+            {"benchmark": self.version, **whole, "table_score": score} | match.rows()[0]
             for match, score in zip(self.matches, self.table_scores, strict=True)
         ]
 

@@ -97,6 +97,8 @@ def read_records(path: Path) -> Records:
     """Read a games.csv that is still as a run wrote it."""
     with path.open(encoding="utf-8-sig", newline="") as file:
         dtype = [(name, _TYPES[name]) for name in file.readline().strip().split(",")]
-        names = {at: cache(from_text) for at, (_, kind) in enumerate(dtype) if kind is object}
-        rows = np.loadtxt(file, dtype, None, ",", names, ndmin=1, quotechar='"')
+        texts: Any = {at: cache(from_text) for at, (_, kind) in enumerate(dtype) if kind is object}
+        rows = np.loadtxt(
+            file, dtype, comments=None, delimiter=",", converters=texts, ndmin=1, quotechar='"'
+        )
     return {name: rows[name].copy() for name, _ in dtype}
