@@ -191,7 +191,7 @@ def test_only_the_reveal_of_its_last_choice_is_evidence():
                 expert.setup.move_at_random(games, first)
             for _ in range(rounds.count(round_)):
                 expert.decide_at(games, first, np.zeros(1, np.uint64))
-            with expert.notes_at(games, first) as notes:
+            with expert.notes_at([(0, 0)]) as notes:
                 evidence = notes["evidence"]
             expert.setup.move_at_random(games, first)
         return evidence

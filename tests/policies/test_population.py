@@ -95,6 +95,14 @@ def test_memory_matters_and_belongs_to_one_seat_of_one_game(game, spec):
         load_policy(spec, game).act(*decisions(game))
 
 
+def test_memory_works_in_a_bots_own_process():
+    spec = "population(tracker_habits)"
+    source = f"import turkeypigs_env\nbot = turkeypigs_env.load_policy({spec!r}, {TURKEY!r})\n"
+    Path("bot.py").write_text(source)
+    here, there = (evaluate(TURKEY, each, games=8).records for each in (spec, "bot.py:bot"))
+    assert (here["score"] == there["score"]).all()
+
+
 def test_the_spec_stands_for_the_training_half(game):
     pool = population(game)
     named = evaluate(game, "random", " Population ", 8)

@@ -238,7 +238,7 @@ class _RemoteBatches(RemoteBot, UserPolicy):
         return actions
 
     def begin_games(self, games: Array, indices: Array, held: Array) -> None:
-        try:  # Only a recurrent model has memory here, and it does not need `games`.
+        try:  # Only our own policies have memory here, and they do not need `games`.
             self.player.call("of_policy", "begin_games", None, indices, held)
         except (NoAnswerError, RemoteError) as error:
             raise self.failure(error, None, "a new game") from error

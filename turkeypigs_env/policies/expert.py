@@ -22,7 +22,7 @@ from turkeypigs_env.jit import Array
 from turkeypigs_env.players import get_players, shipped_weights
 from turkeypigs_env.players.expert.kernels import TEACHING
 from turkeypigs_env.players.expert.network import NUM_VALUES, pack, weight_shapes
-from turkeypigs_env.policies.base import Identity, WrongGameError, sample_actions
+from turkeypigs_env.policies.base import GameSeat, Identity, WrongGameError, sample_actions
 from turkeypigs_env.policies.memory import PolicyWithNotes
 from turkeypigs_env.policies.scripted import MAX_BUDGET
 from turkeypigs_env.policies.trained import check_finite
@@ -150,12 +150,14 @@ class Expert(PolicyWithNotes):
     def action_weights(self, observations: Array, masks: Array, draws: Array) -> Array:
         return self._analyse(self._decisions(observations, masks))[1]
 
-    def decide_at(self, games: Array, chosen: Array, draws: Array) -> Array:
+    def decide_in(
+        self, places: list[GameSeat], observations: Array, masks: Array, draws: Array
+    ) -> Array:
         # A table's own observations and masks need no checks, which would have to be compiled.
-        states = self._states(self.observe_at(games, chosen)[0])
+        states = self._states(observations)
         if not self.has_memory:
             return sample_actions(self._analyse(states)[1], draws)
-        with self.notes_at(games, chosen) as notes:
+        with self.notes_at(places) as notes:
             return sample_actions(self._analyse(states, notes)[1], draws)
 
     def teaching_values(self, observations: Array, masks: Array) -> Array:

@@ -6,38 +6,37 @@ from typing import Any
 
 import numpy as np
 
-from turkeypigs_env.games.record import MAX_SEATS
+from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.jit import Array
-from turkeypigs_env.policies.base import Policy
+from turkeypigs_env.policies.base import GameSeat, Policy
 
 
 class PolicyWithNotes(Policy):
     """Notes are zero at a game's start. They are written from the seat's own observations alone."""
 
     notes_dtype: Any = None  # The type of one seat's notes, or None if it keeps none.
-    _notes: Array | None = None  # By game and seat.
+
+    def __init__(self, setup: Setup, name: str) -> None:
+        super().__init__(setup, name)
+        self.forget_games()
 
     @property
     def has_memory(self) -> bool:  # type: ignore[override]
         return self.notes_dtype is not None
 
     def forget_games(self) -> None:
-        self._notes = None
-
-    def _notes_for(self, games: Array) -> Array:
-        if self._notes is None or len(self._notes) != len(games):  # As after a practice game.
-            self._notes = np.zeros((len(games), MAX_SEATS), self.notes_dtype)
-        return self._notes
+        self._notes: dict[GameSeat, bytes] = {}
 
     def begin_games(self, games: Array, indices: Array, held: Array) -> None:
-        if self.has_memory:
-            rows, seats = held.nonzero()
-            self._notes_for(games)[indices[rows], seats] = np.zeros(1, self.notes_dtype)
+        rows, seats = held.nonzero()
+        for place in zip(indices[rows].tolist(), seats.tolist(), strict=True):
+            self._notes.pop(place, None)
 
     @contextlib.contextmanager
-    def notes_at(self, games: Array, chosen: Array) -> Iterator[Array]:
-        """Give the notes of the seats that are to act, and keep what is written into them."""
-        kept, places = self._notes_for(games), (chosen, games["to_act"][chosen])
-        notes = kept[places]
+    def notes_at(self, places: list[GameSeat]) -> Iterator[Array]:
+        """Give a row of notes for each of these seats, and keep what is written into them."""
+        blank = bytes(self.notes_dtype.itemsize)
+        joined = bytearray().join(self._notes.get(place, blank) for place in places)
+        notes = np.frombuffer(joined, self.notes_dtype)
         yield notes
-        kept[places] = notes
+        self._notes.update((place, row.tobytes()) for place, row in zip(places, notes, strict=True))

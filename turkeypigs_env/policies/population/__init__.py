@@ -13,7 +13,7 @@ from turkeypigs_env.games.game import Game
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.jit import Array
 from turkeypigs_env.players import get_players, shipped_weights
-from turkeypigs_env.policies.base import Identity, Policy, sample_actions, softmax_weights
+from turkeypigs_env.policies.base import GameSeat, Identity, Policy, sample_actions, softmax_weights
 from turkeypigs_env.policies.memory import PolicyWithNotes
 from turkeypigs_env.policies.population import (
     pigs_held_out,
@@ -101,11 +101,13 @@ class ScriptPolicy(PolicyWithNotes):
     def action_weights(self, observations: Array, masks: Array, draws: Array) -> Array:
         return self._weights(observations, masks, np.zeros((len(masks), 0)))
 
-    def decide_at(self, games: Array, chosen: Array, draws: Array) -> Array:
+    def decide_in(
+        self, places: list[GameSeat], observations: Array, masks: Array, draws: Array
+    ) -> Array:
         if not self.has_memory:
-            return super().decide_at(games, chosen, draws)
-        with self.notes_at(games, chosen) as memory:
-            return sample_actions(self._weights(*self.observe_at(games, chosen), memory), draws)
+            return self.decide(observations, masks, draws)
+        with self.notes_at(places) as memory:
+            return sample_actions(self._weights(observations, masks, memory), draws)
 
 
 def load_member(setup: Setup, name: str, player: str | None = None) -> Policy:
