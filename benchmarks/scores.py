@@ -1,7 +1,7 @@
 """The benchmark scores of the manual: python benchmarks/scores.py GAME [POLICY ...]
 
-Without a policy, it scores the shipped players. Each run is kept in --out, so the script can be
-stopped and started again.
+Without a policy, it scores the shipped players. For the baselines, name the .zip files of
+training/baselines.py. Each run is kept in --out, so the script can be stopped and started again.
 """
 
 import argparse

@@ -126,6 +126,7 @@ def test_an_interrupted_overwrite_is_resumed():
     interrupt("heuristic", overwrite=True)
     assert resumed("heuristic") == 128
     assert sorted(os.listdir("out"))[2:] == [
+        "games.csv",
         "report.html",
         "results.csv",
         "results.json",

@@ -117,7 +117,7 @@ class Expert(PolicyWithNotes):
         return {"weights": hash_of(self._all_weights().values()), **settings}
 
     def win_chances(self, observation: ObservationLike) -> Array:
-        """Each seat's expected win share, clockwise from the observer, if all play well.
+        """Each seat's expected win share, clockwise from the observer, if all play well later.
 
         The shape is `(players,)` or `(batch, players)`. Any seat may ask, until the game is over.
         The shares sum to less than 1 as far as nobody may win.
@@ -195,13 +195,13 @@ class Expert(PolicyWithNotes):
     def _analyse(self, games: Array, notes: Array | None = None) -> tuple[Array, Array]:
         """Return every seat's value after each action of the seat to act, and action weights."""
         kernels = get_players(self.setup.game).expert
+        notes = np.zeros(len(games), kernels.notes_dtype) if notes is None else notes
         weights = np.zeros(games["legal"].shape)
         values = np.zeros((*weights.shape, NUM_VALUES), np.float32)
         net, size = self.packed_weights(), _BUDGET_AT_ONCE // (self.budget + 50) + 1
         for first in range(0, len(games), size):
             rows = slice(first, first + size)
-            known = (
-                np.zeros(len(games[rows]), kernels.notes_dtype) if notes is None else notes[rows]
+            kernels.analyse_each(
+                games[rows], net, notes[rows], self.budget, values[rows], weights[rows]
             )
-            kernels.analyse_each(games[rows], net, known, self.budget, values[rows], weights[rows])
         return values.clip(0, 1), weights

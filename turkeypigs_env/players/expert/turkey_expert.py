@@ -22,7 +22,7 @@ from turkeypigs_env.players.expert.turkey_inputs import NETWORK
 NETWORKS = (NETWORK, PAYOFFS)
 RIVALS, NOTES = (rivals.RIVALS,), rivals.NOTES
 DEFAULT_BUDGET = 1000
-LEAST_DIET_BUDGET = 50  # With no more for each diet, the network's own value of it is less noisy.
+LEAST_DIET_BUDGET = 50  # With less for each diet, the network's value of it is less noisy.
 SELF_PLAY_SAMPLES = 2
 # Teaching skips the model of rivals and the solving, which are slow, and trusts a few samples over
 # the network's guess. In play, so few would be too noisy. But a learner that is taught the guess
@@ -47,7 +47,7 @@ def _choose(
         secret.expect_cheaply(g, round_)
         secret.value_cards(g, net, round_, TEACHING_CARD_BUDGET, TEACHING_PRIOR, values)
     else:
-        if budget >= NUM_ACTION_CARDS:  # With less, it tries no card against them.
+        if budget >= NUM_ACTION_CARDS:  # A smaller one tries no card, so needs no model.
             rivals.expect(g, net, notes, round_)
         secret.solve(g, net, round_, budget // 2)
         secret.value_cards(g, net, round_, budget, secret.GUESS_SAMPLES, values)
