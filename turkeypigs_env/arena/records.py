@@ -51,8 +51,10 @@ def records_of(matches: Sequence[Match], outcomes: Sequence[Outcome]) -> Records
 def _records_of_match(index: int, match: Match, outcome: Outcome, first_number: int) -> Records:
     games, players = outcome.shares.shape
     places = players if match.measures_all_seats else 1
-    tables, table_of_game = np.unique(match.lineups[:games], axis=0, return_inverse=True)
-    names = np.array([policy.name for policy in match.policies], object)[tables]
+    # Names are joined once for each distinct lineup, as a run may have millions of games.
+    codes = np.ravel_multi_index(tuple(match.lineups[:games].T), [len(match.policies)] * players)
+    _, firsts, table_of_game = np.unique(codes, return_index=True, return_inverse=True)
+    names = np.array([policy.name for policy in match.policies], object)[match.lineups[firsts]]
     others = [[", ".join(np.roll(row, -place)[1:]) for place in range(places)] for row in names]
     shares = outcome.shares if match.measures_all_seats else outcome.measured_shares()[:, None]
     columns = {

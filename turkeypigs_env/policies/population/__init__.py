@@ -119,10 +119,8 @@ def load_member(setup: Setup, name: str, player: str | None = None) -> Policy:
         )
     scripts = _scripts_of(game)
     player = player.strip().lower() if isinstance(player, str) else player
-    if (
-        checks.one_of(player, "a player of the population", [*_LEAGUE_NETWORKS, *scripts])
-        in scripts
-    ):
+    checks.one_of(player, "a player of the population", [*_LEAGUE_NETWORKS, *scripts])
+    if player in scripts:
         return ScriptPolicy(setup, name, player)
     with shipped_weights(game, f"_{player}") as path:
         return load_network(setup, name, path)
