@@ -17,7 +17,7 @@ from turkeypigs_env.support import checks
 MAX_RUNS = 1000
 _RESAMPLES = 4000
 # Games are resampled in blocks, by their number, so that the time does not grow with the games.
-# This divides the size of a benchmark's table, so every block holds the tables in equal parts.
+# A benchmark's games per table are a multiple of this, so each block has equally many from each.
 _BLOCKS = 200
 
 
@@ -58,7 +58,8 @@ def aggregate(results: Sequence[Evaluation] | Sequence[Benchmark]) -> Aggregate:
     lowest = 0.0
     if isinstance(results[0], Benchmark):
         players = results[0].records["num_players"]
-        values, lowest = [win_reward(each, players) for each in values], -np.mean(1 / (players - 1))
+        values = [win_reward(each, players) for each in values]
+        lowest = win_reward(0, players).mean()  # The score of a policy that never wins.
     runs = [each.score if isinstance(each, Benchmark) else each.win_share for each in results]
     low, high = np.clip(np.mean(runs) + bootstrap_errors(values), lowest, 1).tolist()
     return Aggregate(float(np.mean(runs)), (low, high), tuple(runs))

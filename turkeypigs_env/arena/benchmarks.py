@@ -65,7 +65,7 @@ class Benchmark(HasRecords):
     @property
     def interval(self) -> tuple[float, float]:
         """The 95 % interval of `score`. It allows for other deals, and not for other opponents."""
-        # The tables are independent, so the reaches of their own intervals add up in squares.
+        # The tables are independent, so their margins of error combine as a root sum of squares.
         ends = np.array([win_reward(np.array(m.interval), m.num_players) for m in self.matches])
         below, above = np.linalg.norm(ends.T - self.table_scores, axis=1) / len(self.matches)
         return self.score - float(below), self.score + float(above)

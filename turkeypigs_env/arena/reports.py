@@ -21,8 +21,8 @@ from turkeypigs_env.support.files import quoted
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-# Finds a formula wherever a cell may begin. Spreadsheets also split cells at semicolons and tabs,
-# even inside quotes.
+# Where a cell may begin, and how a formula begins. Spreadsheets also split cells at semicolons and
+# tabs, even inside quotes.
 _CELL, _FORMULA = r"(?:^|(?<=[;\t\r\n]))", r"""(?=[\s"]*[=+\-@])"""
 _LONGEST_LABEL = 36
 _MOST_BARS = 200

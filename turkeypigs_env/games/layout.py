@@ -40,6 +40,7 @@ def lead(limit: float, unit: float) -> dict[str, Any]:
 class Layout:
     def __init__(self, parts: Sequence[Part], dtype: type[Any] = np.float32) -> None:
         self.parts, self.dtype = tuple(parts), dtype
+        self._by_name = {part.name: part for part in parts}
         self.slices: dict[str, slice] = {}
         self.size = 0
         for part in parts:
@@ -59,7 +60,7 @@ class Layout:
 
     def part(self, vectors: Array, name: str) -> Array:
         """Return one part of a vector or a batch, reshaped and multiplied by its unit."""
-        part = next(each for each in self.parts if each.name == name)
+        part = self._by_name[name]
         values = vectors[..., self.slices[name]] * part.unit
         return values.reshape(vectors.shape[:-1] + part.shape)
 

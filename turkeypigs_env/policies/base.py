@@ -150,7 +150,7 @@ class Policy:
     def _draws(self, deciding: Array) -> Array:
         return self._random.integers(2**64, size=int(deciding.sum()), dtype=np.uint64)
 
-    def refuse_memory(self) -> None:
+    def check_has_no_memory(self) -> None:
         if self.has_memory:
             raise ValueError(
                 f"{self.name} remembers each game, so it plays in the arena and as an "
@@ -159,7 +159,7 @@ class Policy:
             )
 
     def _checked(self, observation: Any, action_mask: Any) -> tuple[Array, Array, Array, bool]:
-        self.refuse_memory()
+        self.check_has_no_memory()
         game = self.setup.game
         rows = check_observations(game, observation)
         masks = check_masks(game, action_mask, rows)

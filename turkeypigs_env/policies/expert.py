@@ -122,7 +122,7 @@ class Expert(PolicyWithNotes):
         The shape is `(players,)` or `(batch, players)`. Any seat may ask, until the game is over.
         The shares sum to less than 1 as far as nobody may win.
         """
-        self.refuse_memory()
+        self.check_has_no_memory()
         rows = check_observations(self.setup.game, observation)
         if not rows.size:
             return np.zeros((0, self.setup.num_players))

@@ -36,7 +36,8 @@ from turkeypigs_env.players.scripted import pigs_plans as plans
 from turkeypigs_env.players.scripted.pigs_plans import BUY_NOTHING, TURN_WOLF
 
 NETWORKS = (NETWORK,)
-RIVALS, NOTES = (), record_dtype([("nothing", np.int8)])  # With no secret choices, it reads nobody.
+# This game has no secret choices, so its expert needs no model of rivals and keeps no notes.
+RIVALS, NOTES = (), record_dtype([("nothing", np.int8)])
 DEFAULT_BUDGET = 1000
 BUDGET_FOR_A_TURN = 1000  # About what it costs to look one more turn ahead from every leaf.
 

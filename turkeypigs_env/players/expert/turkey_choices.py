@@ -44,8 +44,9 @@ _new_moves = workspace(("moves", np.float32, moves.MOVES.size))
 # Temperatures are in units of `spread_at`. RIVAL_TEMPERATURE and UNIFORM_SHARE also shape training.
 RIVAL_TEMPERATURE, OWN_TEMPERATURE, UNIFORM_SHARE = 0.16, 0.03, 0.02
 GUESS_SAMPLES = 10.0  # The network's predicted payoffs count as this many samples.
-SOLVED_SHARE = 0.2  # Of a strategy. It guards against rivals who think further than expected.
-HEURISTIC_SHARE = 0.3  # Of a strategy that is expected cheaply.
+# The solution's weight in each strategy. It guards against rivals who think further than expected.
+SOLVED_SHARE = 0.2
+HEURISTIC_SHARE = 0.3  # The heuristic's weight in the blend of `expect_cheaply`.
 _PLAIN_STYLE = heuristic.Style()
 _PLACES = NUM_ACTION_CARDS ** np.arange(MAX_SEATS + 1)  # A joint choice is a base-6 number.
 # Each seat's draws step by an irrational fraction, which covers [0, 1) more evenly than at random.

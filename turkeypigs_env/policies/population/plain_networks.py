@@ -11,7 +11,7 @@ from turkeypigs_env.policies.population.script import Script, View
 from turkeypigs_env.support.archives import read_archive
 
 _FORMAT = 0
-_SHARPNESS = 2.0  # They sample less freely than in training, which makes them stronger.
+_SHARPNESS = 2.0  # A factor on the logits, so that they sample less freely than in training.
 
 
 @cache
