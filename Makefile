@@ -53,6 +53,7 @@ benchmark: .venv-benchmark/ready .venv-benchmark/$(RELEASE)
 	$(PEERS)/python benchmarks/speed.py
 	$(PEERS)/python benchmarks/costs.py
 	$(PEERS)/python benchmarks/contest.py
+	$(PEERS)/python benchmarks/web.py
 
 .venv-benchmark/$(RELEASE): | .venv-benchmark/ready
 	git archive --prefix=$(RELEASE)/ $(RELEASE) | tar -x -C .venv-benchmark

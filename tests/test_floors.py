@@ -8,6 +8,7 @@ from gymnasium.utils.env_checker import check_env
 from pettingzoo.test import api_test, parallel_api_test
 from sb3_contrib import MaskablePPO
 from testkit import IDS, MODULES, PIGS, ROOT, TINY, TURKEY, advanced, aec, single, write_files
+from web_kit import playing
 
 from turkeypigs_env import evaluate, make_sb3_vec_env, openspiel, train
 from turkeypigs_env.cli.main import main
@@ -64,3 +65,9 @@ def test_pictures_are_drawn(monkeypatch):
 def test_a_policy_goes_to_openspiel_and_back():
     policy = openspiel.as_policy("random", openspiel.load_game(TURKEY))
     assert evaluate(TURKEY, policy, "random", 4).games == 4
+
+
+def test_the_play_page_is_served():
+    with playing(TURKEY, "--against=random", "--hint=random") as server:
+        assert server.post(f"move/{server.legal()[0]}").status == 200
+        assert server.post("move/0", body=bytes(40_000)).status == 413

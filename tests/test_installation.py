@@ -25,7 +25,7 @@ def test_playing_and_evaluating_import_neither_torch_nor_graphics():
         "print(*sys.modules)",
     ).split()
     assert "turkeypigs_env.players.policy_net.network" in loaded
-    assert not {"torch", "PIL", "pygame", "matplotlib", "ray"} & set(loaded)
+    assert not {"torch", "PIL", "pygame", "matplotlib", "ray", "starlette"} & set(loaded)
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from turkeypigs_env.display.by_game import get_text
-from turkeypigs_env.display.wording import player_names
+from turkeypigs_env.display.wording import forfeit_sentences, player_names, seat_names
 from turkeypigs_env.games.recording import Recording
 from turkeypigs_env.reviews import page
 from turkeypigs_env.support import checks, files
@@ -20,6 +20,8 @@ class Replay(Recording):
         chance: The state of the game's random stream there.
         actions: Every seat's actions, in order.
         players: Who sat in each seat, if that is known.
+        forfeits: For each seat that a bot forfeited, the `seat`, and the `move` from which a
+            stand-in played it. That is None in a replay from 0.1.0.
 
     Examples:
         >>> env = happy_turkey_day_v0.env()
@@ -34,7 +36,8 @@ class Replay(Recording):
         text = get_text(self.setup.game)
         for g, events in self.scenes():
             news = [*text.narrate(g, events), ""] if events else []
-            yield "\n".join([*news, text.table(g, with_news=False)])
+            forfeits = forfeit_sentences(self.forfeits, seat_names(g, None))
+            yield "\n".join([*news, text.table(g, with_news=False), *forfeits])
 
     def write_gif(self, path: files.PathLike, seconds: float = 1.5) -> None:
         """Write an animation that shows each scene for `seconds`. It needs the extra `render`.

@@ -3,6 +3,7 @@
 import itertools
 import json
 import time
+from itertools import islice
 from pathlib import Path
 from unittest import mock
 
@@ -112,12 +113,19 @@ def test_each_failure_costs_one_game_and_a_stand_in_plays_it_out():
     assert aec(TURKEY, position=raised.position).agent_selection == "player_0"
     replays = [load_replay(path) for path in sorted(Path("out/replays").iterdir())]
     assert ["flaky (forfeited)" in each.players for each in replays] == [True] * 7 + [False]
+    assert [[seat for seat, _ in each.forfeits] for each in replays] == [
+        [game % 4] for game in range(7)
+    ] + [[]]
     evaluate(TURKEY, "flaky.py", "random", 8, out="sound", replays=8)
     sound = [load_replay(path).actions for path in sorted(Path("sound/replays").iterdir())]
     assert [each.actions[:6] for each in replays] == [each[:6] for each in sound]
     assert [each.actions == own for each, own in zip(replays, sound, strict=True)] == [
         False
     ] * 6 + [True] * 2
+    for replay, own in zip(replays[:7], sound, strict=False):
+        [(seat, move)] = replay.forfeits
+        assert replay.actions[:move] == own[:move]
+        assert move == len(own) or next(islice(replay.states(), move, None))[0].to_act == seat
     ends = [each.last_state()[0] for each in replays]
     assert any(end.won[game % 4] for game, end in enumerate(ends[:7]))
     assert (result.forfeits, result.by_seat[:3]) == (7, (0, 0, 0))

@@ -9,12 +9,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from testkit import PIGS, TURKEY, VARIANTS, last_legal, write_files
+from testkit import PIGS, TURKEY, VARIANTS, files_in, last_legal, write_files
 
 import turkeypigs_env
-from turkeypigs_env import compare, evaluate, tournament
+from turkeypigs_env import benchmark, compare, evaluate, tournament
 from turkeypigs_env.arena.forfeits import Failure
-from turkeypigs_env.arena.reports import report_page
+from turkeypigs_env.arena.reports import as_png, report_page
 from turkeypigs_env.arena.tournaments import Rating, Tournament
 from turkeypigs_env.cli.main import main
 
@@ -47,21 +47,26 @@ def results_in(folder):
 
 def test_names_stay_text_and_the_command_repeats_the_run(game):
     entries = dict(zip(AWKWARD, ["heuristic(style=greedy)", "random", "heuristic"], strict=True))
-    result = tournament(game, entries, 12, 3, num_players=3, out="first", **VARIANTS[game])
+    result = tournament(
+        game, entries, 12, 3, num_players=3, out="first", replays=1, **VARIANTS[game]
+    )
     page = page_in("first")
     assert [text for text in page.texts if text in AWKWARD] == [r.policy for r in result.ratings]
     assert not page.tags & {"script", "link", "img", "iframe"}
     assert not page.attributes & {"src", "href"}
     assert all(f"{match.win_share:.3f}" in page.texts for match in result.matches)
     _, command, *words = shlex.split(page.command)
-    assert main([command, "--out=again", "--workers=1", *words]) == 0
-    assert results_in("again") == results_in("first")
+    assert main([command, "--workers=1", *words]) == 0
+    assert results_in("repeat") == results_in("first")
+    assert page_in("repeat").command == page.command
+    assert files_in("repeat/replays") == files_in("first/replays")
 
 
 def test_a_run_with_objects_is_repeated_in_python():
     result = evaluate(PIGS, last_legal, [("random", 2), "heuristic"], 8, out="out", max_turns=9)
     names = {"turkeypigs_env": turkeypigs_env, "last_legal": last_legal}
     assert eval(page_in("out").command, names) == result
+    assert page_in("repeat").command == page_in("out").command
 
 
 def test_a_comparison_gives_its_answer_and_forfeits_their_text():
@@ -71,6 +76,51 @@ def test_a_comparison_gives_its_answer_and_forfeits_their_text():
     data = results_in("out") | {"on_failure": "forfeit", "failures": [failure]}
     texts = Page(report_page(data, "c").decode()).texts
     assert {"a\\u202eb\\udc80", "The first: <i>"} <= set(texts)
+
+
+def test_an_evaluation_gives_the_terminals_verdict(capsys):
+    line = "evaluate pigs heuristic --against random --games 60 --players 3 --workers 1 --out out"
+    assert main(line.split()) == 0
+    [verdict] = [text for text in page_in("out").texts if "That is above par (0.333)" in text]
+    assert verdict in capsys.readouterr().out
+    assert "cut off" not in " ".join(page_in("out").texts)
+
+
+def test_a_benchmark_tells_its_tables_apart_and_why_nobody_won():
+    result = benchmark("random", PIGS, max_turns=1, out="out")
+    texts = page_in("out").texts
+    titles = [text for text in texts if "\u00d7" in text]
+    assert len(set(titles)) == len(result.matches)
+    assert {result.answer, "0.500", "0.333", "0.250", "0.200"} <= set(texts)
+    words = " ".join(" ".join(texts).split())
+    assert "All 9,600 games reached the limit of turns" in words
+    assert "Changed rules: max_turns is 1." in words
+
+
+def test_an_undecided_comparison_says_that_the_games_ran_out():
+    assert compare(TURKEY, "random", "random", "random", 8, out="out").better is None
+    words = " ".join(page_in("out").texts)
+    assert ("ran out" in words, "until the answer was clear" in words) == (True, False)
+
+
+def test_unsettled_pairs_are_given_as_ranks():
+    ratings = [Rating(name, 0, (0, 0), 0) for name in "abcdef"]
+    unsettled = ["ab", "ca", "ad", "af", "bc"]
+    result = Tournament(TURKEY, 4, {}, 0, "fedcba", (), 0, ratings, unsettled)
+    assert result.close_ranks == ("2 to 4, 6", "1, 3", "1 to 2", "1", "", "1")
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_plot_finds_a_font_for_each_letter_or_else_spells_it():
+    from matplotlib.figure import Figure
+
+    # Of the fonts that come with Matplotlib, only STIX has this hiragana. No font has the other.
+    text = (figure := Figure()).text(0, 0, "\u306e \U000e0fff")
+    as_png(figure)
+    assert text.get_text() == "\u306e \\U000e0fff"
+    names = {f"runs/{seed}/a_folder_with_a_long_name/\u706b\u96de.py": "random" for seed in "ab"}
+    tournament(TURKEY, names, 4, out="out")
+    assert Path("out/results.png").exists()
 
 
 def test_a_users_own_report_stays():

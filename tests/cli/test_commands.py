@@ -64,7 +64,7 @@ def test_a_tournament_of_a_policy_in_the_working_folder(command):
         "tournament", "turkey", "my_first_bot:play", "random", "random", "--games=80", "--workers=2"
     )
     assert "my_first_bot:play" in printed
-    assert "cannot settle random against random #2" in printed
+    assert re.search(r"2\. random #2 .* 1, 3\s*\n", printed)  # The ranks that it is close to.
 
 
 def test_a_failing_policy_leaves_its_position(command):

@@ -1,35 +1,24 @@
 """The replay page, in a real browser."""
 
-import os
-import shutil
 from pathlib import Path
 
-import numpy as np
 import pytest
-from PIL import Image
-from playwright.sync_api import sync_playwright
 from testkit import PIGS, TURKEY, VARIANTS, advanced, aec
+from web_kit import assert_fits
 
-from turkeypigs_env import review
+from turkeypigs_env import evaluate, review
 from turkeypigs_env.cli.main import main
+from turkeypigs_env.games.recording import Forfeit
 
 pytestmark = pytest.mark.slow
 
 NAMES = [
     "<img src=x onerror=f()>",
     "</script>'\"&amp;{{1}}",
-    "火雞 \u202e\x1b\ud800",
+    "火\u3000雞\U0001f469\u200d\U0001f373 \u202e\x1b\ud800",
     "runs/a_very_long_name_of_a_folder/lr=0.1/model.zip",
+    "runs/a_very_long_name_of_b_folder/lr=0.1/model.zip",
 ]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which(os.environ.get("CHROMIUM", "chromium"))
-    if chromium is None:
-        (pytest.fail if "CI" in os.environ else pytest.skip)("Chromium is not installed")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture
@@ -39,12 +28,12 @@ def visit(browser):
     page = context.new_page()
     page.on("pageerror", trouble.append)
     page.on("console", trouble.append)
-    page.on("request", lambda request: request.url.endswith("page.html") or trouble.append(request))
+    page.on("request", lambda request: request.is_navigation_request() or trouble.append(request))
 
-    def open_page(width=1280):
+    def open_page(width=1280, name="page.html"):
         page.set_viewport_size({"width": width, "height": 800})
         page.clock.install()
-        page.goto(Path("page.html").resolve().as_uri())
+        page.goto(Path(name).resolve().as_uri())
         return page
 
     yield open_page
@@ -77,44 +66,68 @@ def test_every_control_moves_through_the_game(game, visit):
     assert step_of(page) == 20
     shown = [float(text[:-1]) / 100 for text in page.locator(".chance").all_inner_texts()]
     assert shown == pytest.approx(found.chances[20], abs=0.001)
-    worst = found.worst()[0]
-    page.locator(f'#graph .mistake[data-step="{worst.number}"]').dispatch_event("click")
-    assert step_of(page) == worst.number
-    assert worst.action_name in page.inner_text("#moves .played")
-    assert worst.best_name in page.locator("#moves tr").first.inner_text()
+    page.click("#next")
+    page.keyboard.press("Space")
+    assert page.inner_text("#play") == "Pause"
+    page.keyboard.press("Space")
+    paused_at = step_of(page)
+    page.reload()
+    assert step_of(page) == paused_at >= 22
     page.keyboard.press("End")
     assert "Winner" in page.inner_text("#news")
-    assert not page.is_visible("#decision")
+    assert page.locator(".moves").count() == 0
 
 
-def test_the_table_looks_as_it_is_rendered(game, visit):
-    env = advanced(aec(game, render_mode="rgb_array"), 45)
-    env.replay().write_html("page.html")
-    page = visit()
-    page.keyboard.press("End")
-    page.locator("#table").screenshot(path="table.png")
+def test_on_a_phone_each_mark_leads_to_its_move_and_its_cost(game, visit):
+    replay = advanced(aec(game, num_players=5)).replay()
+    replay.write_html("page.html")
+    page, found = visit(width=390), review(replay)
+    marks = page.locator("#marks .mistake").all()
+    steps = [int(mark.get_attribute("data-step")) for mark in marks]
+    assert {found.worst(1, seat)[0].number for seat in range(5)} <= set(steps)
+    for mark, step in zip(marks, steps, strict=True):
+        box, move = mark.bounding_box(), found.moves[step]
+        page.touchscreen.tap(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+        assert step_of(page) == step
+        assert 0 < page.locator("#caption").bounding_box()["y"] < 750
+        for place in ("#caption", ".played", f'.moment:has(.mistake)[data-step="{step}"]'):
+            assert f"{move.cost:.1%}" in page.inner_text(place)
+        assert move.best_name in page.locator(".moves tbody tr").first.inner_text()
 
-    def blurred(picture):
-        return np.asarray(picture.convert("RGB").resize((48, 32)), float)
 
-    def distance(frame):
-        return np.abs(blurred(Image.open("table.png")) - blurred(Image.fromarray(frame))).mean()
-
-    assert distance(env.render()) < distance(advanced(env, 25).render()) / 1.5
-
-
-def test_names_stay_text_and_it_fits_a_phone(visit):
-    replay = advanced(aec(TURKEY)).replay()
+def test_names_and_points_are_whole_text_that_fits_a_phone(game, visit):
+    env = advanced(aec(game, num_players=5))
+    replay = env.replay()
     replay.players = NAMES
     replay.write_html("page.html")
     page = visit(width=360)
-    page.locator(".moment").last.tap()
-    assert step_of(page) > 0
-    for part in ("#table", "#seats"):
-        text = page.locator(part).text_content()
-        assert [name for name in (*NAMES[:2], "火雞 ???", "model.zip") if name not in text] == []
+    page.keyboard.press("End")
+    shown = [name.replace("\u202e\x1b\ud800", r"\u202e\x1b\ud800") for name in NAMES]
+    for names in ("#table .name", "#seats tbody th"):
+        texts = page.locator(names).all_text_contents()
+        assert texts == [f"#{seat} {name}" for seat, name in enumerate(shown)]
+    for points in ("#table .points", "#seats th + td"):
+        texts = page.locator(points).all_inner_texts()
+        assert [int(text.split()[0]) for text in texts] == env.snapshot()["result"]["scores"]
     assert page.locator("img").count() == 0
-    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    assert_fits(page)
+
+
+def test_a_forfeit_is_no_win(visit):
+    replay = advanced(aec(TURKEY)).replay()
+    winner = int(review(replay).chances[-1].argmax())
+    replay.forfeits = (Forfeit(winner, 9),)
+    replay.write_html("page.html")
+    page = visit()
+    page.keyboard.press("End")
+    assert "a stand-in took its seat at move 9" in page.inner_text(".forfeit")
+    assert "winner" not in page.inner_text("#table").lower() + page.inner_text("#now").lower()
+    assert page.locator("#table .points").all_inner_texts()[winner] == "0 points"
+
+
+def test_the_report_fits_a_phone(visit):
+    evaluate(PIGS, "random", "random", 2000, max_turns=1, out="out")
+    assert_fits(visit(360, "out/report.html"))
 
 
 def test_a_replay_shows_itself_in_a_notebook(visit):
@@ -137,7 +150,7 @@ def test_a_page_replaces_only_a_page():
 
 
 def test_a_gif_carries_the_names(game):
-    replay = aec(game).replay()
+    replay = aec(game, num_players=5).replay()
     replay.write_gif("plain.gif")
     replay.players = NAMES
     replay.write_gif("named.gif")

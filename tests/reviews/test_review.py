@@ -25,6 +25,7 @@ from testkit import (
 from turkeypigs_env import evaluate, load_policy, load_position, load_replay, review, review_habits
 from turkeypigs_env.cli.main import main
 from turkeypigs_env.games.pigs.state import BUY, END_TURN, TILES
+from turkeypigs_env.games.recording import Forfeit
 from turkeypigs_env.games.turkey.state import DIET_CARD
 from turkeypigs_env.reviews import one_game
 
@@ -214,3 +215,44 @@ def test_the_end_of_a_game_offers_its_review(monkeypatch, capsys):
     shown = typed_into_play(monkeypatch, capsys, ["diet", "y"], "turkey", "--position=last.json")
     assert "turkeypigs review game.json --seat 0" in shown
     assert review(load_replay("game.json")).worst(seat=0)[0].best_name in shown.split("better")[1]
+
+
+@pytest.mark.parametrize("move", [0, 20, None])
+def test_a_seat_that_forfeited_wins_nothing_and_answers_for_no_stand_in(game, move, capsys):
+    replay = advanced(aec(game)).replay()
+    plain = review(replay)
+    seat = int(plain.chances[-1].argmax())
+    replay.players = ["bot (forfeited)" if other == seat else "rival" for other in range(4)]
+    if move is not None:  # Otherwise it is as 0.1.0 wrote it, with nothing but the name.
+        replay.forfeits = (Forfeit(seat, move),)
+    replay.save("games/game.json")
+    assert json.loads(Path("games/game.json").read_text())["format"] == (move is not None)
+    assert load_replay("games/game.json").forfeits == ((seat, move),)
+
+    found = review("games/game.json")
+    own = [each for each in plain.moves[: move or 0] if each.seat == seat]
+    assert found.mistakes[seat] == pytest.approx(sum(each.cost for each in own))
+    assert not found.chances[move:, seat].any()
+    assert np.delete(found.mistakes, seat).tolist() == np.delete(plain.mistakes, seat).tolist()
+    assert review_habits("games", seat).decisions == len(own)
+    for command in ("replay", "review"):
+        assert main([command, "games/game.json"]) == 0
+        printed = capsys.readouterr().out
+        assert ("scores 0 and cannot win" in printed, "Winner" in printed) == (True, False)
+
+
+@pytest.mark.parametrize(
+    "forfeit", [{"seat": 4, "move": 0}, {"seat": 0, "move": 1}, {"seat": 0}, 3]
+)
+def test_a_damaged_forfeit_is_refused(forfeit):
+    data = aec(TURKEY).replay().to_data() | {"format": 1, "forfeits": [forfeit]}
+    Path("game.json").write_text(json.dumps(data))
+    with pytest.raises(ValueError, match="a forfeit"):
+        load_replay("game.json")
+
+
+def test_long_names_stay_apart():
+    replay = aec(TURKEY).replay()
+    replay.players = [f"runs/ppo_seed{seed}/best_model.py" for seed in (1, 2, 2)] + ["x" * 99]
+    names = [name[3:] for name in review(replay).players]
+    assert names == [*replay.players[:3], "xxxxxxxxx...xxxxxxxxxxxx"]

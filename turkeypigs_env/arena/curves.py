@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from turkeypigs_env.arena.matches import Chunk, against_a_pool, play_chunk
-from turkeypigs_env.arena.reports import as_png, short
+from turkeypigs_env.arena.reports import LONGEST_LABEL, as_png
 from turkeypigs_env.arena.statistics import share_interval
+from turkeypigs_env.display.wording import shortened
 from turkeypigs_env.games import GAMES, seeds
 from turkeypigs_env.games.setup import DEFAULT_PLAYERS, Setup
 from turkeypigs_env.policies.base import Policy
@@ -72,7 +73,8 @@ def plot_curves(curves: Mapping[str, Sequence[CurvePoint]], recipe: Mapping[str,
         axes.plot(minutes, [p.win_share for p in curve], marker=marker, markersize=3, label=label)
         axes.fill_between(minutes, [p.low for p in curve], [p.high for p in curve], alpha=0.15)
     axes.axhline(1 / players, color="black", linestyle="--", linewidth=1, label="par")
-    axes.set(xlabel="minutes of training", ylabel=f"win share against {short(rival)}")
+    against = shortened([rival], LONGEST_LABEL)[rival]
+    axes.set(xlabel="minutes of training", ylabel=f"win share against {against}")
     axes.set(title=f"{GAMES[recipe['game']].title}, {players} players", xlim=0, ylim=0)
     axes.spines[["top", "right"]].set_visible(False)
     axes.legend(loc="lower right", frameon=False)

@@ -71,8 +71,21 @@ class Evaluation(HasRecords):
         """The win share of each of equal players in whole games: 1 / `num_players`."""
         return 1 / self.num_players
 
+    @property
+    def answer(self) -> str:
+        """The result in a sentence, with how it stands to par."""
+        low, high = self.interval
+        won = (
+            f"{self.policy} has a win share of {self.win_share:.3f} (95 % interval {low:.3f} to "
+            f"{high:.3f}) against {self.opponents}."
+        )
+        if self.start_positions:  # Par holds only for whole games.
+            return won
+        side = "above" if low > self.par else "below" if high < self.par else None
+        return f"{won} That is {side or 'too close to tell from'} par ({self.par:.3f})."
+
     def to_data(self) -> dict[str, Any]:
-        return asdict(self)
+        return asdict(self) | {"answer": self.answer}
 
     def rows(self) -> list[dict[str, Any]]:
         row = {

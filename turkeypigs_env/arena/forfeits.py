@@ -11,6 +11,7 @@ import numpy as np
 from turkeypigs_env.bots.remote import RemoteBot
 from turkeypigs_env.games import seeds
 from turkeypigs_env.games.record import PLAYING
+from turkeypigs_env.games.recording import Forfeit
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.jit import Array
 from turkeypigs_env.players import NoPlayersError
@@ -144,6 +145,7 @@ class GuardedGames:
         self.effort = np.zeros((count + 1, 2))  # By owner: decisions, and seconds.
         self.reasons = np.zeros((len(tables.games), count), np.int8)  # By game and owner.
         self.failures: dict[tuple[int, str], dict[str, Any]] = {}  # The first, by owner and reason.
+        self.forfeits: dict[int, list[Forfeit]] = {}  # By game.
 
     def play(self, index: int, bots_seeds: Array) -> None:
         whole, row = self._tables, slice(index, index + 1)
@@ -160,7 +162,11 @@ class GuardedGames:
                     raise
                 self._note(index, owner, failure)
                 failed.add(owner)
-                seats[seats == owner] = len(self._policies) - 1
+                lost = np.flatnonzero(seats == owner).tolist()
+                seats[lost] = len(self._policies) - 1
+                self.forfeits.setdefault(index, []).extend(
+                    Forfeit(seat, int(g.decisions)) for seat in lost
+                )
 
         for owner in seated:
             attempt(owner, self._seat, table, owner, int(bots_seeds[owner]))

@@ -17,7 +17,7 @@ from turkeypigs_env.arena.forfeits import (
 from turkeypigs_env.arena.luck import LuckMeter, LuckRemover
 from turkeypigs_env.games import seeds
 from turkeypigs_env.games.record import TRUNCATED, win_shares
-from turkeypigs_env.games.recording import Recording
+from turkeypigs_env.games.recording import FORFEITED, Recording
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.games.starts import Starts
 from turkeypigs_env.jit import Array
@@ -153,6 +153,8 @@ def play_chunk(
         for index, deal in enumerate(chunk.seeds):
             guarded.play(index, _players_seeds(deal, len(policies)))
         effort, by_owner, failures = guarded.effort[:-1], guarded.reasons, guarded.failures
+        for index, replay in enumerate(replays):
+            replay.forfeits = tuple(guarded.forfeits.get(index, ()))
     else:
         for policy, seed in zip(
             policies, _players_seeds(chunk.seeds[0], len(policies)), strict=True
@@ -166,7 +168,7 @@ def play_chunk(
     for index, replay in enumerate(replays):
         replay.actions = tables.logged_actions(index)
         replay.players = [
-            policies[owner].name + (" (forfeited)" if by_owner[index, owner] else "")
+            policies[owner].name + (FORFEITED if by_owner[index, owner] else "")
             for owner in tables.owners[index, :players]
         ]
     reasons = np.take_along_axis(by_owner, chunk.lineups, axis=1)

@@ -7,12 +7,13 @@ import io
 import json
 import os
 import re
+import textwrap
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from turkeypigs_env.arena.entries import Named, is_text
-from turkeypigs_env.display.pages import load_template
-from turkeypigs_env.display.wording import duration
+from turkeypigs_env.display.pages import template
+from turkeypigs_env.display.wording import shortened
 from turkeypigs_env.games import GAMES
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.support import checks, user_code
@@ -24,10 +25,11 @@ if TYPE_CHECKING:
 # Where a cell may begin, and how a formula begins. Spreadsheets also split cells at semicolons and
 # tabs, even inside quotes.
 _CELL, _FORMULA = r"(?:^|(?<=[;\t\r\n]))", r"""(?=[\s"]*[=+\-@])"""
-_LONGEST_LABEL = 36
+LONGEST_LABEL = 36
 _MOST_BARS = 200
 _ABOVE_PAR, _BELOW_PAR = (94, 164, 214), (240, 150, 80)  # Distinct with any colour blindness.
 _FOLDERS = re.compile(r"""(?<![\w./\\])(?:[A-Za-z]:)?[/\\]+(?:[^/\\'",\n]*[^/\\'",\s=][/\\]+)+""")
+_REPEAT = "repeat"  # The folder for a repeated run, as that of the first would be refused.
 _FLAGS = {"num_players": "players", "opponents": "against"}
 
 
@@ -54,15 +56,37 @@ def encode_csv(text: str) -> bytes:
     return text.encode("ascii" if text.isascii() else "utf-8-sig", "replace")
 
 
-def short(name: str) -> str:
-    return name if len(name) <= _LONGEST_LABEL else "…" + name[1 - _LONGEST_LABEL :]
+def _fonts_for(letters: set[str]) -> tuple[list[str], set[str]]:
+    """Return installed font families that have these letters, and the letters that none has."""
+    from matplotlib import font_manager, rcParams
+
+    families = list(rcParams["font.family"])
+    installed = {
+        font.name
+        for font in font_manager.fontManager.ttflist
+        if (font.weight, font.style, font.stretch) == (400, "normal", "normal")
+    }
+    # A "last resort" font has a box for every letter.
+    others = sorted(name for name in installed if "lastresort" not in name.lower().replace(" ", ""))
+    for family in [*families, *others]:
+        if not letters:
+            break
+        path = font_manager.findfont(font_manager.FontProperties(family=[family]))
+        if found := letters & set(map(chr, font_manager.get_font(path).get_charmap())):
+            families, letters = [*families, family], letters - found
+    return families, letters
 
 
 def as_png(figure: "Figure") -> bytes:
+    """Draw each text in fonts that have its letters, and write those that none has as escapes."""
     from matplotlib.text import Text
 
-    for text in figure.findobj(Text):
-        text.set_parse_math(False)  # Dollar signs in a name must not start mathtext.
+    texts: list[Any] = figure.findobj(Text)
+    families, lacking = _fonts_for({letter for t in texts for letter in t.get_text()} - {"\n"})
+    escapes = {ord(letter): ascii(letter).strip("'") for letter in lacking}
+    for text in texts:
+        # Dollar signs in a name must not start mathtext.
+        text.set(text=text.get_text().translate(escapes), family=families, parse_math=False)
     picture = io.BytesIO()
     figure.savefig(picture, format="png", dpi=110)
     return picture.getvalue()
@@ -74,7 +98,9 @@ def plot_win_shares(rows: Sequence[Mapping[str, Any]]) -> bytes:
 
     rows = rows[:_MOST_BARS]
     titles = [f"{GAMES[row['game']].title}, {row['num_players']} players" for row in rows]
-    labels = [f"{short(row['policy'])} vs {short(row['opponents'])}" for row in rows]
+    short = shortened((row[key] for row in rows for key in ("policy", "opponents")), LONGEST_LABEL)
+    labels = [f"{short[row['policy']]} vs {short[row['opponents']]}" for row in rows]
+    labels = [textwrap.fill(label, 2 * LONGEST_LABEL, max_lines=3) for label in labels]
     has_one_title = len(set(titles)) == 1
     figure = Figure((9, 1.7 + 0.42 * len(rows)), layout="constrained")
     axes, places = figure.subplots(), range(len(rows))
@@ -88,11 +114,11 @@ def plot_win_shares(rows: Sequence[Mapping[str, Any]]) -> bytes:
         figure.legend(loc="outside lower right", frameon=False, markerscale=0.6)
     for place, row in enumerate(rows):
         axes.text(max(row["high"], pars[place]) + 0.015, place, f"{shares[place]:.3f}", va="center")
-    axes.set_yticks(
-        places,
-        labels if has_one_title else map("\n".join, zip(titles, labels, strict=True)),
-        size=9,
-    )
+    axes.set_yticks([])
+    for place, title, label in zip(places, titles, labels, strict=True):
+        # These are not tick labels, whose text is written again when the figure is drawn.
+        words, beside = label if has_one_title else f"{title}\n{label}", axes.get_yaxis_transform()
+        axes.text(-0.015, place, words, transform=beside, size=9, ha="right", va="center")
     axes.set(xlim=(0, 1.1), ylim=(len(rows) - 0.4, -0.6), title=titles[0] if has_one_title else "")
     source = " from start positions" if from_positions else ""
     axes.set_xlabel(f"win share of one seat{source}, with its 95 % interval")
@@ -104,12 +130,6 @@ def _colour(share: float, par: float) -> str:
     """Return a cell's colour: white at par, deepening to full colour at 0 and at twice par."""
     strength, full = min(abs(share - par) / par, 1), _ABOVE_PAR if share > par else _BELOW_PAR
     return "#" + "".join(f"{round(255 + strength * (each - 255)):02x}" for each in full)
-
-
-@functools.cache
-def _template() -> Any:
-    count, time = "{:,}".format, functools.partial(duration, microseconds="µs")
-    return load_template(__package__, "report.html", colour=_colour, duration=time, count=count)
 
 
 def _without_folders(data: Any, folders: list[str]) -> Any:
@@ -132,28 +152,35 @@ def report_page(results: Mapping[str, Any], command: str) -> bytes:
     folders = [os.path.join(f, "") for f in sorted(folders, key=len)[::-1] if f.strip(os.sep)]
     results, command = _without_folders([results, command], folders)
     matches = results.get("matches", [results])
-    page: str = _template().render(
+    page: str = template("arena/report.html").render(
         results=results,
         command=command,
         matches=matches,
         cells={(match["policy"], match["opponents"]): match for match in matches},
         failures=[f | {"message": _FOLDERS.sub("", f["message"])} for f in results["failures"]],
+        rules=Setup(matches[0]["game"], matches[0]["options"]).changed_keywords,
+        colour=_colour,
         titles={name: game.title for name, game in GAMES.items()},
     )
     return page.encode(errors="backslashreplace")
 
 
 def command_for(
-    function: str, setup: Setup | None, specs: Sequence[Any], keywords: Mapping[str, Any]
+    function: str,
+    setup: Setup | None,
+    specs: Sequence[Any],
+    keywords: Mapping[str, Any],
+    replays: int,
 ) -> str:
     """Return the command or call that repeats a run. Only `benchmark` may omit `setup`."""
     game: list[str] = []
     if setup is not None:
-        keywords = {**keywords, **_changed_rules(setup)}
+        keywords = {**keywords, **setup.changed_keywords}
         if function == "benchmark":  # There the game is optional, and so a keyword.
             keywords = {"game": setup.game.name, **keywords}
         else:
             game = [setup.game.name]
+    keywords = {**keywords, "out": _REPEAT, **({"replays": replays} if replays else {})}
     positions = keywords.get("start_positions", "")
     if all(map(is_text, [*specs, keywords.get("opponents", ""), positions])):
         words = [*game, *map(_as_word, specs)]
@@ -167,17 +194,6 @@ def command_for(
         written["start_positions"] = "positions"  # Written out, they could fill megabytes.
     named = (f"{key}={text}" for key, text in written.items())
     return f"turkeypigs_env.{function}({', '.join([*map(repr, game), *given, *named])})"
-
-
-def _changed_rules(setup: Setup) -> dict[str, Any]:
-    def changed(now: Mapping[str, Any], default: Mapping[str, Any]) -> dict[str, Any]:
-        return {
-            key: changed(value, default[key]) if isinstance(value, dict) else value
-            for key, value in now.items()
-            if value != default[key]
-        }
-
-    return changed(setup.keywords, Setup(setup.game, {}).keywords)
 
 
 def _as_word(spec: Any) -> str:

@@ -65,7 +65,7 @@ class Run:
         kind: type[AnyResult],
         matches: Sequence[Match],
         summarize: Callable[[list[Outcome]], AnyResult],
-        command: Callable[[], str],
+        command: Callable[[int], str],
         entries: Entries | None = None,
         plan: Plan | None = None,
         is_clear: Callable[[list[list[Outcome]]], bool] = lambda _parts: False,
@@ -98,7 +98,7 @@ class Run:
                 data = {"versions": versions(), **self.guard.keywords, **result.to_data()}
                 replays = [replay for outcome in outcomes for replay in outcome.replays]
                 made = _reports(self._rows(result)) | {
-                    folder.page_name(): reports.report_page(data, command()),
+                    folder.page_name(): reports.report_page(data, command(self.replays)),
                     GAMES_FILE: records_as_csv(records),
                 }
                 folder.finish(made, data, replays)

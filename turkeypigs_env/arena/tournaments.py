@@ -25,6 +25,7 @@ from turkeypigs_env.support import checks, files
 MAX_POLICIES = 32
 _LEAST_MIXED_ROUNDS = 20  # For each policy. With fewer, the bootstrap is overconfident.
 _UNSETTLED = "Their ratings are too close to settle their order, so luck may have swapped them."
+_MOST_PAIRS_NAMED = 6  # More than this are counted, as nobody would read them.
 _Cells = Mapping[tuple[str, str], Evaluation]
 
 
@@ -80,18 +81,31 @@ class Tournament(HasRecords):
         return {name: counts[name] for name in self.policies}
 
     @property
+    def close_ranks(self) -> tuple[str, ...]:
+        """For each of `ratings`, the ranks that it is unsettled with, as in "1, 3 to 5"."""
+        ranks = {each.policy: rank for rank, each in enumerate(self.ratings, 1)}
+        pairs = [(ranks[a], ranks[b]) for pair in self.unsettled for a, b in (pair, pair[::-1])]
+        return tuple(_in_runs(sorted(b for a, b in pairs if a == rank)) for rank in ranks.values())
+
+    @property
     def disagreements(self) -> tuple[str, ...]:
         """In words, the pairs that the cross-table and the ratings order differently, and why."""
         ranked = [each.policy for each in self.ratings]
         return _explain(ranked, self.matches, self.unsettled)
 
     def to_data(self) -> dict[str, Any]:
-        derived = ("cross_table", "forfeits", "disagreements")
+        derived = ("cross_table", "forfeits", "close_ranks", "disagreements")
         return asdict(self) | {key: getattr(self, key) for key in derived}
 
     def rows(self) -> list[dict[str, Any]]:
         ratings = {each.policy: each.rating for each in self.ratings}
         return [match.rows()[0] | {"rating": ratings[match.policy]} for match in self.matches]
+
+
+def _in_runs(numbers: Sequence[int]) -> str:
+    firsts = (number for number in numbers if number - 1 not in numbers)
+    lasts = (number for number in numbers if number + 1 not in numbers)
+    return ", ".join(f"{a} to {b}" if a < b else str(a) for a, b in zip(firsts, lasts, strict=True))
 
 
 def _mixed_lineups(rounds: int, players: int, policies: int, seed: int) -> Array:
@@ -212,6 +226,8 @@ def _explain(
             )
         elif upset.win_share > expected.win_share:
             by_luck.append(f"{lower} over {higher}")
+    if len(by_luck) > _MOST_PAIRS_NAMED:
+        by_luck = [f"{len(by_luck)} pairs the other way round"]
     if by_luck:
         sentences.append(
             f"Unlike the ratings, the cross-table puts {'; '.join(by_luck)}. The intervals of "

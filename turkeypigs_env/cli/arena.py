@@ -144,15 +144,10 @@ def _evaluate(given: argparse.Namespace) -> None:
         if share is not None
     ]
     show_columns(("seat", "win share", "95 % interval"), rows)
-    low, high = result.interval
-    standing = (
-        "above" if low > result.par else "below" if high < result.par else "too close to tell from"
-    )
     if result.luck is not None:
         say(f"It won {result.win_share + result.luck:.3f}, of which {result.luck:+.3f} was luck.")
-    if not result.start_positions:  # Par holds only for whole games.
-        say(f"That is {standing} par ({result.par:.3f}).")
     say(
+        result.answer,
         f"Mean score {result.mean_score:.1f}, {result.eliminations:,} eliminations, "
         f"{result.truncations:,} truncations, {duration(result.seconds_per_decision)} a decision.",
     )
@@ -189,12 +184,12 @@ def _tournament(given: argparse.Namespace) -> None:
     show_columns(("", *result.policies), rows)
     say(f"Ratings in Elo points, from {result.mixed_games:,} games at mixed tables")
     ratings = [
-        (r.policy, f"{r.rating:+.0f}", span(r.interval, "+.0f"), f"{r.win_share:.3f}")
-        for r in result.ratings
+        (f"{rank}. {r.policy}", f"{r.rating:+.0f}", span(r.interval, "+.0f"), f"{r.win_share:.3f}")
+        for rank, r in enumerate(result.ratings, 1)
     ]
-    show_columns(("policy", "rating", "95 % interval", "win share"), ratings)
-    unsettled = [f"These games cannot settle {a} against {b}." for a, b in result.unsettled]
-    say(*unsettled or ["These games settle every difference in rating."])
+    rows = [(*row, close or "-") for row, close in zip(ratings, result.close_ranks, strict=True)]
+    show_columns(("policy", "rating", "95 % interval", "win share", "too close to"), rows)
+    say("The last column has the ranks against which these games cannot settle the order.")
     for sentence in result.disagreements:
         say(sentence)
     _sign_off(given, result.failures)

@@ -1,8 +1,11 @@
-"""The command play: setting up a new or saved game."""
+"""The command play: setting up a new or saved game, for the terminal or the browser."""
 
 import argparse
 import contextlib
+import functools
 import sys
+import threading
+import webbrowser
 from pathlib import Path
 from typing import Any
 
@@ -12,22 +15,21 @@ from turkeypigs_env.cli.printing import say
 from turkeypigs_env.cli.replay import load_replay_of, show_review
 from turkeypigs_env.cli.terminal_game import TerminalGame
 from turkeypigs_env.display.by_game import TEACHING
-from turkeypigs_env.games import seeds
+from turkeypigs_env.games import get_game, seeds
 from turkeypigs_env.games.positions import load_position
 from turkeypigs_env.games.record import PLAYING
 from turkeypigs_env.games.setup import Setup, setup_for_position
-from turkeypigs_env.policies.population import half_named
+from turkeypigs_env.interactive import PERSON, InteractiveGame, Loader, opponents_of, seated
 from turkeypigs_env.replays import Replay, load_replay
 from turkeypigs_env.specs import load_isolated, read_spec
 from turkeypigs_env.support import checks, writing
 from turkeypigs_env.support.files import as_argument, quoted
 
-PERSON = "you"
 _LATEST = ""
 
 
 def add_commands(commands: Any) -> None:
-    parser = arguments.add_command(commands, "play", "play in the terminal", _play)
+    parser = arguments.add_command(commands, "play", "play in the terminal or in a browser", _play)
     arguments.add_game(parser)
     parser.add_argument(
         "--against",
@@ -50,19 +52,11 @@ def add_commands(commands: Any) -> None:
         metavar="FILE",
         help="go on with a saved game; default the latest",
     )
+    group = parser.add_argument_group("in a browser (needs the extra web)")
+    group.add_argument("--web", action="store_true", help="play on a page, on this computer only")
+    add_number(group, "--port", "default: any free one")
+    group.add_argument("--no-browser", action="store_true", help="only print the page's address")
     arguments.add_rules(parser)
-
-
-def _seated(replay: Replay, against: list[str], seat: int) -> list[str]:
-    """Name each seat's player. One from a half of the population is drawn by the game's seed."""
-    players, random = replay.setup.num_players, seeds.random_for("opponents", replay.chance)
-    if len(against) not in (1, players - 1):
-        raise ValueError(f"--against takes 1 or {players - 1} policies for {players} players")
-    clockwise = [PERSON]
-    for spec in against if len(against) > 1 else against * (players - 1):
-        pool = half_named(replay.setup.game, spec) or [spec]
-        clockwise.append(pool[random.integers(len(pool))])
-    return [clockwise[(other - seat) % players] for other in range(players)]
 
 
 def _new_game(given: argparse.Namespace) -> tuple[Replay, Path]:
@@ -77,7 +71,7 @@ def _new_game(given: argparse.Namespace) -> tuple[Replay, Path]:
     )
     replay = Replay.starting_at(setup, setup.deal(seeds.one_stream(given.seed), [position])[0])
     seat = checks.integer(given.seat or 0, "--seat", 0, setup.num_players - 1)
-    replay.players = _seated(replay, against, seat)
+    replay.players = seated(replay, against, seat)
     return replay, _new_path(given)
 
 
@@ -87,6 +81,12 @@ def _new_path(given: argparse.Namespace) -> Path:
     if (path := Path(given.save).expanduser()).exists():
         raise FileExistsError(f"{path} exists; go on with it by --resume, or choose another name")
     return path
+
+
+def _next_path(given: argparse.Namespace) -> Path:
+    """Name the file of a further game in the browser."""
+    first = Path(given.save or f"{given.game}.json").expanduser()
+    return writing.unused_path(first.stem, first.suffix, first.parent)
 
 
 def _latest_unfinished(game: str) -> Path:
@@ -108,19 +108,19 @@ def _saved_game(given: argparse.Namespace) -> tuple[Replay, Path]:
     seat = checks.integer(
         seat if given.seat is None else given.seat, "--seat", 0, setup.num_players - 1
     )
-    against = given.against or [*players[seat + 1 :], *players[:seat]] or ["pretrained"]
+    against = given.against or opponents_of(players, seat) or ["pretrained"]
     if not given.against and (foreign := [s for s in against if read_spec(s).may_run_code]):
         raise ValueError(
             f"{path} was played against {foreign[0]}; a saved game loads no code by itself, "
             "so name the opponents with --against"
         )
-    replay.players = _seated(replay, against, seat)
+    replay.players = seated(replay, against, seat)
     copied = given.save is not None and Path(given.save).expanduser() != path
     return replay, _new_path(given) if copied else path
 
 
-def _offer_review(replay: Replay, path: Path) -> None:
-    file, seat = as_argument(path), (replay.players or []).index(PERSON)
+def _offer_review(game: InteractiveGame, asks: bool) -> None:
+    replay, path, seat, file = game.replay, game.path, game.seat, as_argument(game.path)
     say(f"Watch it again with: turkeypigs replay {file}")
     if replay.setup.game not in TEACHING:
         return
@@ -130,31 +130,65 @@ def _offer_review(replay: Replay, path: Path) -> None:
         f"Review your moves with: turkeypigs review {file} --seat {seat}",
     )
     with contextlib.suppress(EOFError):
-        if sys.stdin.isatty() and not input(
-            "Show your worst moves now? [Y/n] "
-        ).strip().lower().startswith(("n", "q")):
+        if (
+            asks
+            and sys.stdin.isatty()
+            and not input("Show your worst moves now? [Y/n] ")
+            .strip()
+            .lower()
+            .startswith(("n", "q"))
+        ):
             show_review(replay, [seat], worst=5)
 
 
-def _play(given: argparse.Namespace) -> None:
+def _open(given: argparse.Namespace) -> tuple[InteractiveGame, Loader]:
     replay, path = _new_game(given) if given.resume is None else _saved_game(given)
-    if given.hint == PERSON:
-        raise ValueError(f"--hint needs a policy, such as heuristic; {PERSON!r} names your seat")
-    specs = replay.players or []
-    loaded = {spec: load_isolated(replay.setup, spec) for spec in {*specs, given.hint} - {PERSON}}
-    for policy in loaded.values():
-        policy.reset(replay.chance % 2**32)
-    game = TerminalGame(replay, [loaded.get(spec) for spec in specs], loaded[given.hint], path)
-    say(replay.setup.game.title, ", ".join(f"Player {s}: {spec}" for s, spec in enumerate(specs)))
-    try:
-        finished = game.play()
-    except KeyboardInterrupt:
-        game.save()
-        finished = False
-    if finished:
-        _offer_review(replay, path)
+    load = functools.cache(functools.partial(load_isolated, replay.setup))
+    return InteractiveGame(replay, path, load, given.hint), load
+
+
+def _in_the_terminal(given: argparse.Namespace) -> InteractiveGame:
+    if given.port is not None or given.no_browser:
+        raise ValueError("--port and --no-browser need --web")
+    game, _ = _open(given)
+    with contextlib.suppress(KeyboardInterrupt):
+        TerminalGame(game).play()
+    return game
+
+
+def _in_a_browser(given: argparse.Namespace) -> InteractiveGame:
+    checks.require_extra("web", "playing in a browser")
+    from turkeypigs_env.web.server import listen, serving
+    from turkeypigs_env.web.session import Session
+
+    if get_game(given.game) not in TEACHING:
+        raise ValueError(f"{given.game} has no web page; play it without --web")
+    with listen(given.port or 0) as listener:
+        game, load = _open(given)
+        against = given.against or opponents_of(game.specs, game.seat)
+        session = Session(game, load, against, functools.partial(_next_path, given))
+        with contextlib.suppress(KeyboardInterrupt), serving(session, listener) as address:
+            say(address, "Play at that address, in a browser on this computer. Ctrl-C stops.")
+            if not given.no_browser:  # Opening some browsers waits until they are closed.
+                threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+            session.run()
+    return session.game
+
+
+def _play(given: argparse.Namespace) -> None:
+    if given.hint == PERSON or PERSON in (given.against or ()):
+        flag = "--hint" if given.hint == PERSON else "--against"
+        raise ValueError(f"{flag} needs a policy, such as heuristic; {PERSON!r} names your seat")
+    game = _in_a_browser(given) if given.web else _in_the_terminal(given)
+    game.save()  # Ctrl-C may have come between a move and its saving.
+    if game.is_over:
+        _offer_review(game, asks=not given.web)
         return
-    command = f"turkeypigs play {given.game} --resume {as_argument(path)}"
-    if given.against and any(read_spec(spec).may_run_code for spec in loaded):
-        command += f" --against {' '.join(map(quoted, given.against))}"
+    command = (
+        f"turkeypigs play {given.game}{' --web' * given.web} --resume {as_argument(game.path)}"
+    )
+    against = opponents_of(game.specs, game.seat)
+    if any(read_spec(spec).may_run_code for spec in against):
+        typed = against if len(set(against)) > 1 else against[:1]
+        command += f" --against {' '.join(map(quoted, typed))}"
     say("", f"Saved. Go on with: {command}")

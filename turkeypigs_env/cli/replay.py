@@ -9,7 +9,7 @@ from typing import Any
 from turkeypigs_env.cli import arguments
 from turkeypigs_env.cli.arguments import add_number
 from turkeypigs_env.cli.printing import counting, say, show_columns
-from turkeypigs_env.display.wording import plural
+from turkeypigs_env.display.wording import forfeit_sentences, plural
 from turkeypigs_env.games import GAMES, seeds
 from turkeypigs_env.games.positions import load_position
 from turkeypigs_env.games.recording import MAX_REPLAY_BYTES
@@ -100,6 +100,8 @@ def _replay(given: argparse.Namespace) -> None:
 
 
 def _row(move: Move) -> tuple[str, ...]:
+    if move.by_stand_in:
+        return f"{move.action_name} (by a stand-in)", "", ""
     return move.action_name, move.best_name if move.kind else "", f"{move.cost:.3f}"
 
 
@@ -122,7 +124,10 @@ def show_review(
         for name, first, mistakes, luck, last in zip(*columns, strict=True)
     ]
     show_columns(("player", "first chance", "mistakes", "luck", "last chance"), totals)
-    say("All figures are win shares. The rest of each change came from the others' mistakes.")
+    say(
+        "All figures are win shares. The rest of each change came from the others' mistakes.",
+        *forfeit_sentences(replay.forfeits, found.players),
+    )
     return moves
 
 

@@ -1,4 +1,4 @@
-"""The abstract canvas for the games' pictures. `pixels` and `pages` each implement it."""
+"""A `Pen` draws the games' pieces, as pixels or as SVG. A `Canvas` adds text, for bitmaps."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -22,7 +22,7 @@ class Lettering(NamedTuple):
     room: float  # The maximum width. Wider text is made to fit it.
 
 
-class Canvas(ABC):
+class Pen(ABC):
     @abstractmethod
     def at(self, x: float, y: float, scale: float = 1) -> AbstractContextManager[None]:
         """Move the origin to (x, y) and scale everything that is drawn inside the `with` block."""
@@ -46,9 +46,6 @@ class Canvas(ABC):
 
     @abstractmethod
     def _line(self, points: Sequence[float], colour: str, width: float) -> None: ...
-
-    @abstractmethod
-    def _text(self, x: float, y: float, words: str, style: Lettering) -> None: ...
 
     def box(
         self,
@@ -75,6 +72,11 @@ class Canvas(ABC):
 
     def line(self, points: Sequence[float], colour: str = INK, width: float = 1) -> None:
         self._line(points, colour, width)
+
+
+class Canvas(Pen):
+    @abstractmethod
+    def _text(self, x: float, y: float, words: str, style: Lettering) -> None: ...
 
     def text(
         self,

@@ -1,119 +1,28 @@
-"""The picture of The Three Little Pigs. Each material has its own texture as well as its colour."""
+"""The bitmap of The Three Little Pigs."""
 
 import math
 from collections.abc import Sequence
 
+from turkeypigs_env.display import pigs_art as art
 from turkeypigs_env.display import pigs_text as text
 from turkeypigs_env.display.drawing import EDGE, FAINT, GOLD, INK, MARGIN, RED, WHITE, WIDTH, Canvas
 from turkeypigs_env.display.wording import plural
 from turkeypigs_env.games.pigs import houses, rules
 from turkeypigs_env.games.pigs.position import houses_of
 from turkeypigs_env.games.pigs.state import (
-    BLEW,
-    BRICK,
-    DOOR,
     FACES,
     MATERIALS,
-    MAX_POTS,
     MAX_ROLLS,
-    NUM_PARTS,
     NUM_STACKS,
     OVER,
     PLACE,
-    ROLLED,
     ROOF,
-    SPIN_PROBS,
-    STRAW,
-    WINDOW,
     WOLF,
-    WOLF_FACE,
 )
-from turkeypigs_env.games.record import NOTHING
 from turkeypigs_env.jit import Record
 
-_FILLS, _GRAINS = ("#f5d76e", "#b07d48", "#c0503c"), ("#bf9a25", "#6e4a24", "#f0d5c4")
-_TILE_WIDTH, _TILE_HEIGHT, _PLOT_WIDTH = 44, 30, 56
+_PLOT_WIDTH = 56
 _PLAYERS_TOP, _PLAYERS_HEIGHT, _GAP = 254, 286, 8
-
-
-def _texture(c: Canvas, material: int, part: int) -> None:
-    """Draw stalks, planks or bricks on a tile whose bottom edge is centred on the origin."""
-
-    def reach(y: float) -> float:
-        return 25 * (1 + y / _TILE_HEIGHT) - 1 if part == ROOF else _TILE_WIDTH / 2 - 1
-
-    grain = _GRAINS[material]
-    for row, y in enumerate(range(0, -_TILE_HEIGHT, -6 if material == BRICK else -10)):
-        top = y - (6 if material == BRICK else 10)
-        if y and material != STRAW:
-            c.line((-reach(y), y, reach(y), y), grain, 1 if material == BRICK else 1.4)
-        for x in range(-20 + row % 2 * 6, 21, 12) if material == BRICK else ():
-            if abs(x) < reach(top):
-                c.line((x, y - 0.5, x, top + 0.5), grain)
-        for x in range(-20 + row % 2 * 2, 20, 4) if material == STRAW else ():
-            if abs(x) < reach(y - 7):
-                c.line((x, y - 1, x + 1.5, y - 8), grain, 0.8)
-
-
-def _tile(c: Canvas, material: int, part: int, pots: int = 0) -> None:
-    half = _TILE_WIDTH / 2
-    if part == ROOF:
-        c.shape((-26, 0, 0, -_TILE_HEIGHT, 26, 0), _FILLS[material])
-    else:
-        c.box((-half, -_TILE_HEIGHT, half, 0), _FILLS[material])
-    _texture(c, material, part)
-    if part == WINDOW:
-        _window(c, -15)
-    elif part == DOOR:
-        _door(c, 0)
-    for x in (15, -15, 0)[:pots]:
-        c.line((x, -6, x, -11), "#2f7d32", 1.5)
-        c.shape((x - 4.5, -7, x + 4.5, -7, x + 3, 0, x - 3, 0), WHITE)
-        c.dot(x, -13, 3.8, "#e0409a", INK)
-
-
-def _window(c: Canvas, y: float) -> None:
-    c.box((-8, y - 8, 8, y + 8), "#d5edf9")
-    c.line((0, y - 8, 0, y + 8))
-    c.line((-8, y, 8, y))
-
-
-def _door(c: Canvas, y: float) -> None:
-    c.oval(0, y - 17, 8, 8, "#3f6b4f")
-    c.box((-8, y - 17, 8, y), "#3f6b4f", None)
-    c.line((-8, y - 17, -8, y, 8, y, 8, y - 17))
-    c.dot(4, y - 10, 1.4, GOLD)
-
-
-def _house(c: Canvas, house: Record) -> None:
-    tiles = [] if house.door == NOTHING else [(house.door, DOOR)]
-    tiles += [(m, WINDOW) for m in reversed(range(len(MATERIALS))) for _ in range(house.windows[m])]
-    tiles += [(house.roof, ROOF)] if houses.is_roofed(house) else []
-    pots = house.pots.tolist()
-    for level, (material, part) in enumerate(tiles):
-        sharing = sum(other == material for other, _ in tiles[level:])
-        here = min(math.ceil(pots[material] / sharing), MAX_POTS)
-        pots[material] -= here
-        with c.at(0, -level * _TILE_HEIGHT):
-            _tile(c, material, part, here)
-
-
-def _wolf(c: Canvas) -> None:
-    c.shape((-14, -17, -5, -9, 5, -9, 14, -17, 15, 2, 5, 15, -5, 15, -15, 2), "#6d727a")
-    c.shape((-6, 4, 0, 0, 6, 4, 4, 15, -4, 15), "#d9dce0", None)
-    for side in (-1, 1):
-        c.shape((side * 10, -4, side * 3, -1, side * 8, 1), GOLD, None)
-    c.oval(0, 11, 3.4, 2.6, INK)
-
-
-def _pig(c: Canvas) -> None:
-    for side in (-1, 1):
-        c.shape((side * 14, -16, side * 3, -11, side * 13, -3), "#ee9aa8")
-    c.dot(0, 0, 14, "#f9c3cb", INK)
-    c.oval(0, 4, 7, 5, "#ee9aa8")
-    for side in (-1, 1):
-        c.dot(side * 2.6, 4, 1.2, INK)
-        c.dot(side * 6, -4, 1.6, INK)
 
 
 def _stacks(c: Canvas, g: Record) -> None:
@@ -129,7 +38,7 @@ def _stacks(c: Canvas, g: Record) -> None:
             c.text(x, y - 18, "empty", 12, FAINT, "mm")
             continue
         with c.at(x, y, 1.2):
-            _tile(c, material, part, g.top_pots[tile])
+            art.tile(c, material, part, g.top_pots[tile])
         c.text(x + 35, y - 16, f"x{size}", 15, bold=True)
     c.text(194, 176, text.ending_note(g), 12, FAINT, "mm")
 
@@ -137,28 +46,17 @@ def _stacks(c: Canvas, g: Record) -> None:
 def _dice(c: Canvas, g: Record) -> None:
     c.panel((0, 0, 348, 190))
     c.text(14, 18, f"Roll {g.rolls} of {MAX_ROLLS}", 14, bold=True)
-    rolls = [event for event in text.recent_events(g) if event[0] == ROLLED]
-    keep = rolls[-1][2] if rolls else 0
-    spent = g.spent.tolist()
-    for die, face in enumerate(g.dice):
-        used = face < NUM_PARTS and spent[face] > 0
-        if used:
-            spent[face] -= 1
+    for die, (face, note) in enumerate(zip(g.dice, text.notes_on_dice(g), strict=True)):
         with c.at(42 + die * 66, 70):
-            c.box((-28, -28, 28, 28), EDGE if used else WHITE, INK, 9, 2)
+            c.box((-28, -28, 28, 28), EDGE if note == "spent" else WHITE, INK, 9, 2)
             with c.at(0, 0, 1.3):
-                if face == WOLF_FACE:
-                    _wolf(c)
-                elif face == ROOF:
-                    c.shape((-16, 9, 0, -12, 16, 9), "#5b7fa6")
-                else:
-                    _window(c, 0) if face == WINDOW else _door(c, 12)
+                art.face(c, face)
             c.text(0, 40, FACES[face], 13, anchor="mm")
-            c.text(0, 56, "spent" if used else "kept" if keep >> die & 1 else "", 12, FAINT, "mm")
+            c.text(0, 56, note, 12, FAINT, "mm")
     if g.phase == PLACE:
         c.text(150, 162, "to place:", 14, anchor="rm")
         with c.at(190, 180, 1.2):
-            _tile(c, houses.material_of(g.holding), houses.part_of(g.holding), g.holding_pots)
+            art.tile(c, houses.material_of(g.holding), houses.part_of(g.holding), g.holding_pots)
 
 
 def _spinner(c: Canvas, spin: list[int] | None) -> None:
@@ -167,32 +65,15 @@ def _spinner(c: Canvas, spin: list[int] | None) -> None:
         88, 18, f"Spinner: {MATERIALS[spin[3]]}" if spin else "Spinner", 14, anchor="mm", bold=True
     )
     with c.at(88, 108):
-        start = -90.0
-        for material, share in enumerate(SPIN_PROBS):
-            c.wedge(72, start, start + 360 * share, _FILLS[material])
-            middle = math.radians(start + 180 * share)
-            x, y = math.cos(middle), math.sin(middle)
-            c.text(
-                52 * x, 52 * y, MATERIALS[material], 12, WHITE if material else INK, "mm", bold=True
-            )
-            if spin and spin[3] == material:
-                arrow = (
-                    36 * x,
-                    36 * y,
-                    -9 * y - 8 * x,
-                    9 * x - 8 * y,
-                    9 * y - 8 * x,
-                    -9 * x - 8 * y,
-                )
-            start += 360 * share
-        if spin:
-            c.shape(arrow, INK, WHITE)
-        c.dot(0, 0, 4, WHITE, INK)
+        art.spinner(c, spin[3] if spin else None)
+        for material, name in enumerate(MATERIALS):
+            x, y = art.towards(material)
+            c.text(52 * x, 52 * y, name, 12, WHITE if material else INK, "mm", bold=True)
 
 
 def _village(c: Canvas, owned: list[Record], width: float, height: float) -> None:
     """Draw a seat's houses, in the number of rows that lets them be largest."""
-    tallest = max(map(houses.height, owned)) * _TILE_HEIGHT + 24
+    tallest = max(map(houses.height, owned)) * art.TILE_HEIGHT + 24
 
     def scale_for(streets: int) -> float:
         across = math.ceil(len(owned) / streets)
@@ -206,7 +87,9 @@ def _village(c: Canvas, owned: list[Record], width: float, height: float) -> Non
         with c.at(x, height - ((streets - 1 - street) * tallest + 18) * scale, scale):
             c.box((-_PLOT_WIDTH / 2, 0, _PLOT_WIDTH / 2, 16), "#b9d99a", None)
             c.text(0, 8, index + 1, 12, anchor="mm")
-            _house(c, house)
+            for level, tile in enumerate(art.tiles_of(house)):
+                with c.at(0, -level * art.TILE_HEIGHT):
+                    art.tile(c, *tile)
 
 
 def _player(
@@ -215,7 +98,7 @@ def _player(
     acting = g.phase != OVER and seat == g.to_act
     c.panel((0, 0, width, _PLAYERS_HEIGHT), lit=bool(acting or g.won[seat]))
     with c.at(26, 28):
-        _wolf(c) if acting and g.phase == WOLF else _pig(c)
+        art.wolf(c) if acting and g.phase == WOLF else art.pig(c)
     c.text(50, 18, name, 16, bold=True, room=width - 58)
     c.text(50, 38, plural(g.points[seat], "point"), 14)
     if g.won[seat]:
@@ -232,7 +115,7 @@ def _player(
 
 
 def draw(c: Canvas, g: Record, names: Sequence[str]) -> None:
-    spin = next((event for event in text.recent_events(g)[::-1] if event[0] == BLEW), None)
+    spin = text.recent_spin(g)
     with c.at(MARGIN, 56):
         _stacks(c, g)
     with c.at(MARGIN + 396, 56):

@@ -181,6 +181,20 @@ def recent_events(g: Record) -> list[list[int]]:
     return [event for event in latest_events(g, is_anothers_roll) if not is_anothers_roll(event)]
 
 
+def recent_spin(g: Record) -> list[int] | None:
+    return next((event for event in recent_events(g)[::-1] if event[0] == BLEW), None)
+
+
+def notes_on_dice(g: Record) -> list[str]:
+    """For each die, "spent" on a tile, "kept" from the last roll, or nothing."""
+    rolls = [event for event in recent_events(g) if event[0] == ROLLED]
+    kept, spent, notes = _kept(rolls[-1][2]) if rolls else [], [*g.spent.tolist(), 0], []
+    for die, face in enumerate(g.dice):
+        notes.append("spent" if spent[face] > 0 else "kept" if die in kept else "")
+        spent[face] -= 1
+    return notes
+
+
 def recent(g: Record, names: Names = None) -> list[str]:
     return narrate(g, recent_events(g), names)
 
@@ -258,6 +272,8 @@ def rules_in_brief(g: Record) -> list[str]:
     return [
         f"Build the houses that are worth the most points. The game ends when {g.num_players} "
         "stacks are empty. A tie goes to the most roofed houses.",
+        f"There is a stack of {state.STACK_SIZE} tiles for each part and material. Some tiles show "
+        "flowerpots.",
         f"Dice 1 to {WOLF_DICE} have the sides {first}. The others have {last}.",
         f"Roll up to {state.MAX_ROLLS} times, and keep any dice. Equal faces buy that part of a "
         f"house: {_by_material(state.STRAW_PRICE)}. {spare} Buying ends the rolling.",
@@ -266,7 +282,7 @@ def rules_in_brief(g: Record) -> list[str]:
         "A wolf cannot be rolled again. With "
         f"{state.WOLVES_TO_BLOW} wolves you buy nothing, and blow at "
         f"{'one house of a rival' if g.wolf_names_house else 'a rival'}. The spinner ({spins}) "
-        "tells which tiles are lost.",
+        "picks a material, and all tiles of it are lost there, as is a roof with nothing under it.",
         f"Only a roofed house scores. Its tiles give {_by_material(state.STRAW_POINTS)}. "
         + _bonuses(g),
     ]

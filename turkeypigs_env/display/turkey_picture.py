@@ -1,8 +1,8 @@
-"""The picture of Happy Turkey Day. Each kind of feed has its own shape as well as its colour."""
+"""The bitmap of Happy Turkey Day."""
 
-import math
 from collections.abc import Sequence
 
+from turkeypigs_env.display import turkey_art as art
 from turkeypigs_env.display import turkey_text as text
 from turkeypigs_env.display.drawing import EDGE, FAINT, GOLD, INK, MARGIN, RED, WHITE, WIDTH, Canvas
 from turkeypigs_env.display.wording import plural
@@ -10,78 +10,8 @@ from turkeypigs_env.games.record import NOTHING
 from turkeypigs_env.games.turkey.state import DIET_CARD, KINDS, NUM_COOPS, PICK
 from turkeypigs_env.jit import Record
 
-_TINTS = ("#dcecf7", "#fde9b5", "#e6cfbd", "#e1f0c4", "#fbdbe3")
 _COOP_WIDTH, _PLAYERS_TOP, _PLAYERS_HEIGHT, _GAP = 152, 254, 286, 8
 _TOKENS_DRAWN = 8
-
-
-def _sugar(c: Canvas) -> None:
-    c.shape((0, -11, 11, -6, 0, -1, -11, -6), "#ffffff")
-    c.shape((-11, -6, 0, -1, 0, 12, -11, 6), "#eef3f7")
-    c.shape((11, -6, 0, -1, 0, 12, 11, 6), "#c9d6e0")
-
-
-def _beer(c: Canvas) -> None:
-    c.box((2, -3, 12, 8), None, INK, 3, 1.8)
-    c.box((-10, -7, 6, 12), "#e8a317", INK, 2)
-    for x, y in ((-8, -7), (4, -7), (-2, -9)):
-        c.dot(x, y, 4, WHITE, INK)
-
-
-def _chocolate(c: Canvas) -> None:
-    c.box((-8, -13, 8, 12), "#6b3e22")
-    for line in ((0, -13, 0, 2), (-8, -8, 8, -8), (-8, -3, 8, -3)):
-        c.line(line, "#c69a78")
-    c.shape((-9, 4, 9, 0, 9, 13, -9, 13), RED)
-
-
-def _corn(c: Canvas) -> None:
-    c.oval(0, -2, 6, 12, "#ffd83d")
-    for y in (-8, -4, 0):
-        c.line((-4, y, 4, y), "#b98a00")
-    for side in (-1, 1):
-        c.shape((0, 13, side * 7, 9, side * 11, -4, side * 2, 5), "#5a9a3a")
-
-
-def _cake(c: Canvas) -> None:
-    c.box((-11, -2, 11, 11), "#f6d9a0")
-    c.box((-11, 3, 11, 6), "#d9527a", None)
-    c.shape((-11, -2, 5, -9, 11, -2), "#f79ab6")
-    c.dot(3, -9, 3, RED, INK)
-
-
-_ICONS = (_sugar, _beer, _chocolate, _corn, _cake)
-
-
-def _card(c: Canvas, kind: int) -> None:
-    c.box((-16, -21, 16, 21), _TINTS[kind], INK, 4)
-    _ICONS[kind](c)
-
-
-def _turkey(c: Canvas, size: int) -> None:
-    for feather in range(7):
-        angle = math.radians(195 + 25 * feather)
-        colour = ("#c4542b", "#e9a23b")[feather % 2]
-        c.dot(25 * math.cos(angle), 4 + 25 * math.sin(angle), 10, colour, INK)
-    for side in (-6, 6):
-        c.line((side, 20, side, 33, side * 1.8, 33), "#c77d12", 2.5)
-    c.oval(0, 7, 14 + min(size, 24) * 0.6, 20, "#8a5632")
-    c.oval(0, -12, 8, 11, "#b07a4f")
-    for eye in (-3.5, 3.5):
-        c.dot(eye, -15, 1.6, INK)
-    c.oval(3, -4, 2.2, 5, RED, None)
-    c.shape((-4, -11, 4, -11, 0, -5), GOLD)
-
-
-def _roast(c: Canvas) -> None:
-    c.oval(0, 22, 36, 9, "#e4e8ea")
-    c.oval(-3, 8, 25, 16, "#b5651d")
-    c.line((14, 0, 29, -12), INK, 5)
-    c.line((14, 0, 29, -12), WHITE, 3)
-    c.dot(30, -13, 4, WHITE, INK)
-    c.oval(9, 5, 12, 9, "#cd7f32")
-    for x in (-16, -6):
-        c.line((x, -12, x + 3, -18, x, -24, x + 3, -30), FAINT)
 
 
 def _coop(c: Canvas, g: Record, coop: int) -> None:
@@ -96,18 +26,13 @@ def _coop(c: Canvas, g: Record, coop: int) -> None:
         x, count = (column - (len(kinds) - 1) / 2) * 60, g.coops[coop, kind]
         for card in range(count):
             with c.at(x, 78 + (card + 0.5) * min(12, 36 / count) - (0 if count > 1 else -8), 1.3):
-                _card(c, kind)
+                art.card(c, kind)
         c.text(x, 150, f"{count} {KINDS[kind]}", 12, INK, "mm", bold=True, room=60)
     visitors = [seat for seat in range(g.num_players) if g.revealed[seat] == coop]
-    for index, seat in enumerate(visitors if _shows_reveal(g) else []):
+    for index, seat in enumerate(visitors if text.shows_reveal(g) else []):
         x = (index - (len(visitors) - 1) / 2) * 27
         c.dot(x, 178, 12, "#8a5632", INK)
         c.text(x, 178, seat, 14, WHITE, "mm", bold=True)
-
-
-def _shows_reveal(g: Record) -> bool:
-    """Whether to draw the last reveal. After a new diet is named, it would look like the next."""
-    return bool(g.diet == NOTHING or g.phase == PICK)
 
 
 def _deck_and_diet(c: Canvas, g: Record) -> None:
@@ -121,12 +46,12 @@ def _deck_and_diet(c: Canvas, g: Record) -> None:
         c.box((96, 34, 140, 92), None, EDGE, 5)
     else:
         with c.at(118, 63, 1.38):
-            _card(c, g.diet)
+            art.card(c, g.diet)
         c.text(118, 104, KINDS[g.diet], 12, anchor="mm")
     c.text(80, 128, "still in the deck", 11, FAINT, "mm")
     for kind, count in enumerate(g.unseen):
         with c.at(22 + 29 * kind, 150, 0.8):
-            _ICONS[kind](c)
+            art.ICONS[kind](c)
         c.text(22 + 29 * kind, 174, count, 13, anchor="mm")
 
 
@@ -138,7 +63,7 @@ def _player(c: Canvas, g: Record, seat: int, name: str, width: float) -> None:
     c.text(12, 18, name, 16, bold=True, room=width - 100)
     c.text(width - 12, 18, plural(g.points[seat], "point"), 15, anchor="rm", room=76)
     with c.at(48, 70):
-        _roast(c) if g.eliminated[seat] else _turkey(c, g.sizes[seat])
+        art.roast(c) if g.eliminated[seat] else art.turkey(c, g.sizes[seat])
     middle = (width + 84) / 2
     for mark in text.marks(g, seat):
         fill, colour = {
@@ -147,7 +72,7 @@ def _player(c: Canvas, g: Record, seat: int, name: str, width: float) -> None:
             "winner": (GOLD, INK),
         }[mark]
         c.label(middle, 48, mark, 80, fill, colour)
-    if g.revealed[seat] != NOTHING and _shows_reveal(g):
+    if g.revealed[seat] != NOTHING and text.shows_reveal(g):
         c.label(
             middle,
             74,
@@ -174,7 +99,7 @@ def _player(c: Canvas, g: Record, seat: int, name: str, width: float) -> None:
             )
         for card in range(count):
             with c.at(x, 168 + card * min(13, 68 / max(count - 1, 1)), scale):
-                _card(c, kind)
+                art.card(c, kind)
         c.text(x, 273, count, 14, INK if count else FAINT, "mm", bold=bool(count))
 
 

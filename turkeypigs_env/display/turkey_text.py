@@ -11,9 +11,11 @@ from turkeypigs_env.display.wording import (
     result_sentence,
     seat_names,
 )
+from turkeypigs_env.games.record import NOTHING
 from turkeypigs_env.games.turkey.state import (
     ATE,
     BOTTOM_CARDS,
+    CARDS_PER_KIND,
     CHOOSE,
     DIET,
     DIET_CARD,
@@ -140,6 +142,11 @@ def marks(g: Record, seat: int) -> list[str]:
     return [mark for mark, holds in flags.items() if holds]
 
 
+def shows_reveal(g: Record) -> bool:
+    """Whether to draw the last reveal. After a new diet is named, it would look like the next."""
+    return bool(g.diet == NOTHING or g.phase == PICK)
+
+
 def table(g: Record, names: Names = None, with_news: bool = True) -> str:
     def counts(cards: Sequence[int]) -> list[object]:
         return [count or "." for count in cards]
@@ -172,10 +179,13 @@ def _scoring(g: Record) -> list[str]:
 
 def rules_in_brief(g: Record) -> list[str]:
     return [
-        "Score the most points with your cards, but do not end with the most fat: those who do "
-        "are eliminated.",
-        "Each round, a card is dealt to each coop, and the farmer names a kind as the diet. Then "
-        "everyone secretly chooses a coop or the diet card.",
+        "Score the most points with your cards, but do not end with the most fat tokens: those "
+        "who do are eliminated.",
+        f"The deck has {CARDS_PER_KIND} cards of each kind of feed, and all hands are open. The "
+        "more cards a turkey holds, the fatter it counts.",
+        "Each round, a card is dealt to each coop, and the farmer names a kind as the diet, but "
+        "not the last round's. Then everyone secretly chooses a coop or the diet card. The next "
+        "seat is the next farmer.",
         "A lone visitor empties its coop. Several eat in turn, thinnest first, and each takes half "
         "of what is left, rounded up. A dieter discards all its cards of the named kind or, with "
         f"none, gets {FAILED_DIET_TOKENS} fat.",

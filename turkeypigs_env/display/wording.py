@@ -1,14 +1,33 @@
 """Text helpers that all games share."""
 
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
 from turkeypigs_env.games.record import TRUNCATED, events_since
+from turkeypigs_env.games.recording import Forfeit
 from turkeypigs_env.jit import Record
 
 Names = Sequence[str] | None
 _LONGEST_NAME = 24
+# Control characters, those that change the direction of text, and surrogates.
+_UNSEEN = ((0, 9), (11, 32), (127, 160), (0x202A, 0x202F), (0x2066, 0x206A), (0xD800, 0xE000))
+_ESCAPES = {code: ascii(chr(code)).strip("'") for ends in _UNSEEN for code in range(*ends)}
+
+
+def visible(text: str) -> str:
+    """Write the characters that would hide or disturb other text as escape sequences."""
+    return text.translate(_ESCAPES)
+
+
+def shortened(names: Iterable[str], longest: int) -> dict[str, str]:
+    """Map each name to a visible one without its middle, unless it would then be like another."""
+    start, end = longest // 2 - 3, longest // 2
+    cut = {n: n if len(n) <= longest else f"{n[:start]}...{n[-end:]}" for n in names}
+    counts = Counter(cut.values())
+    kept = {name: short if counts[short] == 1 else name for name, short in cut.items()}
+    return {n: visible(s).replace("\n", r"\n").replace("\t", r"\t") for n, s in kept.items()}
 
 
 def seat_names(g: Record, names: Names) -> Sequence[str]:
@@ -19,11 +38,12 @@ def player_names(players: Names) -> list[str] | None:
     """Return the players' names, shortened, made printable and prefixed with their seats."""
     if players is None:
         return None
-    cut = (
-        n if len(n) <= _LONGEST_NAME else f"{n[:9]}...{n[12 - _LONGEST_NAME :]}" for n in players
-    )
-    shown = ("".join(letter if letter.isprintable() else "?" for letter in name) for name in cut)
-    return [f"#{seat} {name}" for seat, name in enumerate(shown)]
+    short = shortened(players, _LONGEST_NAME)
+    return [f"#{seat} {short[name]}" for seat, name in enumerate(players)]
+
+
+def full_names(g: Record, players: Names) -> Sequence[str]:
+    return seat_names(g, [f"#{seat} {name}" for seat, name in enumerate(players or [])])
 
 
 def plural(count: int, noun: str) -> str:
@@ -50,6 +70,14 @@ def result_sentence(g: Record, names: Sequence[str]) -> str:
     label = "Winner" if len(winners) == 1 else "Winners"
     points = plural(g.points[winners[0]], "point")
     return f"{label}: {listed([names[seat] for seat in winners])}, with {points}."
+
+
+def forfeit_sentences(forfeits: Sequence[Forfeit], names: Sequence[str]) -> list[str]:
+    return [
+        f"{names[seat]} scores 0 and cannot win, as a stand-in took its seat "
+        + ("at a move that was not recorded." if move is None else f"at move {move}.")
+        for seat, move in forfeits
+    ]
 
 
 def latest_events(g: Record, opens: Callable[[list[int]], bool]) -> list[list[int]]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -14,10 +14,27 @@ from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.jit import Array, Record
 from turkeypigs_env.support import checks, files, writing
 
-REPLAY_FORMAT = 0
+REPLAY_FORMAT = 1  # It adds forfeits. A replay without any is written in format 0.
+FORFEITED = " (forfeited)"  # It ends such a player's name, which is all that format 0 says of it.
 MAX_REPLAY_BYTES = 20_000_000  # Holds the longest game that max_turns allows.
 _REQUIRED = ("game", "format", "options", "position", "chance", "actions")
 _START_OF_A_FILE = rb'\A(\xef\xbb\xbf)?\s*\{\s*"game":.*"position":.*"chance":.*"actions":'
+
+
+class Forfeit(NamedTuple):
+    seat: int
+    move: int | None  # The number of actions played before it, if that is known.
+
+
+def _read_forfeits(data: Mapping[str, Any], players: list[str], seats: int) -> Iterator[Forfeit]:
+    if "forfeits" not in data:
+        yield from (Forfeit(s, None) for s, name in enumerate(players) if name.endswith(FORFEITED))
+    for each in checks.items(data.get("forfeits", []), "forfeits", 0, seats):
+        checks.mapping(each, "a forfeit", Forfeit._fields, Forfeit._fields)
+        seat, move = checks.integer(each["seat"], "a forfeit's seat", 0, seats - 1), each["move"]
+        if move is not None:
+            move = checks.integer(move, "a forfeit's move", 0, len(data["actions"]))
+        yield Forfeit(seat, move)
 
 
 @dataclass
@@ -29,20 +46,23 @@ class Recording:
     chance: int
     actions: list[int] = field(default_factory=list)
     players: list[str] | None = None
+    forfeits: tuple[Forfeit, ...] = ()
 
     @classmethod
     def starting_at(cls, setup: Setup, g: Record) -> Self:
         return cls(setup, setup.snapshot(g), int(g.streams[CHANCE]))
 
     def to_data(self) -> dict[str, Any]:
+        forfeits = [each._asdict() for each in self.forfeits]
         return {
             "game": self.setup.game.name,
-            "format": REPLAY_FORMAT,
+            "format": REPLAY_FORMAT if forfeits else 0,
             "options": self.setup.keywords,
             "players": self.players,
             "position": self.position,
             "chance": f"{self.chance:016x}",  # As text: many JSON tools round large integers.
             "actions": list(self.actions),
+            **({"forfeits": forfeits} if forfeits else {}),
         }
 
     @classmethod
@@ -50,7 +70,7 @@ class Recording:
         checks.format_version(data.get("format", 0), "the replay", REPLAY_FORMAT)
         if "actions" not in data:
             raise ValueError("it has no 'actions', so it is not a replay")
-        checks.mapping(data, "replay", (*_REQUIRED, "players"), _REQUIRED)
+        checks.mapping(data, "replay", (*_REQUIRED, "players", "forfeits"), _REQUIRED)
         setup = Setup(data["game"], data["options"])
         chance = data["chance"]
         if not isinstance(chance, str) or len(chance) != 16 or chance.strip("0123456789abcdef"):
@@ -59,7 +79,8 @@ class Recording:
         players = data.get("players")
         if players is not None:
             players = [str(name) for name in checks.per_seat(players, "players", setup.num_players)]
-        replay = cls(setup, data["position"], int(chance, 16), actions, players)
+        forfeits = tuple(_read_forfeits(data, players or [], setup.num_players))
+        replay = cls(setup, data["position"], int(chance, 16), actions, players, forfeits)
         replay.last_state()  # This checks every action.
         return replay
 
@@ -97,6 +118,18 @@ class Recording:
             self._play(games, np.array([action], np.int64))
             yield games
 
+    def scored_states(self) -> Iterator[Array]:
+        """Like `states`, but at the end a seat that forfeited has no points and no win."""
+        seats = [forfeit.seat for forfeit in self.forfeits]
+        for games in self.states():
+            if games[0].ending != PLAYING:
+                games["points"][0, seats] = games["won"][0, seats] = 0
+            yield games
+
+    def stand_ins_at(self, move: int) -> list[int]:
+        """The seats that had forfeited before this move, or may have."""
+        return [forfeit.seat for forfeit in self.forfeits if (forfeit.move or 0) <= move]
+
     def last_state(self) -> Array:
         checked = checks.integers(self.actions, "actions", 0, self.setup.game.wait)
         games, played = self._after(actions := np.array(checked, np.int64))
@@ -118,7 +151,7 @@ class Recording:
     def scenes(self) -> Iterator[tuple[Record, list[list[int]]]]:
         """Yield (state, new events) at the start, at the end, and whenever there are events."""
         told = 0
-        for index, games in enumerate(self.states()):
+        for index, games in enumerate(self.scored_states()):
             if index == 0 or games[0].event_count > told or games[0].ending != PLAYING:
                 yield games[0], events_since(games[0], told)
                 told = games[0].event_count

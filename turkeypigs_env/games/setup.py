@@ -106,6 +106,19 @@ class Setup:
         return Setup(self.game, keywords, self.reward, (), self._observation)
 
     @property
+    def changed_keywords(self) -> dict[str, Any]:
+        """Those `keywords`, and those parts of them, that differ from the defaults."""
+
+        def changed(now: Mapping[str, Any], default: Mapping[str, Any]) -> dict[str, Any]:
+            return {
+                key: changed(value, default[key]) if isinstance(value, dict) else value
+                for key, value in now.items()
+                if value != default[key]
+            }
+
+        return changed(self.keywords, Setup(self.game, {}).keywords)
+
+    @property
     def keywords(self) -> dict[str, Any]:
         """The keywords that recreate this game in any constructor."""
         return {"num_players": self.num_players, **self.options}

@@ -176,13 +176,13 @@ def review_habits(
             rows.tolist(), analyse(replay.setup, states, rows, seed)[0], strict=True
         ):
             move = judge(replay, row, states[row], values, names)
+            decisions += not move.by_stand_in
             if move.kind is not None:
                 habit = habits.setdefault(move.kind, Habit(move.kind))
                 habit.count, habit.cost = habit.count + 1, habit.cost + move.cost / games
                 habit.examples = _worst([*habit.examples, (path, move)], EXAMPLES)
                 mistakes.append((path, move))
         mistakes = _worst(mistakes, MAX_POSITIONS)
-        decisions += len(rows)
         if progress is not None:
             progress(done, len(replays))
     kinds = tuple(sorted(habits.values(), key=lambda habit: -habit.cost))

@@ -20,7 +20,7 @@ from turkeypigs_env.support import checks, files
 
 MAX_MOVES = 5000  # More than the default `max_turns` allows.
 NOTICEABLE = 0.0005  # A smaller cost shows as 0.000.
-_AT_ONCE = 50
+_AT_ONCE, _MOVES_SHOWN = 50, 6
 
 CountProgress: TypeAlias = Callable[[int, int], None] | None
 
@@ -38,6 +38,7 @@ class Move:
         kind: The kind of mistake in words, or None if the cost is below 0.0005.
         values: The seat's expected win share after each legal action.
         position: The game before the move, for `start_positions` or `reset`.
+        by_stand_in: Whether the seat had forfeited. Such a move has no cost, and is no mistake.
     """
 
     number: int
@@ -50,13 +51,14 @@ class Move:
     kind: str | None
     values: dict[int, float] = field(repr=False)
     position: Position = field(repr=False)
+    by_stand_in: bool = field(default=False, repr=False)
 
 
 def states_of(replay: Recording) -> Array:
     """The game before each action, and after the last."""
     if (moves := len(replay.actions)) > MAX_MOVES:
         raise ValueError(f"the replay has {moves:,} moves; a review holds at most {MAX_MOVES:,}")
-    return replay.setup.stack(replay.states())
+    return replay.setup.stack(replay.scored_states())
 
 
 def analyse(
@@ -90,10 +92,20 @@ def ranked(game: Game, g: Record, values: dict[int, float], played: int | None =
     return list(distinct.values())
 
 
+def best_moves(
+    game: Game, g: Record, values: dict[int, float], names: Sequence[str], played: int | None = None
+) -> list[tuple[int, str, float]]:
+    """Return the action, name and value of the best few moves, and of the one that was played."""
+    shown = enumerate(ranked(game, g, values, played))
+    actions = [action for rank, action in shown if rank < _MOVES_SHOWN or action == played]
+    return [(a, get_text(game).action_name(a, g, names), values[a]) for a in actions]
+
+
 def judge(replay: Recording, number: int, g: Record, values: Array, names: Sequence[str]) -> Move:
     game, action, own = replay.setup.game, replay.actions[number], own_values(g, values)
     best = ranked(game, g, own, action)[0]
-    cost, name = own[best] - own[action], get_text(game).action_name
+    by_stand_in, name = g.to_act in replay.stand_ins_at(number), get_text(game).action_name
+    cost = 0.0 if by_stand_in else own[best] - own[action]
     return Move(
         number=number,
         seat=int(g.to_act),
@@ -105,6 +117,7 @@ def judge(replay: Recording, number: int, g: Record, values: Array, names: Seque
         kind=TEACHING[game].kind_of_mistake(g, action, best) if cost >= NOTICEABLE else None,
         values=own,
         position=replay.setup.snapshot(g),
+        by_stand_in=by_stand_in,
     )
 
 
@@ -118,6 +131,7 @@ class Review:
         mistakes: Each seat's total cost.
         luck: Each seat's total gain from cards, dice, spins and how the secret choices met.
         chances: Each seat's chance before each move and after the last: (moves + 1) x seats.
+            It is 0 once the seat has forfeited.
         luck_by_move: The luck that came with each move: moves x seats.
     """
 
@@ -175,6 +189,8 @@ def review(
         for choice in secret:
             luck[now, choice.seat] = chances[after, choice.seat] - choice.values[choice.action]
         secret.clear()
+    for seat, move_number in replay.forfeits:
+        chances[move_number:, seat] = luck[move_number:, seat] = 0
     mistakes = tuple(
         sum(m.cost for m in moves if m.seat == seat) + 0.0 for seat in range(len(names))
     )

@@ -1,13 +1,15 @@
 """A replay and its review as one web page that needs no other file."""
 
 import html
+import itertools
 from typing import Any
 
 import numpy as np
 
-from turkeypigs_env.display.by_game import TEACHING, draw_table, get_text
-from turkeypigs_env.display.drawing import HEIGHT, PAPER, WIDTH
-from turkeypigs_env.display.pages import VectorCanvas, load_template
+from turkeypigs_env.display.by_game import TEACHING, get_text
+from turkeypigs_env.display.pages import template
+from turkeypigs_env.display.web_table import table_macros
+from turkeypigs_env.display.wording import forfeit_sentences, full_names
 from turkeypigs_env.games.game import Game
 from turkeypigs_env.games.record import events_since
 from turkeypigs_env.games.recording import Recording
@@ -16,7 +18,7 @@ from turkeypigs_env.reviews.one_game import (
     MAX_MOVES,
     CountProgress,
     Review,
-    ranked,
+    best_moves,
     review,
     states_of,
 )
@@ -24,12 +26,14 @@ from turkeypigs_env.support import files, writing
 
 _SIGNATURE = b'<meta name="generator" content="turkeypigs_env replay">'
 _BIG_MISTAKE, _BIG_LUCK, _MOST_MARKS = 0.02, 0.08, 6
-_MOVES_SHOWN = 6
+_MARK_WIDTH = 0.1  # As a share of the graph on a phone.
 
 
 def _marks(game: Game, states: Array, found: Review) -> list[dict[str, Any]]:
-    """Mark the biggest mistakes at the step before the move, and the biggest luck at the next."""
-    marks = [
+    """Mark the big mistakes and each seat's worst before the move, and the big luck after it."""
+    mistakes = [move for move in found.worst(_MOST_MARKS) if move.cost >= _BIG_MISTAKE]
+    mistakes += [move for seat in range(len(found.players)) for move in found.worst(1, seat)]
+    marks: list[dict[str, Any]] = [
         {
             "kind": "mistake",
             "step": move.number,
@@ -37,8 +41,7 @@ def _marks(game: Game, states: Array, found: Review) -> list[dict[str, Any]]:
             "size": -move.cost,
             "words": f"Chose to {move.action_name}. Better: {move.best_name}.",
         }
-        for move in found.worst(_MOST_MARKS)
-        if move.cost >= _BIG_MISTAKE
+        for move in {move.number: move for move in mistakes}.values()
     ]
     sizes = np.abs(found.luck_by_move)
     for move in np.argsort(-sizes.max(axis=1))[:_MOST_MARKS].tolist():
@@ -51,50 +54,59 @@ def _marks(game: Game, states: Array, found: Review) -> list[dict[str, Any]]:
     return sorted(marks, key=lambda mark: mark["step"])
 
 
+def _rows_for(marks: list[dict[str, Any]], moves: int) -> list[int]:
+    """Give each mark the first row in which it covers no other, so that a finger can hit it."""
+    free_from: dict[int, float] = {}
+    rows = []
+    for mark in marks:
+        rows.append(next(row for row in itertools.count() if free_from.get(row, 0) <= mark["step"]))
+        free_from[rows[-1]] = mark["step"] + _MARK_WIDTH * moves
+    return rows
+
+
 def _news(game: Game, states: Array, step: int, found: Review) -> list[str]:
     events = events_since(states[step], states[step - 1].event_count if step else 0)
     return get_text(game).narrate(states[step], events, found.players)
 
 
-def _steps(game: Game, states: Array, found: Review) -> dict[str, Any]:
-    """Build the page's data. Pictures and sentences are stored once, and referred to by index."""
-    canvas, text, names, steps = VectorCanvas(), get_text(game), found.players, []
-    sentences: dict[str, int] = {}
-
-    def number(sentence: str) -> int:
-        return sentences.setdefault(sentence, len(sentences))
-
-    for index, g in enumerate(states):
-        draw_table(canvas, game, g, names)
-        step: dict[str, Any] = {
-            "picture": canvas.finish(),
-            "news": [*map(number, [*_news(game, states, index, found), text.status(g, names)])],
-            "chances": found.chances[index].round(3).tolist(),
+def _steps(
+    replay: Recording, states: Array, found: Review, marks: list[dict[str, Any]]
+) -> dict[str, Any]:
+    """Build the page's data: each step's HTML by element, as indices into the distinct lines."""
+    game, macros = replay.setup.game, template("reviews/step.html").module
+    players, steps = full_names(states[0], replay.players), []
+    lines: dict[str, int] = {}
+    for number, (g, move) in enumerate(itertools.zip_longest(states, found.moves)):
+        news, status = _news(game, states, number, found), get_text(game).status(g, found.players)
+        values = best_moves(game, g, move.values, found.players, move.action) if move else []
+        lucky = [mark for mark in marks if (mark["step"], mark["kind"]) == (number, "luck")]
+        parts = {
+            "table": table_macros(game).table(g, players),
+            "caption": macros.caption(found.players, move, lucky, status),
+            "now": macros.now(found.players, move, values, [*news, status]),
         }
-        if index < len(found.moves):
-            move = found.moves[index]
-            shown = ranked(game, g, move.values, move.action)[:_MOVES_SHOWN]
-            shown += [move.action] * (move.action not in shown)
-            step["seat"], step["played"] = move.seat, shown.index(move.action)
-            step["moves"] = [
-                (number(text.action_name(action, g, names)), round(move.values[action], 3))
-                for action in shown
-            ]
-        steps.append(step)
-    return {"steps": steps, "pieces": [*canvas.pieces], "sentences": [*sentences], "names": names}
+        numbered = {
+            name: [lines.setdefault(line, len(lines)) for line in str(markup).split("\n") if line]
+            for name, markup in parts.items()
+        }
+        figures = zip(g.points.tolist(), found.chances[number], strict=False)
+        steps.append({"parts": numbered, "seats": [(p, f"{c:.1%}") for p, c in figures]})
+    return {"steps": steps, "lines": [*lines]}
 
 
 def replay_page(replay: Recording, progress: CountProgress = None) -> str:
     game, found, states = replay.setup.game, review(replay, progress=progress), states_of(replay)
-    template = load_template(__package__, "replay.html", percent="{:.1%}".format)
-    template.environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    page: str = template.render(
-        title=game.title,
+    marks = _marks(game, states, found)
+    page: str = template("reviews/replay.html").render(
+        setup=replay.setup,
+        macros=table_macros(game),
         rules=TEACHING[game].rules_in_brief(states[0]),
+        players=full_names(states[0], replay.players),
+        forfeits=forfeit_sentences(replay.forfeits, found.players),
         review=found,
-        marks=_marks(game, states, found),
-        data=_steps(game, states, found),
-        picture={"width": WIDTH, "height": HEIGHT, "paper": PAPER},
+        marks=marks,
+        rows=_rows_for(marks, max(len(found.moves), 1)),
+        data=_steps(replay, states, found, marks),
     )
     return page
 

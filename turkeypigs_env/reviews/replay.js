@@ -1,53 +1,31 @@
 "use strict";
 const byId = (id) => document.getElementById(id);
-const { steps, pieces, sentences, names } = JSON.parse(byId("data").textContent);
+const { steps, lines } = JSON.parse(byId("data").textContent);
 const LAST = steps.length - 1, MILLISECONDS_A_STEP = 1200;
 let current = 0, timer = null;
 
-const percent = (share) => `${(100 * share).toFixed(1)}%`;
-const markup = (number) =>
-  typeof pieces[number] === "string" ? pieces[number] : pieces[number].map(markup).join("");
-
-function element(tag, ...content) {
-  const made = document.createElement(tag);
-  made.append(...content);
-  return made;
-}
-
-function drawTable(picture) {
-  byId("table").innerHTML = markup(picture);
-  const texts = [...byId("table").querySelectorAll("[data-room]")];
-  const fits = texts.map((text) => text.dataset.room / text.getComputedTextLength());
-  texts.forEach((text, index) =>
-    text.setAttribute("font-size", text.getAttribute("font-size") * Math.min(fits[index], 1)));
-}
-
-function listMoves({ moves = [], seat, played }) {
-  byId("decision").hidden = !moves.length;
-  byId("decider").textContent = `The choice of ${names[seat]}`;
-  byId("moves").replaceChildren(...moves.map(([name, chance], index) => {
-    const words = sentences[name] + (index === played ? " (played)" : "");
-    const cells = [words, percent(chance), index ? percent(moves[0][1] - chance) : "best"];
-    const row = element("tr", ...cells.map((cell) => element("td", cell)));
-    row.classList.toggle("played", index === played);
-    return row;
-  }));
-}
-
 function show(index) {
   current = Math.max(0, Math.min(index, LAST));
-  const step = steps[current];
-  drawTable(step.picture);
-  listMoves(step);
-  byId("news").replaceChildren(...step.news.map((number) => element("li", sentences[number])));
-  document.querySelectorAll(".chance").forEach((cell, seat) => {
-    cell.textContent = percent(step.chances[seat]);
+  const { parts, seats } = steps[current];
+  for (const [id, numbers] of Object.entries(parts)) {
+    byId(id).innerHTML = numbers.map((number) => lines[number]).join("\n");
+  }
+  seats.forEach((figures, seat) => {
+    const [, points, chance] = byId("seats").tBodies[0].rows[seat].cells;
+    [points.textContent, chance.textContent] = figures;
   });
   byId("slider").value = current;
   byId("count").value = `${current} / ${LAST}`;
   byId("cursor").setAttribute("d", `M${current} 0V1`);
   if (current === LAST) pause();
 }
+
+// The address holds the move, for a reload. A page inside a notebook has no address of its own.
+function remember() {
+  if (location.protocol !== "about:") history.replaceState(null, "", `#move-${current}`);
+}
+
+const remembered = () => Number(/^#move-(\d+)$/.exec(location.hash)?.[1] ?? 0);
 
 function pause() {
   clearInterval(timer);
@@ -57,9 +35,13 @@ function pause() {
 
 function playOrPause() {
   if (timer) return pause();
-  timer = setInterval(() => show(current + 1), MILLISECONDS_A_STEP);
+  const stepOn = () => {
+    show(current === LAST ? 0 : current + 1);
+    remember();
+  };
+  timer = setInterval(stepOn, MILLISECONDS_A_STEP);
   byId("play").textContent = "Pause";
-  show(current === LAST ? 0 : current + 1);
+  stepOn();
 }
 
 function goTo(index) {
@@ -76,12 +58,13 @@ byId("graph").onclick = (event) => {
   goTo(Math.round((LAST * (event.clientX - left)) / width));
 };
 for (const button of document.querySelectorAll("[data-step]")) {
-  button.onclick = (event) => {
-    event.stopPropagation();
-    goTo(Number(button.dataset.step));
-    byId("table").scrollIntoView({ block: "nearest" });
-  };
+  button.onclick = () => goTo(Number(button.dataset.step));
 }
+document.onclick = (event) => {
+  // A button that was clicked with a pointer gives up the focus, or it would take the next Space.
+  if (event.detail) event.target.closest("button, summary")?.blur();
+  remember();
+};
 document.onkeydown = (event) => {
   if (event.altKey || event.ctrlKey || event.metaKey) return;
   const target = { ArrowLeft: current - 1, ArrowRight: current + 1, Home: 0, End: LAST }[event.key];
@@ -90,4 +73,6 @@ document.onkeydown = (event) => {
   else return;
   event.preventDefault();
 };
-show(0);
+document.onkeyup = byId("slider").onchange = remember;
+window.onhashchange = () => goTo(remembered());
+show(remembered());

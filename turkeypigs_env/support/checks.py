@@ -16,6 +16,7 @@ _EXTRAS = {
     "train": ("torch", "stable_baselines3", "sb3_contrib", "tensorboard", "matplotlib"),
     "render": ("PIL", "pygame"),
     "onnx": ("onnx", "onnxscript"),
+    "web": ("starlette", "uvicorn"),
     "ray": ("ray",),
     "openspiel": ("open_spiel",),
 }
