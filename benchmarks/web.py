@@ -1,6 +1,7 @@
 """How soon the play page's server answers a move: python benchmarks/web.py"""
 
 import argparse
+import http.client
 import json
 import random
 import re
@@ -8,42 +9,47 @@ import subprocess
 import sys
 import tempfile
 import time
-from urllib.request import ProxyHandler, Request, build_opener
+from urllib.parse import urlsplit
 
 import numpy as np
 
 from turkeypigs_env.games import GAMES
 
-OPENER = build_opener(ProxyHandler({}))
+
+def actions_in(view):
+    return re.findall(r'data-action="(\d+)"', view["scenes"][-1]["table"])
 
 
 def play(address, games):
-    """Return the seconds from each move to the view that holds all the opponents' replies."""
-    site, token = address.split("?")
+    """For each move, the seconds until it is shown, and until the next one can be made."""
+    parts = urlsplit(address)
+    connection = http.client.HTTPConnection(parts.netloc, timeout=120)  # Kept, as a browser's is.
     chooser, seconds = random.Random(0), []
 
     def ask(path, method="GET", query=""):
-        with OPENER.open(Request(f"{site}{path}?{token}{query}", method=method)) as response:
-            return json.load(response)
+        connection.request(method, f"/{path}?{parts.query}{query}")
+        return json.load(connection.getresponse())
 
-    def is_answered(view):
-        # The review of a finished game comes later, while the page shows the last moves.
-        return not view["busy"] or any(
-            "Winner" in s["status"] or "wins" in s["status"] for s in view["scenes"]
-        )
+    def once_idle(view):
+        while view["busy"]:
+            time.sleep(0.01)
+            view = ask("view")
+        return view
 
     for game in range(games + 1):
-        while True:
-            while (view := ask("view"))["busy"]:
-                time.sleep(0.01)
-            if not (legal := re.findall(r'data-action="(\d+)"', view["scenes"][-1]["table"])):
-                break
+        view = once_idle(ask("view"))
+        while legal := actions_in(view):
             started = time.perf_counter()
             view = ask(f"{view['turn']}/move/{chooser.choice(legal)}", "POST")
-            while not is_answered(view):
+            while not view["scenes"]:
                 view = ask("view")
+            shown = time.perf_counter() - started
+            view = once_idle(view)
             if game:  # The first game loads or compiles the code.
-                seconds.append(time.perf_counter() - started)
+                # After the last move, the server is busy with the review.
+                seconds.append(
+                    (shown, time.perf_counter() - started if actions_in(view) else np.nan)
+                )
         ask(f"{view['turn']}/new", "POST", "".join(f"&against={n}" for n in view["against"]))
     return np.array(seconds)
 
@@ -76,11 +82,11 @@ def main():
                     times = 1000 * play(server.stdout.readline().strip(), games)
                 finally:
                     server.terminate()
-            median, high, most = np.percentile(times, [50, 99, 100])
-            print(
-                f"{name}, {players} players, {len(times)} moves: median {median:.0f} ms, "
-                f"99th percentile {high:.0f} ms, slowest {most:.0f} ms"
-            )
+            print(f"{name}, {players} players, {len(times)} moves")
+            for what, column in zip(("the answer", "with all replies"), times.T, strict=True):
+                print(
+                    f"  {what}: median {np.nanmedian(column):.0f} ms, slowest {np.nanmax(column):.0f} ms"
+                )
 
 
 if __name__ == "__main__":

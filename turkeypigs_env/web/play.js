@@ -3,7 +3,7 @@
 const byId = (id) => document.getElementById(id);
 const all = (selector) => [...document.querySelectorAll(selector)];
 const MILLISECONDS_A_SCENE = 600, MILLISECONDS_A_SENTENCE = 450;
-const POLL_WHEN_BUSY = 150, POLL_WHEN_IDLE = 1000, LONG_WAIT = 15000;
+const POLL_WHEN_BUSY = 100, POLL_WHEN_IDLE = 1000, LONG_WAIT = 15000;
 let view = { revision: -1, turn: -1, scenes: [], busy: true };
 let shown = 0; // How many of the view's scenes.
 let panel = "", logged = [], changedAt = Date.now();

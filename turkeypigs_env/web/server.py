@@ -34,7 +34,7 @@ _HEADERS = {
 def listen(port: int) -> socket.socket:
     """Port 0 is any free one."""
     try:
-        return socket.create_server((HOST, checks.integer(port, "--port", 0, 65_535)))
+        listener = socket.create_server((HOST, checks.integer(port, "--port", 0, 65_535)))
     except OSError as error:
         reason = (
             "is in use" if error.errno == errno.EADDRINUSE else f"is refused ({error.strerror})"
@@ -42,6 +42,9 @@ def listen(port: int) -> socket.socket:
         raise OSError(
             f"port {port} {reason}; give another --port, or none for a free one"
         ) from None
+    # Otherwise an answer's body waits up to 40 ms for the browser to acknowledge its head.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+    return listener
 
 
 def _refusal(request: Request, port: int, token: str) -> Response | None:

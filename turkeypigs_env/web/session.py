@@ -27,7 +27,8 @@ from turkeypigs_env.reviews.one_game import Move, Review, best_moves, review
 from turkeypigs_env.specs import BUILT_IN
 from turkeypigs_env.support import checks
 
-_PATIENCE = 0.2  # Seconds. A request waits this long for its job, and then the page asks again.
+# A request waits this many seconds for its job, and is then answered with the scenes so far.
+_PATIENCE = 0.04
 
 
 class NotNowError(Exception):
@@ -49,7 +50,7 @@ class Session:
         self._against = [*against] * ((self._setup.num_players - 1) // len(against))
         self.choices = [*dict.fromkeys([*against, *BUILT_IN, "expert(memory=True)"])]
         self._jobs: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
-        self._accepting, self._answered = threading.Lock(), threading.Event()
+        self._accepting, self._idle = threading.Lock(), threading.Event()
         # Each job but a hint starts a turn. A request names the turn that its page was showing.
         self._turn = 0
         self._review: Review | None = None
@@ -106,15 +107,15 @@ class Session:
     @contextlib.contextmanager
     def _request(self, turn: int) -> Iterator[None]:
         with self._accepting:
-            if turn != self._turn or self.view["busy"]:
+            if turn != self._turn or not self._idle.is_set():
                 raise NotNowError("the game has moved on")
             yield
-        self._answered.wait(_PATIENCE)
+        self._idle.wait(_PATIENCE)
 
     def _submit(
         self, job: Callable[..., None], *arguments: Any, starts_a_turn: bool = True
     ) -> None:
-        self._answered.clear()
+        self._idle.clear()
         self._turn += starts_a_turn
         fresh = {"scenes": [], "panel": ""} if starts_a_turn else {}
         self._publish(turn=self._turn, busy=True, **fresh)
@@ -130,7 +131,7 @@ class Session:
         """Do the jobs, until Ctrl-C."""
         while True:
             with contextlib.suppress(queue.Empty):  # On Windows, Ctrl-C cannot end an endless wait.
-                self._do(self._jobs.get(timeout=_PATIENCE))
+                self._do(self._jobs.get(timeout=0.5))
 
     def _do(self, job: Callable[[], None]) -> None:
         try:
@@ -141,7 +142,7 @@ class Session:
             self._publish(panel=_panels().failure(str(error), self.game.is_over))
         with self._accepting:
             self._publish(busy=False)
-            self._answered.set()
+            self._idle.set()
 
     def _open(self, replay: Replay, path: Path) -> None:
         self._begin(InteractiveGame(replay, path, self._load, self.game.adviser))
@@ -189,7 +190,6 @@ class Session:
             if self._tell(game.g) or game.legal:
                 self._show()
         if game.is_over:
-            self._answered.set()  # The page can show the last moves while the review is made.
             self._review = review(game.replay)
             self._publish(panel=self._panel())
 
