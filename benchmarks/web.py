@@ -84,9 +84,8 @@ def main():
                     server.terminate()
             print(f"{name}, {players} players, {len(times)} moves")
             for what, column in zip(("the answer", "with all replies"), times.T, strict=True):
-                print(
-                    f"  {what}: median {np.nanmedian(column):.0f} ms, slowest {np.nanmax(column):.0f} ms"
-                )
+                median, slowest = np.nanmedian(column), np.nanmax(column)
+                print(f"  {what}: median {median:.0f} ms, slowest {slowest:.0f} ms")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,5 @@
 #!/bin/sh
-# The replay page is tested in Chromium. Set CHROMIUM to use another browser of its family.
+# The web pages are tested in Chromium. Set CHROMIUM to use another browser of its family.
 set -eu
 if command -v "${CHROMIUM:-chromium}" >/dev/null; then
     exit
@@ -7,5 +7,5 @@ elif [ "$(id -u)" = 0 ] && command -v apt-get >/dev/null; then
     apt-get update -qq
     apt-get install -qq --yes --no-install-recommends chromium fonts-liberation >/dev/null
 else
-    echo "Chromium is not installed, so the tests of the replay page are skipped." >&2
+    echo "Chromium is not installed, so the tests of the web pages are skipped." >&2
 fi

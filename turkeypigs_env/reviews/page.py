@@ -26,7 +26,6 @@ from turkeypigs_env.support import files, writing
 
 _SIGNATURE = b'<meta name="generator" content="turkeypigs_env replay">'
 _BIG_MISTAKE, _BIG_LUCK, _MOST_MARKS = 0.02, 0.08, 6
-_MARK_WIDTH = 0.1  # As a share of the graph on a phone.
 
 
 def _marks(game: Game, states: Array, found: Review) -> list[dict[str, Any]]:
@@ -52,16 +51,6 @@ def _marks(game: Game, states: Array, found: Review) -> list[dict[str, Any]]:
                 {"kind": "luck", "step": move + 1, "seat": seat, "size": size, "words": words}
             )
     return sorted(marks, key=lambda mark: mark["step"])
-
-
-def _rows_for(marks: list[dict[str, Any]], moves: int) -> list[int]:
-    """Give each mark the first row in which it covers no other, so that a finger can hit it."""
-    free_from: dict[int, float] = {}
-    rows = []
-    for mark in marks:
-        rows.append(next(row for row in itertools.count() if free_from.get(row, 0) <= mark["step"]))
-        free_from[rows[-1]] = mark["step"] + _MARK_WIDTH * moves
-    return rows
 
 
 def _news(game: Game, states: Array, step: int, found: Review) -> list[str]:
@@ -105,7 +94,6 @@ def replay_page(replay: Recording, progress: CountProgress = None) -> str:
         forfeits=forfeit_sentences(replay.forfeits, found.players),
         review=found,
         marks=marks,
-        rows=_rows_for(marks, max(len(found.moves), 1)),
         data=_steps(replay, states, found, marks),
     )
     return page

@@ -1,7 +1,7 @@
 "use strict";
 const byId = (id) => document.getElementById(id);
 const { steps, lines } = JSON.parse(byId("data").textContent);
-const LAST = steps.length - 1, MILLISECONDS_A_STEP = 1200;
+const LAST = steps.length - 1, MILLISECONDS_A_STEP = 1200, MARK_PIXELS = 26;
 let current = 0, timer = null;
 
 function show(index) {
@@ -49,6 +49,18 @@ function goTo(index) {
   show(index);
 }
 
+// Each mark takes the first row in which it covers no other, so that a finger can hit it.
+function arrangeMarks() {
+  const rowEnds = [];
+  for (const mark of byId("marks").children) {
+    const free = rowEnds.findIndex((end) => end <= mark.offsetLeft);
+    const row = free < 0 ? rowEnds.length : free;
+    rowEnds[row] = mark.offsetLeft + MARK_PIXELS;
+    mark.style.top = `${row * MARK_PIXELS}px`;
+  }
+  byId("marks").style.height = `${rowEnds.length * MARK_PIXELS}px`;
+}
+
 byId("play").onclick = playOrPause;
 byId("back").onclick = () => goTo(current - 1);
 byId("next").onclick = () => goTo(current + 1);
@@ -75,4 +87,6 @@ document.onkeydown = (event) => {
 };
 document.onkeyup = byId("slider").onchange = remember;
 window.onhashchange = () => goTo(remembered());
+new ResizeObserver(arrangeMarks).observe(byId("graph"));
+arrangeMarks();
 show(remembered());
