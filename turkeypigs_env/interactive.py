@@ -1,23 +1,21 @@
 """A game of one person against policies, for the terminal and the browser alike."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 
 from turkeypigs_env.bots.per_game import PerGamePolicy
+from turkeypigs_env.display.wording import PERSON
 from turkeypigs_env.games import seeds
 from turkeypigs_env.games.record import PLAYING
 from turkeypigs_env.jit import Array
-from turkeypigs_env.policies.base import Policy
 from turkeypigs_env.policies.population import half_named
 from turkeypigs_env.replays import Replay
 from turkeypigs_env.reviews.one_game import analyse, own_values
+from turkeypigs_env.specs import load_isolated
 from turkeypigs_env.support import writing
 
-PERSON = "you"
-Loader: TypeAlias = Callable[[str], Policy]  # It gives the same policy for the same spec.
 _ONLY_GAME = np.zeros(1, np.int64)
 
 
@@ -41,15 +39,16 @@ def opponents_of(players: Sequence[str], seat: int) -> list[str]:
 class InteractiveGame:
     """It goes on from the end of a replay whose players are specs, and saves after every move."""
 
-    def __init__(self, replay: Replay, path: Path, load: Loader, adviser: str) -> None:
+    def __init__(self, replay: Replay, path: Path, adviser: str) -> None:
         self.replay, self.path, self.specs = replay, path, replay.players or []
         self.seat, self.adviser = self.specs.index(PERSON), adviser
         # The adviser follows the game from the person's seat.
-        self.policies = [load(adviser if spec == PERSON else spec) for spec in self.specs]
-        distinct = dict.fromkeys(self.policies)
-        for policy in distinct:
+        specs = [adviser if spec == PERSON else spec for spec in self.specs]
+        loaded = {spec: load_isolated(replay.setup, spec) for spec in dict.fromkeys(specs)}
+        self.policies = [loaded[spec] for spec in specs]
+        for policy in loaded.values():
             policy.reset(replay.chance % 2**32)
-        self._remembering = [policy for policy in distinct if policy.has_memory]
+        self._remembering = [policy for policy in loaded.values() if policy.has_memory]
         self.games = self._catch_up() if self._remembering else replay.last_state()
         self.g = self.games[0]
         self.save()
@@ -95,6 +94,11 @@ class InteractiveGame:
         for policy in self._remembering:
             policy.watch(self.games)
             policy.end_games(self.games)
+
+    def close(self) -> None:
+        """End the processes of its bots."""
+        for policy in self.policies:
+            policy.close()
 
     def save(self) -> None:
         # `Replay.save` might refuse reformatted JSON. This file is new, or was loaded as this game.

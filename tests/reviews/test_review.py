@@ -192,7 +192,7 @@ def test_a_hint_gives_moves_that_can_be_typed(game, monkeypatch, capsys):
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
-        (["pigs"], ["Each pot on it scores 1", "(dice 1 to 3 carry a wolf"]),
+        (["pigs"], ["1 for each flowerpot", "(dice 1 to 3 carry a wolf"]),
         (["pigs", "--bonus-cards", "--players=2"], ["the tallest house", "when 2 stacks"]),
         (["turkey"], ["of a kind scores 0, 1, 3, 6"]),
         (

@@ -161,6 +161,7 @@ def test_the_rules_the_review_and_a_new_game(visit):
         page.click("#ending >> text=New game")
         page.locator("#new select").last.select_option(label="heuristic")
         page.click("#start")
+        expect(page.locator("#new")).to_be_hidden()
         expect(page.locator(".name")).to_have_text(
             ["#0 (you)", "#1 random", "#2 random", "#3 heuristic"]
         )

@@ -137,6 +137,7 @@ def test_a_move_is_tried_again_and_new_games_replace_no_file(game):
 
         server.post(f"retry/{mistakes[0].number}")
         assert server.legal()
+        assert [server.get(path).status for path in ("replay", "review")] == [409, 200]
         assert load_replay("mine_2.json").positions()[-1] == mistakes[0].position
         server.post(f"move/{mistakes[0].best}")
         assert "Your new move is the expert" in server.view()["panel"]
@@ -152,6 +153,28 @@ def test_a_move_is_tried_again_and_new_games_replace_no_file(game):
         drawn, *others = load_replay("mine_3.json").players
         assert (others, drawn != "population") == (["random", "you", "heuristic"], True)
     assert Path("mine.json").read_text() == first
+
+
+def test_a_reveal_is_shown_before_anyone_eats_and_fat_is_pointed_out():
+    def coops(scene):
+        return re.findall(r"<b>(\S+)</b><small>(\w+)", scene["table"].split("supply")[0])
+
+    with playing(TURKEY, *QUICK) as server:
+        server.post("move/6")
+        [choosing] = server.view()["scenes"]
+        server.post("move/5")  # A diet, with no cards to give up.
+        _, reveal, result, *_ = server.view()["scenes"]
+    assert reveal["status"].startswith("Reveal: #0 (you) diet, ")
+    assert coops(choosing) == coops(reveal) != coops(result)
+    assert ["2 fat (+2)" in scene["table"] for scene in (reveal, result)] == [False, True]
+
+
+def test_a_turn_ends_before_the_next_roll_is_shown():
+    with playing(PIGS, *QUICK) as server:
+        server.post("move/31")
+        ended, rolled, *_ = server.view()["scenes"]
+    assert ended["status"] == "#0 (you) ends the turn."
+    assert ("#0, roll 1" in ended["table"], "#1, roll 1" in rolled["table"]) == (True, True)
 
 
 def test_a_resumed_game_has_its_log_and_its_table():
@@ -199,9 +222,10 @@ def test_an_opponent_may_fail_or_hang_and_ctrl_c_stops_all():
             server.post(f"move/{server.legal()[0]}")
             assert said in server.view()["panel"]
             assert server.legal() == []
-            Path(fault).unlink()
+            write_files({"flaky.py": FLAKY.replace(f'"{fault}"', '"mended"')})
             server.post("reopen")
             assert server.view()["panel"] == ""
+            Path(fault).unlink()
         Path("hang").touch()
         server.post(f"move/{server.legal()[0]}")
         while not (Path("hanging").exists() and Path("hanging").read_text()):
@@ -212,7 +236,7 @@ def test_an_opponent_may_fail_or_hang_and_ctrl_c_stops_all():
     finally:
         process.kill()
     assert (process.returncode, "Traceback" in complaints) == (0, False)
-    assert f"--web --resume {TURKEY}.json --against flaky.py" in printed
+    assert f"--resume {TURKEY}.json --web --against flaky.py" in printed
     assert not psutil.pid_exists(int(Path("hanging").read_text()))
     assert len(load_replay(f"{TURKEY}.json").actions) > 8
 

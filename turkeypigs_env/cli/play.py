@@ -15,13 +15,14 @@ from turkeypigs_env.cli.printing import say
 from turkeypigs_env.cli.replay import load_replay_of, show_review
 from turkeypigs_env.cli.terminal_game import TerminalGame
 from turkeypigs_env.display.by_game import TEACHING
+from turkeypigs_env.display.wording import PERSON
 from turkeypigs_env.games import get_game, seeds
 from turkeypigs_env.games.positions import load_position
 from turkeypigs_env.games.record import PLAYING
 from turkeypigs_env.games.setup import Setup, setup_for_position
-from turkeypigs_env.interactive import PERSON, InteractiveGame, Loader, opponents_of, seated
+from turkeypigs_env.interactive import InteractiveGame, opponents_of, seated
 from turkeypigs_env.replays import Replay, load_replay
-from turkeypigs_env.specs import load_isolated, read_spec
+from turkeypigs_env.specs import read_spec
 from turkeypigs_env.support import checks, writing
 from turkeypigs_env.support.files import as_argument, quoted
 
@@ -141,16 +142,15 @@ def _offer_review(game: InteractiveGame, asks: bool) -> None:
             show_review(replay, [seat], worst=5)
 
 
-def _open(given: argparse.Namespace) -> tuple[InteractiveGame, Loader]:
+def _open(given: argparse.Namespace) -> InteractiveGame:
     replay, path = _new_game(given) if given.resume is None else _saved_game(given)
-    load = functools.cache(functools.partial(load_isolated, replay.setup))
-    return InteractiveGame(replay, path, load, given.hint), load
+    return InteractiveGame(replay, path, given.hint)
 
 
 def _in_the_terminal(given: argparse.Namespace) -> InteractiveGame:
     if given.port is not None or given.no_browser:
         raise ValueError("--port and --no-browser need --web")
-    game, _ = _open(given)
+    game = _open(given)
     with contextlib.suppress(KeyboardInterrupt):
         TerminalGame(game).play()
     return game
@@ -164,9 +164,9 @@ def _in_a_browser(given: argparse.Namespace) -> InteractiveGame:
     if get_game(given.game) not in TEACHING:
         raise ValueError(f"{given.game} has no web page; play it without --web")
     with listen(given.port or 0) as listener:
-        game, load = _open(given)
+        game = _open(given)
         against = given.against or opponents_of(game.specs, game.seat)
-        session = Session(game, load, against, functools.partial(_next_path, given))
+        session = Session(game, against, functools.partial(_next_path, given))
         with contextlib.suppress(KeyboardInterrupt), serving(session, listener) as address:
             say(address, "Play at that address, in a browser on this computer. Ctrl-C stops.")
             if not given.no_browser:  # Opening some browsers waits until they are closed.
@@ -184,9 +184,8 @@ def _play(given: argparse.Namespace) -> None:
     if game.is_over:
         _offer_review(game, asks=not given.web)
         return
-    command = (
-        f"turkeypigs play {given.game}{' --web' * given.web} --resume {as_argument(game.path)}"
-    )
+    command = f"turkeypigs play {given.game} --resume {as_argument(game.path)}"
+    command += " --web" * given.web + (f" --port {given.port}" if given.port else "")
     against = opponents_of(game.specs, game.seat)
     if any(read_spec(spec).may_run_code for spec in against):
         typed = against if len(set(against)) > 1 else against[:1]

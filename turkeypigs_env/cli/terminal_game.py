@@ -6,8 +6,9 @@ import textwrap
 from turkeypigs_env.cli.printing import say
 from turkeypigs_env.display.by_game import TEACHING, get_text
 from turkeypigs_env.display.prompts import as_typed, menu_lines, typed_moves
+from turkeypigs_env.display.wording import PERSON
 from turkeypigs_env.games.record import events_since
-from turkeypigs_env.interactive import PERSON, InteractiveGame
+from turkeypigs_env.interactive import InteractiveGame
 from turkeypigs_env.reviews.one_game import ranked
 from turkeypigs_env.support import checks
 

@@ -255,11 +255,11 @@ def _by_material(straw: int) -> str:
 
 def _bonuses(g: Record) -> str:
     if not g.bonus_cards:
-        return f"Each pot on it scores 1, and the house itself {state.HOUSE_POINTS}."
+        return f"It scores {state.HOUSE_POINTS} more for being finished, and 1 for each flowerpot."
     return (
         f"The most pots, the most houses and the tallest house score {state.MOST_CARD_POINTS} "
-        "each. The first house all of one material, with a door and a window, scores "
-        f"{state.MATERIAL_CARD_POINTS} for each material."
+        "each at the end, and a tie gives nothing. In each material, the first house made wholly "
+        f"of it, with a door and a window, scores {state.MATERIAL_CARD_POINTS}."
     )
 
 
@@ -278,11 +278,12 @@ def rules_in_brief(g: Record) -> list[str]:
         f"Roll up to {state.MAX_ROLLS} times, and keep any dice. Equal faces buy that part of a "
         f"house: {_by_material(state.STRAW_PRICE)}. {spare} Buying ends the rolling.",
         "A door or window starts a house, or joins one without a roof. A house has at most one "
-        "door, and a roof finishes it.",
+        "door, and may mix materials. A roof finishes it. You cannot buy a tile that fits nowhere.",
         "A wolf cannot be rolled again. With "
         f"{state.WOLVES_TO_BLOW} wolves you buy nothing, and blow at "
-        f"{'one house of a rival' if g.wolf_names_house else 'a rival'}. The spinner ({spins}) "
-        "picks a material, and all tiles of it are lost there, as is a roof with nothing under it.",
+        f"{'one house' if g.wolf_names_house else 'all the houses'} of a rival. The spinner "
+        f"({spins}) picks a material. Its tiles there leave the game, as does a roof with nothing "
+        "left under it.",
         f"Only a roofed house scores. Its tiles give {_by_material(state.STRAW_POINTS)}. "
         + _bonuses(g),
     ]

@@ -20,6 +20,7 @@ from turkeypigs_env.games.turkey.state import (
     DIET,
     DIET_CARD,
     DIETED,
+    ENDED,
     FAILED_DIET_TOKENS,
     FATTEST_TOKENS,
     INSPECTED,
@@ -142,6 +143,18 @@ def marks(g: Record, seat: int) -> list[str]:
     return [mark for mark, holds in flags.items() if holds]
 
 
+def fat_gained(g: Record, seat: int) -> int:
+    """Return the fat tokens that the seat has had since the last reveal."""
+    gained = 0
+    for kind, first, second, third, *_ in latest_events(g, lambda event: event[0] == REVEALED):
+        if kind in (INSPECTED, ENDED):
+            fattest, runner_up = (second, third) if kind == INSPECTED else (first, second)
+            gained += FATTEST_TOKENS * (seat == fattest) + RUNNER_UP_TOKENS * (seat == runner_up)
+        elif kind == DIETED and first == seat and not third:
+            gained += FAILED_DIET_TOKENS
+    return gained
+
+
 def shows_reveal(g: Record) -> bool:
     """Whether to draw the last reveal. After a new diet is named, it would look like the next."""
     return bool(g.diet == NOTHING or g.phase == PICK)
@@ -179,21 +192,22 @@ def _scoring(g: Record) -> list[str]:
 
 def rules_in_brief(g: Record) -> list[str]:
     return [
-        "Score the most points with your cards, but do not end with the most fat tokens: those "
-        "who do are eliminated.",
+        "Each player is a turkey. Score the most points with your cards, but do not end with the "
+        "most fat tokens: those who do are eliminated. Equal scores share the win.",
         f"The deck has {CARDS_PER_KIND} cards of each kind of feed, and all hands are open. The "
-        "more cards a turkey holds, the fatter it counts.",
+        "fattest turkey is the one with the most cards, and the thinnest the one with the fewest. "
+        "Ties go to the farmer, and then clockwise.",
         "Each round, a card is dealt to each coop, and the farmer names a kind as the diet, but "
         "not the last round's. Then everyone secretly chooses a coop or the diet card. The next "
         "seat is the next farmer.",
         "A lone visitor empties its coop. Several eat in turn, thinnest first, and each takes half "
-        "of what is left, rounded up. A dieter discards all its cards of the named kind or, with "
-        f"none, gets {FAILED_DIET_TOKENS} fat.",
-        f"A coop that comes to hold {INSPECTION_KINDS} kinds is inspected. The turkey with the "
-        f"most cards gets {FATTEST_TOKENS} fat and the next {RUNNER_UP_TOKENS}, and the thinnest "
-        "takes one card of each kind. Ties go to the farmer, and then clockwise.",
-        f"The deck also holds Thanksgiving, among its last {BOTTOM_CARDS} cards. It hands out fat "
-        "once more, and ends the game.",
+        "of what is left, rounded up. A dieter gets thinner, as it discards all its cards of the "
+        f"named kind. If it has none, it gets {FAILED_DIET_TOKENS} fat tokens.",
+        f"When the deal brings a coop to {INSPECTION_KINDS} kinds, there is an inspection. The "
+        f"fattest of all the turkeys gets {FATTEST_TOKENS} fat tokens and the next "
+        f"{RUNNER_UP_TOKENS}, and the thinnest takes one card of each kind from that coop.",
+        f"The deck also holds Thanksgiving, among its last {BOTTOM_CARDS} cards. It gives fat "
+        "tokens as an inspection does, and ends the game.",
         " ".join(_scoring(g)),
     ]
 

@@ -10,6 +10,7 @@ from turkeypigs_env.games.recording import Forfeit
 from turkeypigs_env.jit import Record
 
 Names = Sequence[str] | None
+PERSON = "you"  # The player's name for the seat of whoever plays in the terminal or the browser.
 _LONGEST_NAME = 24
 # Control characters, those that change the direction of text, and surrogates.
 _UNSEEN = ((0, 9), (11, 32), (127, 160), (0x202A, 0x202F), (0x2066, 0x206A), (0xD800, 0xE000))
@@ -40,6 +41,11 @@ def player_names(players: Names) -> list[str] | None:
         return None
     short = shortened(players, _LONGEST_NAME)
     return [f"#{seat} {short[name]}" for seat, name in enumerate(players)]
+
+
+def in_brackets_if_person(players: Sequence[str]) -> list[str]:
+    """Our sentences are in the third person, and "#0 you rolls" would read as a mistake."""
+    return [f"({name})" if name == PERSON else name for name in players]
 
 
 def full_names(g: Record, players: Names) -> Sequence[str]:

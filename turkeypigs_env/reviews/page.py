@@ -2,6 +2,7 @@
 
 import html
 import itertools
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from turkeypigs_env.display.by_game import TEACHING, get_text
 from turkeypigs_env.display.pages import template
 from turkeypigs_env.display.web_table import table_macros
-from turkeypigs_env.display.wording import forfeit_sentences, full_names
+from turkeypigs_env.display.wording import forfeit_sentences, full_names, in_brackets_if_person
 from turkeypigs_env.games.game import Game
 from turkeypigs_env.games.record import events_since
 from turkeypigs_env.games.recording import Recording
@@ -50,7 +51,7 @@ def _marks(game: Game, states: Array, found: Review) -> list[dict[str, Any]]:
             marks.append(
                 {"kind": "luck", "step": move + 1, "seat": seat, "size": size, "words": words}
             )
-    return sorted(marks, key=lambda mark: mark["step"])
+    return sorted(marks, key=lambda mark: (mark["step"], mark["kind"] != "luck"))
 
 
 def _news(game: Game, states: Array, step: int, found: Review) -> list[str]:
@@ -84,6 +85,7 @@ def _steps(
 
 
 def replay_page(replay: Recording, progress: CountProgress = None) -> str:
+    replay = replace(replay, players=replay.players and in_brackets_if_person(replay.players))
     game, found, states = replay.setup.game, review(replay, progress=progress), states_of(replay)
     marks = _marks(game, states, found)
     page: str = template("reviews/replay.html").render(

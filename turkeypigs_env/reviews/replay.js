@@ -70,7 +70,10 @@ byId("graph").onclick = (event) => {
   goTo(Math.round((LAST * (event.clientX - left)) / width));
 };
 for (const button of document.querySelectorAll("[data-step]")) {
-  button.onclick = () => goTo(Number(button.dataset.step));
+  button.onclick = () => {
+    goTo(Number(button.dataset.step));
+    if (button.matches(".moment")) byId("table").scrollIntoView({ block: "nearest" });
+  };
 }
 document.onclick = (event) => {
   // A button that was clicked with a pointer gives up the focus, or it would take the next Space.

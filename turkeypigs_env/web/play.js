@@ -14,6 +14,7 @@ const address = (path, ...pairs) => `/${path}${location.search}&${new URLSearchP
 
 function showNotice(words) {
   byId("notice").hidden = !words;
+  byId("table").classList.toggle("stopped", Boolean(words));
   if (byId("notice").textContent !== words) byId("notice").textContent = words;
 }
 
@@ -79,7 +80,7 @@ function showLog(count) {
 function showScene(scene) {
   byId("table").innerHTML = scene.table;
   countKeptDice();
-  if (scene.yours) choices()[0].scrollIntoView({ block: "nearest" });
+  for (const choice of choices().reverse()) choice.scrollIntoView({ block: "nearest" });
   if (scene.yours && usesKeys) choices()[0].focus();
   const sentences = showLog(scene.logged), pace = isSkipping ? 0 : Number(byId("pace").value);
   if (sentences && pace && !scene.yours) {
@@ -91,7 +92,7 @@ function showScene(scene) {
 function showPanel(markup) {
   if (markup === panel) return;
   byId("panel").innerHTML = panel = markup;
-  for (const link of all("[data-get]")) link.href = address(link.dataset.get);
+  for (const link of all("[data-get]")) link.href = address(link.dataset.get) + (link.dataset.hash ?? "");
   if (byId("advice")) markAdvice(Number(byId("advice").dataset.best));
   else if (byId("ending") || byId("failure")) byId("panel").focus({ preventScroll: true });
   document.querySelector("#advice, #ending h2, #failure")?.scrollIntoView({ block: "nearest" });
@@ -104,9 +105,10 @@ function update() {
   const waited = Date.now() - changedAt;
   let status = scene?.status ?? "";
   if (view.busy && !isBehind && waited > POLL_WHEN_IDLE) {
-    status = `Thinking, for ${Math.round(waited / 1000)} s.`;
+    status = `${view.thinker ?? "The computer"} has been thinking for ${Math.round(waited / 1000)} s.`;
     if (waited > LONG_WAIT) status += " If an opponent hangs, press Ctrl-C in the terminal.";
   }
+  if (!byId("notice").hidden) status = "";
   if (byId("status").textContent !== status) byId("status").textContent = status;
   byId("status").classList.toggle("yours", isYours);
   byId("table").classList.toggle("waiting", isWaiting);
@@ -114,6 +116,7 @@ function update() {
   byId("hint").hidden = !scene?.yours;
   byId("skip").hidden = !isBehind;
   byId("start").disabled = isWaiting;
+  byId("wait").hidden = !isWaiting;
   byId("saved").textContent = view.saved ?? "";
   // The panel would tell the result before the table has come to it.
   showPanel(isBehind ? "" : view.panel ?? "");
@@ -172,7 +175,10 @@ byId("skip").onclick = () => {
   endPause();
   update();
 };
-byId("start").onclick = () => send("new", ...all("#new select").map(({ value }) => ["against", value]));
+byId("start").onclick = () => {
+  byId("new").close();
+  send("new", ...all("#new select").map(({ value }) => ["against", value]));
+};
 byId("pace").value = sessionStorage.pace ?? 1;
 byId("pace").onchange = () => { sessionStorage.pace = byId("pace").value; };
 poll();

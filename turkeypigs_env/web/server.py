@@ -110,6 +110,10 @@ def _app(session: Session, port: int, token: str) -> Starlette:
         data = writing.json_bytes(session.finished_replay().to_data())
         return Response(data, headers=download, media_type="application/json")
 
+    def review(_request: Request) -> Response:
+        # Its tab may be reloaded when the next game has begun.
+        return HTMLResponse(replay_page(session.last_finished or session.finished_replay()))
+
     def refuse(_request: Request, error: Exception) -> Response:
         return PlainTextResponse(str(error), 409 if isinstance(error, NotNowError) else 400)
 
@@ -118,7 +122,7 @@ def _app(session: Session, port: int, token: str) -> Starlette:
             Route("/", page),
             Route("/view", view),
             Route("/replay", replay),
-            Route("/review", lambda _: HTMLResponse(replay_page(session.finished_replay()))),
+            Route("/review", review),
             command("/{turn:int}/move/{action:int}", session.move),
             command("/{turn:int}/hint", session.hint),
             command("/{turn:int}/retry/{number:int}", session.retry),

@@ -11,21 +11,22 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from turkeypigs_env.display.by_game import TEACHING
 from turkeypigs_env.display.pages import template
 from turkeypigs_env.display.web_table import table_macros
-from turkeypigs_env.display.wording import full_names, player_names, visible
+from turkeypigs_env.display.wording import full_names, in_brackets_if_person, player_names, visible
 from turkeypigs_env.games import seeds
 from turkeypigs_env.games.record import events_since
-from turkeypigs_env.interactive import PERSON, InteractiveGame, Loader, seated
+from turkeypigs_env.interactive import InteractiveGame, seated
 from turkeypigs_env.jit import Record
 from turkeypigs_env.policies.base import PolicyError
 from turkeypigs_env.replays import Replay
 from turkeypigs_env.reviews.one_game import Move, Review, best_moves, review
 from turkeypigs_env.specs import BUILT_IN
 from turkeypigs_env.support import checks
+from turkeypigs_env.web.interludes import INTERLUDES
 
 # A request waits this many seconds for its job, and is then answered with the scenes so far.
 _PATIENCE = 0.04
@@ -35,16 +36,22 @@ class NotNowError(Exception):
     """A request came from a page that is out of date, or for what the game does not yet allow."""
 
 
+class _Retried(NamedTuple):
+    """The finished game, and the mistake in it, that the game in play goes on from."""
+
+    game: InteractiveGame
+    move: Move
+
+
 class Session:
     def __init__(
         self,
         game: InteractiveGame,
-        load: Loader,
         against: Sequence[str],
         new_path: Callable[[], Path],
     ) -> None:
         """`against` has the specs that the command line gave, and `new_path` names a new file."""
-        self.game, self._load, self._new_path = game, load, new_path
+        self.game, self._new_path = game, new_path
         self._setup = game.replay.setup
         self.macros, self._text = table_macros(self._setup.game), TEACHING[self._setup.game]
         self._against = [*against] * ((self._setup.num_players - 1) // len(against))
@@ -54,9 +61,10 @@ class Session:
         # Each job but a hint starts a turn. A request names the turn that its page was showing.
         self._turn = 0
         self._review: Review | None = None
-        self._retried: tuple[InteractiveGame, Move] | None = None
+        self.last_finished: Replay | None = None
+        self._retried: _Retried | None = None
         self.view: dict[str, Any] = {"revision": 0, "turn": 0, "scenes": [], "busy": True}
-        self._jobs.put(functools.partial(self._begin, game))
+        self._jobs.put(functools.partial(self._begin, game, None))
 
     # The server's threads call these.
 
@@ -92,12 +100,12 @@ class Session:
         with self._request(turn):
             if self._retried is None:
                 raise NotNowError("no move is being tried again")
-            self._submit(self._back, self._retried[0])
+            self._submit(self._begin, self._retried.game, None)
 
     def reopen(self, turn: int) -> None:
-        """Seat the policies anew and go on, as after a failure."""
+        """Load the policies anew and go on, as after a failure."""
         with self._request(turn):
-            self._submit(self._open, self.game.replay, self.game.path)
+            self._submit(self._reopen)
 
     def finished_replay(self) -> Replay:
         if not (game := self.game).is_over:
@@ -138,60 +146,65 @@ class Session:
             job()
         except (PolicyError, ValueError, OSError) as error:
             self._tell(self.game.g)
-            self._show(status="The game has stopped.", can_move=False)
+            self._show(self.game.g, [], "The game has stopped.")
             self._publish(panel=_panels().failure(str(error), self.game.is_over))
         with self._accepting:
             self._publish(busy=False)
             self._idle.set()
 
-    def _open(self, replay: Replay, path: Path) -> None:
-        self._begin(InteractiveGame(replay, path, self._load, self.game.adviser))
+    def _reopen(self) -> None:
+        game = self.game
+        self._begin(InteractiveGame(game.replay, game.path, game.adviser), self._retried)
 
     def _new_game(self, against: list[str]) -> None:
         replay = Replay.starting_at(self._setup, self._setup.deal(seeds.one_stream(None))[0])
-        replay.players = seated(replay, against, self.game.seat)
-        self._retried, self._against = None, against
-        self._open(replay, self._new_path())
+        replay.players, self._against = seated(replay, against, self.game.seat), against
+        self._begin(InteractiveGame(replay, self._new_path(), self.game.adviser), None)
 
     def _retry(self, move: Move) -> None:
-        self._retried, replay = (self.game, move), self.game.replay
-        self._open(
-            replace(replay, actions=replay.actions[: move.number], forfeits=()), self._new_path()
-        )
+        game = self.game
+        replay = replace(game.replay, actions=game.replay.actions[: move.number], forfeits=())
+        self._begin(InteractiveGame(replay, self._new_path(), game.adviser), _Retried(game, move))
 
-    def _back(self, finished: InteractiveGame) -> None:
-        self._retried = None
-        self._begin(finished)
-
-    def _begin(self, game: InteractiveGame) -> None:
-        self.game, self._review = game, None
-        specs = [f"({PERSON})" if spec == PERSON else spec for spec in game.specs]
+    def _begin(self, game: InteractiveGame, retried: _Retried | None) -> None:
+        if game is not self.game:
+            self.game.close()
+        self.game, self._retried, self._review = game, retried, None
+        specs = in_brackets_if_person(game.specs)
         self._names, self._players = player_names(specs) or [], full_names(game.g, specs)
         self._log, self._told = list[str](), 0
         for games in game.replay.states():
             self._tell(games[0])
-        self._publish(
-            against=[*map(self.choices.index, self._against)], saved=visible(game.path.name)
-        )
-        self._play_on()
+        against = [self.choices.index(spec) for spec in self._against]
+        self._publish(against=against, saved=visible(game.path.name), panel=self._panel())
+        self._show(game.g, game.legal)
+        self._let_opponents_move()
 
     def _move(self, action: int) -> None:
-        self.game.move(action)
-        self._play_on()
-
-    def _play_on(self) -> None:
-        """Let the opponents move. The page gets a scene for each thing that happens."""
-        game = self.game
-        self._tell(game.g)
-        self._show()
+        self._play(action)
         self._publish(panel=self._panel())
+        self._let_opponents_move()
+
+    def _let_opponents_move(self) -> None:
+        game = self.game
         while not (game.is_over or game.legal):
-            game.move(game.policy_choice())
-            if self._tell(game.g) or game.legal:
-                self._show()
+            self._publish(thinker=self._names[game.g.to_act])
+            self._play(game.policy_choice())
+        self._publish(thinker="The computer")
         if game.is_over:
-            self._review = review(game.replay)
+            self.last_finished, self._review = game.replay, review(game.replay)
             self._publish(panel=self._panel())
+
+    def _play(self, action: int) -> None:
+        """Make any seat's move, and give the page a scene for each thing that it should show."""
+        game, before = self.game, self.game.games.copy()
+        game.move(action)
+        if (interlude := INTERLUDES[self._setup.game](before, game.games)) is not None:
+            self._tell(interlude)
+            self._show(interlude, [], self._log[-1])
+        # A rival's secret choice changes nothing that can be seen.
+        if self._tell(game.g) or game.legal or not self.view["scenes"]:
+            self._show(game.g, game.legal)
 
     def _tell(self, g: Record) -> bool:
         """Add the new events to the log, and return whether there were any."""
@@ -199,12 +212,12 @@ class Session:
         self._log, self._told = [*self._log, *map(visible, news)], int(g.event_count)
         return bool(news)
 
-    def _show(self, status: str = "", can_move: bool = True) -> None:
-        g, legal = self.game.g, self.game.legal if can_move else []
-        usual = self.macros.prompt(g).unescape() if legal else self._text.status(g, self._names)
+    def _show(self, g: Record, legal: list[int], status: str = "") -> None:
+        if legal:
+            status = self.macros.prompt(g).unescape()
         scene = {
             "table": self.macros.table(g, self._players, legal),
-            "status": visible(status or usual),
+            "status": visible(status or self._text.status(g, self._names)),
             "logged": len(self._log),
             "yours": bool(legal),
         }
@@ -217,7 +230,7 @@ class Session:
     def _panel(self) -> str:
         game, parts = self.game, []
         if self._retried is not None:
-            move = self._retried[1]
+            move = self._retried.move
             tried = game.replay.actions[move.number : move.number + 1]
             cost = move.values[move.best] - move.values[tried[0]] if tried else None
             parts.append(_panels().retrying(move, cost))
