@@ -84,8 +84,8 @@ def main():
                     server.terminate()
             print(f"{name}, {players} players, {len(times)} moves")
             for what, column in zip(("the answer", "with all replies"), times.T, strict=True):
-                median, slowest = np.nanmedian(column), np.nanmax(column)
-                print(f"  {what}: median {median:.0f} ms, slowest {slowest:.0f} ms")
+                mean, slowest = np.nanmean(column), np.nanmax(column)
+                print(f"  {what}: mean {mean:.0f} ms, slowest {slowest:.0f} ms")
 
 
 if __name__ == "__main__":
