@@ -50,7 +50,7 @@ class InteractiveGame:
             policy.reset(replay.chance % 2**32)
         self._remembering = [policy for policy in loaded.values() if policy.has_memory]
         self.games = self._catch_up() if self._remembering else replay.last_state()
-        self.g = self.games[0]
+        self.g, self._moves_saved = self.games[0], -1
         self.save()
 
     def _catch_up(self) -> Array:
@@ -101,5 +101,8 @@ class InteractiveGame:
             policy.close()
 
     def save(self) -> None:
-        # `Replay.save` might refuse reformatted JSON. This file is new, or was loaded as this game.
-        writing.write_json(self.path, self.replay.to_data())
+        """Write only new moves, as another program may have gone on with the file since."""
+        if self._moves_saved < len(self.replay.actions):
+            # `Replay.save` might refuse reformatted JSON. This file is new, or was this game's.
+            writing.write_json(self.path, self.replay.to_data())
+            self._moves_saved = len(self.replay.actions)

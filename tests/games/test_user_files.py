@@ -91,7 +91,7 @@ def test_a_replay_gives_every_position_of_its_game(game):
 @pytest.mark.parametrize(
     ("change", "reason"),
     [
-        ({"format": 1}, "newer version"),
+        ({"format": 2}, "newer version"),
         ({"actions": [0]}, r"actions\[0\]: action 0 is illegal"),
         ({"actions": [6, 99]}, r"actions\[1\]"),
         ({"chance": 5}, "chance must be"),

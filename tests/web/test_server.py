@@ -187,6 +187,15 @@ def test_a_resumed_game_has_its_log_and_its_table():
         assert server.view()["scenes"] == before["scenes"][-1:]
 
 
+def test_stopping_keeps_the_moves_that_were_made_in_the_terminal_meanwhile(monkeypatch):
+    typed = iter(["sugar", "quit"])
+    monkeypatch.setattr("builtins.input", lambda _: next(typed))
+    with playing(TURKEY, *QUICK) as server:
+        server.view()
+        assert main(["play", TURKEY, "--resume", "--hint=random"]) == 0
+    assert load_replay(f"{TURKEY}.json").actions == [6]
+
+
 FLAKY = """
 import os, time
 def play(seen, masks):

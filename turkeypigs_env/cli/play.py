@@ -130,16 +130,11 @@ def _offer_review(game: InteractiveGame, asks: bool) -> None:
         f"Or in a browser, with everyone's chances: turkeypigs replay {file} --html {page}",
         f"Review your moves with: turkeypigs review {file} --seat {seat}",
     )
-    with contextlib.suppress(EOFError):
-        if (
-            asks
-            and sys.stdin.isatty()
-            and not input("Show your worst moves now? [Y/n] ")
-            .strip()
-            .lower()
-            .startswith(("n", "q"))
-        ):
-            show_review(replay, [seat], worst=5)
+    if asks and sys.stdin.isatty():
+        with contextlib.suppress(EOFError):
+            answer = input("Show your worst moves now? [Y/n] ").strip().lower()
+            if not answer.startswith(("n", "q")):
+                show_review(replay, [seat], worst=5)
 
 
 def _open(given: argparse.Namespace) -> InteractiveGame:
