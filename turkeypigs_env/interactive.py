@@ -19,13 +19,17 @@ from turkeypigs_env.support import writing
 _ONLY_GAME = np.zeros(1, np.int64)
 
 
+def one_for_each_opponent(against: Sequence[str], players: int) -> list[str]:
+    if len(against) not in (1, players - 1):
+        raise ValueError(f"--against takes 1 or {players - 1} policies for {players} players")
+    return [*against] if len(against) > 1 else [*against] * (players - 1)
+
+
 def seated(replay: Replay, against: Sequence[str], seat: int) -> list[str]:
     """Name each seat's player. One from a half of the population is drawn by the game's seed."""
     players, random = replay.setup.num_players, seeds.random_for("opponents", replay.chance)
-    if len(against) not in (1, players - 1):
-        raise ValueError(f"--against takes 1 or {players - 1} policies for {players} players")
     clockwise = [PERSON]
-    for spec in against if len(against) > 1 else [*against] * (players - 1):
+    for spec in one_for_each_opponent(against, players):
         pool = half_named(replay.setup.game, spec) or [spec]
         clockwise.append(pool[random.integers(len(pool))])
     return [clockwise[(other - seat) % players] for other in range(players)]
@@ -42,7 +46,7 @@ class InteractiveGame:
     def __init__(self, replay: Replay, path: Path, adviser: str) -> None:
         self.replay, self.path, self.specs = replay, path, replay.players or []
         self.seat, self.adviser = self.specs.index(PERSON), adviser
-        # The adviser follows the game from the person's seat.
+        # The adviser is the policy that gives hints. It follows the game from the person's seat.
         specs = [adviser if spec == PERSON else spec for spec in self.specs]
         loaded = {spec: load_isolated(replay.setup, spec) for spec in dict.fromkeys(specs)}
         self.policies = [loaded[spec] for spec in specs]
@@ -63,7 +67,7 @@ class InteractiveGame:
                 policy.watch(games)
             acting = self.policies[games[0].to_act] if played < len(self.replay.actions) else None
             if acting and acting.has_memory and not isinstance(acting, PerGamePolicy):
-                # It is told no events, and remembers as it decides. So it decides again.
+                # Such a policy updates its memory only as it decides, so repeat its past decisions.
                 acting.decide_at(games, _ONLY_GAME, np.zeros(1, np.uint64))
         return games
 

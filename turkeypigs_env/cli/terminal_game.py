@@ -9,7 +9,7 @@ from turkeypigs_env.display.prompts import as_typed, menu_lines, typed_moves
 from turkeypigs_env.display.wording import PERSON
 from turkeypigs_env.games.record import events_since
 from turkeypigs_env.interactive import InteractiveGame
-from turkeypigs_env.reviews.one_game import ranked
+from turkeypigs_env.reviews.one_game import best_moves
 from turkeypigs_env.support import checks
 
 _HELP = "Type a move, or: hint, table, help (with the rules), quit (the game is saved)."
@@ -53,14 +53,12 @@ class TerminalGame:
         say(f"{self.game.adviser} would {name}. Type: {self.text.commands(g, action)[0]}")
         if setup.game not in TEACHING:
             return
-        values = self.game.expert_values()
-        best = {
-            a: self.text.commands(g, a)[0] for a in ranked(setup.game, g, values)[:_MOVES_IN_A_HINT]
-        }
+        best = best_moves(setup.game, g, self.game.expert_values(), self.names)[:_MOVES_IN_A_HINT]
+        commands = [self.text.commands(g, action)[0] for action, _, _ in best]
+        width = max(map(len, commands))
         say("The expert's best moves, with your chance to win after each:")
-        for action, command in best.items():
-            name, width = self.text.action_name(action, g, self.names), max(map(len, best.values()))
-            say(f"  {values[action]:6.1%}  {command:<{width}}  {name}")
+        for command, (_, name, value) in zip(commands, best, strict=True):
+            say(f"  {value:6.1%}  {command:<{width}}  {name}")
 
     def _ask(self) -> int | None:
         legal = self.game.legal

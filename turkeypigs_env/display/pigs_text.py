@@ -188,7 +188,9 @@ def recent_spin(g: Record) -> list[int] | None:
 def notes_on_dice(g: Record) -> list[str]:
     """For each die, "spent" on a tile, "kept" from the last roll, or nothing."""
     rolls = [event for event in recent_events(g) if event[0] == ROLLED]
-    kept, spent, notes = _kept(rolls[-1][2]) if rolls else [], [*g.spent.tolist(), 0], []
+    kept = _kept(rolls[-1][2]) if rolls else []
+    spent = [*g.spent.tolist(), 0]  # By face. A wolf is never spent.
+    notes = []
     for die, face in enumerate(g.dice):
         notes.append("spent" if spent[face] > 0 else "kept" if die in kept else "")
         spent[face] -= 1

@@ -110,9 +110,13 @@ def narrate(g: Record, events: Sequence[list[int]], names: Names = None) -> list
     return [_sentence(event, seat_names(g, names)) for event in events]
 
 
-def recent(g: Record, names: Names = None) -> list[str]:
+def recent_events(g: Record) -> list[list[int]]:
     """What has happened since the last reveal."""
-    return narrate(g, latest_events(g, lambda event: event[0] == REVEALED), names)
+    return latest_events(g, lambda event: event[0] == REVEALED)
+
+
+def recent(g: Record, names: Names = None) -> list[str]:
+    return narrate(g, recent_events(g), names)
 
 
 def notes_beside_the_table(g: Record, names: Names = None) -> list[str]:
@@ -146,7 +150,7 @@ def marks(g: Record, seat: int) -> list[str]:
 def fat_gained(g: Record, seat: int) -> int:
     """Return the fat tokens that the seat has had since the last reveal."""
     gained = 0
-    for kind, first, second, third, *_ in latest_events(g, lambda event: event[0] == REVEALED):
+    for kind, first, second, third, *_ in recent_events(g):
         if kind in (INSPECTED, ENDED):
             fattest, runner_up = (second, third) if kind == INSPECTED else (first, second)
             gained += FATTEST_TOKENS * (seat == fattest) + RUNNER_UP_TOKENS * (seat == runner_up)

@@ -126,7 +126,7 @@ class Recording:
                 games["points"][0, seats] = games["won"][0, seats] = 0
             yield games
 
-    def stand_ins_at(self, move: int) -> list[int]:
+    def seats_forfeited_by(self, move: int) -> list[int]:
         """The seats that had forfeited before this move, or may have."""
         return [forfeit.seat for forfeit in self.forfeits if (forfeit.move or 0) <= move]
 

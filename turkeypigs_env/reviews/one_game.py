@@ -104,8 +104,8 @@ def best_moves(
 def judge(replay: Recording, number: int, g: Record, values: Array, names: Sequence[str]) -> Move:
     game, action, own = replay.setup.game, replay.actions[number], own_values(g, values)
     best = ranked(game, g, own, action)[0]
-    by_stand_in, name = g.to_act in replay.stand_ins_at(number), get_text(game).action_name
-    cost = 0.0 if by_stand_in else own[best] - own[action]
+    by_stand_in = g.to_act in replay.seats_forfeited_by(number)
+    cost, name = 0.0 if by_stand_in else own[best] - own[action], get_text(game).action_name
     return Move(
         number=number,
         seat=int(g.to_act),
@@ -189,7 +189,7 @@ def review(
         for choice in secret:
             luck[now, choice.seat] = chances[after, choice.seat] - choice.values[choice.action]
         secret.clear()
-    for seat, move_number in replay.forfeits:
+    for seat, move_number in replay.forfeits:  # If the move is None, the slice is the whole game.
         chances[move_number:, seat] = luck[move_number:, seat] = 0
     mistakes = tuple(
         sum(m.cost for m in moves if m.seat == seat) + 0.0 for seat in range(len(names))

@@ -27,13 +27,8 @@ def _end_of_turn(before: Array, after: Array) -> Record | None:
     if len(events) < 2 or events[-1][0] != ROLLED:
         return None
     g, last = after.copy()[0], before[0]
-    g.dice, g.rolls, g.spent, g.to_act, g.phase = (
-        last.dice,
-        last.rolls,
-        last.spent,
-        last.to_act,
-        BUILD,
-    )
+    g.dice, g.rolls, g.spent = last.dice, last.rolls, last.spent
+    g.to_act, g.phase = last.to_act, BUILD
     g.event_count -= 1
     return g
 

@@ -42,13 +42,13 @@ def listen(port: int) -> socket.socket:
         raise OSError(
             f"port {port} {reason}; give another --port, or none for a free one"
         ) from None
-    # Otherwise an answer's body waits up to 40 ms for the browser to acknowledge its head.
+    # Nagle's algorithm would hold a response's body back for up to 40 ms after its headers.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
     return listener
 
 
 def _refusal(request: Request, port: int, token: str) -> Response | None:
-    # Browsers leave out HTTP's own port.
+    # Browsers leave port 80 out of the Host header.
     hosts = [f"{name}:{port}".removesuffix(":80") for name in (HOST, "localhost")]
     head = [
         request.scope["raw_path"],
@@ -69,11 +69,13 @@ def _refusal(request: Request, port: int, token: str) -> Response | None:
 
 
 def _app(session: Session, port: int, token: str) -> Starlette:
-    setup, first = session.game.replay.setup, session.game.g
+    setup = session.game.replay.setup
 
     async def guard(request: Request, call_next: RequestResponseEndpoint) -> Response:
         if (response := _refusal(request, port, token)) is None:
-            await request.body()  # Unread, one that is too large would be refused only afterwards.
+            # Reading the body checks its size. Otherwise Starlette would send its 413 only after
+            # the request had been carried out.
+            await request.body()
             response = await call_next(request)
         response.headers.update(_HEADERS)
         return response
@@ -82,7 +84,7 @@ def _app(session: Session, port: int, token: str) -> Starlette:
         markup = template("web/play.html").render(
             setup=setup,
             macros=session.macros,
-            rules=TEACHING[setup.game].rules_in_brief(first),
+            rules=TEACHING[setup.game].rules_in_brief(session.game.g),
             seat=session.game.seat,
             choices=session.choices,
             nonce=secrets.token_urlsafe(),

@@ -19,7 +19,7 @@ from turkeypigs_env.display.web_table import table_macros
 from turkeypigs_env.display.wording import full_names, in_brackets_if_person, player_names, visible
 from turkeypigs_env.games import seeds
 from turkeypigs_env.games.record import events_since
-from turkeypigs_env.interactive import InteractiveGame, seated
+from turkeypigs_env.interactive import InteractiveGame, one_for_each_opponent, seated
 from turkeypigs_env.jit import Record
 from turkeypigs_env.policies.base import PolicyError
 from turkeypigs_env.replays import Replay
@@ -54,15 +54,15 @@ class Session:
         self.game, self._new_path = game, new_path
         self._setup = game.replay.setup
         self.macros, self._text = table_macros(self._setup.game), TEACHING[self._setup.game]
-        self._against = [*against] * ((self._setup.num_players - 1) // len(against))
+        self._against = one_for_each_opponent(against, self._setup.num_players)
         self.choices = [*dict.fromkeys([*against, *BUILT_IN, "expert(memory=True)"])]
         self._jobs: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
         self._accepting, self._idle = threading.Lock(), threading.Event()
-        # Each job but a hint starts a turn. A request names the turn that its page was showing.
-        self._turn = 0
         self._review: Review | None = None
         self.last_finished: Replay | None = None
         self._retried: _Retried | None = None
+        # The revision counts every change, and the turn counts every job but a hint. A request
+        # names the turn that its page was showing, so one that is out of date can be refused.
         self.view: dict[str, Any] = {"revision": 0, "turn": 0, "scenes": [], "busy": True}
         self._jobs.put(functools.partial(self._begin, game, None))
 
@@ -115,7 +115,7 @@ class Session:
     @contextlib.contextmanager
     def _request(self, turn: int) -> Iterator[None]:
         with self._accepting:
-            if turn != self._turn or not self._idle.is_set():
+            if turn != self.view["turn"] or not self._idle.is_set():
                 raise NotNowError("the game has moved on")
             yield
         self._idle.wait(_PATIENCE)
@@ -124,9 +124,10 @@ class Session:
         self, job: Callable[..., None], *arguments: Any, starts_a_turn: bool = True
     ) -> None:
         self._idle.clear()
-        self._turn += starts_a_turn
-        fresh = {"scenes": [], "panel": ""} if starts_a_turn else {}
-        self._publish(turn=self._turn, busy=True, **fresh)
+        if starts_a_turn:
+            self._publish(busy=True, turn=self.view["turn"] + 1, scenes=[], panel="")
+        else:
+            self._publish(busy=True)
         self._jobs.put(functools.partial(job, *arguments))
 
     def _publish(self, **changes: Any) -> None:
