@@ -2,17 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
-from functools import partial
 from typing import Any
 
 import numpy as np
 
-from turkeypigs_env.arena.entries import Entries
 from turkeypigs_env.arena.evaluation import Evaluation, duel, summarize_duel
-from turkeypigs_env.arena.forfeits import Failure, Guard, merged
+from turkeypigs_env.arena.forfeits import Failure, merged
 from turkeypigs_env.arena.matches import Match, Outcome
-from turkeypigs_env.arena.records import HasRecords
-from turkeypigs_env.arena.reports import command_for
+from turkeypigs_env.arena.records import Result
 from turkeypigs_env.arena.runs import Run
 from turkeypigs_env.games import GAMES, get_game
 from turkeypigs_env.games.game import Game
@@ -30,7 +27,7 @@ GAMES_EACH = 600  # Enough that the score's interval is under 0.03 wide, whateve
 
 
 @dataclass(frozen=True)
-class Benchmark(HasRecords):
+class Benchmark(Result):
     """The result of `benchmark`.
 
     Attributes:
@@ -96,22 +93,21 @@ class Benchmark(HasRecords):
         return asdict(self) | derived | {"worst": asdict(self.worst)}
 
     def rows(self) -> list[dict[str, Any]]:
-        whole = dict(
-            zip(("score", "score_low", "score_high"), (self.score, *self.interval), strict=True)
-        )
+        low, high = self.interval
+        whole = {"score": self.score, "score_low": low, "score_high": high}
         return [
             {"benchmark": self.version, **whole, "table_score": score} | match.rows()[0]
             for match, score in zip(self.matches, self.table_scores, strict=True)
         ]
 
 
-def _matches(game: Game, spec: Any, options: dict[str, Any], guard: Guard) -> list[Match]:
+def _matches(game: Game, spec: Any, options: dict[str, Any], run: Run) -> list[Match]:
     """Seat the policy with three of each held-out player, then at mixed tables of every size."""
     held_out = specs_of(game, "test")
     usual = Setup(game, {**options, "num_players": DEFAULT_PLAYERS})
     tables: list[tuple[int, tuple[str, ...]]] = [(DEFAULT_PLAYERS, (each,)) for each in held_out]
     tables += [(count, held_out) for count in game.player_counts]
-    policy, matches = Entries(usual, [spec], guard).policies[0], []
+    policy, matches = run.load(usual, [spec])[0], []
     for number, (count, pool) in enumerate(tables):
         setup = usual.with_players(count)
         policies = [policy.with_setup(setup), *(policy_for(setup, each) for each in pool)]
@@ -148,14 +144,13 @@ def benchmark(
         >>> result.version, len(result.matches)
         ('standard-v1+custom', 16)
     """
-    guard = Guard.checked(move_time, on_failure)
-    run = Run(workers, ray, out, resume, overwrite, replays, progress, guard)
+    run = Run(move_time, on_failure, workers, ray, out, resume, overwrite, replays, progress)
     defaults = () if game is None else get_game(game).options.DEFAULTS
     checks.mapping(options, "benchmark", (*checks.keywords_of(benchmark), *defaults))
     matches, skipped = [], []
     for each in GAMES.values() if game is None else [get_game(game)]:
         try:
-            matches += _matches(each, policy, options, guard)
+            matches += _matches(each, policy, options, run)
         except (WrongGameError, NoPlayersError) as error:
             skipped.append(str(error))
     if not matches:
@@ -169,5 +164,5 @@ def benchmark(
         return Benchmark(version, results[0].policy, SEED, results, tuple(skipped), failures)
 
     rules = None if game is None else Setup(game, options)
-    command = partial(command_for, "benchmark", rules, [policy], guard.keywords)
+    command = run.command("benchmark", rules, [policy], game=rules and rules.game.name)
     return run.play(Benchmark, matches, summarize, command)

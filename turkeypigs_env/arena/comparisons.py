@@ -2,16 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
-from functools import partial
 from typing import Any
 
-from turkeypigs_env.arena.entries import Entries, is_text, with_unique_names
+from turkeypigs_env.arena.entries import is_text, with_unique_names
 from turkeypigs_env.arena.evaluation import Evaluation, duel, summarize_duel
-from turkeypigs_env.arena.forfeits import Failure, Guard, merged
+from turkeypigs_env.arena.forfeits import Failure, merged
 from turkeypigs_env.arena.luck import LuckRemover
-from turkeypigs_env.arena.matches import Outcome, cut_into_chunks
-from turkeypigs_env.arena.records import HasRecords
-from turkeypigs_env.arena.reports import command_for
+from turkeypigs_env.arena.matches import Outcome
+from turkeypigs_env.arena.records import Result
 from turkeypigs_env.arena.runs import Run
 from turkeypigs_env.arena.statistics import ConfidenceSequence
 from turkeypigs_env.games.setup import DEFAULT_PLAYERS, Setup
@@ -24,7 +22,7 @@ DEFAULT_MOST_GAMES = 20_000
 
 
 @dataclass(frozen=True)
-class Comparison(HasRecords):
+class Comparison(Result):
     """The result of `compare`.
 
     Attributes:
@@ -116,21 +114,19 @@ def compare(
         >>> result.better, result.games < 1000
         ('heuristic', True)
     """
-    guard = Guard.checked(move_time, on_failure)
-    run = Run(workers, ray, out, resume, overwrite, replays, progress, guard)
+    run = Run(move_time, on_failure, workers, ray, out, resume, overwrite, replays, progress)
     setup = Setup.for_call(compare, game, num_players, options)
     starts = starts_for(setup, start_positions)
     specs, weights = zip(*read_pool(opponents, "opponents", setup.game), strict=True)
     # A trial game takes a second, too long for a program that compares objects in a loop.
-    entries = Entries(setup, [a, b, *specs], guard, trial=is_text(a) and is_text(b))
-    (first, second), pool = with_unique_names(entries.policies[:2]), entries.policies[2:]
+    loaded = run.load(setup, [a, b, *specs], trial=is_text(a) and is_text(b))
+    (first, second), pool = with_unique_names(loaded[:2]), loaded[2:]
     # Each match gets its own opponent processes, so that no bot can remember a deal from the other.
     fresh = [each.with_new_process() for each in pool]
     matches = [
         duel(setup, policies, games, seed, 0, weights, adjust_luck, starts)
         for policies in ([first, *pool], [second, *fresh])
     ]
-    chunks = cut_into_chunks(matches[0], replays, growing=True)
     sequence, removers = ConfidenceSequence(adjust_luck), (LuckRemover(), LuckRemover())
 
     def is_clear(parts: list[list[Outcome]]) -> bool:
@@ -154,9 +150,7 @@ def compare(
         answer = first.policy, second.policy, difference, (low, high), first.games, better
         return Comparison(*answer, (first, second), merged([*first.failures, *second.failures]))
 
-    keywords = {"opponents": opponents, "games": games, "seed": seed, **guard.keywords}
-    keywords |= {"adjust_luck": True} if adjust_luck else {}
-    keywords |= {"start_positions": start_positions} if starts else {}
-    command = partial(command_for, "compare", setup, [a, b], keywords)
-    plan = [(number, chunk) for chunk in chunks for number in (0, 1)]
-    return run.play(Comparison, matches, summarize, command, entries, plan, is_clear)
+    asked: dict[str, Any] = {"opponents": opponents, "games": games, "seed": seed}
+    asked |= {"adjust_luck": bool(adjust_luck), "start_positions": start_positions}
+    command = run.command("compare", setup, [a, b], **asked)
+    return run.play(Comparison, matches, summarize, command, is_clear)

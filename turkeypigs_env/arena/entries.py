@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -29,66 +29,51 @@ def is_text(spec: Any) -> bool:
     return isinstance(spec.spec if isinstance(spec, Named) else spec, str | os.PathLike)
 
 
-def as_list(policies: Any) -> Any:
-    return (
-        [Named(*each) for each in policies.items()] if isinstance(policies, Mapping) else policies
-    )
+def load_entries(
+    setup: Setup, specs: Sequence[Any], guard: Guard, trial: bool
+) -> tuple[list[Policy], Exception | None]:
+    """With `trial`, each user's bot first plays a practice game, unless it may forfeit.
 
-
-class Entries:
-    def __init__(
-        self, setup: Setup, specs: Sequence[Any], guard: Guard, trial: bool = False
-    ) -> None:
-        """With `trial`, each user's bot first plays a practice game, unless it may forfeit."""
-        self.policies: list[Policy] = []
-        self._setup, self._guard = setup, guard
-        self._problems: list[Exception] = []
-        self._names: set[str] = set()
-        for spec in specs:
-            try:
-                policy = self._load_named(spec) if isinstance(spec, Named) else self._load(spec)
-                self.policies.append(policy)
-                if trial and policy.can_fail and not guard.forfeits:
-                    _try(policy, guard.move_time)
-            except (ValueError, PolicyError) as error:
-                self._problems.append(error)
-        if not all(isinstance(each, PolicyError) for each in self._problems):
-            raise self._problems[0] if len(self._problems) == 1 else ValueError(self._listed())
-
-    def _listed(self) -> str:
-        lines = (f"- {problem}" for problem in self._problems)
-        return "\n".join([f"{len(self._problems)} entries cannot play:", *lines])
-
-    def raise_failures(self) -> None:
-        """Raise the trial games' errors. They wait until there is a folder to save positions in."""
-        if len(self._problems) > 1:
-            self._problems[0].args = (self._listed(),)
-        if self._problems:
-            raise self._problems[0]
-
-    def _load_named(self, entry: Named) -> Policy:
-        name = checks.typed(entry.name, "an entry's name", str).strip()
-        if not 0 < len(name) <= MAX_NAME_LENGTH:
-            raise ValueError(
-                f"a name has 1 to {MAX_NAME_LENGTH} characters, not {checks.shown(name)}"
-            )
-        if name in self._names:
-            raise ValueError(f"two entries are named {name}")
-        self._names.add(name)
+    The trial games' error is returned. It waits until there is a folder to save its position in.
+    """
+    policies, problems, names = [], [], set[str]()
+    for spec in specs:
         try:
-            policy = self._load(entry.spec)
-        except WrongGameError:  # Left unwrapped, so that `benchmark` can skip that game.
-            raise
-        except ValueError as error:
-            raise ValueError(f"{name}: {error}") from error
-        policy.name = name
-        return policy
+            policy = _load(setup, spec, guard, names)
+            policies.append(policy)
+            if trial and policy.can_fail and not guard.forfeits:
+                _try(policy, guard.move_time)
+        except (ValueError, PolicyError) as error:
+            problems.append(error)
+    listed = "\n- ".join([f"{len(problems)} entries cannot play:", *map(str, problems)])
+    if not all(isinstance(each, PolicyError) for each in problems):
+        raise problems[0] if len(problems) == 1 else ValueError(listed)
+    if len(problems) > 1:
+        problems[0].args = (listed,)
+    return policies, problems[0] if problems else None
 
-    def _load(self, spec: Any) -> Policy:
-        policy = load_isolated(self._setup, spec, self._guard.move_time, self._guard.is_on)
-        if self._guard.move_time:
+
+def _load(setup: Setup, spec: Any, guard: Guard, taken: set[str]) -> Policy:
+    """Load a spec. If it is `Named`, its name must not be `taken`, and is added to those."""
+    if not isinstance(spec, Named):
+        policy = load_isolated(setup, spec, guard.move_time, guard.is_on)
+        if guard.move_time:
             policy.close()  # The run starts its process again, with a practice game.
         return policy
+    name = checks.typed(spec.name, "an entry's name", str).strip()
+    if not 0 < len(name) <= MAX_NAME_LENGTH:
+        raise ValueError(f"a name has 1 to {MAX_NAME_LENGTH} characters, not {checks.shown(name)}")
+    if name in taken:
+        raise ValueError(f"two entries are named {name}")
+    taken.add(name)
+    try:
+        policy = _load(setup, spec.spec, guard, taken)
+    except WrongGameError:  # Left unwrapped, so that `benchmark` can skip that game.
+        raise
+    except ValueError as error:
+        raise ValueError(f"{name}: {error}") from error
+    policy.name = name
+    return policy
 
 
 def _try(policy: Policy, move_time: float | None) -> None:

@@ -2,14 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
-from functools import partial
 from typing import Any
 
-from turkeypigs_env.arena.entries import Entries
-from turkeypigs_env.arena.forfeits import Failure, Guard
+from turkeypigs_env.arena.forfeits import Failure
 from turkeypigs_env.arena.matches import Match, Outcome, against_a_pool
-from turkeypigs_env.arena.records import HasRecords
-from turkeypigs_env.arena.reports import command_for
+from turkeypigs_env.arena.records import Result
 from turkeypigs_env.arena.runs import MAX_GAMES, Run
 from turkeypigs_env.arena.statistics import share_interval
 from turkeypigs_env.games.setup import DEFAULT_PLAYERS, Setup
@@ -25,7 +22,7 @@ DEFAULT_GAMES = 2000
 
 
 @dataclass(frozen=True)
-class Evaluation(HasRecords):
+class Evaluation(Result):
     """How one seat of a policy fared against a table.
 
     Attributes:
@@ -199,17 +196,13 @@ def evaluate(
         >>> result.interval[0] > result.par
         True
     """
-    guard = Guard.checked(move_time, on_failure)
-    run = Run(workers, ray, out, resume, overwrite, replays, progress, guard)
+    run = Run(move_time, on_failure, workers, ray, out, resume, overwrite, replays, progress)
     setup = Setup.for_call(evaluate, game, num_players, options)
     starts = starts_for(setup, start_positions)
     specs, weights = zip(*read_pool(opponents, "opponents", setup.game), strict=True)
-    policies = Entries(setup, [policy, *specs], guard).policies
+    policies = run.load(setup, [policy, *specs])
     match = duel(setup, policies, games, seed, 0, weights, adjust_luck, starts)
-    keywords = {"opponents": opponents, "games": games, "seed": seed, **guard.keywords}
-    keywords |= {"adjust_luck": True} if adjust_luck else {}
-    keywords |= {"start_positions": start_positions} if starts else {}
-    command = partial(command_for, "evaluate", setup, [policy], keywords)
-    return run.play(
-        Evaluation, [match], lambda outcomes: summarize_duel(match, outcomes[0]), command
-    )
+    asked: dict[str, Any] = {"opponents": opponents, "games": games, "seed": seed}
+    asked |= {"adjust_luck": bool(adjust_luck), "start_positions": start_positions}
+    command = run.command("evaluate", setup, [policy], **asked)
+    return run.play(Evaluation, [match], lambda played: summarize_duel(match, *played), command)

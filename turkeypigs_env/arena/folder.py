@@ -34,8 +34,8 @@ def load_results(path: files.PathLike) -> dict[str, Any]:
     return data
 
 
-def _replay_names(count: int) -> list[str]:
-    return [f"replays/game_{number:04}.json" for number in range(count)]
+def _replay_name(number: int) -> str:
+    return f"replays/game_{number:04}.json"
 
 
 class Folder(OutputFolder):
@@ -65,8 +65,8 @@ class Folder(OutputFolder):
             return None
 
     def files_without_manifest(self) -> Iterable[str]:
-        replays = self.find(_REPLAY)  # A run numbers its replays from 0, with no gaps.
-        numbered = itertools.takewhile(set(replays).__contains__, _replay_names(len(replays)))
+        replays = set(self.find(_REPLAY))  # A run numbers its replays from 0, with no gaps.
+        numbered = itertools.takewhile(replays.__contains__, map(_replay_name, itertools.count()))
         return [RESULTS, CSV_FILE, PLOT, *numbered] if self._stored_run_id() else []
 
     def check(self) -> None:
@@ -77,8 +77,8 @@ class Folder(OutputFolder):
             self._run_id = checks.typed(self.notes.get("run"), f"the run in {self.path}", str)
             self.overwrite = bool(self.notes.get("overwrites"))
         if self.finished_results() is None:
-            reports = [RESULTS, CSV_FILE, GAMES_FILE, PLOT, self.page_name()]
-            self.check_can_write([*reports, *_replay_names(self._replays), "unfinished/any.npz"])
+            reports = [RESULTS, CSV_FILE, GAMES_FILE, PLOT, self.page_name(), "unfinished/any.npz"]
+            self.check_can_write([*reports, *map(_replay_name, range(self._replays))])
 
     def _check_is_the_same_run(self) -> None:
         saved, identities = self.notes.get("request"), self.notes.get("identities")
@@ -133,7 +133,7 @@ class Folder(OutputFolder):
         if is_first:
             self.remove(self.find(self.UNLISTED))
         about = {"replays": outcome.replays, "failures": outcome.failures}
-        arrays = {key: getattr(outcome, key) for key in (*Outcome.ARRAYS, "effort", "luck")}
+        arrays = {key: getattr(outcome, key) for key in (*Outcome.BY_GAME, "effort")}
         write_archive(
             self._chunk_path(index),
             {"kind": "chunk", "format": RESULTS_FORMAT, **about},
@@ -152,9 +152,7 @@ class Folder(OutputFolder):
         self, reports: Mapping[str, bytes], results: Mapping[str, Any], replays: Sequence[Any]
     ) -> None:
         data = {"format": RESULTS_FORMAT, "run_id": self._run_id, **results}
-        games = dict(
-            zip(_replay_names(len(replays)), map(writing.json_bytes, replays), strict=True)
-        )
+        games = {_replay_name(n): writing.json_bytes(each) for n, each in enumerate(replays)}
         summary = json.dumps(data, indent=1).encode() + b"\n"
         self.write({**reports, **games, RESULTS: summary}, self.own_files())
         self.remove(self.find(self.UNLISTED))

@@ -2,7 +2,8 @@
 
 import contextlib
 import time
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -18,13 +19,11 @@ from turkeypigs_env.players import NoPlayersError
 from turkeypigs_env.policies.base import DIED, ILLEGAL, RAISED, TIMEOUT, Policy, PolicyError
 from turkeypigs_env.policies.tables import Tables
 from turkeypigs_env.specs import policy_for
-from turkeypigs_env.support import checks
 
 RETIRED = "retired"
 REASONS = ("", RAISED, ILLEGAL, TIMEOUT, DIED, RETIRED)  # Saved chunks store indices into it.
 TIMEOUTS_TO_RETIRE = 3
 RAISE, FORFEIT = "raise", "forfeit"
-MAX_MOVE_TIME = 86_400
 _PRACTICE_SECONDS, _PRACTICE_DEAL = 2, seeds.derive("practice", 0, 1)
 _lost_in_practice: set[str] = set()  # The keys of bots that hung or died in a practice game.
 
@@ -70,12 +69,6 @@ def merged(failures: Sequence[Failure]) -> tuple[Failure, ...]:
 class Guard:
     move_time: float | None = None
     on_failure: str = RAISE
-
-    @classmethod
-    def checked(cls, move_time: Any, on_failure: Any) -> "Guard":
-        if move_time is not None:
-            move_time = checks.number(move_time, "move_time, in seconds,", 1e-4, MAX_MOVE_TIME)
-        return cls(move_time, checks.one_of(on_failure, "on_failure", (RAISE, FORFEIT)))
 
     @property
     def forfeits(self) -> bool:
@@ -137,9 +130,9 @@ def _warm_up_process(bot: RemoteBot) -> None:
 class GuardedGames:
     """Plays a chunk's games, and notes each forfeit."""
 
-    def __init__(self, tables: Tables, guard: Guard, timeouts: Sequence[int]) -> None:
+    def __init__(self, tables: Tables, guard: Guard, timeouts: Mapping[int, int]) -> None:
         count = len(tables.policies)
-        self._tables, self._guard, self._timeouts = tables, guard, list(timeouts or [0] * count)
+        self._tables, self._guard, self._timeouts = tables, guard, Counter(timeouts)
         self._bots = remote_bots_among(tables.policies)
         self._policies = [*tables.policies, stand_in_for(tables.policies[0].setup)]
         self.effort = np.zeros((count + 1, 2))  # By owner: decisions, and seconds.
@@ -152,7 +145,7 @@ class GuardedGames:
         table = Tables(whole.game, whole.games[row], self._policies)
         table.owners, table.log = whole.owners[row].copy(), whole.log[row]
         g, seats = table.games[0], table.owners[0, : table.games[0].num_players]
-        seated, failed = sorted(set(seats.tolist())), set[int]()
+        seated = sorted(set(seats.tolist()))
 
         def attempt(owner: int, step: Callable[..., Any], *arguments: Any) -> Any:
             try:
@@ -161,7 +154,6 @@ class GuardedGames:
                 if not self._guard.forfeits:
                     raise
                 self._note(index, owner, failure)
-                failed.add(owner)
                 lost = np.flatnonzero(seats == owner).tolist()
                 seats[lost] = len(self._policies) - 1
                 self.forfeits.setdefault(index, []).extend(
@@ -175,7 +167,7 @@ class GuardedGames:
             if moves := attempt(owner, table.take_turns, owner):
                 self.effort[owner] += moves, time.perf_counter() - started
         for owner in seated:
-            if owner not in failed:
+            if not self.reasons[index, owner]:
                 attempt(owner, self._policies[owner].end_games, table.games)
             self._timeouts[owner] = consecutive_timeouts(
                 self._timeouts[owner], REASONS[self.reasons[index, owner]]

@@ -24,37 +24,36 @@ _PRIOR_SQUARES = 0.05  # A prior that luck has the weight 1, as strong as one ro
 _HEAVIEST = 1.5
 
 
-class LuckMeter:
-    def __init__(self, setup: Setup, seed: int) -> None:
-        self._setup, self._net = setup, Expert(setup, "expert").packed_weights()
-        self._random = seeds.random_for("luck", seed)
-
-    def measure(self, replay: Recording, seated: Sequence[Policy]) -> Array:
-        """Each seat's luck in a game that these policies played."""
-        luck, walk, models = np.zeros(NUM_VALUES), replay.states(), self._models(seated)
-        for first in range(0, len(replay.actions), _DECISIONS_AT_ONCE):
-            actions = np.array(replay.actions[first : first + _DECISIONS_AT_ONCE])
-            states = self._setup.stack(itertools.islice(walk, len(actions)))
-            states["streams"][:, OPPONENTS] = self._random.integers(2**63, size=len(states))
-            probs = self._probs(states, actions, seated)
-            get_players(self._setup.game).add_luck(states, actions, probs, models, luck)
-        return luck[: len(seated)]
-
-    def _models(self, seated: Sequence[Policy]) -> SeatModels:
+def measure_luck(
+    setup: Setup, replays: Sequence[Recording], tables: Sequence[Sequence[Policy]], seed: int
+) -> Array:
+    """Return the luck by game and seat. `tables` has the policies that played each game."""
+    net, random = Expert(setup, "expert").packed_weights(), seeds.random_for("luck", seed)
+    luck = np.zeros((len(replays), NUM_VALUES))
+    for replay, seated, own in zip(replays, tables, luck, strict=True):
         known = [each.style if isinstance(each, HeuristicPolicy) else None for each in seated]
         known += [None] * (MAX_SEATS - len(seated))
-        styles = tuple(style or find_style(self._setup, None) for style in known)
-        return SeatModels(self._net, styles, tuple(style is not None for style in known))
+        styles = tuple(style or find_style(setup, None) for style in known)
+        models = SeatModels(net, styles, tuple(style is not None for style in known))
+        walk = replay.states()
+        for first in range(0, len(replay.actions), _DECISIONS_AT_ONCE):
+            actions = np.array(replay.actions[first : first + _DECISIONS_AT_ONCE])
+            states = setup.stack(itertools.islice(walk, len(actions)))
+            states["streams"][:, OPPONENTS] = random.integers(2**63, size=len(states))
+            probs = _probs(setup, states, actions, seated)
+            get_players(setup.game).add_luck(states, actions, probs, models, own)
+    return luck
 
-    def _probs(self, states: Array, actions: Array, seated: Sequence[Policy]) -> Array:
-        """Return action probabilities by move. Unknown ones become one-hot and add no luck."""
-        probs, seats = np.eye(self._setup.game.num_actions)[actions], states["to_act"]
-        for policy in dict.fromkeys(seated):
-            rows = np.flatnonzero(np.take([each is policy for each in seated], seats))
-            if policy.has_exact_probabilities and len(rows):
-                seen = get_encoder(self._setup.game, FLAT).observe(states, rows, seats[rows])
-                probs[rows] = policy.action_weights(*seen, np.zeros(len(rows), np.uint64))
-        return np.asarray(probs / probs.sum(axis=1, keepdims=True))
+
+def _probs(setup: Setup, states: Array, actions: Array, seated: Sequence[Policy]) -> Array:
+    """Return action probabilities by move. Unknown ones become one-hot and add no luck."""
+    probs, seats = np.eye(setup.game.num_actions)[actions], states["to_act"]
+    for policy in dict.fromkeys(seated):
+        rows = np.flatnonzero(np.take([each is policy for each in seated], seats))
+        if policy.has_exact_probabilities and len(rows):
+            seen = get_encoder(setup.game, FLAT).observe(states, rows, seats[rows])
+            probs[rows] = policy.action_weights(*seen, np.zeros(len(rows), np.uint64))
+    return np.asarray(probs / probs.sum(axis=1, keepdims=True))
 
 
 class LuckRemover:

@@ -6,15 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from turkeypigs_env.arena.forfeits import (
-    REASONS,
-    Failure,
-    Guard,
-    GuardedGames,
-    practice_game,
-    remote_bots_among,
-)
-from turkeypigs_env.arena.luck import LuckMeter, LuckRemover
+from turkeypigs_env.arena import forfeits
+from turkeypigs_env.arena.forfeits import REASONS, Failure, Guard, GuardedGames
+from turkeypigs_env.arena.luck import LuckRemover, measure_luck
 from turkeypigs_env.games import seeds
 from turkeypigs_env.games.record import TRUNCATED, win_shares
 from turkeypigs_env.games.recording import FORFEITED, Recording
@@ -51,8 +45,9 @@ class Chunk:
     seeds: Array
     lineups: Array
     replays: int = 0  # How many of its first games to record.
-    timeouts: Sequence[int] = ()  # By policy: its consecutive timeouts or deaths before the chunk.
     measures_luck: bool = False
+    # By policy: its consecutive timeouts or deaths before the chunk.
+    timeouts: Mapping[int, int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -71,7 +66,7 @@ class Outcome:
     luck: Array | None = None  # By game: the luck of place 0, if it was measured.
     files: Mapping[int, Identity] = field(default_factory=dict)  # The files that each bot read.
 
-    ARRAYS = ("seats", "shares", "scores", "eliminated", "reasons", "truncated")
+    BY_GAME = ("seats", "shares", "scores", "eliminated", "reasons", "truncated", "luck")
 
     def measured_shares(self) -> Array:
         """Return the share of place 0 in each game, less its luck if that was measured."""
@@ -96,14 +91,11 @@ class Outcome:
 
     @staticmethod
     def join(parts: Sequence["Outcome"]) -> "Outcome":
-        arrays: dict[str, Any] = {
-            key: np.concatenate([getattr(p, key) for p in parts]) for key in Outcome.ARRAYS
-        }
+        keys = [key for key in Outcome.BY_GAME if getattr(parts[0], key) is not None]
+        arrays: dict[str, Any] = {k: np.concatenate([getattr(p, k) for p in parts]) for k in keys}
         effort = np.sum([part.effort for part in parts], axis=0)
         replays = [replay for part in parts for replay in part.replays]
         failures = [failure for part in parts for failure in part.failures]
-        if parts[0].luck is not None:
-            arrays["luck"] = np.concatenate([part.luck for part in parts])
         return Outcome(**arrays, effort=effort, replays=replays, failures=failures)
 
 
@@ -116,7 +108,8 @@ def cut_into_chunks(match: Match, replays: int = 0, growing: bool = False) -> li
             at // players // _GROWTH_AFTER if growing else -(-games // players // _CHUNKS_WANTED)
         )
         part = slice(at, at + players * min(max(wanted, _LEAST_ROUNDS), _MOST_ROUNDS))
-        chunks.append(Chunk(deals[part], match.lineups[part], max(replays - at, 0)))
+        recorded = max(replays - at, 0)
+        chunks.append(Chunk(deals[part], match.lineups[part], recorded, match.adjusts_luck))
         at = part.stop
     return chunks
 
@@ -136,7 +129,7 @@ def play_chunk(
     policies = [policy.with_setup(policy.setup) for policy in policies]
     games = setup.deal(seeds.streams_of(chunk.seeds))
     acting = None if starts is None else starts.deal(games, np.arange(count))
-    tables, bots = Tables(setup.game, games, policies), remote_bots_among(policies)
+    tables, bots = Tables(setup.game, games, policies), forfeits.remote_bots_among(policies)
     first_seats = np.arange(count) if acting is None else acting
     seats = (first_seats[:, None] + np.arange(players)) % players  # By game and place.
     np.put_along_axis(tables.owners, seats, chunk.lineups, axis=1)
@@ -145,7 +138,7 @@ def play_chunk(
     tables.keep_log(len(replays), setup.max_decisions)
     for policy in policies:
         if not policy.can_fail:
-            practice_game(policy, seconds=0)
+            forfeits.practice_game(policy, seconds=0)
     seconds_before = {owner: bot.player.seconds for owner, bot in bots.items()}
 
     if guard is not None and guard.is_on and bots:
@@ -156,10 +149,8 @@ def play_chunk(
         for index, replay in enumerate(replays):
             replay.forfeits = tuple(guarded.forfeits.get(index, ()))
     else:
-        for policy, seed in zip(
-            policies, _players_seeds(chunk.seeds[0], len(policies)), strict=True
-        ):
-            policy.reset(int(seed))
+        for owner, seed in enumerate(_players_seeds(chunk.seeds[0], len(policies))):
+            policies[owner].reset(int(seed))
         tables.begin(np.arange(count))
         effort, by_owner, failures = tables.play_on(), np.zeros((count, len(policies)), np.int8), {}
 
@@ -175,7 +166,11 @@ def play_chunk(
     won, points, eliminated = (
         np.take_along_axis(games[name], seats, axis=1) for name in ("won", "points", "eliminated")
     )
-    luck = _luck(setup, tables, int(chunk.seeds[0]), replays) if chunk.measures_luck else None
+    luck = None
+    if chunk.measures_luck:
+        seated = [[policies[owner] for owner in row[:players]] for row in tables.owners]
+        by_seat = measure_luck(setup, replays, seated, int(chunk.seeds[0]))
+        luck = by_seat[np.arange(count), seats[:, 0]]
     return Outcome(
         seats=seats.astype(np.int8),
         shares=(reasons == 0) * win_shares(won),
@@ -186,18 +181,9 @@ def play_chunk(
         effort=effort,
         replays=[replay.to_data() for replay in replays[: chunk.replays]],
         failures=list(failures.values()),
-        luck=None if luck is None else luck[np.arange(count), seats[:, 0]],
+        luck=luck,
         files={owner: bot.identity() for owner, bot in bots.items()},
     )
-
-
-def _luck(setup: Setup, tables: Tables, seed: int, replays: list[Recording]) -> Array:
-    """Return the luck by game and seat."""
-    meter, players, luck = LuckMeter(setup, seed), setup.num_players, []
-    for index, replay in enumerate(replays):
-        seated = [tables.policies[owner] for owner in tables.owners[index, :players]]
-        luck.append(meter.measure(replay, seated))
-    return np.array(luck)
 
 
 def against_a_pool(games: int, players: int, weights: Sequence[float], seed: int) -> Array:

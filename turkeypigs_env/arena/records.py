@@ -1,7 +1,5 @@
 """A run's records: a row for each game and measured seat, as a dict of columns."""
 
-import csv
-import io
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -10,7 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from turkeypigs_env.arena.matches import Match, Outcome
-from turkeypigs_env.arena.reports import as_text, encode_csv, from_text
+from turkeypigs_env.arena.reports import as_text, csv_bytes, from_text
 from turkeypigs_env.jit import Array
 
 Records: TypeAlias = dict[str, Array]
@@ -25,10 +23,16 @@ _TYPES: dict[str, Any] = {
 _ROWS_AT_ONCE = 100_000
 
 
-class HasRecords:
+class Result:
     """A result. Its records are not a field, so that it compares and saves as a summary."""
 
     records: Records
+
+    def to_data(self) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def rows(self) -> list[dict[str, Any]]:
+        raise NotImplementedError
 
     def keep_records(self, records: Records) -> None:
         vars(self)["records"] = records
@@ -79,13 +83,9 @@ def _records_of_match(index: int, match: Match, outcome: Outcome, first_number: 
 
 
 def records_as_csv(records: Records) -> bytes:
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(records)
-    for first in range(0, len(records["share"]), _ROWS_AT_ONCE):
-        columns = (column[first : first + _ROWS_AT_ONCE] for column in records.values())
-        writer.writerows(zip(*map(_as_cells, columns), strict=True))
-    return encode_csv(text.getvalue())
+    starts = range(0, len(records["share"]), _ROWS_AT_ONCE)
+    parts = ([_as_cells(c[at : at + _ROWS_AT_ONCE]) for c in records.values()] for at in starts)
+    return csv_bytes(records, (row for columns in parts for row in zip(*columns, strict=True)))
 
 
 def _as_cells(column: Array) -> list[Any]:

@@ -4,11 +4,12 @@ import contextlib
 import csv
 import functools
 import io
+import itertools
 import json
 import os
 import re
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from turkeypigs_env.arena.entries import Named, is_text
@@ -16,8 +17,7 @@ from turkeypigs_env.display.pages import template
 from turkeypigs_env.display.wording import shortened
 from turkeypigs_env.games import GAMES
 from turkeypigs_env.games.setup import Setup
-from turkeypigs_env.support import checks, user_code
-from turkeypigs_env.support.files import quoted
+from turkeypigs_env.support import checks, files, user_code
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -44,14 +44,14 @@ def from_text(cell: str) -> str:
 
 
 def as_csv(rows: Sequence[Mapping[str, Any]]) -> bytes:
-    text = io.StringIO()
-    writer = csv.DictWriter(text, list(dict.fromkeys(key for row in rows for key in row)))
-    writer.writeheader()
-    writer.writerows({key: as_text(value) for key, value in row.items()} for row in rows)
-    return encode_csv(text.getvalue())
+    header = dict.fromkeys(key for row in rows for key in row)
+    return csv_bytes(header, ([as_text(row.get(key)) for key in header] for row in rows))
 
 
-def encode_csv(text: str) -> bytes:
+def csv_bytes(header: Iterable[str], rows: Iterable[Iterable[Any]]) -> bytes:
+    file = io.StringIO()
+    csv.writer(file).writerows(itertools.chain([header], rows))
+    text = file.getvalue()
     # Spreadsheets need a byte order mark to read UTF-8, but plain ASCII is better off without one.
     return text.encode("ascii" if text.isascii() else "utf-8-sig", "replace")
 
@@ -166,28 +166,20 @@ def report_page(results: Mapping[str, Any], command: str) -> bytes:
 
 
 def command_for(
-    function: str,
-    setup: Setup | None,
-    specs: Sequence[Any],
-    keywords: Mapping[str, Any],
-    replays: int,
+    function: str, setup: Setup | None, specs: Sequence[Any], asked: Mapping[str, Any]
 ) -> str:
     """Return the command or call that repeats a run. Only `benchmark` may omit `setup`."""
-    game: list[str] = []
-    if setup is not None:
-        keywords = {**keywords, **setup.changed_keywords}
-        if function == "benchmark":  # There the game is optional, and so a keyword.
-            keywords = {"game": setup.game.name, **keywords}
-        else:
-            game = [setup.game.name]
-    keywords = {**keywords, "out": _REPEAT, **({"replays": replays} if replays else {})}
+    keywords = {key: each for key, each in asked.items() if each is not None and each is not False}
+    # The game comes first, unless it is optional and so among the keywords.
+    game = [] if setup is None or "game" in asked else [setup.game.name]
+    keywords |= {**(setup.changed_keywords if setup else {}), "out": _REPEAT}
     positions = keywords.get("start_positions", "")
     if all(map(is_text, [*specs, keywords.get("opponents", ""), positions])):
         words = [*game, *map(_as_word, specs)]
         flags = [word for key, value in keywords.items() for word in _as_flag(key, value)]
         dashed = any(word.startswith("-") for word in words)
         typed = [*flags, "--", *words] if dashed else [*words, *flags]
-        return " ".join(["turkeypigs", function, *map(quoted, typed)])
+        return " ".join(["turkeypigs", function, *map(files.quoted, typed)])
     given = [_as_python(list(specs))] if function == "tournament" else map(_as_python, specs)
     written = {key: _as_python(value) for key, value in keywords.items()}
     if not is_text(positions):

@@ -15,15 +15,9 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
+from turkeypigs_env.arena import forfeits
 from turkeypigs_env.arena.folder import Folder
-from turkeypigs_env.arena.forfeits import (
-    REASONS,
-    RETIRED,
-    TIMEOUTS_TO_RETIRE,
-    Guard,
-    consecutive_timeouts,
-    remote_bots_among,
-)
+from turkeypigs_env.arena.forfeits import REASONS, RETIRED, TIMEOUTS_TO_RETIRE, Guard
 from turkeypigs_env.arena.matches import Chunk, Match, Outcome, play_chunk
 from turkeypigs_env.bots.remote import RemoteBot, end_all_processes
 from turkeypigs_env.support.workers import run_tasks
@@ -49,7 +43,6 @@ class Schedule:
         self._progress = progress
         self._next = 0  # The first chunk that has not been yielded.
         self._timeouts: Counter[str] = Counter()  # Consecutive timeouts by bot, up to that chunk.
-        self._guessed_wrong = False
 
     def outcomes(
         self, workers: int, ray: str | None, guard: Guard
@@ -62,7 +55,7 @@ class Schedule:
         self._report(list(self._done))
         yield from self._ready()
         while self._next < len(self._plan):
-            self._guessed_wrong = False
+            retired = self._retired()
             with contextlib.closing(run_tasks(work, self._tasks(), workers, ray, [*bots])) as ends:
                 for index, outcome in ends:
                     self._done[index] = outcome
@@ -72,11 +65,11 @@ class Schedule:
                         self._folder.keep_chunk(index, outcome)
                     self._report([index])
                     yield from self._ready()
-                    if self._guessed_wrong:
-                        break
+                    if self._next in self._done or self._retired() != retired:
+                        break  # The guess was wrong.
 
     def _bots_of(self, index: int) -> dict[int, RemoteBot]:
-        return remote_bots_among(self.matches[self._plan[index][0]].policies)
+        return forfeits.remote_bots_among(self.matches[self._plan[index][0]].policies)
 
     def _report(self, finished: list[int]) -> None:
         self._played += sum(len(self._plan[i][1].lineups) for i in {*finished} - self._counted)
@@ -94,25 +87,15 @@ class Schedule:
             if index not in self._done or self._timeouts_after(index, timeouts) is None:
                 self._done.pop(index, None)
                 number, chunk = self._plan[index]
-                match = self.matches[number]
-                own = [
-                    timeouts[p.player.key] if isinstance(p, RemoteBot) else 0
-                    for p in match.policies
-                ]
-                tasks[index] = (
-                    number,
-                    replace(chunk, timeouts=own, measures_luck=match.adjusts_luck),
-                )
+                own = {owner: timeouts[b.player.key] for owner, b in self._bots_of(index).items()}
+                tasks[index] = number, replace(chunk, timeouts=own)
         return tasks
 
     def _ready(self) -> Iterator[tuple[int, Outcome]]:
         while self._next in self._done:
-            timeouts, retired = self._timeouts_after(self._next, self._timeouts), self._retired()
-            if timeouts is None:
-                self._guessed_wrong = True
+            if (timeouts := self._timeouts_after(self._next, self._timeouts)) is None:
                 return
             self._timeouts = timeouts
-            self._guessed_wrong |= self._retired() != retired
             self._next += 1
             yield self._plan[self._next - 1][0], self._done.pop(self._next - 1)
 
@@ -123,12 +106,11 @@ class Schedule:
         """
         chunk, timeouts = self._plan[index][1], Counter(before)
         for owner, bot in self._bots_of(index).items():
+            key = bot.player.key
             for code in self._done[index].reasons_of(owner, chunk.lineups).tolist():
-                if (REASONS[code] == RETIRED) != (timeouts[bot.player.key] == TIMEOUTS_TO_RETIRE):
+                if (REASONS[code] == RETIRED) != (timeouts[key] == TIMEOUTS_TO_RETIRE):
                     return None
-                timeouts[bot.player.key] = consecutive_timeouts(
-                    timeouts[bot.player.key], REASONS[code]
-                )
+                timeouts[key] = forfeits.consecutive_timeouts(timeouts[key], REASONS[code])
         return timeouts
 
 

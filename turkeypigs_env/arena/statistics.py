@@ -83,8 +83,7 @@ def rate(lineups: Array, shares: Array, policies: int, seed: int) -> Ratings:
 
     `lineups` has a row for each round, and `shares` is by round, game and place.
     """
-    import choix  # Imported late, as these take a second to load and workers do not need them.
-    from scipy import stats
+    import choix  # Imported late, as it is slow to load and workers do not need it.
 
     beats = np.maximum(shares[..., :, None] - shares[..., None, :], 0).sum(axis=1)
     pairs = lineups[:, :, None] * policies + lineups[:, None, :]
@@ -99,20 +98,14 @@ def rate(lineups: Array, shares: Array, policies: int, seed: int) -> Ratings:
     # policy with a random share of a won game, as in the Bayesian bootstrap.
     doubt = seeds.random_for("unseen wins", seed)
     one_game = max((lineups.shape[1] - 1) / (policies - 1), _PRIOR_WINS)
-    every_round = np.arange(len(lineups))
-    resampled = stats.bootstrap(
-        (every_round,),
-        lambda rounds: fit(rounds, doubt.exponential(one_game, (policies, 1))),
-        n_resamples=_RESAMPLES,
-        batch=1,
-        vectorized=False,
-        method="percentile",
-        rng=seeds.random_for("bootstrap", seed),
-    ).bootstrap_distribution
+    random, count = seeds.random_for("bootstrap", seed), len(lineups)
+    resamples = (random.integers(count, size=count) for _ in range(_RESAMPLES))
+    fits = [fit(rounds, doubt.exponential(one_game, (policies, 1))) for rounds in resamples]
+    resampled = np.column_stack(fits)
     tails = [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2]
     low, high = np.quantile(resampled[:, None] - resampled[None], tails, axis=2)
     unsettled = np.argwhere(np.triu((low <= 0) & (high >= 0), 1)).tolist()
-    values, (lowest, highest) = fit(every_round), np.quantile(resampled, tails, axis=1)
+    values, (lowest, highest) = fit(np.arange(count)), np.quantile(resampled, tails, axis=1)
     return Ratings(
         values,
         np.column_stack([np.minimum(lowest, values), np.maximum(highest, values)]),

@@ -2,19 +2,17 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
-from functools import partial
-from itertools import combinations, permutations
+from itertools import combinations, permutations, starmap
 from typing import Any
 
 import numpy as np
 
 from turkeypigs_env.arena import statistics
-from turkeypigs_env.arena.entries import Entries, as_list, with_unique_names
+from turkeypigs_env.arena.entries import Named, with_unique_names
 from turkeypigs_env.arena.evaluation import DEFAULT_GAMES, Evaluation, duel, summarize_duel
-from turkeypigs_env.arena.forfeits import Failure, Guard, merged
+from turkeypigs_env.arena.forfeits import Failure, merged
 from turkeypigs_env.arena.matches import Match, Outcome
-from turkeypigs_env.arena.records import HasRecords
-from turkeypigs_env.arena.reports import command_for
+from turkeypigs_env.arena.records import Result
 from turkeypigs_env.arena.runs import MAX_GAMES, Run
 from turkeypigs_env.games import seeds
 from turkeypigs_env.games.setup import DEFAULT_PLAYERS, Setup
@@ -40,7 +38,7 @@ class Rating:
 
 
 @dataclass(frozen=True)
-class Tournament(HasRecords):
+class Tournament(Result):
     """The result of `tournament`.
 
     Attributes:
@@ -158,13 +156,12 @@ def tournament(
         >>> [each.policy for each in result.ratings]
         ['heuristic', 'random']
     """
-    guard = Guard.checked(move_time, on_failure)
-    run = Run(workers, ray, out, resume, overwrite, replays, progress, guard)
+    run = Run(move_time, on_failure, workers, ray, out, resume, overwrite, replays, progress)
     setup = Setup.for_call(tournament, game, num_players, options)
-    specs = checks.items(as_list(policies), "policies", 2, MAX_POLICIES)
+    entries = [*starmap(Named, policies.items())] if isinstance(policies, Mapping) else policies
+    specs = checks.items(entries, "policies", 2, MAX_POLICIES)
     checks.integer(games, f"games, with {len(specs)} policies,", 1, MAX_GAMES // len(specs) ** 2)
-    entries = Entries(setup, specs, guard, trial=True)
-    players = with_unique_names(entries.policies)
+    players = with_unique_names(run.load(setup, specs, trial=True))
     pairs, seats = permutations(players, 2), setup.num_players
     duels = [duel(setup, pair, games, seed, number) for number, pair in enumerate(pairs)]
     rounds = max(-(-games // seats), _LEAST_MIXED_ROUNDS) * len(players)
@@ -204,9 +201,8 @@ def tournament(
             failures=tuple(sorted(failures, key=lambda each: names.index(each.policy))),
         )
 
-    keywords = {"games": games, "seed": seed, **guard.keywords}
-    command = partial(command_for, "tournament", setup, specs, keywords)
-    return run.play(Tournament, matches, summarize, command, entries)
+    command = run.command("tournament", setup, specs, games=games, seed=seed)
+    return run.play(Tournament, matches, summarize, command)
 
 
 def _explain(
