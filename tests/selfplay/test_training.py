@@ -20,9 +20,8 @@ from turkeypigs_env.opponents import League
 from turkeypigs_env.players import compute_features, get_players
 from turkeypigs_env.players.policy_net.network import run_network
 from turkeypigs_env.selfplay.folder import Checkpoint
-from turkeypigs_env.selfplay.ppo import Learner
+from turkeypigs_env.selfplay.ppo import Collector, Learner
 from turkeypigs_env.selfplay.recipe import Hyperparameters
-from turkeypigs_env.selfplay.rollouts import Collector
 
 
 def weights_in(run):

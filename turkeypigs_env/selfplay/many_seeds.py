@@ -13,18 +13,10 @@ from typing import Any
 
 from turkeypigs_env.arena.curves import plot_curves
 from turkeypigs_env.opponents import Pool
+from turkeypigs_env.selfplay import training
 from turkeypigs_env.selfplay.folder import CHECKPOINT, Checkpoint, TrainingFolder
-from turkeypigs_env.selfplay.recipe import RUN_KEYWORDS, Recipe
-from turkeypigs_env.selfplay.training import (
-    SUMMARY_FORMAT,
-    VERDICT_GAMES,
-    Training,
-    check_run,
-    default_folder,
-    given_keywords,
-    new_run,
-    train_in,
-)
+from turkeypigs_env.selfplay.recipe import Recipe
+from turkeypigs_env.selfplay.training import SUMMARY_FORMAT, VERDICT_GAMES, Training
 from turkeypigs_env.specs import PolicySpec
 from turkeypigs_env.support import checks, files, writing
 from turkeypigs_env.support.outputs import OutputFolder, short_hash
@@ -188,25 +180,38 @@ def train_seeds(
         >>> [run.folder.name for run in result.runs]
         ['seed_0', 'seed_1']
     """
-    given = given_keywords(locals(), "seeds", "seed", "workers", "ray", *RUN_KEYWORDS)
-    check_run(threads, verdict_games)
+    given = training.given_keywords(locals(), "seeds", "seed", "workers", "ray", "progress")
+    training.check_run(threads, verdict_games)
     check_workers(workers, ray)
     count = checks.integer(seeds, "seeds", 1, MAX_SEEDS)
     first = checks.integer(seed, "seed", 0, 2**63 - count)
-    path = default_folder(game) if out is None else out
+    path = training.default_folder(game) if out is None else out
     folder = SummaryFolder(path, range(first, first + count), resume, overwrite)
-    recipe = None if resume else new_run(game, given)[0]
+    recipe = None if resume else training.new_run(game, given)[0]
     with folder:
         if recipe is None:
             given, recipe = _continued(game, given, folder)
         folder.begin()
-        shared = (folder.path, folder.launch, game, given, threads, verdict_games)
-        work = functools.partial(_train_one, *shared)
-        runs = _train_all(work, folder, workers, ray, recipe.bots(), progress)
+        work = functools.partial(_train_one, folder.launch, game, given)
+        tasks = {
+            s: _Task(s, run, (run.path / CHECKPOINT).read_bytes() if ray and run.resume else None)
+            for s, run in folder.runs.items()
+        }
+        bots = [name for name, policy in recipe.loaded.items() if policy.can_fail]
+        report, finished = progress or (lambda _done, _total: None), dict[int, Training]()
+        report(0, count)
+        with contextlib.closing(run_tasks(work, tasks, workers, ray, bots)) as finishing:
+            for each, (run, contents) in finishing:
+                finished[each] = run
+                if contents:
+                    with folder.runs[each] as home:
+                        home.save(contents)
+                report(len(finished), count)
+        runs = {each: finished[each] for each in tasks}
         spreads = tuple(map(_spread, zip(*(run.verdict for run in runs.values()), strict=True)))
-        summary = {"seeds": list(runs), "spreads": list(map(asdict, spreads))}
+        summary = {"format": SUMMARY_FORMAT, "seeds": [*runs], "spreads": [*map(asdict, spreads)]}
         curves = {f"seed {each}": run.curve for each, run in runs.items()}
-        folder.finish({"format": SUMMARY_FORMAT} | summary, plot_curves(curves, runs[first].recipe))
+        folder.finish(summary, plot_curves(curves, runs[first].recipe))
     return SeedRuns(folder.path, tuple(runs.values()), spreads)
 
 
@@ -220,42 +225,11 @@ def _continued(
     return given, recipes[0]
 
 
-def _train_all(
-    work: Callable[[_Task], tuple[Training, dict[str, bytes]]],
-    folder: SummaryFolder,
-    workers: int,
-    ray: str | None,
-    bots: list[str],
-    progress: Callable[[int, int], None] | None,
-) -> dict[int, Training]:
-    tasks = {
-        seed: _Task(seed, run, (run.path / CHECKPOINT).read_bytes() if ray and run.resume else None)
-        for seed, run in folder.runs.items()
-    }
-    runs: dict[int, Training] = {}
-    report = progress or (lambda _done, _total: None)
-    report(0, len(tasks))
-    with contextlib.closing(run_tasks(work, tasks, workers, ray, bots)) as finishing:
-        for seed, (run, contents) in finishing:
-            runs[seed] = run
-            if contents:
-                with folder.runs[seed] as home:
-                    home.save(contents)
-            report(len(runs), len(tasks))
-    return {seed: runs[seed] for seed in tasks}
-
-
 def _train_one(
-    root: Path,
-    launch: str,
-    game: str,
-    given: dict[str, Any],
-    threads: int,
-    verdict_games: int,
-    task: _Task,
+    launch: str, game: str, given: dict[str, Any], task: _Task
 ) -> tuple[Training, dict[str, bytes]]:
     """Train one seed. Also return the run's files if this node does not share the caller's disk."""
-    home, is_shared = task.folder, SummaryFolder.is_launched(root, launch)
+    home, is_shared = task.folder, SummaryFolder.is_launched(task.folder.path.parent, launch)
     # Without a shared disk, the same path on this node may hold another run, so use a scratch one.
     scratch = Path(tempfile.gettempdir(), f"turkeypigs-{launch}-{task.seed}")
     folder = TrainingFolder(home.path if is_shared else scratch, home.resume, home.overwrite)
@@ -267,7 +241,7 @@ def _train_one(
     elif task.checkpoint is not None and not is_shared:
         writing.write_atomically(scratch / CHECKPOINT, task.checkpoint)
     folder.new_notes["launch"] = launch
-    run = train_in(folder, home.path, game, given | {"seed": task.seed}, threads, verdict_games)
+    run = training.train_in(folder, home.path, game, given | {"seed": task.seed})
     if is_shared:
         return run, {}
     contents = folder.contents()

@@ -71,7 +71,7 @@ class Recipe:
     league: list[list[Any]]  # Names and weights.
     rival: str  # Whom the learning curve is measured against.
     settings: Hyperparameters
-    _loaded: dict[str, Policy] = field(default_factory=dict, compare=False, repr=False)
+    loaded: dict[str, Policy] = field(default_factory=dict, compare=False, repr=False)
 
     @classmethod
     def from_keywords(cls, game: str, given: dict[str, Any]) -> "Recipe":
@@ -112,7 +112,7 @@ class Recipe:
             settings=Hyperparameters(
                 **{key: given[key] for key in HYPERPARAMETERS if key in given}
             ),
-            _loaded=loaded,
+            loaded=loaded,
         )
 
     @classmethod
@@ -153,23 +153,18 @@ class Recipe:
     def setups(self) -> list[Setup]:
         return [Setup(self.game, {**self.options, "num_players": n}) for n in self.num_players]
 
-    def policy(self, name: str) -> Policy:
-        return self._loaded[name]
-
     def rivals(self) -> list[Policy]:
         names = half_named(get_game(self.game), self.rival) or [self.rival]
-        return [self.policy(name) for name in names]
+        return [self.loaded[name] for name in names]
 
     def opponents(self) -> dict[str, Policy]:
-        return {each.name: each for each in (*map(self.policy, dict(self.league)), *self.rivals())}
+        members = [self.loaded[name] for name, _ in self.league]
+        return {each.name: each for each in (*members, *self.rivals())}
 
     def close(self) -> None:
         """End the processes of the opponents that come from files."""
-        for policy in self._loaded.values():
+        for policy in self.loaded.values():
             policy.close()
-
-    def bots(self) -> list[str]:
-        return [name for name, policy in self._loaded.items() if policy.can_fail]
 
     def progress(self, steps: int, seconds: float) -> float:
         by_steps = 0.0 if self.steps is None else steps / self.steps

@@ -15,17 +15,11 @@ from turkeypigs_env.games import get_game, seeds
 from turkeypigs_env.opponents import Pool
 from turkeypigs_env.policies.base import Identity, Policy
 from turkeypigs_env.policies.trained import POLICY_FILE, NetworkPolicy
-from turkeypigs_env.selfplay.folder import (
-    CURVE_CSV,
-    CURVE_PLOT,
-    SUMMARY,
-    Checkpoint,
-    TrainingFolder,
-)
-from turkeypigs_env.selfplay.recipe import RUN_KEYWORDS, Recipe
+from turkeypigs_env.selfplay import folder as stored
+from turkeypigs_env.selfplay.folder import Checkpoint, TrainingFolder
+from turkeypigs_env.selfplay.recipe import Recipe
 from turkeypigs_env.specs import PolicySpec, is_sb3_model, read_spec
-from turkeypigs_env.support import checks, files, writing
-from turkeypigs_env.support.machine import check_threads
+from turkeypigs_env.support import checks, files, machine, writing
 
 SUMMARY_FORMAT = 0
 VERDICT_GAMES = 10_000
@@ -138,33 +132,28 @@ def train(
         >>> load_policy(run.policy, "happy_turkey_day").about["recipe"]["width"]
         8
     """
-    given = given_keywords(locals(), *RUN_KEYWORDS)
+    given = given_keywords(locals())
     if is_sb3_model(game):
         raise ValueError(_FOR_SB3_MODELS)
     check_run(threads, verdict_games)
     folder = TrainingFolder(default_folder(game) if out is None else out, resume, overwrite)
-    return train_in(folder, folder.path, game, given, threads, verdict_games, progress)
+    return train_in(folder, folder.path, game, given)
 
 
 def check_run(threads: int, verdict_games: int) -> None:
     checks.require_extra("train", "training")
-    check_threads(threads)
+    machine.check_threads(threads)
     checks.integer(verdict_games, "verdict_games", 1, MAX_GAMES)
 
 
-def train_in(
-    folder: TrainingFolder,
-    home: Path,
-    game: str,
-    given: dict[str, Any],
-    threads: int,
-    verdict_games: int,
-    progress: Progress | None = None,
-) -> Training:
-    """Train in `folder`. `home` is the files' final location, which may differ on a cluster."""
-    from turkeypigs_env.selfplay.loop import Trainer
+def train_in(folder: TrainingFolder, home: Path, game: str, given: dict[str, Any]) -> Training:
+    """Train in `folder`. `home` is the files' final location, which may differ on a cluster.
 
-    if progress is not None and not callable(progress):
+    `given` has the keywords of `train` that are not None.
+    """
+    from turkeypigs_env.selfplay.ppo import Trainer
+
+    if not callable(progress := given.get("progress", lambda _share, _point: None)):
         raise ValueError("progress must be a function of (share done, latest point of the curve)")
     if not folder.resume:
         recipe, checkpoint = new_run(game, given)
@@ -176,9 +165,9 @@ def train_in(
         if folder.resume and not folder.is_retried:
             _check_opponents(recipe, checkpoint, folder)
         trainer = Trainer(recipe, checkpoint, folder, str(home / POLICY_FILE))
-        trainer.run(int(threads), progress or (lambda _share, _point: None))
+        trainer.run(int(given["threads"]), progress)
         curve = tuple(checkpoint.curve)
-        verdict = _final_evaluations(recipe, trainer.policy(), verdict_games)
+        verdict = _final_evaluations(recipe, trainer.policy(), given["verdict_games"])
         result = Training(
             home, checkpoint.recipe, checkpoint.steps, checkpoint.seconds, curve, verdict
         )
@@ -213,11 +202,12 @@ def _identity_in_version_0_1(policy: Policy, note: Any) -> Identity:
 
 
 def _reports(result: Training) -> dict[str, bytes]:
-    summary = {key: value for key, value in asdict(result).items() if key != "folder"}
+    summary = {"format": SUMMARY_FORMAT, "versions": versions()} | asdict(result)
+    del summary["folder"]
     return {
-        CURVE_CSV: reports.as_csv([asdict(point) for point in result.curve]),
-        CURVE_PLOT: plot_curves({"learner": result.curve}, result.recipe),
-        SUMMARY: writing.json_bytes({"format": SUMMARY_FORMAT, "versions": versions()} | summary),
+        stored.CURVE_CSV: reports.as_csv([asdict(point) for point in result.curve]),
+        stored.CURVE_PLOT: plot_curves({"learner": result.curve}, result.recipe),
+        stored.SUMMARY: writing.json_bytes(summary),
     }
 
 
@@ -225,7 +215,7 @@ def new_run(game: str, given: dict[str, Any]) -> tuple[Recipe, Checkpoint]:
     recipe = Recipe.from_keywords(game, given)
     if recipe.start is None:
         return recipe, Checkpoint({}, {})
-    start = recipe.policy(recipe.start)
+    start = recipe.loaded[recipe.start]
     if not isinstance(start, NetworkPolicy):
         hint = f": {_FOR_SB3_MODELS}" if start.is_sb3 else ""
         raise ValueError(f"start must be pretrained or a policy from train, not {start.name}{hint}")
