@@ -81,7 +81,11 @@ def test_a_failing_policy_leaves_its_position(command):
     ("arguments", "reason"),
     [
         (["evaluate", "turkey", "random", "--bonus-cards"], "unknown key 'bonus_cards'"),
-        (["evaluate", "pigs", "random", "--players=6"], "from 2 to 5"),
+        (["evaluate", "turkey", "random", "--split-dice"], "error: --split-dice: "),
+        (["play", "pigs", "--max-turns=0"], "error: --max-turns must be an integer from 1"),
+        (["play", "turkey", '--scoring={"corn": []}'], "error: --scoring: scoring.corn must"),
+        (["train", "turkey", "--players=3,9"], "error: --players must be an integer from 3"),
+        (["evaluate", "pigs", "random", "--players=6"], "--players must be an integer from 2 to 5"),
         (["evaluate", "pigs", "random", "--rules=none.toml"], "cannot read none.toml"),
         (["train", "pigs", "--steps=1", "--minutes=1"], "not both"),
         (["play", "pigs", "--against", "random", "random", "--players=5"], "1 or 4 policies"),
@@ -158,6 +162,12 @@ def test_a_saved_game_is_not_replaced_and_loads_no_code(command):
     assert {path.name for path in Path().iterdir()} == {f"{TURKEY}.json", f"{TURKEY}_2.json"}
     assert "exists" in command("play", "turkey", f"--save={TURKEY}.json", status=1)
     assert "--against" in command("play", "turkey", "--resume", f"{TURKEY}.json", status=2)
+
+
+def test_a_saved_game_goes_on_from_another_seat_against_the_same_opponents(command):
+    command("play", "turkey", "--against", "random", "heuristic", "--save=game.json")
+    command("play", "turkey", "--resume=game.json", "--seat=1")
+    assert load_replay("game.json").players == ["heuristic", "you", "random"]
 
 
 def test_replay_prints_or_writes_a_gif(command, game):

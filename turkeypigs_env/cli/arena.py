@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import argparse
 import contextlib
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import turkeypigs_env
 from turkeypigs_env.cli import arguments
@@ -20,8 +20,7 @@ if TYPE_CHECKING:
     from turkeypigs_env.arena.forfeits import Failure
 
 _ENTRY_HELP = f"{POLICY_HELP}. NAME=POLICY gives it a name"
-_PASSED_ON = {"games", "seed", "start_positions", "adjust_luck", "move_time", "on_failure"}
-_PASSED_ON |= {"out", "resume", "overwrite", "replays"}
+_Result = TypeVar("_Result")
 
 
 def add_commands(commands: Any) -> None:
@@ -77,14 +76,14 @@ def add_commands(commands: Any) -> None:
         arguments.add_rules(parser)
 
 
-@contextlib.contextmanager
-def _running(given: argparse.Namespace, game: str | None) -> Iterator[dict[str, Any]]:
-    """Show progress and yield the arena's keywords. Errors get notes on how to follow up."""
-    keywords = arguments.rule_options(given, game) | arguments.workers(given)
-    keywords |= {key: value for key, value in vars(given).items() if key in _PASSED_ON}
+def _call(function: Callable[..., _Result], given: argparse.Namespace, *first: Any) -> _Result:
+    """Call the arena's function, and show its progress. Errors get notes on how to follow up."""
+    keywords = arguments.keywords_for(function, given)
+    if "players" not in given:
+        keywords.pop("num_players", None)  # The benchmark plays every count.
     try:
         with counting("games", "checking the policies") as progress:
-            yield keywords | {"progress": progress}
+            return function(*first, progress=progress, **keywords)
     except (KeyboardInterrupt, ChildProcessError) as stop:
         if given.out:
             stop.add_note(f"{arguments.how_to_resume(given)} to go on from here.")
@@ -129,8 +128,7 @@ def show_matches(matches: Sequence[Evaluation], scores: Sequence[float] = ()) ->
 
 def _evaluate(given: argparse.Namespace) -> None:
     policy, opponents = map(read_entry, (given.policy, given.against))
-    with _running(given, given.game) as keywords:
-        result = turkeypigs_env.evaluate(given.game, policy, opponents, **keywords)
+    result = _call(turkeypigs_env.evaluate, given, given.game, policy, opponents)
     say(
         f"{_heading(result)}, {result.games:,} games",
         f"{result.policy} against a table of {result.opponents}",
@@ -156,8 +154,7 @@ def _evaluate(given: argparse.Namespace) -> None:
 
 def _compare(given: argparse.Namespace) -> None:
     a, b, opponents = map(read_entry, (*given.policies, given.against))
-    with _running(given, given.game) as keywords:
-        result = turkeypigs_env.compare(given.game, a, b, opponents, **keywords)
+    result = _call(turkeypigs_env.compare, given, given.game, a, b, opponents)
     say(f"{_heading(result.matches[0])}, against a table of {result.matches[0].opponents}", "")
     rows = [(match.policy, f"{match.win_share:.3f}", "") for match in result.matches]
     rows.append(("difference", f"{result.difference:+.3f}", span(result.interval, "+.3f")))
@@ -169,8 +166,7 @@ def _compare(given: argparse.Namespace) -> None:
 
 
 def _tournament(given: argparse.Namespace) -> None:
-    with _running(given, given.game) as keywords:
-        result = turkeypigs_env.tournament(given.game, read_entries(given.policies), **keywords)
+    result = _call(turkeypigs_env.tournament, given, given.game, read_entries(given.policies))
     say(
         _heading(result.matches[0]),
         "",
@@ -196,14 +192,11 @@ def _tournament(given: argparse.Namespace) -> None:
 
 
 def _benchmark(given: argparse.Namespace) -> None:
-    game = given.game
-    if game is None and given.rules is not None:
-        game = files.read_toml(given.rules).get("game")
-        if game is None:
+    if given.game is None and given.rules is not None:
+        given.game = files.read_toml(given.rules).get("game")
+        if given.game is None:
             raise ValueError(f"{given.rules} names no game, so give --game too")
-    with _running(given, game) as keywords:
-        keywords.pop("num_players", None)  # The benchmark plays every count.
-        result = turkeypigs_env.benchmark(read_entry(given.policy), game, **keywords)
+    result = _call(turkeypigs_env.benchmark, given, read_entry(given.policy))
     tables = list(zip(result.matches, result.table_scores, strict=True))
     for name, each in GAMES.items():
         if own := [table for table in tables if table[0].game == name]:

@@ -12,7 +12,7 @@ import joblib
 from turkeypigs_env.games import GAMES, games_by_name, get_game
 from turkeypigs_env.games.setup import Setup, load_rules
 from turkeypigs_env.specs import BUILT_IN, read_spec
-from turkeypigs_env.support import files
+from turkeypigs_env.support import checks, files
 
 POLICY_HELP = (
     f'{", ".join(BUILT_IN)}, with any settings as in "search(budget=200)"; '
@@ -88,12 +88,36 @@ def add_rules(parser: argparse.ArgumentParser) -> None:
                 )
 
 
+def _rule_flags(given: argparse.Namespace) -> dict[str, Any]:
+    flags = {n: getattr(given, n, None) for game in GAMES.values() for n in game.options.DEFAULTS}
+    flags["num_players"] = getattr(given, "players", None)
+    return {name: value for name, value in flags.items() if value is not None}
+
+
 def rule_options(given: argparse.Namespace, game: str | None) -> dict[str, Any]:
     """Merge the rule options of the file and the flags, with `num_players` if either gives it."""
     options = {} if given.rules is None or game is None else load_rules(given.rules, game)
-    flags = {name: getattr(given, name) for g in GAMES.values() for name in g.options.DEFAULTS}
-    flags["num_players"] = getattr(given, "players", None)
-    return options | {name: value for name, value in flags.items() if value is not None}
+    return options | _rule_flags(given)
+
+
+def naming_the_flag(message: str, given: argparse.Namespace) -> str:
+    """Reword an error about a keyword, if that came from --players or from a rule's flag."""
+    for name in _rule_flags(given):
+        flag = "--players" if name == "num_players" else f"--{name.replace('_', '-')}"
+        if re.match(rf"{name}[ :]", message):
+            return flag + message.removeprefix(name)
+        if re.match(rf"{name}\.\w+[ .:\[]|\w+: unknown key '{name}'", message):
+            return f"{flag}: {message}"
+    return message
+
+
+def keywords_for(function: Any, given: argparse.Namespace) -> dict[str, Any]:
+    """Return the rule options, and each flag that is set and is named like one of its keywords."""
+    names = checks.keywords_of(function)
+    keywords = {k: value for k, value in vars(given).items() if k in names and value is not None}
+    if "workers" in names:
+        keywords.setdefault("workers", min(joblib.cpu_count(), _MOST_DEFAULT_WORKERS))
+    return keywords | rule_options(given, given.game)
 
 
 def check_same_rules(given: argparse.Namespace, setup: Setup, path: files.PathLike) -> None:
@@ -105,11 +129,6 @@ def check_same_rules(given: argparse.Namespace, setup: Setup, path: files.PathLi
 def add_workers(parser: argparse.ArgumentParser) -> None:
     add_number(parser, "--workers", "processes; default one a core, up to 8")
     parser.add_argument("--ray", metavar="ADDRESS", help="run on Ray: HOST:PORT, auto or local")
-
-
-def workers(given: argparse.Namespace) -> dict[str, Any]:
-    default = min(joblib.cpu_count(), _MOST_DEFAULT_WORKERS)
-    return {"workers": default if given.workers is None else given.workers, "ray": given.ray}
 
 
 def add_folder(parser: argparse.ArgumentParser, about: str) -> None:

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from turkeypigs_env.cli import arena, play, replay, training
+from turkeypigs_env.cli.arguments import naming_the_flag
 from turkeypigs_env.cli.printing import complain
 from turkeypigs_env.policies.base import PolicyError
 from turkeypigs_env.support.checks import MissingExtraError
@@ -43,6 +44,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # As when piped into `head`.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (ValueError, OSError, MissingExtraError, PolicyError) as error:
-        complain("\n".join([f"error: {error}", *getattr(error, "__notes__", [])]))
+        message = naming_the_flag(str(error), given)
+        complain("\n".join([f"error: {message}", *getattr(error, "__notes__", [])]))
         return 1 if isinstance(error, OSError | PolicyError) else 2
     return 0

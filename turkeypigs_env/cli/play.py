@@ -1,9 +1,11 @@
-"""The command play: setting up a new or saved game, for the terminal or the browser."""
+"""The command play: a person's new or saved game, in the terminal or the browser."""
 
 import argparse
 import contextlib
+import difflib
 import functools
 import sys
+import textwrap
 import threading
 import webbrowser
 from pathlib import Path
@@ -13,20 +15,23 @@ from turkeypigs_env.cli import arguments
 from turkeypigs_env.cli.arguments import POLICY_HELP, add_number
 from turkeypigs_env.cli.printing import say
 from turkeypigs_env.cli.replay import load_replay_of, show_review
-from turkeypigs_env.cli.terminal_game import TerminalGame
-from turkeypigs_env.display.by_game import TEACHING
+from turkeypigs_env.display.by_game import TEACHING, get_text
+from turkeypigs_env.display.prompts import as_typed, menu_lines, typed_moves
 from turkeypigs_env.display.wording import PERSON
 from turkeypigs_env.games import get_game, seeds
 from turkeypigs_env.games.positions import load_position
-from turkeypigs_env.games.record import PLAYING
+from turkeypigs_env.games.record import PLAYING, events_since
 from turkeypigs_env.games.setup import Setup, setup_for_position
 from turkeypigs_env.interactive import InteractiveGame, opponents_of, seated
 from turkeypigs_env.replays import Replay, load_replay
+from turkeypigs_env.reviews.one_game import best_moves
 from turkeypigs_env.specs import read_spec
 from turkeypigs_env.support import checks, writing
 from turkeypigs_env.support.files import as_argument, quoted
 
 _LATEST = ""
+_HELP = "Type a move, or: hint, table, help (with the rules), quit (the game is saved)."
+_MOVES_IN_A_HINT, _LINE_WIDTH = 4, 80
 
 
 def add_commands(commands: Any) -> None:
@@ -60,20 +65,17 @@ def add_commands(commands: Any) -> None:
     arguments.add_rules(parser)
 
 
-def _new_game(given: argparse.Namespace) -> tuple[Replay, Path]:
-    options, against = arguments.rule_options(given, given.game), given.against or ["pretrained"]
-    if len(against) > 1:
-        options.setdefault("num_players", len(against) + 1)
+def _new_game(given: argparse.Namespace) -> Replay:
+    options = arguments.rule_options(given, given.game)
+    if len(given.against or ()) > 1:
+        options.setdefault("num_players", len(given.against) + 1)
     position = None if given.position is None else load_position(given.position)
     setup = (
         Setup(given.game, options)
         if position is None
         else setup_for_position(given.game, position, options)
     )
-    replay = Replay.starting_at(setup, setup.deal(seeds.one_stream(given.seed), [position])[0])
-    seat = checks.integer(given.seat or 0, "--seat", 0, setup.num_players - 1)
-    replay.players = seated(replay, against, seat)
-    return replay, _new_path(given)
+    return Replay.starting_at(setup, setup.deal(seeds.one_stream(given.seed), [position])[0])
 
 
 def _new_path(given: argparse.Namespace) -> Path:
@@ -98,26 +100,29 @@ def _latest_unfinished(game: str) -> Path:
     raise FileNotFoundError(f"this folder has no unfinished game of {game}; name its file")
 
 
-def _saved_game(given: argparse.Namespace) -> tuple[Replay, Path]:
-    path = Path(given.resume or given.save or _latest_unfinished(given.game)).expanduser()
-    replay = load_replay_of(path, given.game)
-    setup, players = replay.setup, replay.players or []
-    arguments.check_same_rules(given, setup, path)
-    if given.position is not None:
-        raise ValueError("give --resume or --position, not both")
-    seat = players.index(PERSON) if PERSON in players else 0
-    seat = checks.integer(
-        seat if given.seat is None else given.seat, "--seat", 0, setup.num_players - 1
-    )
+def _open(given: argparse.Namespace) -> InteractiveGame:
+    if given.resume is None:
+        replay, path = _new_game(given), None
+    else:
+        path = Path(given.resume or given.save or _latest_unfinished(given.game)).expanduser()
+        replay = load_replay_of(path, given.game)
+        arguments.check_same_rules(given, replay.setup, path)
+        if given.position is not None:
+            raise ValueError("give --resume or --position, not both")
+    players = replay.players or []
+    seat = players.index(PERSON) if PERSON in players else given.seat or 0
     against = given.against or opponents_of(players, seat) or ["pretrained"]
+    seat = seat if given.seat is None else given.seat
+    checks.integer(seat, "--seat", 0, replay.setup.num_players - 1)
     if not given.against and (foreign := [s for s in against if read_spec(s).may_run_code]):
         raise ValueError(
             f"{path} was played against {foreign[0]}; a saved game loads no code by itself, "
             "so name the opponents with --against"
         )
     replay.players = seated(replay, against, seat)
-    copied = given.save is not None and Path(given.save).expanduser() != path
-    return replay, _new_path(given) if copied else path
+    if path is None or (given.save is not None and Path(given.save).expanduser() != path):
+        path = _new_path(given)
+    return InteractiveGame(replay, path, given.hint)
 
 
 def _offer_review(game: InteractiveGame, asks: bool) -> None:
@@ -135,11 +140,6 @@ def _offer_review(game: InteractiveGame, asks: bool) -> None:
             answer = input("Show your worst moves now? [Y/n] ").strip().lower()
             if not answer.startswith(("n", "q")):
                 show_review(replay, [seat], worst=5)
-
-
-def _open(given: argparse.Namespace) -> InteractiveGame:
-    replay, path = _new_game(given) if given.resume is None else _saved_game(given)
-    return InteractiveGame(replay, path, given.hint)
 
 
 def _in_the_terminal(given: argparse.Namespace) -> InteractiveGame:
@@ -186,3 +186,83 @@ def _play(given: argparse.Namespace) -> None:
         typed = against if len(set(against)) > 1 else against[:1]
         command += f" --against {' '.join(map(quoted, typed))}"
     say("", f"Saved. Go on with: {command}")
+
+
+class TerminalGame:
+    def __init__(self, game: InteractiveGame) -> None:
+        self.game, self.g, self.setup = game, game.g, game.replay.setup
+        self.text = get_text(self.setup.game)
+        self.names = [
+            f"Player {s}{' (you)' * (spec == PERSON)}" for s, spec in enumerate(game.specs)
+        ]
+
+    def play(self) -> None:
+        """Play until the game ends or the person quits."""
+        game = self.game
+        say(self.setup.game.title, ", ".join(f"Player {s}: {p}" for s, p in enumerate(game.specs)))
+        say(_HELP, "", *self.text.recent(self.g, self.names))
+        if not (game.is_over or game.legal):
+            self._show_table()
+        while not game.is_over:
+            action = self._ask() if game.legal else game.policy_choice()
+            if action is None:
+                return
+            told = self.g.event_count
+            game.move(action)
+            for sentence in self.text.narrate(self.g, events_since(self.g, told), self.names):
+                say(sentence)
+        self._show_table()
+
+    def _show_table(self) -> None:
+        say("", self.text.table(self.g, self.names, with_news=False))
+
+    def _show_menu(self, legal: list[int]) -> None:
+        say(*menu_lines(self.text.menu(self.g, legal, self.names)))
+
+    def _show_hint(self) -> None:
+        setup, g, action = self.setup, self.g, self.game.policy_choice()
+        name = self.text.action_name(action, g, self.names)
+        say(f"{self.game.adviser} would {name}. Type: {self.text.commands(g, action)[0]}")
+        if setup.game not in TEACHING:
+            return
+        best = best_moves(setup.game, g, self.game.expert_values(), self.names)[:_MOVES_IN_A_HINT]
+        commands = [self.text.commands(g, action)[0] for action, _, _ in best]
+        width = max(map(len, commands))
+        say("The expert's best moves, with your chance to win after each:")
+        for command, (_, name, value) in zip(commands, best, strict=True):
+            say(f"  {value:6.1%}  {command:<{width}}  {name}")
+
+    def _ask(self) -> int | None:
+        legal = self.game.legal
+        moves = typed_moves(self.text, self.g, self.names)
+        self._show_table()
+        self._show_menu(legal)
+        while True:
+            try:
+                line = input("> ")
+            except EOFError:
+                return None
+            except UnicodeDecodeError:
+                line = "?"
+            typed = as_typed(line)
+            if typed in moves:
+                return moves[typed]
+            if typed in ("quit", "q", "exit", "save"):
+                return None
+            self._answer(line, typed, legal, moves)
+
+    def _answer(self, line: str, typed: str, legal: list[int], moves: dict[str, int]) -> None:
+        if typed == "hint":
+            self._show_hint()
+        elif typed == "table":
+            self._show_table()
+        elif typed in ("help", "rules", ""):
+            teaching = TEACHING.get(self.setup.game)
+            for paragraph in teaching.rules_in_brief(self.g) if typed and teaching else ():
+                say(textwrap.fill(paragraph, _LINE_WIDTH), "")
+            say(_HELP)
+            self._show_menu(legal)
+        else:
+            close = difflib.get_close_matches(typed, [*moves, "hint", "help", "quit"], n=1)
+            guess = f" Did you mean {close[0]!r}?" if close else ""
+            say(f"{checks.shown(line.strip())} is not a legal move now.{guess} Type help for all.")

@@ -10,20 +10,9 @@ import turkeypigs_env
 from turkeypigs_env.cli import arguments
 from turkeypigs_env.cli.arena import show_matches
 from turkeypigs_env.cli.arguments import POLICY_HELP, add_number, whole_number
-from turkeypigs_env.cli.printing import progress_bar, say, show_columns, span
-from turkeypigs_env.selfplay.recipe import DEFAULT_STEPS, HYPERPARAMETERS, Hyperparameters
+from turkeypigs_env.cli.printing import counting, progress_bar, say, show_columns, span
+from turkeypigs_env.selfplay.recipe import DEFAULT_STEPS, Hyperparameters
 
-_PASSED_ON = (
-    "steps",
-    "minutes",
-    "seed",
-    "start",
-    "out",
-    "resume",
-    "overwrite",
-    "threads",
-    "verdict_games",
-)
 _LEAGUE_SETTINGS = ("self_share", "past_share")
 
 
@@ -79,45 +68,35 @@ def add_commands(commands: Any) -> None:
         arguments.add_rules(parser)
 
 
-def _keywords(given: argparse.Namespace) -> dict[str, Any]:
-    keywords = {
-        name: getattr(given, name, None) for name in (*_PASSED_ON, *HYPERPARAMETERS, "league")
-    }
-    keywords |= arguments.rule_options(given, given.game)
-    if isinstance(given.players, list):
-        keywords["num_players"] = [count for counts in given.players for count in counts]
-    return {name: value for name, value in keywords.items() if value is not None}
-
-
 @contextlib.contextmanager
-def _showing_progress(given: argparse.Namespace, resumable: bool = True) -> Iterator[Any]:
+def _running(function: Any, given: argparse.Namespace) -> Iterator[dict[str, Any]]:
+    """Yield the function's keywords. An error gets a note on how to resume, if the run is kept."""
     try:
-        with progress_bar("starting") as update:
-            yield update
+        yield arguments.keywords_for(function, given)
     except (KeyboardInterrupt, OSError) as error:
-        if resumable and not isinstance(
-            error, FileExistsError | FileNotFoundError | ConnectionError
-        ):
+        is_refusal = isinstance(error, FileExistsError | FileNotFoundError | ConnectionError)
+        if not is_refusal and (given.out is not None or given.run is not _exploit):
             error.add_note(f"{arguments.how_to_resume(given)} to go on from the last checkpoint.")
         raise
 
 
-def _strength(update: Any, rival: str) -> Any:
-    return lambda share, point: update(share, f"win share {point.win_share:.3f} against {rival}")
+@contextlib.contextmanager
+def _strength(rival: str) -> Iterator[Any]:
+    with progress_bar("starting") as update:
+        yield lambda share, at: update(share, f"win share {at.win_share:.3f} against {rival}")
 
 
 def _train(given: argparse.Namespace) -> None:
+    if given.players is not None:
+        given.players = [count for counts in given.players for count in counts]
     if given.seeds is not None:
         _train_seeds(given)
         return
     if given.ray or given.workers:
         raise ValueError("--ray and --workers spread several runs, so they need --seeds")
-    with _showing_progress(given) as update:
-        run = turkeypigs_env.train(
-            given.game,
-            progress=_strength(update, "its rival" if given.resume else "heuristic"),
-            **_keywords(given),
-        )
+    rival = "its rival" if given.resume else "heuristic"
+    with _running(turkeypigs_env.train, given) as keywords, _strength(rival) as progress:
+        run = turkeypigs_env.train(given.game, progress=progress, **keywords)
     say(f"Trained on {run.steps:,} decisions in {run.seconds / 60:.1f} minutes.", "")
     points = run.curve[::-1][:: max(len(run.curve) // 8, 1)][::-1]
     rows = [
@@ -131,14 +110,8 @@ def _train(given: argparse.Namespace) -> None:
 
 
 def _train_seeds(given: argparse.Namespace) -> None:
-    with _showing_progress(given) as update:
-        result = turkeypigs_env.train_seeds(
-            given.game,
-            given.seeds,
-            progress=lambda done, total: update(done / total, f"{done} of {total} runs"),
-            **_keywords(given),
-            **arguments.workers(given),
-        )
+    with _running(turkeypigs_env.train_seeds, given) as keywords, counting("runs") as progress:
+        result = turkeypigs_env.train_seeds(given.game, given.seeds, progress=progress, **keywords)
     rows = [
         (
             each.opponents,
@@ -154,10 +127,8 @@ def _train_seeds(given: argparse.Namespace) -> None:
 
 
 def _exploit(given: argparse.Namespace) -> None:
-    with _showing_progress(given, resumable=given.out is not None) as update:
-        result = turkeypigs_env.exploit(
-            given.game, given.policy, progress=_strength(update, given.policy), **_keywords(given)
-        )
+    with _running(turkeypigs_env.exploit, given) as keywords, _strength(given.policy) as progress:
+        result = turkeypigs_env.exploit(given.game, given.policy, progress=progress, **keywords)
     say(f"A best response, trained for {result.training.seconds / 60:.1f} minutes:")
     show_matches([result.evaluation])
     say(

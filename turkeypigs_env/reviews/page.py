@@ -15,14 +15,8 @@ from turkeypigs_env.games.game import Game
 from turkeypigs_env.games.record import events_since
 from turkeypigs_env.games.recording import Recording
 from turkeypigs_env.jit import Array
-from turkeypigs_env.reviews.one_game import (
-    MAX_MOVES,
-    CountProgress,
-    Review,
-    best_moves,
-    review,
-    states_of,
-)
+from turkeypigs_env.reviews import one_game
+from turkeypigs_env.reviews.one_game import CountProgress, Review, best_moves, review, states_of
 from turkeypigs_env.support import files, writing
 
 _SIGNATURE = b'<meta name="generator" content="turkeypigs_env replay">'
@@ -108,7 +102,7 @@ def write_page(replay: Recording, path: files.PathLike, progress: CountProgress 
 
 def for_notebook(replay: Recording) -> str | None:
     """Return the page in an iframe, to isolate its styles and keys, or None for a plain `repr`."""
-    if replay.setup.game not in TEACHING or len(replay.actions) > MAX_MOVES:
+    if replay.setup.game not in TEACHING or len(replay.actions) > one_game.MAX_MOVES:
         return None
     return (
         '<iframe sandbox="allow-scripts" title="Replay" style="width: 100%; height: 52rem; '
