@@ -20,19 +20,14 @@ class StruggleWatch:
         self._min_episodes = max(MIN_EPISODES, 3 * num_games)
         self.episodes = self.wins = self.moves = self.illegal_moves = 0
 
-    def count(self, moves: int, illegal_moves: int, finished: int, wins: int, depth: int) -> None:
-        """Count a step, and the episodes that it finished. A truncated one is neither won nor lost.
-
-        `depth` is the number of our calls between the user's code and this one.
-        """
+    def count(self, moves: int, illegal_moves: int, finished: int, wins: int) -> None:
+        """Count a step and the episodes it finished. A truncated one is neither won nor lost."""
         self.moves += moves
         self.illegal_moves += illegal_moves
-        if finished and not self.has_warned:
-            self.episodes += finished
-            self.wins += wins
-            self._check(stacklevel=depth + 3)
-
-    def _check(self, stacklevel: int) -> None:
+        if not finished or self.has_warned:
+            return
+        self.episodes += finished
+        self.wins += wins
         # The text holds no counts, so that Python shows it only once for several environments.
         troubles = []
         if self.moves >= MIN_MOVES and self.illegal_moves > self.moves / 2:
@@ -45,5 +40,5 @@ class StruggleWatch:
             warnings.warn(
                 f"So far the learner has had little to learn from: {', and '.join(troubles)}. "
                 + _REMEDIES,
-                stacklevel=stacklevel,
+                stacklevel=4,  # The user's call of `step`.
             )

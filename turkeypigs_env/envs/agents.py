@@ -8,13 +8,11 @@ from gymnasium import spaces
 
 from turkeypigs_env.envs import infos, migrations
 from turkeypigs_env.envs.live_games import LiveGames, OneGame, check_limit, position_in
-from turkeypigs_env.envs.rendering import RENDER_FPS, RENDER_MODES
+from turkeypigs_env.envs.rendering import METADATA
 from turkeypigs_env.games import seeds
 from turkeypigs_env.games.chance import REPLACEMENTS, draw, pick_legal
-from turkeypigs_env.games.events import Event
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.jit import Array
-from turkeypigs_env.replays import Replay
 from turkeypigs_env.support import checks
 
 
@@ -28,10 +26,8 @@ class AgentsGame(OneGame):
         self.max_cycles = check_limit(max_cycles, "max_cycles")
         self._live = live = LiveGames(setup, 1, on_illegal, render_mode)
         self.setup, self._game = setup, setup.game
-        self.metadata = {
+        self.metadata = METADATA | {
             "name": self._game.env_name,
-            "render_modes": list(RENDER_MODES),
-            "render_fps": RENDER_FPS,
             "is_parallelizable": False,  # Use `parallel_env`, not PettingZoo's converter.
         }
         self.possible_agents = [f"player_{seat}" for seat in range(setup.num_players)]
@@ -40,7 +36,7 @@ class AgentsGame(OneGame):
         self.observation_spaces: dict[str, Any] = {a: self._masked_space() for a in self._seats}
         self.action_spaces: dict[str, Any] = {agent: live.action_space() for agent in self._seats}
         self.state_space = live.state_space()
-        self._history: list[int] = []
+        self._history = []
         self._earned = np.zeros(setup.num_players)
 
     def observation_space(self, agent: str) -> Any:
@@ -48,14 +44,6 @@ class AgentsGame(OneGame):
 
     def action_space(self, agent: str) -> Any:
         return self.action_spaces[self.possible_agents[self._seat_of(agent)]]
-
-    def replay(self) -> Replay:
-        """The episode so far."""
-        return self._live.replay(self._history)
-
-    def events(self) -> list[Event]:
-        """The public events of the episode so far, as JSON data."""
-        return self._live.events(self._history)
 
     def _masked_space(self) -> spaces.Dict:
         mask = spaces.Box(0, 1, (self._game.num_actions,), np.int8)
@@ -65,7 +53,9 @@ class AgentsGame(OneGame):
         return self._seats[checks.one_of(agent, "agent", self._seats)]
 
     def _begin(self, seed: int | None, options: Any) -> Array:
-        self._live.reset(None if seed is None else seeds.one_stream(seed), [position_in(options)])
+        streams = None if seed is None else seeds.one_stream(seed)
+        with self._live.lock:
+            self._live.reset(streams, [position_in(options)])
         self._history = []
         self.agents = list(self.possible_agents)
         if self.render_mode == "human":

@@ -10,7 +10,7 @@ from gymnasium import spaces
 from numpy.typing import ArrayLike
 
 from turkeypigs_env.envs import migrations
-from turkeypigs_env.envs.live_games import HasRenderMode, LiveGames, Versioned
+from turkeypigs_env.envs.live_games import LiveEnv, LiveGames, Versioned
 from turkeypigs_env.games import seeds
 from turkeypigs_env.games.chance import EPISODES, OPPONENTS
 from turkeypigs_env.games.encoder import get_encoder
@@ -119,7 +119,7 @@ def as_step(setup: Setup, arrays: list[Array], last: Array, out: BatchStep | Non
     return out
 
 
-class GameBatch(HasRenderMode):
+class GameBatch(LiveEnv):
     """Many games as arrays, with every seat played by the caller. This is the fastest interface.
 
     Args:
@@ -350,10 +350,6 @@ class GameBatch(HasRenderMode):
         with self._live.lock:
             return self.setup.encoder.observe_all(self._live.games, self.num_players)
 
-    def state(self) -> Array:
-        """For each game, seat 0's flat observation and then all that is hidden."""
-        return self._live.global_state()
-
     def snapshot(self, index: int) -> Position:
         """One game as it stands, hidden parts included."""
         return self._live.snapshot(index)
@@ -361,10 +357,6 @@ class GameBatch(HasRenderMode):
     def render(self, index: int = 0) -> Any:
         """One game as `render_mode` has it."""
         return self._live.render(index)
-
-    def close(self) -> None:
-        """Close the window, if there is one."""
-        self._live.renderer.close()
 
 
 def played_out(setup: Setup, games: Array, policy: Any, threads: int) -> Array:

@@ -11,7 +11,7 @@ import numpy as np
 from turkeypigs_env.envs import migrations
 from turkeypigs_env.envs.advice import StruggleWatch
 from turkeypigs_env.envs.infos import Columns, decision_info, result_columns
-from turkeypigs_env.envs.live_games import HasRenderMode, LiveGames, locked
+from turkeypigs_env.envs.live_games import LiveEnv, LiveGames
 from turkeypigs_env.envs.third_party import refuse_evaluation_without_masks
 from turkeypigs_env.games import seeds
 from turkeypigs_env.games.record import FINISHED, PLAYING, TRUNCATED
@@ -94,7 +94,6 @@ class LearnerGames(LiveGames):
         state = super().__getstate__()
         return {name: value for name, value in state.items() if name not in _CACHED}
 
-    @locked
     def set_opponents(self, opponents: Pool | None, table: Sequence[Pool] | None) -> None:
         """Change the opponents. A game in progress keeps its old ones until its next episode."""
         pool, self._weights = load_opponents(self.setup, opponents, table)
@@ -106,17 +105,11 @@ class LearnerGames(LiveGames):
         for name in _CACHED:
             vars(self).pop(name, None)
         self._has_default_opponents = opponents is None and table is None
-        self._names = [policy.name for policy in pool]
-        self._only_table = None
-        if self.starts is None and (np.count_nonzero(self._weights, axis=1) == 1).all():
-            self._only_table = np.empty(1, object)
-            self._only_table[0] = tuple(self._names[i] for i in self._weights.argmax(axis=1))
 
     def chosen_opponents(self) -> list[tuple[Policy, float]]:
         pool = zip(self.tables.policies, self._weights.mean(axis=0).tolist(), strict=False)
         return [] if self._has_default_opponents else list(pool)
 
-    @locked
     def reset(
         self, streams: Array | None, positions: list[Any] | None, indices: Array | None = None
     ) -> None:
@@ -131,7 +124,6 @@ class LearnerGames(LiveGames):
             self._seat_players(indices, super().reset(streams, positions, indices))
             self.tables.play_on()
 
-    @locked
     def step(
         self, actions: Any, restart_first: Array = _NONE, restart_after: bool = False
     ) -> Transition:
@@ -160,21 +152,18 @@ class LearnerGames(LiveGames):
             if replaced := int(np.count_nonzero(illegal)):
                 self.report_illegal()
             finished, wins = int(terminated.sum()), int(final[1].get("won", _NONE).sum())
-            self.struggle_watch.count(len(moving), replaced, finished, wins, depth=3)
+            self.struggle_watch.count(len(moving), replaced, finished, wins)
             if restart_after and len(ended):
                 self._restart(ended)
                 self.tables.play_on()
                 illegal[ended] = False
-            observations, infos = self._observe(illegal)
+            observations, infos = self.observe(illegal)
         return Transition(
             observations, rewards, terminated, truncated, endings, infos, ended, *final
         )
 
-    @locked
-    def observe(self) -> tuple[Array, Columns]:
-        return self._observe(np.zeros(self.count, bool))
-
-    def _observe(self, illegal: Array) -> tuple[Array, Columns]:
+    def observe(self, illegal: Array | None = None) -> tuple[Array, Columns]:
+        illegal = np.zeros(self.count, bool) if illegal is None else illegal
         observations, masks = self.setup.encoder.observe(self.records, self.all, self.seats)
         self.show(masks)
         return observations, decision_info(masks, self.seats.copy(), self.opponents.copy(), illegal)
@@ -206,17 +195,14 @@ class LearnerGames(LiveGames):
             self._seat_players(indices, self.deal_again(indices))
 
     def _seat_players(self, indices: Array, seats: Array | None) -> None:
-        tables, drawn = self.tables, np.empty((len(indices), len(self._weights)), np.int64)
+        tables, drawn = self.tables, np.zeros((len(indices), len(self._weights)), np.int64)
         self.seats[indices] = self._seat if seats is None else seats
         self.began[indices] = self.steps
         arguments = (self._weights, self.seats, tables.owners, drawn)
         seating_kernels(self.game).seat_players(self.records, indices, *arguments)
-        if self._only_table is not None:
-            self.opponents[indices] = self._only_table
-        else:
-            rows = zip(drawn.tolist(), self.records["num_players"][indices].tolist(), strict=True)
-            named = (tuple(self._names[owner] for owner in row[: n - 1]) for row, n in rows)
-            self.opponents[indices] = np.fromiter(named, object, len(indices))
+        names = np.array([policy.name for policy in tables.policies], object)[drawn].tolist()
+        rows = zip(names, self.records["num_players"][indices].tolist(), strict=True)
+        self.opponents[indices] = np.fromiter((tuple(row[: n - 1]) for row, n in rows), object)
         tables.begin(indices)
 
     @cached_property
@@ -225,22 +211,18 @@ class LearnerGames(LiveGames):
         return any(bots) or super().runs_users_code
 
     @contextlib.contextmanager
-    def _undoing(self) -> Iterator[None]:
-        arrays = (self.tables.owners, self.tables.log, self.seats, self.opponents, self.began)
-        saved, steps = [(array, array.copy()) for array in arrays], self.steps
+    def _undoing(self, *arrays: Array) -> Iterator[None]:
+        seating = self.tables.owners, self.seats, self.opponents
         try:
-            with super()._undoing():
+            with super()._undoing(*arrays, *seating, self.tables.log, self.began):
                 yield
         except BaseException:
-            for array, before in saved:
-                array[:] = before
-            self.steps = steps
             for policy in self.tables.policies:  # A bot's memory cannot be rolled back.
                 policy.forget_games()
             raise
 
 
-class LearnerEnv(HasRenderMode):
+class LearnerEnv(LiveEnv):
     """An environment in which a learner holds one seat of each game."""
 
     _live: LearnerGames
@@ -284,8 +266,5 @@ class LearnerEnv(HasRenderMode):
         self, opponents: Pool | None = None, *, table: Sequence[Pool] | None = None
     ) -> None:
         """Change the opponents from each game's next episode."""
-        self._live.set_opponents(opponents, table)
-
-    def state(self) -> Array:
-        """For each game, seat 0's flat observation and then all that is hidden."""
-        return self._live.global_state()
+        with self._live.lock:
+            self._live.set_opponents(opponents, table)

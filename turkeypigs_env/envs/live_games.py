@@ -1,19 +1,18 @@
 """What all environments share: their games, the checks of actions, pickling and base classes."""
 
 import contextlib
-import functools
 import math
 import os
 import threading
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, TypeVar, cast
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
 from turkeypigs_env.envs.rendering import Renderer, check_render_mode
-from turkeypigs_env.envs.spaces import observation_space
+from turkeypigs_env.envs.spaces import FunctionBox
 from turkeypigs_env.games import seeds
 from turkeypigs_env.games.chance import EPISODES
 from turkeypigs_env.games.events import Event, EventLog
@@ -27,7 +26,6 @@ from turkeypigs_env.support import checks, machine
 
 PICKLE_FORMAT = 2  # Format 1 lacks only attributes that have a default in their class.
 _FORMAT_KEY = "_pickle_format"
-_Method = TypeVar("_Method", bound=Callable[..., Any])
 _RESET_OPTIONS = ("position", "reset_mask")
 _NOTHING_TO_UNDO = contextlib.nullcontext()
 
@@ -125,19 +123,11 @@ def _check_count(count: Any, field: str, setup: Setup) -> int:
     return int(count)
 
 
-def locked(method: _Method) -> _Method:
-    """Run the method under the games' lock, because kernels release the GIL and check no bounds."""
-
-    @functools.wraps(method)
-    def in_turn(self: "LiveGames", *arguments: Any, **keywords: Any) -> Any:
-        with self.lock:
-            return method(self, *arguments, **keywords)
-
-    return cast(_Method, in_turn)
-
-
 class LiveGames(Versioned):
-    """The games in progress in an environment of any interface, whether one or thousands."""
+    """The games in progress in an environment of any interface, whether one or thousands.
+
+    An environment holds `lock` while it uses them, as kernels release the GIL and check no bounds.
+    """
 
     starts: Starts | None = None  # None if every game is simply dealt.
     _event_log: EventLog | None = None
@@ -183,7 +173,6 @@ class LiveGames(Versioned):
         if not self.started:
             raise RuntimeError("call reset() before using the environment")
 
-    @locked
     def reset(
         self, streams: Array | None, positions: list[Any] | None, indices: Array | None = None
     ) -> Array | None:
@@ -236,18 +225,23 @@ class LiveGames(Versioned):
         return self.setup.encoder.function is not None
 
     @contextlib.contextmanager
-    def _undoing(self) -> Iterator[None]:
-        before = as_bytes(self.records).copy()
-        episode = self.first_record, self.started, self.next_streams
+    def _undoing(self, *arrays: Array) -> Iterator[None]:
+        """On failure, restore the attributes, and the contents of the records and of `arrays`."""
+        attributes = vars(self).copy()
+        saved = [(array, array.copy()) for array in (as_bytes(self.records), *arrays)]
         try:
             yield
         except BaseException:
-            as_bytes(self.records)[:] = before
-            self.first_record, self.started, self.next_streams = episode
+            vars(self).update(attributes)
+            for array, before in saved:
+                array[:] = before
             raise
 
     def observation_space(self) -> spaces.Box:
-        return observation_space(self.setup.encoder)
+        encoder = self.setup.encoder
+        if encoder.function is not None:
+            return FunctionBox(encoder.function)
+        return spaces.Box(encoder.layout.low, encoder.layout.high, dtype=encoder.layout.dtype)
 
     def action_space(self) -> spaces.Discrete[Any]:
         return spaces.Discrete(self.game.num_actions)
@@ -255,37 +249,27 @@ class LiveGames(Versioned):
     def state_space(self) -> spaces.Box:
         return spaces.Box(self.setup.encoder.state_low, self.setup.encoder.state_high)
 
-    @locked
-    def global_state(self) -> Array:
-        return self.setup.encoder.global_state(self.games)
-
-    @locked
-    def snapshot(self, index: int) -> Position:
-        return self.setup.snapshot(self._one(index))
-
-    def replay(self, actions: Sequence[int]) -> Replay:
-        self.check_started()
-        first = self.first_record[0]
-        replay = Replay.starting_at(self.setup.with_players(int(first.num_players)), first)
-        replay.actions = list(actions)
-        return replay
-
-    @locked
     def events(self, actions: Sequence[int]) -> list[Event]:
         self.check_started()
         if self._event_log is None or self._event_log.first_record is not self.first_record:
             self._event_log = EventLog(self.setup, self.first_record)
         return self._event_log.events(actions)
 
-    @locked
+    def snapshot(self, index: int) -> Position:
+        with self.lock:
+            return self.setup.snapshot(self._one(index))
+
     def render(self, index: int = 0) -> Any:
-        return self.renderer.render(self._one(index))
+        with self.lock:
+            return self.renderer.render(self._one(index))
 
     def _one(self, index: int) -> Record:
         return self.games[checks.integer(index, "index", 0, self.count - 1)]
 
 
-class HasRenderMode(Versioned):
+class LiveEnv(Versioned):
+    """The methods that all environments share."""
+
     _live: LiveGames
 
     @property
@@ -297,22 +281,42 @@ class HasRenderMode(Versioned):
     def render_mode(self, mode: str | None) -> None:
         self._live.renderer.mode = check_render_mode(mode)
 
+    def state(self) -> Array:
+        """For each game, seat 0's flat observation and then all that is hidden."""
+        with self._live.lock:
+            return self._live.setup.encoder.global_state(self._live.games)
 
-class OneGame(HasRenderMode):
+    def close(self) -> None:
+        """Close the window, if there is one."""
+        self._live.renderer.close()
+
+
+class OneGame(LiveEnv):
     """The methods that all single-game environments share."""
+
+    _history: list[int]  # The actions of the episode so far.
 
     def state(self) -> Array:
         """Seat 0's flat observation, then all that is hidden, in the shape of `state_space`."""
-        return np.asarray(self._live.global_state()[0])
+        return np.asarray(super().state()[0])
 
     def snapshot(self) -> Position:
         """The game as it stands, hidden parts included."""
         return self._live.snapshot(0)
 
+    def events(self) -> list[Event]:
+        """The public events of the episode so far, as JSON data."""
+        with self._live.lock:
+            return self._live.events(self._history)
+
+    def replay(self) -> Replay:
+        """The episode so far."""
+        self._live.check_started()
+        first = self._live.first_record[0]
+        replay = Replay.starting_at(self._live.setup.with_players(int(first.num_players)), first)
+        replay.actions = list(self._history)
+        return replay
+
     def render(self) -> Any:
         """Text, a picture of shape `(640, 960, 3)`, or None, as `render_mode` has it."""
         return self._live.render()
-
-    def close(self) -> None:
-        """Close the window, if there is one."""
-        self._live.renderer.close()

@@ -14,6 +14,7 @@ from turkeypigs_env.support import checks
 
 RENDER_MODES = ["human", "ansi", "rgb_array"]
 RENDER_FPS = 2
+METADATA: dict[str, Any] = {"render_modes": RENDER_MODES, "render_fps": RENDER_FPS}
 _UNSEEN = ("offscreen", "dummy", "evdev")
 
 
@@ -50,7 +51,7 @@ class Renderer:
             return get_text(self._game).table(g)
         if self.mode is None:
             modes = ", ".join(map(repr, RENDER_MODES))
-            warnings.warn(f"render() shows nothing without a render_mode: {modes}", stacklevel=5)
+            warnings.warn(f"render() shows nothing without a render_mode: {modes}", stacklevel=4)
             return None
         self._can_show = self._can_show and _has_display() and self._show(draw(self._game, g))
         if not self._can_show:

@@ -10,7 +10,7 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices
 from turkeypigs_env.envs.infos import as_dicts
 from turkeypigs_env.envs.learner_games import LearnerEnv, LearnerGames, Transition
 from turkeypigs_env.envs.live_games import position_in
-from turkeypigs_env.envs.rendering import RENDER_FPS, RENDER_MODES, draw
+from turkeypigs_env.envs.rendering import METADATA, draw
 from turkeypigs_env.games import seeds
 from turkeypigs_env.games.seeds import BatchSeed
 from turkeypigs_env.jit import Array
@@ -35,7 +35,7 @@ class GameVecEnv(LearnerEnv, VecEnv):
     def __init__(self, live: LearnerGames, seed: BatchSeed) -> None:
         self.setup, self._live = live.setup, live
         super().__init__(live.count, live.observation_space(), live.action_space())
-        self.metadata: dict[str, Any] = {"render_modes": RENDER_MODES, "render_fps": RENDER_FPS}
+        self.metadata = METADATA.copy()
         live.next_streams = seeds.seeded_streams(seed, self.num_envs)
         self._next_positions: list[Any] | None = None
         self._returns = np.zeros(self.num_envs)
@@ -56,9 +56,10 @@ class GameVecEnv(LearnerEnv, VecEnv):
 
     def reset(self) -> Array:
         positions, self._next_positions = self._next_positions, None
-        self._live.reset(None, positions)
+        with self._live.lock:
+            self._live.reset(None, positions)
+            observations, infos = self._live.observe()
         self._returns[:] = 0
-        observations, infos = self._live.observe()
         self.reset_infos = as_dicts(infos)
         return observations
 
@@ -66,7 +67,8 @@ class GameVecEnv(LearnerEnv, VecEnv):
         self._actions = actions
 
     def step_wait(self) -> tuple[Array, Array, Array, list[dict[str, Any]]]:
-        step = self._live.step(self._actions, restart_after=True)
+        with self._live.lock:
+            step = self._live.step(self._actions, restart_after=True)
         infos = as_dicts(step.infos | {_TRUNCATED: step.truncated})
         self._returns += step.rewards
         finals = _final_infos(step, self._returns[step.ended])
@@ -117,6 +119,3 @@ class GameVecEnv(LearnerEnv, VecEnv):
         if self.render_mode != "rgb_array":
             return self._live.render()
         return super().render(mode)
-
-    def close(self) -> None:
-        self._live.renderer.close()

@@ -9,10 +9,9 @@ import numpy as np
 from turkeypigs_env.envs.infos import decision_info, result_info
 from turkeypigs_env.envs.learner_games import LearnerEnv, LearnerGames
 from turkeypigs_env.envs.live_games import OneGame, position_in
-from turkeypigs_env.envs.rendering import RENDER_FPS, RENDER_MODES
+from turkeypigs_env.envs.rendering import METADATA
 from turkeypigs_env.envs.third_party import for_recording
 from turkeypigs_env.games import seeds
-from turkeypigs_env.games.events import Event
 from turkeypigs_env.games.observation_function import ModeOrFunction
 from turkeypigs_env.games.record import FINISHED, NOTHING, PLAYING, TRUNCATED
 from turkeypigs_env.games.setup import DEFAULT_PLAYERS
@@ -54,7 +53,7 @@ class GameEnv(OneGame, LearnerEnv, gymnasium.Env[Array, Any]):
         ('random', 'random', 'random')
     """
 
-    metadata = {"render_modes": RENDER_MODES, "render_fps": RENDER_FPS}  # noqa: RUF012
+    metadata = METADATA.copy()
     _live: LearnerGames
 
     def __init__(
@@ -76,10 +75,9 @@ class GameEnv(OneGame, LearnerEnv, gymnasium.Env[Array, Any]):
         self.setup, starts = setup_and_starts(
             GameEnv, game, num_players, start_positions, options, reward, observation
         )
-        live = LearnerGames(
+        self._live = live = LearnerGames(
             self.setup, starts, 1, opponents, table, seat, threads, on_illegal, render_mode
         )
-        self._live = live
         self.observation_space, self.action_space = live.observation_space(), live.action_space()
         self.state_space = live.state_space()
         live.tables.keep_log(1, self.setup.max_decisions)
@@ -131,7 +129,7 @@ class GameEnv(OneGame, LearnerEnv, gymnasium.Env[Array, Any]):
             info |= result_info(games, seat)
         if illegal:
             live.report_illegal()
-        live.struggle_watch.count(1, illegal, ending == FINISHED, info.get("won", 0), depth=2)
+        live.struggle_watch.count(1, illegal, ending == FINISHED, info.get("won", 0))
         live.show(mask)
         return observation, reward, ending, info
 
@@ -139,13 +137,12 @@ class GameEnv(OneGame, LearnerEnv, gymnasium.Env[Array, Any]):
         """The `int8` mask of the last observation, of shape `(actions,)`."""
         return np.asarray(self._live.action_masks()[0])
 
-    def events(self) -> list[Event]:
-        """The public events of the episode so far, as JSON data."""
-        return self._live.events(self._live.tables.logged_actions(0))
+    @property
+    def _history(self) -> list[int]:  # type: ignore[override]
+        return self._live.tables.logged_actions(0)
 
     def replay(self) -> Replay:
         """The episode so far, with every seat's moves."""
-        live = self._live
-        replay = live.replay(live.tables.logged_actions(0))
+        replay, live = super().replay(), self._live
         replay.players = np.roll(["learner", *live.opponents[0]], live.seats[0]).tolist()
         return replay

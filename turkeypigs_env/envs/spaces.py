@@ -3,7 +3,6 @@
 import numpy as np
 from gymnasium import spaces
 
-from turkeypigs_env.games.encoder import Encoder
 from turkeypigs_env.games.observation_function import ObservationFunction
 
 _LARGEST = np.finfo(np.float32).max
@@ -27,9 +26,3 @@ class FunctionBox(spaces.Box):
         function = self.observation_function
         results = f"{function.name}, whose sample results sum to {function.outputs.sum():g}"
         return f"Box({self.shape}, of the observation function {results})"
-
-
-def observation_space(encoder: Encoder) -> spaces.Box:
-    if encoder.function is not None:
-        return FunctionBox(encoder.function)
-    return spaces.Box(encoder.layout.low, encoder.layout.high, dtype=encoder.layout.dtype)

@@ -28,16 +28,12 @@ _BEFORE_THE_END = {
 _OUR_KEYS = {"action_mask", "seat", "opponents", "illegal_action"}
 
 
-def gymnasium_id(game: Game) -> str:
-    return f"turkeypigs/{game.name.title().replace('_', '')}-v{game.version}"
-
-
 def register_game(game: Game) -> None:
     """Make a game known by its name, in every interface and command."""
     GAMES[game.name] = game
     keywords = {"game": game.name}
     gymnasium.register(
-        gymnasium_id(game),
+        f"turkeypigs/{game.name.title().replace('_', '')}-v{game.version}",
         entry_point="turkeypigs_env.envs.single:GameEnv",
         vector_entry_point="turkeypigs_env.envs.vector:GameVectorEnv",
         kwargs=keywords,

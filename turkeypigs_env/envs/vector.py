@@ -10,7 +10,7 @@ from gymnasium.vector.utils import batch_space
 from turkeypigs_env.envs.infos import as_vector_infos
 from turkeypigs_env.envs.learner_games import LearnerEnv, LearnerGames, Transition
 from turkeypigs_env.envs.live_games import check_limit, position_in
-from turkeypigs_env.envs.rendering import RENDER_FPS, RENDER_MODES
+from turkeypigs_env.envs.rendering import METADATA
 from turkeypigs_env.games import seeds
 from turkeypigs_env.games.observation_function import ModeOrFunction
 from turkeypigs_env.games.record import PLAYING
@@ -46,11 +46,8 @@ class GameVectorEnv(LearnerEnv, VectorEnv[Array, Array, Array]):
         ((64, 342), (64, 71))
     """
 
-    metadata = {  # noqa: RUF012
-        "render_modes": RENDER_MODES,
-        "render_fps": RENDER_FPS,
-        "autoreset_mode": AutoresetMode.NEXT_STEP,
-    }
+    metadata = METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
+    close = VectorEnv.close  # It sets `closed`, and calls `close_extras`.
 
     def __init__(
         self,
