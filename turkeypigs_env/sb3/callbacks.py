@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.callbacks import BaseCallback, CallbackList, EventCallback
 
 from turkeypigs_env.arena.curves import CurvePoint, measure
 from turkeypigs_env.arena.evaluation import DEFAULT_GAMES
@@ -27,7 +27,7 @@ from turkeypigs_env.opponents import (
 from turkeypigs_env.policies.base import Policy
 from turkeypigs_env.policies.sb3 import SB3Policy
 from turkeypigs_env.policies.sb3_files import read_note, write_model
-from turkeypigs_env.sb3.environments import check_unaltered, setup_of, starts_of
+from turkeypigs_env.sb3.environments import check_unaltered, setup_of
 from turkeypigs_env.specs import load_isolated
 from turkeypigs_env.support import checks, files, writing
 
@@ -47,7 +47,7 @@ class PeriodicCallback(BaseCallback):
     _MIN_CALLS: int  # In a short run, the default shrinks so that `_act` runs this often.
 
     def __init__(self, every: int | None, verbose: int) -> None:
-        super().__init__(verbose)
+        super().__init__(verbose=verbose)
         self.every = None if every is None else checks.integer(every, "every", 1)
 
     def _init_callback(self) -> None:
@@ -212,7 +212,7 @@ class SelfPlay(PeriodicCallback):
         self._seated = [(policy.name, weight) for policy, weight in self._chosen()]
 
 
-class ArenaCallback(PeriodicCallback):
+class ArenaCallback(PeriodicCallback, EventCallback):
     """A callback that logs the model's win share, and keeps the best model.
 
     It measures at the start, now and then, and at the end, under the environment's rules. Its deals
@@ -286,10 +286,6 @@ class ArenaCallback(PeriodicCallback):
         return child
 
     @property
-    def _children(self) -> list[BaseCallback]:
-        return [each for each in (self.callback_on_new_best, self.callback_after_eval) if each]
-
-    @property
     def best_mean_reward(self) -> float:
         return self.best_win_share
 
@@ -297,19 +293,12 @@ class ArenaCallback(PeriodicCallback):
     def last_mean_reward(self) -> float:
         return self.curve[-1].win_share if self.curve else -float("inf")
 
-    def _on_training_start(self) -> None:
-        for child in self._children:
-            child.on_training_start(self.locals, self.globals)
-
-    def update_child_locals(self, locals_: dict[str, Any]) -> None:
-        for child in self._children:
-            child.update_locals(locals_)
-
     def _init_callback(self) -> None:
         super()._init_callback()
-        for child in self._children:
-            child.init_callback(self.model)
-        setup, starts = self._setup, starts_of(self.training_env)
+        children = self.callback_on_new_best, self.callback_after_eval
+        self.callback = CallbackList([each for each in children if each])  # SB3 sets these up.
+        self.callback.parent = self
+        setup, starts = self._setup, self.training_env.get_attr("starts", 0)[0]
         counts = sorted(set(starts.counts)) if starts else [setup.num_players]
         self._setups = [setup.with_players(count) for count in counts]
         given = read_pool(self._given, "opponents", setup.game)

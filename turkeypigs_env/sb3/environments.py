@@ -9,7 +9,6 @@ from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.vec_env import VecEnv
 
 from turkeypigs_env.games.setup import Setup
-from turkeypigs_env.games.starts import Starts
 from turkeypigs_env.policies.sb3 import altered_observations
 from turkeypigs_env.support import checks
 
@@ -27,11 +26,6 @@ def setup_of(env: Any, asker: str) -> Setup:
             f"not {checks.shown(env)}"
         )
     return setup
-
-
-def starts_of(env: VecEnv) -> Starts | None:
-    starts: Starts | None = env.get_attr("starts", 0)[0]
-    return starts
 
 
 def check_unaltered(model: BaseAlgorithm, env: VecEnv, seen: Any) -> None:
