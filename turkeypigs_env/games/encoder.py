@@ -6,26 +6,19 @@ from functools import cache, cached_property
 
 import numpy as np
 
+from turkeypigs_env.games import record
 from turkeypigs_env.games.game import Game
 from turkeypigs_env.games.kernels import ALL_DETERMINIZED, legal_or_random
 from turkeypigs_env.games.layout import Layout, as_count
 from turkeypigs_env.games.observation_function import ObservationFunction
 from turkeypigs_env.games.protocols import MovesModule
-from turkeypigs_env.games.record import (
-    EVENT_WIDTH,
-    FINISHED,
-    PLAYING,
-    TRUNCATED,
-    collect_rewards,
-    next_event,
-    prefetch_offsets,
-)
+from turkeypigs_env.games.record import FINISHED, PLAYING, TRUNCATED
 from turkeypigs_env.jit import Array, Record, atomic_kernel, fill, inline, jit, kernel
 from turkeypigs_env.jit.intrinsics import copier, prefetcher
 from turkeypigs_env.support import checks
 
 LOOK_AHEAD = 2  # Prefetch this far ahead, as a big batch does not fit in the CPU's cache.
-_prefetch_events = prefetcher([0, 2 * EVENT_WIDTH - 1])
+_prefetch_events = prefetcher([0, 2 * record.EVENT_WIDTH - 1])
 FLAT, MOVES, COMPACT = "flat", "moves", "compact"
 _NO_LOOKUP, _MASK_DTYPE = np.zeros(0), np.dtype(np.int8)
 
@@ -42,7 +35,7 @@ class ModeKernels:
         namespace = replace(game.namespace, name=f"{game.name}_{mode}")
         play, new_episode, wait = game.kernels.play, game.kernels.new_episode, game.wait
         is_deciding, copy_mask = game.rules.is_deciding, copier(game.num_actions)
-        prefetch = prefetcher(prefetch_offsets(game.state.STATE))
+        prefetch = prefetcher(record.prefetch_offsets(game.state.STATE))
 
         @inline
         @namespace
@@ -89,13 +82,13 @@ class ModeKernels:
             for index in range(first, last):
                 prefetch(games[min(index + 2 * LOOK_AHEAD, last - 1)])
                 soon = games[min(index + LOOK_AHEAD, last - 1)]
-                _prefetch_events(soon.events[next_event(soon)])
+                _prefetch_events(soon.events[record.next_event(soon)])
                 g = games[index]
                 if g.ending == PLAYING:
                     action = legal_or_random(g, actions[index])
                     replaced[index] = action != actions[index]
                     play(g, action)
-                    collect_rewards(g, rewards[index])
+                    record.collect_rewards(g, rewards[index])
                 else:
                     replaced[index] = False
                     fill(rewards[index], 0)

@@ -8,25 +8,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from turkeypigs_env.games.chance import (
-    CHANCE,
-    REPLACEMENTS,
-    draw,
-    draw_at,
-    open_streams,
-    pick_legal,
-    pick_weighted,
-)
+from turkeypigs_env.games import chance, record
+from turkeypigs_env.games.chance import CHANCE, REPLACEMENTS, draw, draw_at, pick_legal
 from turkeypigs_env.games.protocols import DrawsModule, ObservationModule, RulesModule, StateModule
-from turkeypigs_env.games.record import (
-    NO_CHANCE,
-    PLAYING,
-    collect_reward,
-    collect_rewards,
-    earned,
-    mask_offsets,
-    reset_episode,
-)
+from turkeypigs_env.games.record import NO_CHANCE, PLAYING, earned
 from turkeypigs_env.jit import (
     Array,
     KernelNamespace,
@@ -99,7 +84,7 @@ def _drawing_by_probability(
     def draw_outcome(g: Record) -> int:
         work = new_work()
         outcome_probabilities(g, work.probs)
-        return pick_weighted(work.probs, draw(g, CHANCE))
+        return chance.pick_weighted(work.probs, draw(g, CHANCE))
 
     return draw_outcome
 
@@ -124,7 +109,7 @@ class Kernels:
         write_observation, expose_secrets = observer.observe, observer.expose_secrets
         determinize, observation_size = observer.determinize, observer.OBSERVATION.size
         wait = state.NUM_ACTIONS - 1
-        prefetch_mask = prefetcher(mask_offsets(state.STATE), to_write=False)
+        prefetch_mask = prefetcher(record.mask_offsets(state.STATE), to_write=False)
 
         @jit
         @namespace
@@ -136,8 +121,8 @@ class Kernels:
         @jit
         @namespace
         def new_episode(g: Record) -> None:
-            open_streams(g)
-            reset_episode(g)
+            chance.open_streams(g)
+            record.reset_episode(g)
             set_up(g)
             shuffle_hidden(g)
             resolve_chance(g)
@@ -173,7 +158,7 @@ class Kernels:
             if not g.legal[action]:
                 return ILLEGAL
             play(g, action)
-            collect_rewards(g, rewards)
+            record.collect_rewards(g, rewards)
             return int(g.to_act) if g.ending == PLAYING else ENDED
 
         @atomic_kernel
@@ -228,7 +213,7 @@ class Kernels:
         @namespace
         def collect(games: Array, indices: Array, seats: Array, rewards: Array) -> None:
             for row in range(len(indices)):
-                rewards[row] = collect_reward(games[indices[row]], seats[row])
+                rewards[row] = record.collect_reward(games[indices[row]], seats[row])
 
         @kernel
         @namespace
@@ -268,7 +253,7 @@ class Kernels:
             """Fill `games` with equally many samples per row. Return the first invalid row."""
             for index in range(len(games)):
                 g, row = games[index], index * len(rows) // len(games)
-                open_streams(g)
+                chance.open_streams(g)
                 if not determinize(g, rows[row], 0):
                     return row
                 make_ready(g)
@@ -281,7 +266,7 @@ class Kernels:
         def redraw_chance(games: Array) -> None:
             """Reseed each game from its EPISODES stream, and reshuffle its hidden pieces."""
             for index in range(len(games)):
-                open_streams(games[index])
+                chance.open_streams(games[index])
                 if games[index].ending == PLAYING:
                     reshuffle_hidden(games[index])
 
@@ -318,7 +303,7 @@ class Stepper:
         @atomic_kernel
         @namespace
         def begin_undealt(games: Array) -> None:
-            reset_episode(games[0])
+            record.reset_episode(games[0])
             set_up(games[0])
 
         @atomic_kernel

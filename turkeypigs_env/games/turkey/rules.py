@@ -4,48 +4,14 @@ Turkeys eat from five coops, choosing in secret. Whoever has the most fat tokens
 is eliminated ("dinner"), and the survivor with the most points wins. See docs/happy_turkey_day.md.
 """
 
+from turkeypigs_env.games import record
 from turkeypigs_env.games.chance import bring_to_top
-from turkeypigs_env.games.record import (
-    FINISHED,
-    MAX_SEATS,
-    NO_CHANCE,
-    NOBODY,
-    NOTHING,
-    await_chance,
-    clockwise,
-    note,
-    steps_to,
-)
-from turkeypigs_env.games.turkey.state import (
-    ATE,
-    BOTTOM_CARDS,
-    CARDS_PER_KIND,
-    CHOOSE,
-    DEAL,
-    DECK_SIZE,
-    DIET,
-    DIET_CARD,
-    DIETED,
-    ENDED,
-    FAILED_DIET_TOKENS,
-    FATTEST_TOKENS,
-    INSPECTED,
-    INSPECTION_KINDS,
-    NAME_DIET,
-    NAMED_DIET,
-    NUM_ACTION_CARDS,
-    NUM_COOPS,
-    NUM_KINDS,
-    OVER,
-    PICK,
-    REVEALED,
-    RUNNER_UP_TOKENS,
-    TAKE,
-    THANKSGIVING,
-)
+from turkeypigs_env.games.record import MAX_SEATS, NOBODY, NOTHING, await_chance, clockwise, note
+from turkeypigs_env.games.turkey import state
+from turkeypigs_env.games.turkey.state import CARDS_PER_KIND, NUM_COOPS, NUM_KINDS, THANKSGIVING
 from turkeypigs_env.jit import Array, Record, as_index, fill, inline, jit, total
 
-_NO_CLAIM = -2 * MAX_SEATS * DECK_SIZE
+_NO_CLAIM = -2 * MAX_SEATS * state.DECK_SIZE
 
 
 @jit
@@ -58,7 +24,7 @@ def set_up(g: Record) -> None:
     for coop in range(NUM_COOPS):
         fill(g.coops[coop], 0)
     fill(g.unseen, CARDS_PER_KIND)
-    g.cards_left = DECK_SIZE
+    g.cards_left = state.DECK_SIZE
     stack_feed(g)
     bury_thanksgiving(g, 0)
     g.farmer = g.owed = 0
@@ -85,17 +51,17 @@ def bury_thanksgiving(g: Record, place: int) -> None:
 @jit
 def apply_action(g: Record, action: int) -> None:
     seat = g.to_act
-    if g.phase == DIET:
-        g.diet = action - NAME_DIET
-        note(g, NAMED_DIET, (seat, g.diet))
-        g.phase = CHOOSE
-    elif g.phase == CHOOSE:
+    if g.phase == state.DIET:
+        g.diet = action - state.NAME_DIET
+        note(g, state.NAMED_DIET, (seat, g.diet))
+        g.phase = state.CHOOSE
+    elif g.phase == state.CHOOSE:
         g.choices[seat] = action
         g.to_act = clockwise(g, seat, 1)
         if g.to_act == g.farmer:
             reveal(g)
     else:
-        eat(g, seat, g.revealed[seat], action - TAKE, 1)
+        eat(g, seat, g.revealed[seat], action - state.TAKE, 1)
         g.owed -= 1
         share_coops(g)
 
@@ -103,22 +69,22 @@ def apply_action(g: Record, action: int) -> None:
 @inline
 def mark_legal(g: Record) -> None:
     fill(g.legal, 0)
-    if g.phase == DIET:
+    if g.phase == state.DIET:
         for kind in range(NUM_KINDS):
-            g.legal[NAME_DIET + kind] = kind != g.previous_diet
-    elif g.phase == CHOOSE:
-        for card in range(NUM_ACTION_CARDS):
+            g.legal[state.NAME_DIET + kind] = kind != g.previous_diet
+    elif g.phase == state.CHOOSE:
+        for card in range(state.NUM_ACTION_CARDS):
             g.legal[card] = 1
-    elif g.phase == PICK:
+    elif g.phase == state.PICK:
         for kind in range(NUM_KINDS):
-            g.legal[TAKE + kind] = g.coops[g.revealed[g.to_act], kind] > 0
+            g.legal[state.TAKE + kind] = g.coops[g.revealed[g.to_act], kind] > 0
 
 
 @inline
 def is_deciding(g: Record, seat: int) -> bool:
-    if g.phase == CHOOSE:
+    if g.phase == state.CHOOSE:
         return bool(g.choices[seat] == NOTHING)
-    return bool(g.phase != OVER and seat == g.to_act)
+    return bool(g.phase != state.OVER and seat == g.to_act)
 
 
 # Size and ties
@@ -127,7 +93,7 @@ def is_deciding(g: Record, seat: int) -> bool:
 @inline
 def claim(g: Record, seat: int, size: int) -> int:
     """Return a sort key by `size`. Ties go to the seat nearest clockwise from the farmer."""
-    return size * MAX_SEATS - steps_to(g, g.farmer, seat)
+    return size * MAX_SEATS - record.steps_to(g, g.farmer, seat)
 
 
 @inline
@@ -164,8 +130,8 @@ def thinnest(g: Record, apart_from: int) -> int:
 def weigh_turkeys(g: Record) -> tuple[int, int]:
     first = fattest(g, NOBODY)
     second = fattest(g, first)
-    g.fat[first] += FATTEST_TOKENS
-    g.fat[second] += RUNNER_UP_TOKENS
+    g.fat[first] += state.FATTEST_TOKENS
+    g.fat[second] += state.RUNNER_UP_TOKENS
     return first, second
 
 
@@ -183,15 +149,15 @@ def kinds_in(cards: Array) -> int:
 @inline
 def ending_chance(g: Record, cards: int) -> float:
     """Return the probability that Thanksgiving is among the next `cards` cards."""
-    places = min(g.cards_left, BOTTOM_CARDS)
+    places = min(g.cards_left, state.BOTTOM_CARDS)
     return float(min(1.0, max(0, places - (g.cards_left - cards)) / max(places, 1)))
 
 
 @inline
 def begin_deal(g: Record) -> None:
-    g.phase = DIET
+    g.phase = state.DIET
     g.to_act = g.farmer
-    await_chance(g, DEAL, 0)
+    await_chance(g, state.DEAL, 0)
 
 
 @jit
@@ -205,7 +171,7 @@ def outcome_probabilities(g: Record, probs: Array) -> None:
 def apply_outcome(g: Record, card: int) -> None:
     """Deal this card to the coop that is next."""
     coop = as_index(g.chance_subject)
-    g.chance_event = NO_CHANCE
+    g.chance_event = record.NO_CHANCE
     bring_to_top(g.deck, g.cards_left, card)
     g.cards_left -= 1
     if card == THANKSGIVING:
@@ -213,18 +179,18 @@ def apply_outcome(g: Record, card: int) -> None:
         return
     g.unseen[card] -= 1
     g.coops[coop, card] += 1
-    if kinds_in(g.coops[coop]) == INSPECTION_KINDS:
+    if kinds_in(g.coops[coop]) == state.INSPECTION_KINDS:
         inspect(g, coop)
-        await_chance(g, DEAL, coop)
+        await_chance(g, state.DEAL, coop)
     elif coop + 1 < NUM_COOPS:
-        await_chance(g, DEAL, coop + 1)
+        await_chance(g, state.DEAL, coop + 1)
 
 
 @jit
 def inspect(g: Record, coop: int) -> None:
     first, second = weigh_turkeys(g)
     eater = thinnest(g, NOBODY)
-    note(g, INSPECTED, (coop, first, second, eater))
+    note(g, state.INSPECTED, (coop, first, second, eater))
     eat(g, eater, coop, NOTHING, 1)
 
 
@@ -233,7 +199,7 @@ def inspect(g: Record, coop: int) -> None:
 
 @jit
 def reveal(g: Record) -> None:
-    event = note(g, REVEALED, (NOTHING,))
+    event = note(g, state.REVEALED, (NOTHING,))
     for seat in range(g.num_players):
         g.revealed[seat] = g.events[event, 1 + seat] = g.choices[seat]
         g.choices[seat] = NOTHING
@@ -242,7 +208,7 @@ def reveal(g: Record) -> None:
         visitors = 0
         for other in range(g.num_players):
             visitors += 1 if g.revealed[other] == card else 0
-        if card == DIET_CARD:
+        if card == state.DIET_CARD:
             go_on_diet(g, seat)
         elif visitors == 1:
             eat(g, seat, card, NOTHING, CARDS_PER_KIND)
@@ -253,9 +219,9 @@ def reveal(g: Record) -> None:
 
 @jit
 def go_on_diet(g: Record, seat: int) -> None:
-    note(g, DIETED, (seat, g.diet, 0 + g.hands[seat, g.diet]))
+    note(g, state.DIETED, (seat, g.diet, 0 + g.hands[seat, g.diet]))
     if g.hands[seat, g.diet] == 0:
-        g.fat[seat] += FAILED_DIET_TOKENS
+        g.fat[seat] += state.FAILED_DIET_TOKENS
     g.hands[seat, g.diet] = 0
     count_hand(g, seat)
 
@@ -292,7 +258,7 @@ def share_coops(g: Record) -> None:
             g.hungry[seat] = 0
             g.owed = half_rounded_up(cards)
         if kinds_in(g.coops[coop]) > 1 and cards > g.owed:
-            g.phase = PICK
+            g.phase = state.PICK
             g.to_act = seat
             return
         eat(g, seat, coop, NOTHING, g.owed)
@@ -308,7 +274,7 @@ def share_coops(g: Record) -> None:
 def eat(g: Record, seat: int, coop: int, only_kind: int, most: int) -> None:
     """Move up to `most` cards of `only_kind` (of each kind, if NOTHING) from coop to hand."""
     seat, coop = as_index(seat), as_index(coop)
-    event = note(g, ATE, (seat, 0 + coop))
+    event = note(g, state.ATE, (seat, 0 + coop))
     for kind in range(NUM_KINDS):
         cards = min(g.coops[coop, kind], most) * ((only_kind == kind) | (only_kind == NOTHING))
         g.coops[coop, kind] -= cards
@@ -354,7 +320,7 @@ def count_hand(g: Record, seat: int) -> None:
 
 @jit
 def end_game(g: Record) -> None:
-    note(g, ENDED, weigh_turkeys(g))
+    note(g, state.ENDED, weigh_turkeys(g))
     most_fat = 0
     for seat in range(g.num_players):
         most_fat = max(most_fat, g.fat[seat])
@@ -369,8 +335,8 @@ def end_game(g: Record) -> None:
         for other in range(g.num_players):
             if not g.eliminated[other] and g.points[other] > g.points[seat]:
                 g.won[seat] = 0
-    g.phase = OVER
-    g.ending = FINISHED
+    g.phase = state.OVER
+    g.ending = record.FINISHED
 
 
 @jit
@@ -391,5 +357,5 @@ def refresh(g: Record) -> None:
 
 
 def max_decisions(g: Record) -> int:
-    rounds = DECK_SIZE // NUM_COOPS + 2
-    return int(rounds * (1 + g.num_players) + DECK_SIZE)
+    rounds = state.DECK_SIZE // NUM_COOPS + 2
+    return int(rounds * (1 + g.num_players) + state.DECK_SIZE)
