@@ -9,10 +9,15 @@ import pytest
 from numba.core import codegen, compiler, compiler_machinery, lowering
 
 from turkeypigs_env.jit import as_index, jit, kernel, record_dtype, record_view, workspace
-from turkeypigs_env.jit.compiler import IDLE_PASSES, HelperLibrary, KernelCompiler, KernelLibrary
+from turkeypigs_env.jit.compiler import (
+    IDLE_PASSES,
+    BriefLowering,
+    HelperLibrary,
+    KernelCompiler,
+    KernelLibrary,
+)
 from turkeypigs_env.jit.first_use import CompileWatcher
 from turkeypigs_env.jit.intrinsics import copier, count_flags, find_flag, prefetcher
-from turkeypigs_env.jit.passes import BriefLowering
 
 FLAGS = record_dtype([("legal", np.int8, 71)])
 

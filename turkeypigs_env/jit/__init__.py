@@ -8,11 +8,11 @@ import numba
 import numpy as np
 from numba.core import cgutils
 from numba.core.typing.templates import infer_global
-from numba.extending import lower_builtin, models, register_model, type_callable
+from numba.extending import models, register_model
 from numpy.typing import NDArray
 
 from turkeypigs_env.jit.cache import KernelCache
-from turkeypigs_env.jit.compiler import HelperCompiler, KernelCompiler, NoAliasCompiler
+from turkeypigs_env.jit.compiler import HelperCompiler, KernelCompiler, NoAliasCompiler, implements
 from turkeypigs_env.jit.first_use import compile_once
 
 Record: TypeAlias = Any  # One element of a structured array; its fields read as attributes.
@@ -78,9 +78,8 @@ def atomic_kernel(function: Function) -> Function:
 def _entry_point(function: Function, nogil: bool) -> Function:
     if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
         return function
-    dispatcher: Any = numba.njit(nogil=nogil, pipeline_class=KernelCompiler, **_KERNEL_OPTIONS)(
-        function
-    )  # type: ignore[call-overload]
+    options: dict[str, Any] = {**_KERNEL_OPTIONS, "nogil": nogil, "pipeline_class": KernelCompiler}
+    dispatcher: Any = numba.njit(**options)(function)
     dispatcher._cache = KernelCache(function)
     dispatcher.compile = compile_once(dispatcher.compile, dispatcher._cache)
     return cast(Function, dispatcher)
@@ -112,17 +111,15 @@ def workspace(*fields: Any) -> Callable[[], Record]:
     def new() -> Record:
         return np.zeros(1, dtype)[0]
 
+    @implements(new, lambda: record_type)
     def generate(context: Any, builder: Any, _signature: Any, _arguments: Any) -> Any:
-        with (
-            builder.goto_entry_block()
-        ):  # Numba's own helper zeroes it in a way that is slow to compile.
+        # Numba's own helper zeroes it in a way that is slow to compile.
+        with builder.goto_entry_block():
             slot = builder.alloca(context.get_data_type(record_type))
         slot.align = 32
         cgutils.memset(builder, slot, cgutils.intp_t(dtype.itemsize), 0)
         return slot
 
-    type_callable(new)(lambda _context: lambda: record_type)
-    lower_builtin(new)(generate)
     return new
 
 
@@ -135,14 +132,13 @@ def record_view(dtype: np.dtype[Any], zeroed: bool = False) -> Callable[[Array],
             row[:] = 0
         return row.view(dtype)[0]
 
+    @implements(view, lambda row: record_type)
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
         if zeroed:
             cgutils.memset(builder, data, cgutils.intp_t(dtype.itemsize), 0)
         return builder.bitcast(data, context.get_value_type(record_type))
 
-    type_callable(view)(lambda _context: lambda row: record_type)
-    lower_builtin(view, numba.types.Array)(generate)
     return view
 
 

@@ -10,9 +10,9 @@ import numba
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils
-from numba.extending import lower_builtin, type_callable
 
 from turkeypigs_env.jit import Array, Record
+from turkeypigs_env.jit.compiler import implements
 
 
 def _as_vector(context: Any, builder: Any, kind: Any, value: Any, length: int) -> tuple[Any, Any]:
@@ -42,6 +42,7 @@ def copier(length: int, unit: int = 1, offsets: Sequence[int] = ()) -> Callable[
         numbers = np.frombuffer(source.tobytes(), np.int8) if source.dtype.names else source
         target.flat[:] = (numbers.ravel() + added) / unit
 
+    @implements(copy, lambda target, source: numba.types.none)
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         target, written = _as_vector(context, builder, signature.args[0], arguments[0], length)
         numbers = _load(context, builder, signature.args[1], arguments[1], length)
@@ -53,8 +54,6 @@ def copier(length: int, unit: int = 1, offsets: Sequence[int] = ()) -> Callable[
         builder.store(numbers, target, align=1)
         return context.get_dummy_value()
 
-    type_callable(copy)(lambda _context: lambda target, source: numba.types.none)
-    lower_builtin(copy, numba.types.Array, numba.types.Any)(generate)
     return copy
 
 
@@ -64,13 +63,10 @@ def copy_record(target: Record, source: Record) -> None:
         target[field] = source[field]
 
 
+@implements(copy_record, lambda target, source: numba.types.none)
 def _generate_copy(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     cgutils.raw_memcpy(builder, *arguments, cgutils.intp_t(signature.args[0].size), 1)
     return context.get_dummy_value()
-
-
-type_callable(copy_record)(lambda _context: lambda target, source: numba.types.none)
-lower_builtin(copy_record, numba.types.Record, numba.types.Record)(_generate_copy)
 
 
 def count_flags(flags: Array) -> int:
@@ -96,10 +92,12 @@ def _count_bits(builder: Any, bits: Any) -> Any:
     return resize(builder.ctpop(bits), cgutils.intp_t)
 
 
+@implements(count_flags, lambda flags: numba.intp)
 def _generate_count(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return _count_bits(builder, _as_bits(context, builder, signature.args[0], arguments[0]))
 
 
+@implements(find_flag, lambda flags, skip: numba.intp)
 def _generate_find(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     bits, skip = _as_bits(context, builder, signature.args[0], arguments[0]), arguments[1]
     index, half = skip.type(0), bits.type.width
@@ -113,18 +111,13 @@ def _generate_find(context: Any, builder: Any, signature: Any, arguments: Any) -
     return index
 
 
-type_callable(count_flags)(lambda _context: lambda flags: numba.intp)
-type_callable(find_flag)(lambda _context: lambda flags, skip: numba.intp)
-lower_builtin(count_flags, numba.types.NestedArray)(_generate_count)
-lower_builtin(find_flag, numba.types.NestedArray, numba.intp)(_generate_find)
-
-
 def prefetcher(offsets: Sequence[int], to_write: bool = True) -> Callable[[Record], None]:
     """A function that asks the CPU to start loading these bytes of a record or an array."""
 
     def prefetch(_record: Record) -> None:
         pass
 
+    @implements(prefetch, lambda record: numba.types.none)
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         vector, _ = _as_vector(context, builder, signature.args[0], arguments[0], 1)
         start, number = builder.bitcast(vector, cgutils.voidptr_t), cgutils.int32_t
@@ -135,6 +128,4 @@ def prefetcher(offsets: Sequence[int], to_write: bool = True) -> Callable[[Recor
             builder.call(hint, [address, number(int(to_write)), number(3), number(1)])
         return context.get_dummy_value()
 
-    type_callable(prefetch)(lambda _context: lambda record: numba.types.none)
-    lower_builtin(prefetch, numba.types.Any)(generate)
     return prefetch

@@ -6,7 +6,6 @@ and compute in the widest type among the operands. `/` and `np.sqrt` need floats
 """
 
 import operator
-from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numba
@@ -16,6 +15,7 @@ from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
 from turkeypigs_env.jit import Array, inline
+from turkeypigs_env.jit.compiler import implements
 
 Lanes: TypeAlias = Any
 LANES = 8
@@ -107,13 +107,6 @@ for _name, _test in {"lt": "<", "gt": ">", "eq": "=="}.items():
     _define_operator(getattr(operator, _name), "icmp_signed", "fcmp_ordered", _test)
 
 
-def _implements(function: Any, result: Callable[..., Any]) -> Callable[[Any], Any]:
-    """Give a function its compiled form. `result` makes its type from those of its arguments."""
-    type_callable(function)(lambda _context: result)
-    lower: Callable[[Any], Any] = lower_builtin(function, numba.types.VarArg(numba.types.Any))
-    return lower
-
-
 def _span(context: Any, builder: Any, kind: Any, row: Any, first: Any = None) -> tuple[Any, ...]:
     """Return the address, count and size of the numbers that `load` or `store` covers."""
     array, most = context.make_array(kind)(context, builder, row), cgutils.intp_t(LANES)
@@ -125,7 +118,7 @@ def _span(context: Any, builder: Any, kind: Any, row: Any, first: Any = None) ->
 
 
 # These two copy by way of the stack. LLVM drops that detour once it knows the count.
-@_implements(load, lambda row, first=None: _widest(row))
+@implements(load, lambda row, first=None: _widest(row))
 def _load(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     kind = _Vector(signature.args[0].dtype)
     slot = cgutils.alloca_once_value(builder, context.get_value_type(kind)(None))
@@ -133,7 +126,7 @@ def _load(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return _convert(context, builder, builder.load(slot), kind, signature.return_type)
 
 
-@_implements(store, lambda row, lanes, first=None: numba.types.none)
+@implements(store, lambda row, lanes, first=None: numba.types.none)
 def _store(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     (row, lanes, *first), (row_kind, kind, *_) = arguments, signature.args
     converted = _convert(context, builder, lanes, kind, _Vector(row_kind.dtype))
@@ -142,18 +135,18 @@ def _store(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return context.get_dummy_value()
 
 
-@_implements(where, lambda flags, chosen, otherwise: _widest(chosen, otherwise))
+@implements(where, lambda flags, chosen, otherwise: _widest(chosen, otherwise))
 def _where(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     options, kind = zip(arguments[1:], signature.args[1:], strict=True), signature.return_type
     return builder.select(arguments[0], *(_convert(context, builder, *o, kind) for o in options))
 
 
-@_implements(any_of, lambda flags: numba.boolean)
+@implements(any_of, lambda flags: numba.boolean)
 def _any_of(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
     return cgutils.is_true(builder, builder.bitcast(arguments[0], ir.IntType(LANES)))
 
 
-@_implements(as_float32, lambda lanes: _Vector(numba.float32))
+@implements(as_float32, lambda lanes: _Vector(numba.float32))
 def _as_float32(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return _convert(context, builder, arguments[0], signature.args[0], signature.return_type)
 
