@@ -8,8 +8,8 @@ import numpy as np
 
 from turkeypigs_env.games import record
 from turkeypigs_env.games.game import Game
-from turkeypigs_env.games.kernels import ALL_DETERMINIZED, legal_or_random
-from turkeypigs_env.games.layout import Layout, as_count
+from turkeypigs_env.games.kernels import legal_or_random
+from turkeypigs_env.games.layout import Layout
 from turkeypigs_env.games.observation_function import ObservationFunction
 from turkeypigs_env.games.protocols import MovesModule
 from turkeypigs_env.games.record import FINISHED, PLAYING, TRUNCATED
@@ -20,7 +20,7 @@ from turkeypigs_env.support import checks
 LOOK_AHEAD = 2  # Prefetch this far ahead, as a big batch does not fit in the CPU's cache.
 _prefetch_events = prefetcher([0, 2 * record.EVENT_WIDTH - 1])
 FLAT, MOVES, COMPACT = "flat", "moves", "compact"
-_NO_LOOKUP, _MASK_DTYPE = np.zeros(0), np.dtype(np.int8)
+_MASK_DTYPE = np.dtype(np.int8)
 
 
 class ModeKernels:
@@ -103,40 +103,6 @@ class ModeKernels:
         self.namespace, self.observe_seat = namespace, observe_seat  # For other kernels.
 
 
-class MoveWriter:
-    def __init__(self, game: Game, moves: MovesModule) -> None:
-        namespace, describe = game.namespace, moves.describe
-        determinize, mark_legal = game.observer.determinize, game.rules.mark_legal
-        low, high, per_unit = moves.MOVES.low, moves.MOVES.high, 1 / moves.MOVES.units
-        to_scale = moves.MOVES.span([p for p in moves.MOVES.parts if not p.is_in_range]).stop
-        over = game.state.PHASES.index("over")
-        shows_over = game.observation.slices["phase"].start + over
-
-        @jit
-        @namespace
-        def write_moves(g: Record, seat: int, probs: Array, row: Array) -> None:
-            describe(g, seat, probs, row)
-            for index in range(to_scale):
-                row[index] = min(max(row[index] * per_unit[index], low[index]), high[index])
-
-        @kernel
-        @namespace
-        def convert_to_moves(games: Array, flat: Array, probs: Array, rows: Array) -> int:
-            """Return the first row that is not a valid observation, or else ALL_DETERMINIZED."""
-            g = games[0]
-            for row in range(len(rows)):
-                if as_count(flat[row, shows_over], 1):
-                    g.phase = over
-                elif determinize(g, flat[row], 0):
-                    mark_legal(g)
-                else:
-                    return row
-                write_moves(g, 0, probs, rows[row])
-            return ALL_DETERMINIZED
-
-        self.write, self.convert = write_moves, convert_to_moves
-
-
 class Encoder:
     """Every interface and policy gets its observations here, in arrays that are never reused."""
 
@@ -153,7 +119,8 @@ class Encoder:
     @cached_property
     def lookup(self) -> Array:
         """The precomputed array that this mode's kernels read, which is empty if they need none."""
-        return _NO_LOOKUP
+        probs = getattr(self._game.moves, "probs", None) if self.mode == MOVES else None
+        return probs() if probs else np.zeros(0, np.float32)
 
     def empty(self, count: int) -> tuple[Array, Array]:
         """Allocate uninitialised arrays for `count` observations and masks."""
@@ -183,46 +150,11 @@ class Encoder:
         observations, _ = self.observe(games, *np.indices(shape).reshape(2, -1))
         return observations.reshape(*shape, *self.shape)
 
-    def convert(self, blank_game: Array, flat: Array) -> Array:
-        """Convert checked flat observations to this mode. `blank_game` holds the options."""
-        return flat
-
     def global_state(self, games: Array) -> Array:
         """Seat 0's flat observation followed by what is hidden, for each game."""
         states = np.empty((len(games), len(self.state_low)), np.float32)
         self._game.kernels.global_state(games, states)
         return states
-
-
-class MovesEncoder(Encoder):
-    def __init__(self, game: Game, moves: MovesModule) -> None:
-        self._writer, self._probs = MoveWriter(game, moves), moves.probs
-        super().__init__(game, MOVES, moves.MOVES, self._writer.write)
-
-    @cached_property
-    def lookup(self) -> Array:
-        return self._probs()
-
-    def convert(self, blank_game: Array, flat: Array) -> Array:
-        observations, _ = self.empty(len(flat))
-        row = self._writer.convert(blank_game, flat, self.lookup, observations)
-        if row != ALL_DETERMINIZED:
-            raise ValueError(f"observation {row} shows no game of {self._game.name}")
-        return observations
-
-
-class CompactEncoder(Encoder):
-    def convert(self, blank_game: Array, flat: Array) -> Array:
-        seen = self._game.observation.split(flat)
-        seen["num_players"] = seen["seated"].sum(axis=1)
-        observations, _ = self.empty(len(flat))
-        for part in self.layout.parts:
-            numbers, at = seen[part.name], self.layout.slices[part.name]
-            if numbers.shape[1:] != part.shape:  # The flat part is one-hot.
-                numbers = numbers @ np.arange(1, numbers.shape[-1] + 1)
-            capped = np.minimum(np.rint(numbers), part.high)
-            observations[:, at] = capped.reshape(len(flat), at.stop - at.start)
-        return observations
 
 
 class FunctionEncoder(Encoder):
@@ -243,27 +175,40 @@ class FunctionEncoder(Encoder):
         return self.function(flat), masks
 
 
-def _without_lookup(
-    game: Game, mode: str, observe: Callable[[Record, int, Array], None]
-) -> Callable[..., None]:
+def _plain_encoder(
+    game: Game, mode: str, layout: Layout, observe: Callable[[Record, int, Array], None]
+) -> Encoder:
     @inline
     @replace(game.namespace, name=f"{game.name}_{mode}")
     def write(g: Record, seat: int, _lookup: Array, row: Array) -> None:
         observe(g, seat, row)
 
-    return write
+    return Encoder(game, mode, layout, write)
+
+
+def _moves_encoder(game: Game, moves: MovesModule) -> Encoder:
+    layout = moves.MOVES
+    low, high, per_unit = layout.low, layout.high, 1 / layout.units
+    to_scale = layout.span([part for part in layout.parts if not part.is_in_range]).stop
+
+    @jit
+    @game.namespace
+    def write_moves(g: Record, seat: int, probs: Array, row: Array) -> None:
+        moves.describe(g, seat, probs, row)
+        for index in range(to_scale):
+            row[index] = min(max(row[index] * per_unit[index], low[index]), high[index])
+
+    return Encoder(game, MOVES, layout, write_moves)
 
 
 @cache
 def encoders_of(game: Game) -> dict[str, Encoder]:
     """Return an encoder for each observation mode that the game has."""
-    write = _without_lookup(game, FLAT, game.observer.observe)
-    encoders = {FLAT: Encoder(game, FLAT, game.observation, write)}
+    encoders = {FLAT: _plain_encoder(game, FLAT, game.observation, game.observer.observe)}
     if game.moves:
-        encoders[MOVES] = MovesEncoder(game, game.moves)
-    if game.compact:
-        write = _without_lookup(game, COMPACT, game.compact.observe_compact)
-        encoders[COMPACT] = CompactEncoder(game, COMPACT, game.compact.COMPACT, write)
+        encoders[MOVES] = _moves_encoder(game, game.moves)
+    if compact := game.compact:
+        encoders[COMPACT] = _plain_encoder(game, COMPACT, compact.COMPACT, compact.observe_compact)
     return encoders
 
 

@@ -4,24 +4,13 @@
 reads past an array without complaint.
 """
 
-from collections.abc import Callable
-
 import numpy as np
 
 from turkeypigs_env.games import chance, record
 from turkeypigs_env.games.chance import CHANCE, REPLACEMENTS, draw, draw_at, pick_legal
-from turkeypigs_env.games.protocols import DrawsModule, ObservationModule, RulesModule, StateModule
+from turkeypigs_env.games.protocols import GameModules
 from turkeypigs_env.games.record import NO_CHANCE, PLAYING, earned
-from turkeypigs_env.jit import (
-    Array,
-    KernelNamespace,
-    Record,
-    atomic_kernel,
-    inline,
-    jit,
-    kernel,
-    workspace,
-)
+from turkeypigs_env.jit import Array, Record, atomic_kernel, inline, jit, kernel, workspace
 from turkeypigs_env.jit.intrinsics import count_flags, prefetcher
 
 ALL_LEGAL = ALL_DETERMINIZED = ILLEGAL = -1
@@ -37,32 +26,29 @@ class Dealer:
     The rules pause at each chance event, and the dealer draws its outcome from the record's stream.
     """
 
-    def __init__(
-        self,
-        namespace: KernelNamespace,
-        state: StateModule,
-        rules: RulesModule,
-        draws: DrawsModule | None,
-    ) -> None:
-        apply_action, apply_outcome = rules.apply_action, rules.apply_outcome
-        self.shuffle_hidden = _shuffle_nothing if draws is None else draws.shuffle_hidden
-        self.reshuffle_hidden = _shuffle_nothing if draws is None else draws.reshuffle_hidden
-        draw_outcome = (
-            _drawing_by_probability(namespace, state, rules)
-            if draws is None
-            else draws.draw_outcome
-        )
+    def __init__(self, game: GameModules) -> None:
+        namespace, rules, draws = game.namespace, game.rules, game.draws
+        new_work = workspace(("probs", np.float64, (game.state.NUM_OUTCOMES,)))
+
+        @jit
+        @namespace
+        def draw_by_probability(g: Record) -> int:
+            work = new_work()
+            rules.outcome_probabilities(g, work.probs)
+            return chance.pick_weighted(work.probs, draw(g, CHANCE))
+
+        draw_outcome = draws.draw_outcome if draws else draw_by_probability
 
         @jit
         @namespace
         def resolve_chance(g: Record) -> None:
             while g.chance_event != NO_CHANCE:
-                apply_outcome(g, draw_outcome(g))
+                rules.apply_outcome(g, draw_outcome(g))
 
         @inline
         @namespace
         def advance(g: Record, action: int) -> None:
-            apply_action(g, action)
+            rules.apply_action(g, action)
             resolve_chance(g)
 
         self.advance, self.resolve_chance, self.draw_outcome = advance, resolve_chance, draw_outcome
@@ -73,48 +59,24 @@ def _shuffle_nothing(g: Record) -> None:
     pass
 
 
-def _drawing_by_probability(
-    namespace: KernelNamespace, state: StateModule, rules: RulesModule
-) -> Callable[[Record], int]:
-    new_work = workspace(("probs", np.float64, (state.NUM_OUTCOMES,)))
-    outcome_probabilities = rules.outcome_probabilities
-
-    @jit
-    @namespace
-    def draw_outcome(g: Record) -> int:
-        work = new_work()
-        outcome_probabilities(g, work.probs)
-        return chance.pick_weighted(work.probs, draw(g, CHANCE))
-
-    return draw_outcome
-
-
 @inline
 def legal_or_random(g: Record, action: int) -> int:
     return action if g.legal[action] else pick_legal(g.legal, draw(g, REPLACEMENTS))
 
 
 class Kernels:
-    def __init__(
-        self,
-        namespace: KernelNamespace,
-        state: StateModule,
-        rules: RulesModule,
-        observer: ObservationModule,
-        dealer: Dealer,
-    ) -> None:
-        set_up, apply_action, refresh = rules.set_up, rules.apply_action, rules.refresh
-        shuffle_hidden, resolve_chance = dealer.shuffle_hidden, dealer.resolve_chance
-        reshuffle_hidden, mark_legal = dealer.reshuffle_hidden, rules.mark_legal
-        write_observation, expose_secrets = observer.observe, observer.expose_secrets
-        determinize, observation_size = observer.determinize, observer.OBSERVATION.size
-        wait = state.NUM_ACTIONS - 1
-        prefetch_mask = prefetcher(record.mask_offsets(state.STATE), to_write=False)
+    def __init__(self, game: GameModules, dealer: Dealer) -> None:
+        namespace, rules, observer = game.namespace, game.rules, game.observer
+        wait, observation_size = game.wait, game.observation.size
+        resolve_chance = dealer.resolve_chance
+        shuffle_hidden = game.draws.shuffle_hidden if game.draws else _shuffle_nothing
+        reshuffle_hidden = game.draws.reshuffle_hidden if game.draws else _shuffle_nothing
+        prefetch_mask = prefetcher(record.mask_offsets(game.state.STATE), to_write=False)
 
         @jit
         @namespace
         def make_ready(g: Record) -> None:
-            mark_legal(g)
+            rules.mark_legal(g)
             for seat in range(g.num_players):
                 g.paid[seat] = earned(g, seat)
 
@@ -123,7 +85,7 @@ class Kernels:
         def new_episode(g: Record) -> None:
             chance.open_streams(g)
             record.reset_episode(g)
-            set_up(g)
+            rules.set_up(g)
             shuffle_hidden(g)
             resolve_chance(g)
             make_ready(g)
@@ -131,9 +93,9 @@ class Kernels:
         @inline
         @namespace
         def play(g: Record, action: int) -> None:
-            apply_action(g, action)  # Calling `advance` instead would make compiling slower.
+            rules.apply_action(g, action)  # Calling `advance` instead would make compiling slower.
             resolve_chance(g)
-            mark_legal(g)
+            rules.mark_legal(g)
             g.decisions += 1
 
         @kernel
@@ -147,7 +109,7 @@ class Kernels:
         def prepare(games: Array) -> None:
             """Make games playable after their positions were set from outside."""
             for index in range(len(games)):
-                refresh(games[index])
+                rules.refresh(games[index])
                 make_ready(games[index])
 
         @atomic_kernel
@@ -165,8 +127,8 @@ class Kernels:
         @namespace
         def global_state(games: Array, rows: Array) -> None:
             for index in range(len(games)):
-                write_observation(games[index], 0, rows[index, :observation_size])
-                expose_secrets(games[index], rows[index, observation_size:])
+                observer.observe(games[index], 0, rows[index, :observation_size])
+                observer.expose_secrets(games[index], rows[index, observation_size:])
 
         @kernel
         @namespace
@@ -218,7 +180,7 @@ class Kernels:
         @kernel
         @namespace
         def determinize_one(games: Array, observation: Array, seat: int) -> bool:
-            return determinize(games[0], observation, seat)
+            return observer.determinize(games[0], observation, seat)
 
         @kernel
         @namespace
@@ -227,9 +189,9 @@ class Kernels:
             for row in range(len(games)):
                 g = games[row]
                 g.streams[CHANCE] = draws[row]
-                if not determinize(g, rows[row], 0) or g.to_act != 0:
+                if not observer.determinize(g, rows[row], 0) or g.to_act != 0:
                     return row
-                mark_legal(g)
+                rules.mark_legal(g)
                 allowed = 0
                 for action in range(wait):  # A caller may forbid more than the rules do.
                     g.legal[action] &= masks[row, action]
@@ -243,23 +205,20 @@ class Kernels:
         def observe_again(games: Array, rows: Array, again: Array) -> None:
             """Determinize each row and observe the result into `again`. Skip invalid rows."""
             for row in range(len(rows)):
-                if determinize(games[0], rows[row], 0):
-                    mark_legal(games[0])
-                    write_observation(games[0], 0, again[row])
+                if observer.determinize(games[0], rows[row], 0):
+                    rules.mark_legal(games[0])
+                    observer.observe(games[0], 0, again[row])
 
         @kernel
         @namespace
-        def sample_states(games: Array, rows: Array) -> int:
-            """Fill `games` with equally many samples per row. Return the first invalid row."""
+        def sample_states(games: Array, rows: Array, is_valid: Array) -> None:
+            """Fill `games` with equally many samples per row, and flag those that can be played."""
             for index in range(len(games)):
                 g, row = games[index], index * len(rows) // len(games)
                 chance.open_streams(g)
-                if not determinize(g, rows[row], 0):
-                    return row
-                make_ready(g)
-                if count_flags(g.legal) == 0:
-                    return row
-            return ALL_DETERMINIZED
+                if observer.determinize(g, rows[row], 0):
+                    make_ready(g)
+                    is_valid[index] = count_flags(g.legal) > 0
 
         @kernel
         @namespace
@@ -293,23 +252,21 @@ class Stepper:
     All kernels but `add_returns` take an array of one record.
     """
 
-    def __init__(self, namespace: KernelNamespace, state: StateModule, rules: RulesModule) -> None:
-        set_up, mark_legal = rules.set_up, rules.mark_legal
-        outcome_probabilities = rules.outcome_probabilities
-        apply_action, apply_outcome = rules.apply_action, rules.apply_outcome
-        num_actions, num_outcomes = state.NUM_ACTIONS, state.NUM_OUTCOMES
+    def __init__(self, game: GameModules) -> None:
+        namespace, rules = game.namespace, game.rules
+        num_actions, num_outcomes = game.num_actions, game.state.NUM_OUTCOMES
         new_work = workspace(("probs", np.float64, (num_outcomes,)))
 
         @atomic_kernel
         @namespace
         def begin_undealt(games: Array) -> None:
             record.reset_episode(games[0])
-            set_up(games[0])
+            rules.set_up(games[0])
 
         @atomic_kernel
         @namespace
         def list_probabilities(games: Array, probs: Array) -> None:
-            outcome_probabilities(games[0], probs)
+            rules.outcome_probabilities(games[0], probs)
 
         @atomic_kernel
         @namespace
@@ -317,16 +274,16 @@ class Stepper:
             """Play an action or an outcome. Return `next_to_act`, or IMPOSSIBLE."""
             g, probs = games[0], new_work().probs[:]
             if g.chance_event != NO_CHANCE:
-                outcome_probabilities(g, probs)
+                rules.outcome_probabilities(g, probs)
                 if not (0 <= step < num_outcomes and probs[step] > 0):
                     return IMPOSSIBLE
-                apply_outcome(g, step)
+                rules.apply_outcome(g, step)
             elif 0 <= step < num_actions and g.legal[step]:
-                apply_action(g, step)
+                rules.apply_action(g, step)
             else:
                 return IMPOSSIBLE
             if g.chance_event == NO_CHANCE:
-                mark_legal(g)
+                rules.mark_legal(g)
             return next_to_act(g)
 
         @atomic_kernel

@@ -37,6 +37,11 @@ def lead(limit: float, unit: float) -> dict[str, Any]:
     return {"low": -limit, "high": limit, "unit": unit}
 
 
+def point_lead(limit: float, unit: float) -> dict[str, Any]:
+    """Like `lead`, for points that the scoring option can change."""
+    return lead(limit, unit) | {"is_points": True}
+
+
 class Layout:
     def __init__(self, parts: Sequence[Part], dtype: type[Any] = np.float32) -> None:
         self.parts, self.dtype = tuple(parts), dtype

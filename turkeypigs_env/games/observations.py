@@ -9,9 +9,8 @@ from numpy.typing import ArrayLike
 
 from turkeypigs_env.games import GAMES, get_game, seeds
 from turkeypigs_env.games.chance import CHANCE, EPISODES
-from turkeypigs_env.games.encoder import FLAT, Encoder, encoders_of, get_encoder
+from turkeypigs_env.games.encoder import FLAT, MOVES, Encoder, encoders_of, get_encoder
 from turkeypigs_env.games.game import Game
-from turkeypigs_env.games.kernels import ALL_DETERMINIZED
 from turkeypigs_env.games.setup import DEFAULT_PLAYERS, Setup
 from turkeypigs_env.jit import Array
 from turkeypigs_env.support import checks, machine
@@ -97,7 +96,30 @@ def convert(setup: Setup, encoder: Encoder, rows: Array) -> Array:
         return rows
     if encoder.layout.holds_points.any():
         check_scoring(setup, rows)
-    return encoder.convert(setup.blank(1), rows)
+    return (_as_moves if encoder.mode == MOVES else _as_compact)(setup, encoder, rows)
+
+
+def _as_moves(setup: Setup, encoder: Encoder, rows: Array) -> Array:
+    game, games, is_valid = setup.game, setup.blank(len(rows)), np.zeros(len(rows), bool)
+    game.kernels.sample_states(games, rows, is_valid)
+    is_over = shows_the_end(game, rows)
+    if (wrong := ~(is_valid | is_over)).any():
+        raise ValueError(f"observation {wrong.argmax()} shows no game of {game.name}")
+    games["phase"][is_over] = game.state.PHASES.index("over")  # This mode then shows nothing else.
+    return encoder.observe(games, np.arange(len(rows)), np.zeros(len(rows), np.int64))[0]
+
+
+def _as_compact(setup: Setup, encoder: Encoder, rows: Array) -> Array:
+    seen = setup.game.observation.split(rows)
+    seen["num_players"] = seen["seated"].sum(axis=1)
+    observations, _ = encoder.empty(len(rows))
+    for part in encoder.layout.parts:
+        numbers, at = seen[part.name], encoder.layout.slices[part.name]
+        if numbers.shape[1:] != part.shape:  # The flat part is one-hot.
+            numbers = numbers @ np.arange(1, numbers.shape[-1] + 1)
+        capped = np.minimum(np.rint(numbers), part.high)
+        observations[:, at] = capped.reshape(len(rows), at.stop - at.start)
+    return observations
 
 
 def observation_slices(game: str, mode: str = FLAT) -> dict[str, slice]:
@@ -296,8 +318,10 @@ def sample_states(setup: Setup, observations: ObservationLike, samples: Any, see
 
 def states_like(setup: Setup, rows: Array, streams: Array) -> Array:
     """Draw a state for each of `streams`, equally many for each checked observation in `rows`."""
-    game, games = setup.game, setup.blank(len(streams))
+    game, games, is_valid = setup.game, setup.blank(len(streams)), np.zeros(len(streams), bool)
     games["streams"][:, EPISODES] = streams
-    if (row := game.kernels.sample_states(games, rows)) != ALL_DETERMINIZED:
+    game.kernels.sample_states(games, rows, is_valid)
+    if not is_valid.all():
+        row = is_valid.argmin() * len(rows) // len(games)
         raise ValueError(f"observation {row} shows no game of {game.name} that is in play")
     return games

@@ -1,12 +1,16 @@
 """What the modules of a game provide. `g` always stands for one state record."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from importlib import resources
 from typing import Any, Protocol
 
 import numpy as np
 
 from turkeypigs_env.games.layout import Layout
-from turkeypigs_env.jit import Array, Record
+from turkeypigs_env.games.record import MAX_SEATS
+from turkeypigs_env.jit import Array, KernelNamespace, Record
+from turkeypigs_env.jit.cache import hash_sources
 
 
 class StateModule(Protocol):
@@ -66,12 +70,10 @@ class ObservationModule(Protocol):
 
 
 class MovesModule(Protocol):
-    """The observation mode "moves"."""
+    """The observation mode "moves". If `describe` needs a lookup array, a function `probs` returns
+    it, and is first called on the mode's first use."""
 
     MOVES: Layout
-
-    def probs(self) -> Array:
-        """Return the lookup array for `describe`, which is built on first use."""
 
     def describe(self, g: Record, me: int, probs: Array, row: Array) -> None:
         """Write the public features, before clipping and division by units. This is compiled."""
@@ -124,3 +126,44 @@ class DrawsModule(Protocol):
         """Shuffle the face-down pieces of a game in play, leaving the face-up ones in place."""
 
     def draw_outcome(self, g: Record) -> int: ...
+
+
+class _NoOptions:
+    def __init__(self) -> None:
+        self.DEFAULTS: dict[str, Any] = {}
+
+    def check_options(self, options: Mapping[str, Any]) -> dict[str, Any]:
+        return {}
+
+    def store_options(self, g: Record, options: Mapping[str, Any]) -> None:
+        pass
+
+    def shown_options(self, games: Array) -> dict[str, Any]:
+        return {}
+
+
+@dataclass(eq=False, repr=False)
+class GameModules:
+    """All that a game provides. `Game` adds the compiled code that is made from it."""
+
+    name: str
+    title: str
+    version: int
+    package: str  # The package that holds the game's modules, and this object as `GAME`.
+    state: StateModule
+    rules: RulesModule
+    observer: ObservationModule
+    position: PositionModule
+    options: OptionsModule = field(default_factory=_NoOptions)
+    draws: DrawsModule | None = None
+    moves: MovesModule | None = None
+    compact: CompactModule | None = None
+    events: EventsModule | None = None
+
+    def __post_init__(self) -> None:
+        sources = hash_sources(resources.files(self.package))
+        self.namespace = KernelNamespace(self.name, self.title, sources)
+        self.env_name = f"{self.name}_v{self.version}"
+        self.player_counts = range(self.state.MIN_SEATS, MAX_SEATS + 1)
+        self.num_actions, self.wait = self.state.NUM_ACTIONS, self.state.NUM_ACTIONS - 1
+        self.observation = self.observer.OBSERVATION

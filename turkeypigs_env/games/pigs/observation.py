@@ -141,11 +141,8 @@ def expose_secrets(g: Record, row: Array) -> None:
 def determinize(g: Record, row: Array, me: int) -> bool:
     o = _view(row)
     g.num_players = count_seats(o.seated)
-    g.phase, g.rolls, player = (
-        one_hot_index(o.phase),
-        one_hot_index(o.rolls) + 1,
-        one_hot_index(o.player),
-    )
+    g.phase, g.rolls = one_hot_index(o.phase), one_hot_index(o.rolls) + 1
+    player = one_hot_index(o.player)
     if g.num_players < state.MIN_SEATS or not state.ROLL <= g.phase < state.OVER or g.rolls == 0:
         return False
     if not (0 <= player < g.num_players and me < g.num_players):

@@ -172,10 +172,8 @@ def _check_phase(g: Record) -> None:
             raise ValueError(f"phase {state.PHASES[g.phase]!r} {reason}")
 
     wolves = g.showing[state.WOLF_FACE]
-    require(
-        (wolves >= state.WOLVES_TO_BLOW) == (g.phase == state.WOLF),
-        f"is at odds with dice: {wolves} wolf",
-    )
+    is_wolf = wolves >= state.WOLVES_TO_BLOW
+    require(is_wolf == (g.phase == state.WOLF), f"is at odds with dice: {wolves} wolf")
     if g.phase == state.PLACE:
         require(g.holding != NOTHING, "needs a tile in holding")
         part = houses.part_of(g.holding)
@@ -192,15 +190,9 @@ def _check_phase(g: Record) -> None:
 
 
 def describe_event(event: list[int], num_players: int) -> dict[str, Any]:
-    kind, seat, first, second, third, fourth, fifth, sixth = event
+    kind, seat, first, second, third, fourth, _, _ = event
     if kind == state.ROLLED:
-        dice = [
-            state.FACES[second],
-            state.FACES[third],
-            state.FACES[fourth],
-            state.FACES[fifth],
-            state.FACES[sixth],
-        ]
+        dice = [state.FACES[face] for face in event[3:]]
         return {"type": "roll", "seat": seat, "kept": _KEPT[first].copy(), "dice": dice}
     if kind == state.BOUGHT:
         return {"type": "buy", "seat": seat, "tile": state.TILES[first], "pots": second}
@@ -209,13 +201,8 @@ def describe_event(event: list[int], num_players: int) -> dict[str, Any]:
         return {"type": "place", "seat": seat, "tile": tile, "house": second, "new": is_new}
     if kind == state.BLEW:
         target = {"victim": first, "house": None if fourth == NOTHING else fourth}
-        return {
-            "type": "blow",
-            "seat": seat,
-            **target,
-            "spin": state.MATERIALS[second],
-            "lost": third,
-        }
+        effect = {"spin": state.MATERIALS[second], "lost": third}
+        return {"type": "blow", "seat": seat, **target, **effect}
     if kind == state.EARNED_CARD:
         return {"type": "earn_card", "seat": seat, "material": state.MATERIALS[first]}
     return {"type": "pass", "seat": seat}

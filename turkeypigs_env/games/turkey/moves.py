@@ -1,11 +1,8 @@
 """The observation mode "moves" of Happy Turkey Day: the table, and what each move would do."""
 
-from functools import cache
-from typing import Any
-
 import numpy as np
 
-from turkeypigs_env.games.layout import Layout, Part, lead, up_to
+from turkeypigs_env.games.layout import Layout, Part, lead, point_lead, up_to
 from turkeypigs_env.games.record import MAX_SEATS, NOTHING, clockwise, steps_to
 from turkeypigs_env.games.turkey import rules, state, weighing
 from turkeypigs_env.games.turkey.observation import card_effect, inspection_risk, next_card_gain
@@ -17,9 +14,7 @@ _SEATS, _CARDS, _KINDS = (MAX_SEATS,), (NUM_ACTION_CARDS,), (NUM_KINDS,)
 _RIVALS = (MAX_SEATS - 1, NUM_ACTION_CARDS)
 _HORIZONS = (5, 7, 12, 18)
 _KINDS_FROM = np.array([np.roll(range(NUM_KINDS), -first) for first in range(NUM_KINDS)], np.uint8)
-_GAIN: dict[str, Any] = {**lead(64, 8), "is_points": True}
-_POINT_LEAD: dict[str, Any] = {**lead(64, 16), "is_points": True}
-_CLOSE_POINTS: dict[str, Any] = {**lead(8, 8), "is_points": True}
+_GAIN, _POINT_LEAD, _CLOSE_POINTS = point_lead(64, 8), point_lead(64, 16), point_lead(8, 8)
 
 BOARD = [
     Part("phase", (len(state.PHASES),), "one-hot: diet, choose, pick, over"),
@@ -68,8 +63,7 @@ CARD = [
         "card_final_lead",
         _CARDS,
         "its mean lead then over the survivors' present points; -16 as dinner",
-        **lead(weighing.FINAL_LEAD, 8),
-        is_points=True,
+        **point_lead(weighing.FINAL_LEAD, 8),
     ),
 ]
 RIVAL = [
@@ -100,12 +94,6 @@ _new_effects = workspace(
     ("share", np.int16, _KINDS),
     ("offers", np.uint8, (NUM_COOPS * NUM_KINDS + 1, 2)),  # A coop, and a kind that it holds.
 )
-
-
-@cache
-def probs() -> Array:
-    """Return an empty array, as this game needs no lookup array."""
-    return np.zeros(0, np.float32)
 
 
 @jit_noalias

@@ -1,9 +1,8 @@
 """The observation modes "flat" and "compact" of Happy Turkey Day, and determinizing."""
 
-from typing import Any
-
 import numpy as np
 
+from turkeypigs_env.games import layout
 from turkeypigs_env.games.chance import CHANCE, below, draw
 from turkeypigs_env.games.layout import BYTE, Layout, Part, as_count, count_seats, one_hot_index
 from turkeypigs_env.games.record import MAX_SEATS, NOTHING, clockwise, steps_to
@@ -16,9 +15,8 @@ from turkeypigs_env.jit.intrinsics import copier
 CARDS, TOKENS, DECK, POINTS, GAIN = 4, 8, 64, 32, 8
 LEAD_LIMIT, POINTS_LIMIT = 16, 128
 _SEATS, _KINDS, _CARDS = (MAX_SEATS,), (NUM_KINDS,), (NUM_ACTION_CARDS,)
-_COUNT: dict[str, Any] = {"high": state.CARDS_PER_KIND, "unit": CARDS}
-_LEAD: dict[str, Any] = {"low": -LEAD_LIMIT, "high": LEAD_LIMIT, "unit": CARDS}
-_POINTS: dict[str, Any] = {"low": -POINTS_LIMIT, "high": POINTS_LIMIT, "is_points": True}
+_COUNT, _LEAD = layout.up_to(state.CARDS_PER_KIND, CARDS), layout.lead(LEAD_LIMIT, CARDS)
+_POINTS, _GAIN = layout.point_lead(POINTS_LIMIT, POINTS), layout.point_lead(POINTS_LIMIT, GAIN)
 
 OBSERVATION = Layout(
     [
@@ -37,23 +35,15 @@ OBSERVATION = Layout(
         Part("owed", _SEATS, "cards that the picking seat has yet to take", **_COUNT),
         Part("cards_left", (), "cards in the deck", state.DECK_SIZE, unit=DECK),
         Part("ending_chance", (), "chance of Thanksgiving in the next five cards"),
-        Part("points", _SEATS, "each seat's points, scaled", **_POINTS, unit=POINTS),
+        Part("points", _SEATS, "each seat's points, scaled", **_POINTS),
         Part("size_lead", _SEATS, "each seat's size less the observer's", **_LEAD),
         Part("fat_lead", _SEATS, "each seat's fat tokens less the observer's", **_LEAD),
         Part("fat_margin", (), "the most tokens of any opponent less the observer's", **_LEAD),
-        Part(
-            "card_gain",
-            _CARDS,
-            "in `choose`: points each card adds, if alone",
-            **_POINTS,
-            unit=GAIN,
-        ),
+        Part("card_gain", _CARDS, "in `choose`: points each card adds, if alone", **_GAIN),
         Part("card_margin", _CARDS, "size after it, less the fattest opponent's", **_LEAD),
         Part("card_fattest", _CARDS, "1 if it would leave the observer fattest"),
         Part("card_thinnest", _CARDS, "1 if it would leave the observer thinnest"),
-        Part(
-            "kind_gain", _KINDS, "in `pick`: points for one more of each kind", **_POINTS, unit=GAIN
-        ),
+        Part("kind_gain", _KINDS, "in `pick`: points for one more of each kind", **_GAIN),
     ]
 )
 SECRETS = Layout(
@@ -68,7 +58,6 @@ SECRETS = Layout(
 )
 _view, _blank, _blank_secrets = OBSERVATION.view, OBSERVATION.blank, SECRETS.blank
 _scale_hand, _scale_coops = copier(NUM_KINDS, CARDS), copier(NUM_COOPS * NUM_KINDS, CARDS)
-_ZERO_AND_ONE = np.array([0, 1], np.float32)
 _scale_unseen = copier(NUM_KINDS, TOKENS)
 
 
@@ -128,15 +117,8 @@ def observe(g: Record, me: int, row: Array) -> None:
 
 
 @inline
-def _flag(is_set: bool) -> np.float32:
-    """Convert a bool by lookup, since a cast would compile to an often mispredicted branch."""
-    flag: np.float32 = _ZERO_AND_ONE[int(is_set)]
-    return flag
-
-
-@inline
 def _mark(one_hot: Array, index: int) -> None:
-    one_hot[max(index, 0)] = _flag(index != NOTHING)
+    one_hot[max(index, 0)] = index != NOTHING  # Without a branch, which is hard to predict.
 
 
 @inline
@@ -155,10 +137,9 @@ def _observe_cards(g: Record, me: int, o: Record) -> None:
     for card in range(NUM_ACTION_CARDS):
         points, cards = card_effect(g, me, card)
         size = g.sizes[me] + cards
-        is_fattest = rules.is_fatter(g, me, size, fattest)
-        is_thinnest = rules.is_thinner(g, me, size, thinnest)
         o.card_gain[card], o.card_margin[card] = _gain(g, points), _lead(size - g.sizes[fattest])
-        o.card_fattest[card], o.card_thinnest[card] = _flag(is_fattest), _flag(is_thinnest)
+        o.card_fattest[card] = rules.is_fatter(g, me, size, fattest)
+        o.card_thinnest[card] = rules.is_thinner(g, me, size, thinnest)
 
 
 @inline
