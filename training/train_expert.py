@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from expert_games import SELF_PLAY, sample_dtype
 from tqdm import tqdm
 from varied_rules import draw_rules
 
@@ -22,8 +23,9 @@ from turkeypigs_env.games.game import Game
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.players import get_players
 from turkeypigs_env.players.expert.network import WIDTH, SetNetwork, pack
-from turkeypigs_env.policies.expert import save_weights
+from turkeypigs_env.policies.expert import WEIGHTS_FORMAT, WEIGHTS_KIND
 from turkeypigs_env.sb3.muon import Muon
+from turkeypigs_env.support.archives import write_archive
 from turkeypigs_env.support.writing import write_atomically
 
 GAMES_A_ROUND, GAMES_A_RULE, MOST_SAMPLES_A_GAME = 128, 4, 300
@@ -74,7 +76,7 @@ class Trainer:
         matrices = dict(self.network.items())
         vectors = [matrices.pop("biases"), matrices.pop("heads")]
         self.adam, self.muon = torch.optim.Adam(vectors, fused=True), Muon(matrices.values())
-        self.memory, self.seen = np.zeros(MEMORY, shape.sample), 0
+        self.memory, self.seen = np.zeros(MEMORY, sample_dtype(shape)), 0
 
     def weights(self) -> dict[str, np.ndarray]:
         return {f"{self.name}.{name}": each.detach().numpy() for name, each in self.network.items()}
@@ -104,18 +106,23 @@ def all_weights(trainers: list[Trainer]) -> dict[str, np.ndarray]:
     return {name: array for trainer in trainers for name, array in trainer.weights().items()}
 
 
+def save_weights(path: Path, game: Game, weights: dict[str, np.ndarray], recipe: Any) -> None:
+    about = {"kind": WEIGHTS_KIND, "format": WEIGHTS_FORMAT, "environment": game.env_name}
+    write_archive(path, about | {"recipe": recipe}, weights)
+
+
 def play(
     game: Game, trainers: list[Trainer], trace: float, random: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """The samples of one round of games: of values, and of secret choices."""
-    kernels, rules = get_players(game).expert, range(GAMES_A_ROUND // GAMES_A_RULE)
+    networks, rules = get_players(game).expert.networks, range(GAMES_A_ROUND // GAMES_A_RULE)
     blanks = [Setup(game, draw_rules(game.name, random)).blank(GAMES_A_RULE) for _ in rules]
     games = np.concatenate(blanks, dtype=game.state.STATE)
     games["streams"] = random.integers(2**64, size=games["streams"].shape, dtype=np.uint64)
-    room, net = GAMES_A_ROUND * MOST_SAMPLES_A_GAME, pack(kernels.networks, all_weights(trainers))
-    samples, choices = (np.zeros(room, kernels.networks[index].sample) for index in (0, -1))
+    room, net = GAMES_A_ROUND * MOST_SAMPLES_A_GAME, pack(networks, all_weights(trainers))
+    samples, choices = (np.zeros(room, sample_dtype(networks[index])) for index in (0, -1))
     epsilon = random.choice([0.01, 0.03, 0.3], p=[0.5, 0.4, 0.1])  # It must know weak play too.
-    count, chosen = kernels.self_play(games, net, epsilon, samples, choices)
+    count, chosen = SELF_PLAY[game](games, net, epsilon, samples, choices)
     samples = samples[:count]
     td_errors = samples["targets"] - samples["outputs"]
     traces = np.where(samples["is_leaf"][1:], trace, 1) * (1 - samples["is_last"][:-1])

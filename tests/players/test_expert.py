@@ -37,7 +37,6 @@ from turkeypigs_env.games.turkey.state import CHOOSE, DIET_CARD
 from turkeypigs_env.jit import kernel
 from turkeypigs_env.players import get_players
 from turkeypigs_env.players.expert import turkey_choices, turkey_rivals
-from turkeypigs_env.policies.expert import save_weights
 from turkeypigs_env.support.archives import read_archive
 
 pytestmark = pytest.mark.slow
@@ -235,7 +234,8 @@ def test_it_plays_and_hints_in_the_terminal_without_torch(monkeypatch, capsys):
     assert run_python("-c", f"{code}; print('torch' in sys.modules)") == "False\n"
 
 
-def test_bad_settings_and_weights_say_why():
+def test_bad_settings_and_weights_say_why(script):
+    save_weights = script.save_weights
     game, weights = get_game(TURKEY), load_policy("expert", TURKEY).weights
     save_weights(Path("short.npz"), game, dict(itertools.islice(weights.items(), 3)), None)
     save_weights(Path("nan.npz"), game, {n: a * np.float32("nan") for n, a in weights.items()}, {})

@@ -2,10 +2,8 @@
 
 import copy
 import zlib
-from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -27,21 +25,16 @@ from turkeypigs_env.policies.memory import PolicyWithNotes
 from turkeypigs_env.policies.scripted import MAX_BUDGET
 from turkeypigs_env.policies.trained import check_finite
 from turkeypigs_env.support import checks
-from turkeypigs_env.support.archives import read_archive, write_archive
+from turkeypigs_env.support.archives import read_archive
 from turkeypigs_env.support.files import hash_of
 
-WEIGHTS_FORMAT, _KIND = 1, "value network"
+WEIGHTS_FORMAT, WEIGHTS_KIND = 1, "value network"
 RIVALS_FORMAT, RIVALS_KIND = 0, "model of rivals"
 _BUDGET_AT_ONCE = 100_000  # The budget of one kernel call, small so that Ctrl-C works promptly.
 
 
-def save_weights(path: Path, game: Game, weights: Mapping[str, Array], recipe: Any) -> None:
-    about = {"kind": _KIND, "format": WEIGHTS_FORMAT, "environment": game.env_name}
-    write_archive(path, about | {"recipe": recipe}, weights)
-
-
 def load_weights(path: Path, game: Game) -> dict[str, Array]:
-    about, weights = read_archive(path, _KIND, WEIGHTS_FORMAT)
+    about, weights = read_archive(path, WEIGHTS_KIND, WEIGHTS_FORMAT)
     if about.get("environment") != game.env_name:
         raise WrongGameError(str(path), checks.shown(about.get("environment")), game.env_name)
     shapes = {name: array.shape for name, array in weights.items()}

@@ -1,12 +1,12 @@
-"""The compiled entry points of the expert: its search, its self-play, and the measure of luck."""
+"""The compiled entry points of the expert: its search, and the measure of luck."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol
 
 from turkeypigs_env.games.game import Game
-from turkeypigs_env.games.record import NO_CHANCE, PLAYING
+from turkeypigs_env.games.record import NO_CHANCE
 from turkeypigs_env.jit import Array, Record, kernel
-from turkeypigs_env.players.expert.network import SetNetwork, ValueNetwork
+from turkeypigs_env.players.expert.network import SetNetwork
 
 # In place of a budget, this asks for values to learn from. A learner averages over many positions,
 # so these may be noisy, but they should be cheap and have little bias.
@@ -20,7 +20,7 @@ class ExpertModule(Protocol):
     NOTES: Any  # The record dtype of what one seat remembers during a game.
 
     @property
-    def NETWORKS(self) -> tuple[ValueNetwork] | tuple[ValueNetwork, SetNetwork]:
+    def NETWORKS(self) -> tuple[SetNetwork, ...]:
         """The value network, then any network that predicts the payoffs of secret choices."""
 
     @property
@@ -35,57 +35,22 @@ class ExpertModule(Protocol):
         It reads and updates `notes`, which are zero for an expert that remembers nothing.
         """
 
-    def set_up(self, g: Record) -> None:
-        """Bring a blank game to the first position that the network values."""
-
-    def self_play_step(
-        self, g: Record, net: Array, epsilon: float, sample: Record, payoff_samples: Array
-    ) -> int:
-        """Play to the next valued position, and make its mean values the targets of `sample`.
-
-        A share `epsilon` of the moves is random. Return how many `payoff_samples` were filled in,
-        which train the second network.
-        """
-
 
 class ExpertKernels:
-    """The expert's search, and the games against itself that train it."""
-
     def __init__(self, game: Game, module: ExpertModule) -> None:
         self.networks, self.default_budget = module.NETWORKS, module.DEFAULT_BUDGET
         self.rivals, self.notes_dtype = module.RIVALS, module.NOTES
-        namespace, analyse = game.namespace, module.analyse
-        set_up, self_play_step = module.set_up, module.self_play_step
-        value, describe = self.networks[0].value, self.networks[0].describe
+        analyse = module.analyse
 
         @kernel
-        @namespace
+        @game.namespace
         def analyse_each(
             games: Array, net: Array, notes: Array, budget: int, values: Array, weights: Array
         ) -> None:
             for row in range(len(games)):
                 analyse(games[row], net, notes[row], budget, values[row], weights[row])
 
-        @kernel
-        @namespace
-        def self_play(
-            games: Array, net: Array, epsilon: float, samples: Array, payoff_samples: Array
-        ) -> tuple[int, int]:
-            """Play blank games until `samples` is full. Return the sample and choice counts."""
-            count = chosen = 0
-            for index in range(len(games)):
-                g = games[index]
-                set_up(g)
-                while g.ending == PLAYING and max(count, chosen + g.num_players) < len(samples):
-                    sample = samples[count]
-                    describe(g, sample.inputs[:])
-                    value(g, net, sample.outputs[:])
-                    chosen += self_play_step(g, net, epsilon, sample, payoff_samples[chosen:])
-                    sample.count, sample.is_last = g.num_players, g.ending != PLAYING
-                    count += 1
-            return count, chosen
-
-        self.analyse_each, self.self_play = analyse_each, self_play
+        self.analyse_each = analyse_each
 
 
 class SeatModels(NamedTuple):

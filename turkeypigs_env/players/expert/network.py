@@ -18,7 +18,6 @@ from turkeypigs_env.jit import (
     fill,
     inline,
     jit,
-    record_dtype,
     workspace,
 )
 
@@ -121,16 +120,6 @@ class SetNetwork:
         self.rows = _ROWS | {"context": context_size, "item": item_size} | more_rows
         first = after.end if after else 0
         self.end: int = first + sum(self.rows.values())
-        self.sample = record_dtype(
-            [
-                ("inputs", np.float32, self.size),
-                ("outputs", np.float32, MOST_ITEMS),
-                ("targets", np.float32, MOST_ITEMS),
-                ("count", np.int32),  # The number of items.
-                ("is_leaf", np.int8),  # Whether searches end at such a position.
-                ("is_last", np.int8),  # Whether this is the last sample of its game.
-            ]
-        )
 
         def score(net: Array, inputs: Array, count: int, scores: Array, layers: Array) -> float:
             items = inputs[context_size : context_size + count * item_size]

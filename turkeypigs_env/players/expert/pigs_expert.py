@@ -16,7 +16,7 @@ from turkeypigs_env.games.chance import (
     fraction,
     pick_weighted,
 )
-from turkeypigs_env.games.pigs import GAME, dice_probs, draws, rules, state
+from turkeypigs_env.games.pigs import GAME, dice_probs, rules, state
 from turkeypigs_env.games.pigs.state import NUM_KEEPS, STATE
 from turkeypigs_env.games.record import NOTHING, PLAYING
 from turkeypigs_env.jit import Array, Record, fill, jit, record_dtype, workspace
@@ -78,8 +78,11 @@ def _roll_for(g: Record, turn: Record) -> int:
 
 
 @jit
-def _play_turn(g: Record, net: Array, epsilon: float, expected: Array) -> None:
-    """Play one turn, from leaf to leaf, and write the next leaf's mean values to `expected`."""
+def play_turn(g: Record, net: Array, epsilon: float, expected: Array) -> None:
+    """Play one turn, from leaf to leaf, and write the next leaf's mean values to `expected`.
+
+    A share `epsilon` of the turns ends at a random leaf, so that training explores.
+    """
     rules.refresh(g)  # Turns the top tiles face up.
     turn = new_turn()
     value_plans(g, net, turn)
@@ -92,23 +95,6 @@ def _play_turn(g: Record, net: Array, epsilon: float, expected: Array) -> None:
     for stream in range(len(g.streams)):
         after.streams[stream] = g.streams[stream]
     copy_record(g, after)
-
-
-@jit
-def set_up(g: Record) -> None:
-    rules.set_up(g)
-    draws.shuffle_hidden(g)
-    while g.chance_event == state.TILE_REVEAL:
-        rules.apply_outcome(g, draws.draw_outcome(g))
-
-
-@jit
-def self_play_step(
-    g: Record, net: Array, epsilon: float, sample: Record, _payoff_samples: Array
-) -> int:
-    sample.is_leaf = True
-    _play_turn(g, net, epsilon, sample.targets[:])
-    return 0
 
 
 @jit
@@ -127,7 +113,7 @@ def _look_ahead(net: Array, budget: int, turn: Record, first: int, last: int) ->
             later.streams[CHANCE] = draw_at(bits, step)
             rules.refresh(later)
             _value(later, net, before)
-            _play_turn(later, net, 0.0, mean)
+            play_turn(later, net, 0.0, mean)
             add_values(turn.values[leaf], 1.0, mean)
             add_values(turn.values[leaf], -1.0, before)
 

@@ -6,11 +6,10 @@ among the best cards. When naming a diet or picking a card, it takes the move of
 
 import numpy as np
 
-from turkeypigs_env.games.chance import OPPONENTS, below, draw, fraction, pick_legal
-from turkeypigs_env.games.record import NO_CHANCE, NOTHING
-from turkeypigs_env.games.turkey import draws, rules, state
+from turkeypigs_env.games.record import NOTHING
+from turkeypigs_env.games.turkey import rules, state
 from turkeypigs_env.games.turkey.state import NUM_ACTION_CARDS
-from turkeypigs_env.jit import Array, Record, inline, jit, workspace
+from turkeypigs_env.jit import Array, Record, jit, workspace
 from turkeypigs_env.jit.intrinsics import copy_record
 from turkeypigs_env.players.expert import turkey_choices as secret
 from turkeypigs_env.players.expert import turkey_rivals as rivals
@@ -23,13 +22,12 @@ NETWORKS = (NETWORK, PAYOFFS)
 RIVALS, NOTES = (rivals.RIVALS,), rivals.NOTES
 DEFAULT_BUDGET = 1000
 LEAST_DIET_BUDGET = 50  # With less for each diet, the network's value of it is less noisy.
-SELF_PLAY_SAMPLES = 2
 # Teaching skips the model of rivals and the solving, which are slow, and trusts a few samples over
 # the network's guess. In play, so few would be too noisy. But a learner that is taught the guess
 # alone names poor diets.
 TEACHING_PRIOR, TEACHING_CARD_BUDGET, TEACHING_DIET_SAMPLES = 3.0, 36, 10
 
-_value, _new_notes = NETWORK.value, workspace(("notes", NOTES, 1))
+_value = NETWORK.value
 _new_work = workspace(
     ("games", state.STATE, 1),
     ("values", np.float32, (state.NUM_ACTIONS, NUM_VALUES)),
@@ -103,7 +101,7 @@ def _value_pick(g: Record, net: Array, kind: int, values: Array) -> None:
 
 
 @jit
-def _best_open_move(g: Record, net: Array, notes: Record, budget: int, values: Array) -> int:
+def best_open_move(g: Record, net: Array, notes: Record, budget: int, values: Array) -> int:
     best = NOTHING
     for action in range(state.NAME_DIET, state.TAKE + state.NUM_KINDS):
         if g.legal[action]:
@@ -124,82 +122,4 @@ def analyse(
     if g.phase == state.CHOOSE:
         _choose(g, net, notes, budget, values, weights)
     else:
-        weights[_best_open_move(g, net, notes, budget, values)] = 1
-
-
-# Self-play
-
-
-@jit
-def set_up(g: Record) -> None:
-    rules.set_up(g)
-    draws.shuffle_hidden(g)
-
-
-@inline
-def _explores(g: Record, share: float) -> bool:
-    return fraction(draw(g, OPPONENTS)) < share
-
-
-@jit
-def _self_play_deal(g: Record, net: Array, expected: Array) -> None:
-    work = _new_work()
-    rules.outcome_probabilities(g, work.weights[:])
-    for card in range(state.NUM_OUTCOMES):
-        if work.weights[card] > 0:
-            copy_record(work.games[0], g)
-            rules.apply_outcome(work.games[0], card)
-            _value(work.games[0], net, work.values[card])
-            add_values(expected, work.weights[card], work.values[card])
-    rules.apply_outcome(g, draws.draw_outcome(g))
-
-
-@jit
-def _self_play_choices(
-    g: Record, net: Array, epsilon: float, expected: Array, samples: Array
-) -> None:
-    """Try each seat's every card against sampled rivals, which averages out its own draw too."""
-    round_, weight = secret.new_round(), 1 / SELF_PLAY_SAMPLES
-    secret.guess(g, net, round_)
-    for _ in range(SELF_PLAY_SAMPLES):
-        choices = secret.value_choices(g, net, round_, secret.draw_choices(g, round_))
-        add_values(expected, weight * (1 - g.num_players), round_.after[choices])
-        for seat in range(g.num_players):
-            for card in range(NUM_ACTION_CARDS):
-                changed = secret.value_choices(
-                    g, net, round_, secret.with_card(choices, seat, card)
-                )
-                after = round_.after[changed]
-                add_values(expected, weight * round_.strategies[seat, card], after)
-                samples[seat].targets[card] += weight * after[seat] / spread_at(round_.before[seat])
-    for seat in range(g.num_players):
-        sample = samples[seat]
-        sample.count = NUM_ACTION_CARDS
-        for index in range(len(sample.inputs)):
-            sample.inputs[index] = round_.inputs[seat, index]
-        for card in range(NUM_ACTION_CARDS):
-            sample.outputs[card] = round_.guesses[seat, card]
-        if _explores(g, epsilon):
-            choices = secret.with_card(choices, seat, below(draw(g, OPPONENTS), NUM_ACTION_CARDS))
-    secret.play_choices(g, choices)
-
-
-@jit
-def self_play_step(
-    g: Record, net: Array, epsilon: float, sample: Record, payoff_samples: Array
-) -> int:
-    if g.chance_event != NO_CHANCE:
-        sample.is_leaf = g.chance_subject == 0
-        _self_play_deal(g, net, sample.targets[:])
-        return 0
-    if g.phase == state.CHOOSE:
-        _self_play_choices(g, net, epsilon, sample.targets[:], payoff_samples)
-        return int(g.num_players)
-    values = _new_work().values[:]
-    rules.mark_legal(g)
-    best = _best_open_move(g, net, _new_notes().notes[0], 1, values)
-    copy_values(sample.targets[:], values[best])
-    rules.apply_action(
-        g, pick_legal(g.legal, draw(g, OPPONENTS)) if _explores(g, epsilon) else best
-    )
-    return 0
+        weights[best_open_move(g, net, notes, budget, values)] = 1
