@@ -1,6 +1,8 @@
-"""The `Policy` base class, its errors, and helpers for hashing and for sampling actions."""
+"""The base classes of policies, their errors, and helpers for sampling actions."""
 
+import contextlib
 import copy
+from collections.abc import Iterator
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -223,6 +225,55 @@ class Policy:
 
     def forget_games(self) -> None:
         """Drop all that it knows of the games in play."""
+
+
+class PolicyWithNotes(Policy):
+    """The base of built-in policies that may keep notes for each of their seats during a game.
+
+    Notes are zero at a game's start. They are written from the seat's own observations alone.
+    """
+
+    notes_dtype: Any = None  # The type of one seat's notes, or None if it keeps none.
+
+    def __init__(self, setup: Setup, name: str) -> None:
+        super().__init__(setup, name)
+        self.forget_games()
+
+    @property
+    def has_memory(self) -> bool:  # type: ignore[override]
+        return self.notes_dtype is not None
+
+    def forget_games(self) -> None:
+        self._states: dict[GameSeat, bytes] = {}  # Released pickles of SB3 models have this name.
+
+    def begin_games(self, games: Array, indices: Array, held: Array) -> None:
+        rows, seats = held.nonzero()
+        for place in zip(indices[rows].tolist(), seats.tolist(), strict=True):
+            self._states.pop(place, None)
+
+    @contextlib.contextmanager
+    def notes_at(self, places: list[GameSeat]) -> Iterator[Array]:
+        """Give a row of notes for each of these seats, and keep what is written into them."""
+        blank = bytes(self.notes_dtype.itemsize)
+        joined = bytearray().join(self._states.get(place, blank) for place in places)
+        notes = np.frombuffer(joined, self.notes_dtype)
+        yield notes
+        self._states.update(
+            (place, row.tobytes()) for place, row in zip(places, notes, strict=True)
+        )
+
+    def _weights(self, observations: Array, masks: Array, notes: Array | None) -> Array:
+        """Return the action weights, and update the notes. Those are None if it keeps none."""
+        raise NotImplementedError
+
+    def action_weights(self, observations: Array, masks: Array, draws: Array) -> Array:
+        return self._weights(observations, masks, None)
+
+    def decide_in(
+        self, places: list[GameSeat], observations: Array, masks: Array, draws: Array
+    ) -> Array:
+        with self.notes_at(places) if self.has_memory else contextlib.nullcontext() as notes:
+            return sample_actions(self._weights(observations, masks, notes), draws)
 
 
 def sample_actions(weights: Array, draws: Array) -> Array:

@@ -20,8 +20,7 @@ from turkeypigs_env.jit import Array
 from turkeypigs_env.players import get_players, shipped_weights
 from turkeypigs_env.players.expert.kernels import TEACHING
 from turkeypigs_env.players.expert.network import NUM_VALUES, pack, weight_shapes
-from turkeypigs_env.policies.base import GameSeat, Identity, WrongGameError, sample_actions
-from turkeypigs_env.policies.memory import PolicyWithNotes
+from turkeypigs_env.policies.base import Identity, PolicyWithNotes, WrongGameError
 from turkeypigs_env.policies.scripted import MAX_BUDGET
 from turkeypigs_env.policies.trained import check_finite
 from turkeypigs_env.support import checks
@@ -120,7 +119,7 @@ class Expert(PolicyWithNotes):
         if not rows.size:
             return np.zeros((0, self.setup.num_players))
         check_scoring(self.setup, np.atleast_2d(rows))
-        games = self._states(np.atleast_2d(rows))
+        games = self._games_like(np.atleast_2d(rows))
         values, weights = self._analyse(games)
         chances = np.einsum("ga,gas->gs", weights, values)[:, : games["num_players"].max()]
         return np.asarray(chances if rows.ndim == 2 else chances[0])
@@ -143,15 +142,9 @@ class Expert(PolicyWithNotes):
     def action_weights(self, observations: Array, masks: Array, draws: Array) -> Array:
         return self._analyse(self._decisions(observations, masks))[1]
 
-    def decide_in(
-        self, places: list[GameSeat], observations: Array, masks: Array, draws: Array
-    ) -> Array:
+    def _weights(self, observations: Array, masks: Array, notes: Array | None) -> Array:
         # A table's own observations and masks need no checks, which would have to be compiled.
-        states = self._states(observations)
-        if not self.has_memory:
-            return sample_actions(self._analyse(states)[1], draws)
-        with self.notes_at(places) as notes:
-            return sample_actions(self._analyse(states, notes)[1], draws)
+        return self._analyse(self._games_like(observations), notes)[1]
 
     def teaching_values(self, observations: Array, masks: Array) -> Array:
         teacher = copy.copy(self)
@@ -161,7 +154,7 @@ class Expert(PolicyWithNotes):
 
     def analyse(self, observations: Array, seed: int) -> tuple[Array, Array]:
         """Return each seat's values by action, and the action probabilities. Checks no input."""
-        games = self._states(observations, seed)
+        games = self._games_like(observations, seed)
         values, weights = self._analyse(games)
         is_legal = games["legal"][..., None] != 0
         return np.where(is_legal, values[..., : self.setup.num_players], np.nan), weights
@@ -173,7 +166,7 @@ class Expert(PolicyWithNotes):
     def _all_weights(self) -> dict[str, Array]:
         return self.weights | _weights_of_rivals(self.setup.game)
 
-    def _states(self, observations: Array, seed: int = 0) -> Array:
+    def _games_like(self, observations: Array, seed: int = 0) -> Array:
         """Sample a state for each observation, seeded by its hash so that results repeat."""
         marks = np.array([zlib.crc32(row, seed % 2**32) for row in observations], np.uint64)
         return states_like(self.setup, observations, marks)
@@ -181,7 +174,7 @@ class Expert(PolicyWithNotes):
     def _decisions(self, observations: Array, masks: Array) -> Array:
         allowed = self.determinize(observations, masks, np.zeros(len(masks), np.uint64))["legal"]
         check_scoring(self.setup, observations)
-        games = self._states(observations)
+        games = self._games_like(observations)
         games["legal"] = allowed
         return games
 

@@ -1,8 +1,8 @@
 """Stable-Baselines3 models as policies, frozen at the moment they are loaded."""
 
-import itertools
 import sys
 from collections.abc import Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -18,23 +18,16 @@ from turkeypigs_env.games.observation_function import ObservationFunction
 from turkeypigs_env.games.observations import ROUNDING, observed_again, shows_the_end
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.jit import Array
-from turkeypigs_env.policies.base import (
-    GameSeat,
-    Identity,
-    Policy,
-    WrongGameError,
-    sample_actions,
-    softmax_weights,
-)
+from turkeypigs_env.policies import base
+from turkeypigs_env.policies.base import Identity, PolicyWithNotes, WrongGameError, softmax_weights
 from turkeypigs_env.policies.normalization import find_normalizer
 from turkeypigs_env.policies.sb3_files import read_model
 from turkeypigs_env.support import checks, files, user_code
-from turkeypigs_env.support.files import hash_of
 
 _ROWS_CHECKED = 256
 
 
-class SB3Policy(Policy):
+class SB3Policy(PolicyWithNotes):
     """An SB3 model, rebuilt from its parts because SB3's `load` reseeds the global generators."""
 
     is_sb3 = True
@@ -68,24 +61,28 @@ class SB3Policy(Policy):
         elif normalize is not False and _has_observation_wrapper(data.get("env")):
             raise altered_observations(name)
         self._network = _rebuilt(name, data, weights)
-        self.has_memory = hasattr(self._network, "lstm_actor")
-        self.forget_games()
 
-    def with_setup(self, setup: Setup) -> Policy:
+    @cached_property
+    def notes_dtype(self) -> Any:
+        """A recurrent model's notes are the states of its LSTM."""
+        lstm = getattr(self._network, "lstm_actor", None)
+        return lstm and np.dtype((np.float32, (2, lstm.num_layers, lstm.hidden_size)))
+
+    def with_setup(self, setup: Setup) -> base.Policy:
         # Every table gets its policies through this, perhaps long after they were loaded.
         if self.observation_function is not None:
             self.observation_function.check_unchanged()
         return super().with_setup(setup)
 
     def weights_hash(self) -> str:
-        return hash_of([self.deterministic, *(p.numpy() for p in self._network.parameters())])
+        return files.hash_of([self.deterministic, *(p.numpy() for p in self._network.parameters())])
 
     def identity(self) -> Identity:
         parts = {"weights": self.weights_hash()}
         if self._normalizer is not None:
-            parts["statistics"] = hash_of(self._normalizer.statistics())
+            parts["statistics"] = files.hash_of(self._normalizer.statistics())
         if self.observation_function is not None:
-            parts["observation function"] = hash_of([self.observation_function.outputs])
+            parts["observation function"] = files.hash_of([self.observation_function.outputs])
         for kind in {type(layer) for layer in self._network.modules()}:
             if user_code.is_users_class(kind):
                 if (file := getattr(sys.modules.get(kind.__module__), "__file__", None)) is None:
@@ -102,43 +99,18 @@ class SB3Policy(Policy):
     def stop_sampling(self) -> None:
         self.deterministic = True
 
-    def forget_games(self) -> None:
-        self._states: dict[GameSeat, Array] = {}  # A recurrent model's LSTM states.
-
-    def begin_games(self, games: Array, indices: Array, held: Array) -> None:
-        for place in itertools.product(indices.tolist(), range(held.shape[1])):
-            self._states.pop(place, None)
-
-    def decide_in(
-        self, places: list[GameSeat], observations: Array, masks: Array, draws: Array
-    ) -> Array:
-        if not self.has_memory:
-            return self.decide(observations, masks, draws)
-        return sample_actions(self._recurrent_action_weights(places, observations, masks), draws)
-
     @torch.inference_mode()
-    def _recurrent_action_weights(self, places: list[GameSeat], seen: Array, masks: Array) -> Array:
-        lstm = self._network.lstm_actor
-        blank = np.zeros((2, lstm.num_layers, lstm.hidden_size), np.float32)
-        before = torch.from_numpy(np.stack([self._states.get(p, blank) for p in places], axis=2))
-        actions, after = self._network.get_distribution(
-            self._inputs(seen, masks), tuple(before), torch.zeros(len(places))
-        )
-        states = np.moveaxis(torch.stack(after).numpy(), 2, 0)
-        self._states.update(zip(places, map(np.copy, states), strict=True))
-        temperature = 0.0 if self.deterministic else 1.0
-        return softmax_weights(actions.distribution.logits.numpy(), masks, temperature)
-
-    def _inputs(self, observations: Array, masks: Array) -> Any:
+    def _weights(self, observations: Array, masks: Array, notes: Array | None) -> Array:
         if self.observation_function is not None:
             observations = self.observation_function(observations)
-        normalizer = self._normalizer and self._normalizer.wrapper
-        return as_inputs(self._network, observations, masks, normalizer)
-
-    @torch.inference_mode()
-    def action_weights(self, observations: Array, masks: Array, draws: Array) -> Array:
-        network, inputs, greedy = self._network, self._inputs(observations, masks), True
-        if hasattr(network, "get_distribution"):
+        network, normalizer = self._network, self._normalizer and self._normalizer.wrapper
+        inputs, greedy = as_inputs(network, observations, masks, normalizer), True
+        if notes is not None:
+            before = tuple(torch.from_numpy(np.stack(list(notes), axis=2)))
+            actions, after = network.get_distribution(inputs, before, torch.zeros(len(notes)))
+            notes[:] = np.moveaxis(torch.stack(after).numpy(), 2, 0)
+            logits, greedy = logits_of(actions), self.deterministic
+        elif hasattr(network, "get_distribution"):
             logits, greedy = logits_of(network.get_distribution(inputs)), self.deterministic
         elif hasattr(network, "quantile_net"):
             logits = network.quantile_net(inputs).mean(dim=1)
@@ -211,9 +183,8 @@ def _rebuilt(name: str, data: Mapping[str, Any], weights: Mapping[str, Any]) -> 
         raise ValueError(
             f"{name} cannot be rebuilt from its policy_class and policy_kwargs ({reason}); {advice}"
         ) from error
-    if not (
-        is_ars or any(hasattr(network, a) for a in ("get_distribution", "quantile_net", "q_net"))
-    ):
+    raters = ("get_distribution", "quantile_net", "q_net")
+    if not is_ars and not any(hasattr(network, rater) for rater in raters):
         raise ValueError(f"{name} has a {kind.__name__}, which rates no actions; {advice}")
     return network.requires_grad_(False).eval()
 

@@ -13,8 +13,7 @@ from turkeypigs_env.games.game import Game
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.jit import Array
 from turkeypigs_env.players import get_players, shipped_weights
-from turkeypigs_env.policies.base import GameSeat, Identity, Policy, sample_actions, softmax_weights
-from turkeypigs_env.policies.memory import PolicyWithNotes
+from turkeypigs_env.policies.base import Identity, Policy, PolicyWithNotes, softmax_weights
 from turkeypigs_env.policies.population import (
     pigs_held_out,
     pigs_training,
@@ -94,20 +93,10 @@ class ScriptPolicy(PolicyWithNotes):
     def identity(self) -> Identity:
         return {"spec": f"population({self.player})"}
 
-    def _weights(self, observations: Array, masks: Array, memory: Array) -> Array:
+    def _weights(self, observations: Array, masks: Array, notes: Array | None) -> Array:
+        memory = np.zeros((len(masks), 0)) if notes is None else notes
         logits = self._script.rate(View(self.setup, observations, masks, memory))
         return softmax_weights(logits, masks, 1.0)
-
-    def action_weights(self, observations: Array, masks: Array, draws: Array) -> Array:
-        return self._weights(observations, masks, np.zeros((len(masks), 0)))
-
-    def decide_in(
-        self, places: list[GameSeat], observations: Array, masks: Array, draws: Array
-    ) -> Array:
-        if not self.has_memory:
-            return self.decide(observations, masks, draws)
-        with self.notes_at(places) as memory:
-            return sample_actions(self._weights(observations, masks, memory), draws)
 
 
 def load_member(setup: Setup, name: str, player: str | None = None) -> Policy:
