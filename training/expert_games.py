@@ -27,13 +27,8 @@ from turkeypigs_env.jit.intrinsics import copy_record
 from turkeypigs_env.players import get_players
 from turkeypigs_env.players.expert import pigs_expert, turkey_expert
 from turkeypigs_env.players.expert import turkey_choices as secret
-from turkeypigs_env.players.expert.network import (
-    MOST_ITEMS,
-    NUM_VALUES,
-    SetNetwork,
-    add_values,
-    copy_values,
-)
+from turkeypigs_env.players.expert.network import MOST_ITEMS, NUM_VALUES, SetNetwork
+from turkeypigs_env.players.rows import add_values, copy_values
 
 CHOICE_SAMPLES = 2
 
@@ -144,10 +139,8 @@ def _choose_in_secret(
     for seat in range(g.num_players):
         sample = samples[seat]
         sample.count = NUM_ACTION_CARDS
-        for index in range(len(sample.inputs)):
-            sample.inputs[index] = round_.inputs[seat, index]
-        for card in range(NUM_ACTION_CARDS):
-            sample.outputs[card] = round_.guesses[seat, card]
+        copy_values(sample.inputs[:], round_.inputs[seat])
+        copy_values(sample.outputs[:], round_.guesses[seat])
         if _explores(g, epsilon):
             choices = secret.with_card(choices, seat, below(draw(g, OPPONENTS), NUM_ACTION_CARDS))
     secret.play_choices(g, choices)

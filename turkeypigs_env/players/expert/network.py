@@ -16,10 +16,10 @@ from turkeypigs_env.jit import (
     Record,
     as_index,
     fill,
-    inline,
     jit,
     workspace,
 )
+from turkeypigs_env.players.rows import add_values
 
 WIDTH = 64  # The width of every layer. It is small enough to fit in the AVX2 registers.
 MOST_ITEMS, _MOST_INPUTS = 6, 256
@@ -97,8 +97,7 @@ def _score(
     for item in range(count):
         dense(middle, shared, net[_MIDDLE:], work.items[item], True)
         dense(work.last[:], net[_BIASES + 4], net[_LAST:], middle, True)
-        for unit in range(WIDTH):
-            work.last[unit] += work.middle[unit]
+        add_values(work.last[:], np.float32(1), middle)
         scores[item] = _dot(work.last[:], net[_HEADS])
         for unit in range(WIDTH if len(layers) else 0):
             layers[item, unit], layers[count, unit] = work.last[unit], pool[unit]
@@ -144,29 +143,6 @@ def pack(networks: Sequence[SetNetwork], weights: Mapping[str, Array]) -> Array:
 # The value network gives each seat's expected win share, then the probability that nobody wins.
 NO_WINNER = MAX_SEATS
 NUM_VALUES = MAX_SEATS + 1
-
-
-@inline
-def add_values(target: Array, weight: float, values: Array) -> None:
-    for index in range(NUM_VALUES):
-        target[index] += weight * values[index]
-
-
-@inline
-def copy_values(target: Array, values: Array) -> None:
-    for index in range(NUM_VALUES):
-        target[index] = values[index]
-
-
-@inline
-def rivals(g: Record, seat: int, amounts: Array) -> tuple[float, float, float]:
-    """Return the largest, second largest and smallest of the other seats' `amounts`."""
-    first, second, least = -np.inf, -np.inf, np.inf
-    for other in range(g.num_players):
-        if other != seat:
-            second = max(second, min(first, amounts[other]))
-            first, least = max(first, amounts[other]), min(least, amounts[other])
-    return first, second, least
 
 
 @jit

@@ -21,7 +21,7 @@ from turkeypigs_env.games.pigs.state import NUM_KEEPS, STATE
 from turkeypigs_env.games.record import NOTHING, PLAYING
 from turkeypigs_env.jit import Array, Record, fill, jit, record_dtype, workspace
 from turkeypigs_env.jit.intrinsics import copy_record
-from turkeypigs_env.players.expert.network import NUM_VALUES, add_values, copy_values
+from turkeypigs_env.players.expert.network import NUM_VALUES
 from turkeypigs_env.players.expert.pigs_inputs import NETWORK
 from turkeypigs_env.players.expert.pigs_turns import (
     NUM_LEAVES,
@@ -32,6 +32,7 @@ from turkeypigs_env.players.expert.pigs_turns import (
     value_plans,
     wolf_values,
 )
+from turkeypigs_env.players.rows import add_values, copy_values
 from turkeypigs_env.players.scripted import pigs_plans as plans
 from turkeypigs_env.players.scripted.pigs_plans import BUY_NOTHING, TURN_WOLF
 
@@ -92,8 +93,7 @@ def play_turn(g: Record, net: Array, epsilon: float, expected: Array) -> None:
     if fraction(draw(g, OPPONENTS)) < epsilon and turn.is_possible[any_leaf]:
         leaf = any_leaf
     after = turn.leaves[leaf]
-    for stream in range(len(g.streams)):
-        after.streams[stream] = g.streams[stream]
+    copy_values(after.streams, g.streams)
     copy_record(g, after)
 
 

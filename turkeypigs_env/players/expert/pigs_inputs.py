@@ -7,7 +7,8 @@ from turkeypigs_env.games.pigs import GAME, houses, rules, state, survey
 from turkeypigs_env.games.pigs.state import NUM_MATERIALS, NUM_PARTS, NUM_STACKS, STACK_SIZE
 from turkeypigs_env.games.record import MAX_SEATS, NOBODY, NOTHING, steps_to
 from turkeypigs_env.jit import Array, Record, clip, inline, jit, softsign, workspace
-from turkeypigs_env.players.expert.network import ValueNetwork, rivals
+from turkeypigs_env.players.expert.network import ValueNetwork
+from turkeypigs_env.players.rows import rivals
 
 FACE_DOWN = -1  # In `top_pots`, this marks a tile that the search uncovered but must not see.
 _POINTS, _LIMIT, _LAST_TURNS = 8, 6, 64

@@ -9,8 +9,9 @@ from turkeypigs_env.jit import Array, Record, fill, jit, workspace
 from turkeypigs_env.jit.intrinsics import copy_record
 from turkeypigs_env.players.expert import pigs_turns
 from turkeypigs_env.players.expert.kernels import SeatModels
-from turkeypigs_env.players.expert.network import NO_WINNER, NUM_VALUES, add_values
+from turkeypigs_env.players.expert.network import NO_WINNER, NUM_VALUES
 from turkeypigs_env.players.expert.pigs_inputs import NETWORK
+from turkeypigs_env.players.rows import add_values
 from turkeypigs_env.players.scripted import pigs_heuristic as heuristic
 from turkeypigs_env.players.scripted.pigs_plans import BUY_NOTHING, TURN_WOLF
 

@@ -6,13 +6,14 @@ A leaf is the position at which a turn has ended, and the next roll is awaited.
 import numpy as np
 
 from turkeypigs_env.games.pigs import dice_probs, rules, state
-from turkeypigs_env.games.pigs.houses import height, part_of
+from turkeypigs_env.games.pigs.houses import height
 from turkeypigs_env.games.pigs.state import BUY, END_TURN, NEW_HOUSE, NUM_MATERIALS, STATE
 from turkeypigs_env.games.record import NO_CHANCE, NOTHING
 from turkeypigs_env.jit import Array, Record, as_index, fill, inline, jit, workspace
 from turkeypigs_env.jit.intrinsics import copy_record
-from turkeypigs_env.players.expert.network import NUM_VALUES, add_values, copy_values
+from turkeypigs_env.players.expert.network import NUM_VALUES
 from turkeypigs_env.players.expert.pigs_inputs import FACE_DOWN, NETWORK
+from turkeypigs_env.players.rows import add_values, copy_values
 from turkeypigs_env.players.scripted import pigs_plans as plans
 from turkeypigs_env.players.scripted.pigs_plans import BUY_NOTHING, PLAN_TILES, TURN_WOLF
 
@@ -141,14 +142,10 @@ def value_plans(g: Record, net: Array, turn: Record) -> None:
     """Fill a new turn with the leaf of each plan, as if the dice had come up for it."""
     start = turn.leaves[TURN_WOLF]  # This slot is scratch space until the wolf is valued.
     copy_record(turn.leaves[TURN_WOLF], g)
-    start.phase, start.chance_event = state.BUILD, NO_CHANCE
+    start.chance_event = NO_CHANCE
     for plan in range(TURN_WOLF):
         if plans.is_possible(g, plan, g.unroofed[g.to_act]):
-            fill(start.showing, 0)
-            fill(start.spent, 0)
-            for tile in PLAN_TILES[plan]:
-                if tile != NOTHING:
-                    start.showing[part_of(tile)] += rules.price(tile)
+            plans.grant_dice(start, plan)
             rules.mark_legal(start)
             finish_turn(start, net, NOTHING, plan, turn, plan)
     blow_at_best(g, net, NOTHING, turn)

@@ -16,8 +16,9 @@ from turkeypigs_env.games.turkey.state import NUM_ACTION_CARDS
 from turkeypigs_env.jit import Array, Record, clip, inline, jit, workspace
 from turkeypigs_env.jit.intrinsics import copy_record
 from turkeypigs_env.players.expert import turkey_inputs
-from turkeypigs_env.players.expert.network import NUM_VALUES, SetNetwork, add_values
-from turkeypigs_env.players.expert.turkey_inputs import NETWORK, lead_in
+from turkeypigs_env.players.expert.network import NUM_VALUES, SetNetwork
+from turkeypigs_env.players.expert.turkey_inputs import NETWORK
+from turkeypigs_env.players.rows import add_values, copy_values, mix
 from turkeypigs_env.players.scripted import turkey_heuristic as heuristic
 
 _FACTS, _RIVAL_FACTS = len(moves.CARD), len(moves.RIVAL)
@@ -117,7 +118,7 @@ def pick_quickly(g: Record, kind: int, wanted: bool) -> None:
             held = g.hands[seat, each]
             worth = rules.points_for(g, seat, each, min(held + 3, state.CARDS_PER_KIND)) / 4
             worth += rules.points_for(g, seat, each, held + 1)
-            worth += g.most_points[each] / (2 + abs(lead_in(g, seat, each)))
+            worth += g.most_points[each] / (2 + abs(heuristic.lead_in(g, seat, each)))
             if each == kind:
                 worth = 1e9 if wanted else -1e9
             if worth > most:
@@ -164,19 +165,6 @@ def draw_choices(g: Record, round_: Record) -> int:
         round_.draws[seat] = np.add(round_.draws[seat], _STRIDES[seat])
         choices += _PLACES[seat] * pick_weighted(round_.strategies[seat], round_.draws[seat])
     return int(choices)
-
-
-@jit
-def mix(payoffs: Array, temperature: float, blind: float, strategy: Array) -> None:
-    """Write the softmax of the payoffs, mixed with a share `blind` of the uniform distribution."""
-    best, whole = -np.inf, 0.0
-    for each in range(len(payoffs)):
-        best = max(best, payoffs[each])
-    for each in range(len(payoffs)):
-        strategy[each] = np.exp((payoffs[each] - best) / temperature)
-        whole += strategy[each]
-    for each in range(len(payoffs)):
-        strategy[each] = (1 - blind) * strategy[each] / whole + blind / len(payoffs)
 
 
 @inline
@@ -231,17 +219,15 @@ def _pull_to_anchor(round_: Record, seat: int) -> None:
 def solve(g: Record, net: Array, round_: Record, budget: int) -> None:
     """Refine the expected strategies by fictitious play. Later samples get more weight."""
     for seat in range(g.num_players):
-        for card in range(NUM_ACTION_CARDS):
-            round_.anchors[seat, card] = round_.strategies[seat, card]
+        copy_values(round_.anchors[seat], round_.strategies[seat])
     for sample in range(budget):
         if round_.valued + g.num_players * NUM_ACTION_CARDS > budget:
             break
         choices, weight = draw_choices(g, round_), 2 / (sample + 2 * GUESS_SAMPLES + 2)
         for seat in range(g.num_players):
             for card in range(NUM_ACTION_CARDS):
-                payoff = round_.after[
-                    value_choices(g, net, round_, with_card(choices, seat, card)), seat
-                ]
+                changed = value_choices(g, net, round_, with_card(choices, seat, card))
+                payoff = round_.after[changed, seat]
                 round_.payoffs[seat, card] += weight * (payoff - round_.payoffs[seat, card])
             _respond(round_, seat)
             _pull_to_anchor(round_, seat)

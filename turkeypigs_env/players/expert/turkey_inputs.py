@@ -12,7 +12,9 @@ from turkeypigs_env.games.turkey.observation import inspection_risk
 from turkeypigs_env.games.turkey.state import MIN_SEATS, NUM_COOPS, NUM_KINDS, STATE
 from turkeypigs_env.jit import Array, Record, clip, inline, jit, softsign, total, workspace
 from turkeypigs_env.jit.intrinsics import copy_record
-from turkeypigs_env.players.expert.network import ValueNetwork, rivals
+from turkeypigs_env.players.expert.network import ValueNetwork
+from turkeypigs_env.players.rows import copy_values, rivals
+from turkeypigs_env.players.scripted.turkey_heuristic import count_fatter, lead_in
 
 _HORIZONS = np.array([1, 5, 7, 10, 15, 20])
 _MORE_CARDS = np.array([1, 2, 4])
@@ -59,8 +61,6 @@ _BOARD_SIZE, _SEAT_SIZE, _view_board, _view_seat = BOARD.size, SEAT.size, BOARD.
 _new_work = workspace(
     ("ended", STATE, 1),
     ("standings", np.float64, MAX_SEATS),
-    ("fat", np.float64, MAX_SEATS),
-    ("sizes", np.float64, MAX_SEATS),
     ("left", np.int64, NUM_KINDS),
     ("keys", np.int64, NUM_KINDS),
     ("coop_ranks", np.int64, NUM_COOPS),
@@ -82,22 +82,13 @@ def _gain(g: Record, points: float) -> float:
     return clip(points * g.point_scale / _GAIN, _LIMIT)
 
 
-@inline
-def lead_in(g: Record, seat: int, kind: int) -> int:
-    most = 0
-    for other in range(g.num_players):
-        most = max(most, g.hands[other, kind] * (other != seat))
-    return int(g.hands[seat, kind] - most)
-
-
 @jit
 def describe(g: Record, row: Array) -> None:
     work = _new_work()
     copy_record(work.ended[0], g)
     rules.end_game(work.ended[0])
     for seat in range(g.num_players):
-        work.standings[seat], work.fat[seat] = g.points[seat], g.fat[seat]
-        work.sizes[seat] = g.sizes[seat]
+        work.standings[seat] = g.points[seat]
         for kind in range(NUM_KINDS):
             if g.most_points[kind] and lead_in(g, seat, kind) > 0:
                 work.standings[seat] += g.most_points[kind]
@@ -117,8 +108,7 @@ def _describe_board(g: Record, work: Record, out: Record) -> None:
         out.ending[index] = rules.ending_chance(g, _HORIZONS[index])
     stage = NUM_COOPS + int(g.diet != NOTHING) if g.chance_event == NO_CHANCE else g.chance_subject
     out.stage[stage] = 1
-    for kind in range(NUM_KINDS):
-        work.left[kind] = g.unseen[kind]
+    copy_values(work.left, g.unseen)
     for coop in range(NUM_COOPS):
         work.coop_sizes[coop] = total(g.coops[coop])
         for kind in range(NUM_KINDS):
@@ -135,17 +125,16 @@ def _describe_board(g: Record, work: Record, out: Record) -> None:
 @inline
 def _describe_race(g: Record, seat: int, work: Record, out: Record) -> None:
     out.place[steps_to(g, g.farmer, seat)] = 1
-    first, second, _ = rivals(g, seat, work.fat)
+    first, second, _ = rivals(g, seat, g.fat)
     out.fat[_MARGIN + int(clip(g.fat[seat] - first, _MARGIN))] = 1
     out.fat_leads[0] = clip((g.fat[seat] - first) / 4, _LIMIT)
     out.fat_leads[1] = clip((g.fat[seat] - second) / 4, _LIMIT)
-    out.size, fatter = g.sizes[seat] / 8, 0
-    others = rivals(g, seat, work.sizes)
+    out.size, fatter = g.sizes[seat] / 8, count_fatter(g, seat)
+    others = rivals(g, seat, g.sizes)
     for index in range(len(others)):
         out.size_leads[index] = 2 * softsign((g.sizes[seat] - others[index]) / 4)
     ended, survivor = work.ended[0], -np.inf
     for other in range(g.num_players):
-        fatter += int(rules.is_fatter(g, other, g.sizes[other], seat))
         if other != seat and not ended.eliminated[other]:
             survivor = max(survivor, work.standings[other])
     out.size_rank[0], out.size_rank[1] = fatter == 0, fatter == 1

@@ -5,24 +5,23 @@ Most expectations are estimated by sampling, which adds a little noise but no bi
 
 import numpy as np
 
-from turkeypigs_env.games.chance import CHANCE, OPPONENTS, draw, pick_weighted
+from turkeypigs_env.games.chance import CHANCE, OPPONENTS, draw
 from turkeypigs_env.games.record import MAX_SEATS, NO_CHANCE, PLAYING, clockwise
 from turkeypigs_env.games.turkey import GAME, draws, rules
-from turkeypigs_env.games.turkey.state import CHOOSE, NUM_ACTION_CARDS, NUM_ACTIONS, STATE
+from turkeypigs_env.games.turkey.state import CHOOSE, NUM_ACTION_CARDS, STATE
 from turkeypigs_env.jit import Array, Record, jit, workspace
 from turkeypigs_env.jit.intrinsics import copy_record
 from turkeypigs_env.players.expert import turkey_choices as secret
 from turkeypigs_env.players.expert.kernels import SeatModels
-from turkeypigs_env.players.expert.network import NUM_VALUES, add_values
+from turkeypigs_env.players.expert.network import NUM_VALUES
 from turkeypigs_env.players.expert.turkey_inputs import NETWORK
+from turkeypigs_env.players.rows import add_values, copy_values
 from turkeypigs_env.players.scripted import turkey_heuristic as heuristic
 
 _SAMPLES = 32
 _RARE = 0.02  # Only moves that are likelier than this have luck, measured against each other.
 _value, _resolve_chance = NETWORK.value, GAME.dealer.resolve_chance
-_new_work = workspace(
-    ("games", STATE, 1), ("values", np.float32, NUM_VALUES), ("weights", np.float64, NUM_ACTIONS)
-)
+_new_work = workspace(("games", STATE, 1), ("values", np.float32, NUM_VALUES))
 new_notes = workspace(
     ("strategies", np.float64, (MAX_SEATS, NUM_ACTION_CARDS)), ("is_dealing", np.int8)
 )
@@ -42,14 +41,9 @@ def _add_round_end(
             draws.shuffle_hidden(later)
         _resolve_chance(later)
         while later.chance_event == NO_CHANCE and later.ending == PLAYING:
-            seat, weights = later.to_act, work.weights[:]
-            rules.mark_legal(later)
-            if later.phase == CHOOSE and not models.is_heuristic[seat]:
-                weights = work.weights[:NUM_ACTION_CARDS]
-                heuristic.guess_card(later, seat, models.styles[seat], weights, False)
-            else:
-                heuristic.action_weights(later, models.styles[seat], weights)
-            rules.apply_action(later, pick_weighted(weights, draw(g, OPPONENTS)))
+            style, is_guess = models.styles[later.to_act], not models.is_heuristic[later.to_act]
+            action = heuristic.simulate_move(later, style, is_guess, False, draw(g, OPPONENTS))
+            rules.apply_action(later, action)
         _value(later, models.net, work.values[:])
         add_values(luck, weight / _SAMPLES, work.values[:])
 
@@ -60,8 +54,7 @@ def _add_reveal_luck(g: Record, net: Array, notes: Record, last_card: int, luck:
     for seat in range(g.num_players):
         card = last_card if seat == g.to_act else g.choices[seat]
         choices, round_.draws[seat] = secret.with_card(choices, seat, card), draw(g, OPPONENTS)
-        for card in range(NUM_ACTION_CARDS):
-            round_.strategies[seat, card] = notes.strategies[seat, card]
+        copy_values(round_.strategies[seat], notes.strategies[seat])
     add_values(luck, 1.0, round_.after[secret.value_choices(g, net, round_, choices)])
     for _ in range(_SAMPLES):
         choices = secret.value_choices(g, net, round_, secret.draw_choices(g, round_))
@@ -74,8 +67,7 @@ def add_move_luck(
 ) -> None:
     notes.is_dealing = False
     if g.phase == CHOOSE:
-        for card in range(NUM_ACTION_CARDS):
-            notes.strategies[g.to_act, card] = probs[card]
+        copy_values(notes.strategies[g.to_act], probs[:NUM_ACTION_CARDS])
         if clockwise(g, g.to_act, 1) == g.farmer:
             _add_reveal_luck(g, models.net, notes, action, luck)
         return

@@ -23,6 +23,7 @@ from turkeypigs_env.jit import Array, Record, fill, inline, jit, record_dtype, w
 from turkeypigs_env.jit.intrinsics import copy_record
 from turkeypigs_env.players.expert import turkey_choices as secret
 from turkeypigs_env.players.expert.network import WIDTH, SetNetwork, dense
+from turkeypigs_env.players.rows import add_values, copy_values, mix
 
 _CARDS = (NUM_ACTION_CARDS,)
 _MEASURES = 4  # Of a coop: its points, its points a card, the most cards, and the fewest.
@@ -107,8 +108,7 @@ def describe(g: Record, round_: Record, seat: int, inputs: Array) -> None:
         points, cards = card_effect(g, seat, coop)
         work.measures[0, coop], work.measures[1, coop] = points, points / max(cards, 1)
         work.measures[2, coop], work.measures[3, coop] = cards, -cards
-    for index in range(_CONTEXT_SIZE):
-        inputs[index] = round_.inputs[seat, index]
+    copy_values(inputs, round_.inputs[seat, :_CONTEXT_SIZE])
     for card in range(NUM_ACTION_CARDS):
         first = _CONTEXT_SIZE + card * _ITEM_SIZE
         for index in range(_CARD_SIZE):
@@ -120,8 +120,7 @@ def describe(g: Record, round_: Record, seat: int, inputs: Array) -> None:
         if card != DIET_CARD:
             _rank_coop(work.measures, card, out.ranks)
             out.best_held = g.coops[card, favourite]
-            for kind in range(NUM_KINDS):
-                out.kinds[kind] = g.coops[card, kind]
+            copy_values(out.kinds, g.coops[card])
         if g.revealed[seat] != NOTHING:
             out.step[(card - g.revealed[seat]) % NUM_ACTION_CARDS] = 1
         for step in range(1, g.num_players):
@@ -141,9 +140,9 @@ def _read_seat(g: Record, net: Array, round_: Record, seat: int, reading: Record
         for first in range(0, NUM_TYPES, WIDTH):
             dense(work.logits[row][first:], work.zeros[:], weights[first:], work.last[row], False)
     by_card, priors = work.logits[:NUM_ACTION_CARDS], work.logits[NUM_ACTION_CARDS, :]
-    secret.mix(priors, 1.0, 0.0, reading.priors[seat])
+    mix(priors, 1.0, 0.0, reading.priors[seat])
     for type_ in range(NUM_TYPES):
-        secret.mix(by_card[:, type_], 1.0, BLIND_SHARE, reading.strategies[seat, type_])
+        mix(by_card[:, type_], 1.0, BLIND_SHARE, reading.strategies[seat, type_])
 
 
 @jit
@@ -167,8 +166,7 @@ def expect(g: Record, net: Array, notes: Record, round_: Record) -> None:
                 shared *= reading.fits[other, type_] if other != seat else 1.0
             belief = reading.priors[seat, type_] * reading.fits[seat, type_] * (1 + shared)
             whole += belief
-            for card in range(NUM_ACTION_CARDS):
-                strategy[card] += belief * reading.strategies[seat, type_, card]
+            add_values(strategy, belief, reading.strategies[seat, type_])
         for card in range(NUM_ACTION_CARDS):
             strategy[card] /= whole
 

@@ -20,10 +20,12 @@ from turkeypigs_env.players.policy_net.network import (
     TRUST_SCALE,
     Features,
 )
+from turkeypigs_env.players.rows import add_values, mix
 
 MAX_WIDTH = 256  # A wider network has enough arithmetic for NumPy.
 ROUNDING = 5e-4  # Ten times the most that the logits of the shipped networks were seen to differ.
 MIN_TEMPERATURE = 0.01  # Below it, rounding would decide too much.
+_ONE = np.float32(1)  # A plain 1 would widen the arithmetic.
 
 
 class Network(NamedTuple):
@@ -59,7 +61,7 @@ _new_units = workspace(
 @jit
 def _add_layer(outputs: Array, layer: Array, inputs: Array, rectify: bool) -> None:
     for index in range(len(layer)):
-        factor = inputs[index] if index < len(layer) - 1 else np.float32(1)
+        factor = inputs[index] if index < len(layer) - 1 else _ONE
         if factor != 0:
             for unit in range(layer.shape[1]):
                 outputs[unit] += factor * layer[index, unit]
@@ -68,22 +70,16 @@ def _add_layer(outputs: Array, layer: Array, inputs: Array, rectify: bool) -> No
 
 
 @jit
-def _add(target: Array, source: Array) -> None:
-    for unit in range(MAX_WIDTH):
-        target[unit] += source[unit]
-
-
-@jit
 def write_logits(net: Network, inputs: Record, logits: Array) -> None:
     units = _new_units()
     pooled, first, hidden = units.pooled[:], units.first[:], units.hidden[:]
     for slot in range(MOVE_SLOTS):
         _add_layer(units.embedded[slot][:], net.move, inputs.moves[slot][:], True)
-        _add(pooled, units.embedded[slot][:])
+        add_values(pooled, _ONE, units.embedded[slot][:])
     _add_layer(first, net.summary, inputs.summary[:], False)
     _add_layer(first, net.pooled, pooled, True)
     _add_layer(hidden, net.trunk, first, True)
-    _add(hidden, first)
+    add_values(hidden, _ONE, first)
     _add_layer(units.context[:], net.context, hidden, False)
     _add_layer(units.goals[:], net.goals, hidden, False)
     _add_layer(units.scores[MOVE_SLOTS][:], net.trust, hidden, False)
@@ -96,7 +92,7 @@ def write_logits(net: Network, inputs: Record, logits: Array) -> None:
     for slot in range(MOVE_SLOTS):
         if inputs.actions[slot] >= 0:
             in_context = units.in_context[slot][:]
-            _add(in_context, units.context[:])
+            add_values(in_context, _ONE, units.context[:])
             _add_layer(in_context, net.slot, units.embedded[slot][:], True)
             _add_layer(units.scores[slot][:], net.choice, in_context, False)
             logits[int(inputs.actions[slot])] = units.scores[slot, 0]
@@ -113,14 +109,12 @@ def chooser(
     @jit
     @game.namespace
     def choose_by_network(g: Record, net: Any, notes: Record, bits: np.uint64) -> int:
-        weights, best = notes.weights[:], -np.inf
+        weights = notes.weights[:]
         write_inputs(g, notes.row[:])
         write_logits(net, view(notes.row[:]), weights)
         for action in range(len(weights)):
             weights[action] = weights[action] if g.legal[action] else -np.inf
-            best = max(best, weights[action])
-        for action in range(len(weights)):
-            weights[action] = np.exp((weights[action] - best) / net.temperature)
+        mix(weights, net.temperature, 0.0, weights)
         # The choice must hold for a draw a little lower and a little higher.
         doubt = np.uint64(ROUNDING / net.temperature * 2.0**63)
         chosen = pick_weighted(weights, bits)

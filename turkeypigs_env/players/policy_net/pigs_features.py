@@ -156,17 +156,14 @@ def keep_probs() -> Array:
 
 
 @jit
-def _write_board(g: Record, survey: Record, summary: Record) -> None:
+def _write_board(g: Record, survey: Record, outlook: Record, summary: Record) -> None:
     out = summary.board
     lead, to_go = survey.points[g.to_act] - survey.rival_points, rules.stacks_to_go(g)
     out.phase[g.phase] = 1
     out.is_first_roll = g.phase == state.ROLL and g.rolls == 1
     out.num_players, out.two_players = (g.num_players - 4) / 2, g.num_players == 2
-    out.bonus_cards, out.split_dice, out.wolf_names_house = (
-        g.bonus_cards,
-        g.split_dice,
-        g.wolf_names_house,
-    )
+    out.bonus_cards, out.split_dice = g.bonus_cards, g.split_dice
+    out.wolf_names_house = g.wolf_names_house
     out.stacks_to_go, out.one_stack_to_go, out.two_stacks_to_go = to_go / 2, to_go <= 1, to_go <= 2
     out.lead, out.soft_lead, out.lead_sign = scaled(lead, 8), softsign(lead / 2), np.sign(lead)
     out.tiles_to_go = tiles_to_go(g) / 8
@@ -174,22 +171,16 @@ def _write_board(g: Record, survey: Record, summary: Record) -> None:
     for part in range(state.NUM_PARTS):
         out.free_dice[part] = rules.free_dice(g, part) / 2
     out.one_wolf = g.showing[state.WOLF_FACE] == 1
+    out.expected_rounds, out.expected_win = scaled(outlook.rounds, 4) - 1, 2 * outlook.winning - 1
+    out.wolf_worth = scaled(outlook.worths[plans.TURN_WOLF], 3)
     for tile in range(state.NUM_STACKS):
         stack = summary.stacks[tile]
         stack.tiles_left = g.stack_sizes[tile] / 2 - 1
         stack.is_empty, stack.is_last = g.stack_sizes[tile] == 0, g.stack_sizes[tile] == 1
         stack.pots = g.top_pots[tile]
         stack.ending = ending_after(g, survey, tile)
-
-
-@jit
-def _write_outlook(outlook: Record, summary: Record) -> None:
-    out = summary.board
-    out.expected_rounds, out.expected_win = scaled(outlook.rounds, 4) - 1, 2 * outlook.winning - 1
-    out.wolf_worth = scaled(outlook.worths[plans.TURN_WOLF], 3)
-    for tile in range(state.NUM_STACKS):
         if outlook.worths[tile] > plans.IMPOSSIBLE:
-            summary.stacks[tile].worth = 2 * softsign(outlook.worths[tile] / 6)
+            stack.worth = 2 * softsign(outlook.worths[tile] / 6)
 
 
 @jit
@@ -298,11 +289,10 @@ def write(g: Record, summary: Array, moves: Array, actions: Array, advice: Array
     me = g.to_act
     survey, out = new_survey(), as_summary(summary)
     take_survey(g, survey)
-    _write_board(g, survey, out)
     outlook = heuristic.new_outlook()
     heuristic.rate(g, _TYPICAL, outlook)
     advise(g, outlook.ratings, 3.0, advice)
-    _write_outlook(outlook, out)
+    _write_board(g, survey, outlook, out)
     for step in range(g.num_players):  # The observer, then opponents from the strongest down.
         seat, place = clockwise(g, me, step), min(step, 1)
         for other_step in range(1, g.num_players if step else 0):

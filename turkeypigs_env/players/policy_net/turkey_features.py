@@ -22,6 +22,7 @@ from turkeypigs_env.players.policy_net.network import (
     named_inputs,
     scaled,
 )
+from turkeypigs_env.players.rows import copy_values, rivals
 from turkeypigs_env.players.scripted import turkey_heuristic as heuristic
 
 BOARD = named_inputs(
@@ -130,7 +131,6 @@ _new_survey = workspace(
     ("guesses", np.float64, (MAX_SEATS, state.NUM_ACTION_CARDS)),  # The heuristic's policy.
     ("ratings", np.float64, state.NUM_ACTIONS),
     ("best_gain", np.float64, MAX_SEATS),
-    ("risk", np.float64, state.NUM_COOPS),  # Each coop's `inspection_risk`.
 )
 
 
@@ -154,8 +154,7 @@ def _richest_pick(g: Record) -> int:
 @inline
 def _finish_round(g: Record, cards: Array) -> None:
     if g.phase == state.CHOOSE:
-        for seat in range(g.num_players):
-            g.choices[seat] = cards[seat]
+        copy_values(g.choices, cards[: g.num_players])
         rules.reveal(g)
         _resolve_chance(g)
     while g.phase == state.PICK:
@@ -166,11 +165,7 @@ def _finish_round(g: Record, cards: Array) -> None:
 def _add_outcome(g: Record, me: int, fat_before: int, weight: float, out: Record) -> None:
     if g.ending == PLAYING:
         rules.end_game(g)
-    rival_fat = rival_points = 0
-    for seat in range(g.num_players):
-        if seat != me:
-            rival_fat = max(rival_fat, g.fat[seat])
-            rival_points = max(rival_points, g.points[seat])
+    rival_fat, rival_points = rivals(g, me, g.fat)[0], max(rivals(g, me, g.points)[0], 0)
     out.win_share += weight * win_share(g, me)
     out.eliminated += weight * g.eliminated[me]
     out.fat_margin += weight * softsign((rival_fat - g.fat[me] - 0.5) / 2)
@@ -220,28 +215,21 @@ def preview(g: Record, order: Array, guesses: Array, actions: Array, moves: Arra
 
 @jit
 def _survey(g: Record, me: int, survey: Record) -> None:
-    survey.order[0] = me
-    for step in range(1, g.num_players):
-        seat, place = clockwise(g, me, step), 1
-        for other in range(g.num_players):
-            if other not in (me, seat) and rules.is_fatter(g, other, g.sizes[other], seat):
-                place += 1
-        survey.order[place] = seat
+    for seat in range(g.num_players):
+        rank = heuristic.count_fatter(g, seat)  # The observer moves ahead of those who are fatter.
+        survey.order[0 if seat == me else rank + rules.is_fatter(g, seat, g.sizes[seat], me)] = seat
     for place in range(g.num_players):
+        seat = survey.order[place]
         if g.phase == state.CHOOSE:
-            heuristic.guess_card(
-                g, survey.order[place], _TYPICAL, survey.guesses[place][:], _COUNTS_MAJORITIES
-            )
+            heuristic.guess_card(g, seat, _TYPICAL, survey.guesses[place][:], _COUNTS_MAJORITIES)
         for card in range(state.NUM_ACTION_CARDS):
-            gain = card_effect(g, survey.order[place], card)[0] * g.point_scale
+            gain = card_effect(g, seat, card)[0] * g.point_scale
             survey.gains[place, card] = gain
             survey.best_gain[place] = max(survey.best_gain[place], gain)
-    for coop in range(state.NUM_COOPS):
-        survey.risk[coop] = inspection_risk(g, coop)
 
 
 @jit
-def _write_board(g: Record, me: int, survey: Record, out: Record) -> None:
+def _write_board(g: Record, me: int, out: Record) -> None:
     out.phase[g.phase] = 1
     out.num_players = g.num_players - 4
     out.cards_left = g.cards_left / 32 - 1
@@ -252,13 +240,10 @@ def _write_board(g: Record, me: int, survey: Record, out: Record) -> None:
     out.owed = g.owed / 2
     for coop in range(state.NUM_COOPS):
         cards = total(g.coops[coop])
-        out.inspection_risk += survey.risk[coop]
+        out.inspection_risk += inspection_risk(g, coop)
         out.feed_on_offer += cards / 8
         out.coops_by_cards[min(max(cards, 1), 4) - 1] += 0.5
-    most_fat, most_points = 0, -np.inf
-    for place in range(1, g.num_players):
-        most_fat = max(most_fat, g.fat[survey.order[place]])
-        most_points = max(most_points, g.points[survey.order[place]])
+    most_fat, most_points = rivals(g, me, g.fat)[0], rivals(g, me, g.points)[0]
     out.fat_margin = scaled(most_fat - g.fat[me], 4)
     out.soft_fat_margin = softsign(most_fat - g.fat[me])
     out.points_behind = scaled((most_points - g.points[me]) * g.point_scale, 16)
@@ -271,11 +256,8 @@ def _write_board(g: Record, me: int, survey: Record, out: Record) -> None:
 @jit
 def _write_seat(g: Record, me: int, place: int, survey: Record, out: Record) -> None:
     seat = survey.order[place]
-    fatter, most_fat, largest, runner_up = 0, 0, 0, 0
-    for other in range(g.num_players):
-        if other != seat:
-            fatter += 1 if rules.is_fatter(g, other, g.sizes[other], seat) else 0
-            most_fat = max(most_fat, g.fat[other])
+    fatter, most_fat = heuristic.count_fatter(g, seat), rivals(g, seat, g.fat)[0]
+    largest = runner_up = 0
     for kind in range(state.NUM_KINDS):
         held = g.hands[seat, kind]
         runner_up = max(runner_up, min(largest, held))
@@ -318,16 +300,15 @@ def _write_coop(g: Record, me: int, coop: int, survey: Record, out: Record) -> N
     points, cards = card_effect(g, me, coop)
     out.kind.coop = 1
     _write_effect(g, me, survey, points, cards, out.effect)
-    out.inspection_risk = survey.risk[coop]
+    out.inspection_risk = inspection_risk(g, coop)
     out.one_card = cards == 1
     out.odd_cards = cards % 2
     out.coop = (coop - 2) / 4
     out.gain_less_best = scaled(survey.gains[0, coop] - survey.best_gain[0], 8)
     for kind in range(state.NUM_KINDS):
         if g.coops[coop, kind] > 0:
-            out.best_next_gain = max(
-                out.best_next_gain, scaled(next_card_gain(g, me, kind) * g.point_scale, 4)
-            )
+            gain = scaled(next_card_gain(g, me, kind) * g.point_scale, 4)
+            out.best_next_gain = max(out.best_next_gain, gain)
             out.potential += g.coops[coop, kind] * g.unseen[kind] / 16
             out.new_kinds += 1 if g.hands[me, kind] == 0 else 0
     alone = first = 1.0
@@ -378,7 +359,7 @@ def write(g: Record, summary: Array, moves: Array, actions: Array, advice: Array
     heuristic.rate(g, _TYPICAL, survey.ratings, _COUNTS_MAJORITIES)
     advise(g, survey.ratings, 0.3, advice)
     out = as_summary(summary)
-    _write_board(g, me, survey, out.board)
+    _write_board(g, me, out.board)
     for place in range(g.num_players):
         _write_seat(g, me, place, survey, out.seats[place])
     if g.phase == state.CHOOSE:

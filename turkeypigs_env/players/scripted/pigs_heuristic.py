@@ -11,6 +11,7 @@ from turkeypigs_env.games.pigs import houses, rules, state
 from turkeypigs_env.games.pigs.houses import material_of, part_of
 from turkeypigs_env.games.record import MAX_SEATS, NOBODY, NOTHING, clockwise
 from turkeypigs_env.jit import Array, Record, fill, inline, jit, s_curve, workspace
+from turkeypigs_env.players.rows import rivals
 from turkeypigs_env.players.scripted import pigs_plans as plans
 
 
@@ -97,9 +98,8 @@ def look_around(g: Record, style: Style, outlook: Record) -> None:
     me = g.to_act
     outlook.rounds = style.pace * tiles_to_go(g, outlook.waits) / g.num_players
     for material in range(state.NUM_MATERIALS):
-        outlook.lasts[material] = 1 / (
-            1 + style.hazard * outlook.rounds * state.SPIN_PROBS[material]
-        )
+        blows = style.hazard * outlook.rounds * state.SPIN_PROBS[material]
+        outlook.lasts[material] = 1 / (1 + blows)
     roofs_left = g.stack_sizes[state.ROOF] + 0.6 * g.stack_sizes[3] + 0.2 * g.stack_sizes[6]
     roofs = style.roof_rate * outlook.rounds * roofs_left / (roofs_left + g.num_players)
     outlook.roofing = roofs / (roofs + 0.5)
@@ -111,11 +111,8 @@ def look_around(g: Record, style: Style, outlook: Record) -> None:
         if holder != NOBODY:
             outlook.final_points[holder] += state.MOST_CARD_POINTS
             outlook.standings[holder] += state.MOST_CARD_POINTS / (1 + outlook.rounds / 4)
-    strongest = outlook.rival_points = -1.0
-    for seat in range(g.num_players):
-        if seat != me:
-            strongest = max(strongest, outlook.standings[seat])
-            outlook.rival_points = max(outlook.rival_points, outlook.final_points[seat])
+    strongest = rivals(g, me, outlook.standings)[0]
+    outlook.rival_points = rivals(g, me, outlook.final_points)[0]
     doubt = style.doubt + style.doubt_per_round * outlook.rounds
     outlook.winning = s_curve((outlook.standings[me] - strongest) / doubt)
     crowd = 0.0
@@ -153,9 +150,8 @@ def _size_up(g: Record, seat: int, style: Style, outlook: Record) -> None:
 @inline
 def _tile_worth(g: Record, style: Style, outlook: Record, tile: int, pots: int) -> float:
     points = houses.tile_points(g, material_of(tile), 1, pots)
-    return float(
-        (points + style.pot_card * pots * g.bonus_cards) * outlook.lasts[material_of(tile)]
-    )
+    points_with_cards = points + style.pot_card * pots * g.bonus_cards
+    return float(points_with_cards * outlook.lasts[material_of(tile)])
 
 
 @inline
@@ -198,9 +194,8 @@ def _final_points(g: Record, outlook: Record, first: int, second: int) -> float:
             points += 0 if g.bonus_cards else 1
         else:
             points += houses.points_if_roofed(g, g.houses[me, outlook.best])
-        if part_of(first) != state.ROOF and (
-            outlook.unroofed == 0 or _joins_best(g, outlook, part_of(first))
-        ):
+        one_house = outlook.unroofed == 0 or _joins_best(g, outlook, part_of(first))
+        if part_of(first) != state.ROOF and one_house:
             points += houses.tile_points(g, material_of(first), 1, g.top_pots[first])
     return points
 
@@ -218,9 +213,8 @@ def appraise(g: Record, style: Style, outlook: Record) -> None:
             gain = _wall_gain(g, style, outlook, worth, NOTHING)
             if _joins_best(g, outlook, part_of(tile)):
                 gain = max(gain, _wall_gain(g, style, outlook, worth, outlook.best))
-        worths[tile] = (
-            gain + style.greed + haste * (1 - g.stack_sizes[tile] / (state.STACK_SIZE + 1))
-        )
+        sold = 1 - g.stack_sizes[tile] / (state.STACK_SIZE + 1)
+        worths[tile] = gain + style.greed + haste * sold
     for plan in range(state.NUM_STACKS, plans.BUY_NOTHING):
         first, second = plans.PLAN_TILES[plan, 0], plans.PLAN_TILES[plan, 1]
         worths[plan] = worths[first] + worths[second]
@@ -270,9 +264,8 @@ def rate_places(g: Record, style: Style, outlook: Record, ratings: Array) -> Non
     roof_follows = False
     for roof_material in range(state.NUM_MATERIALS):
         roof = roof_material * state.NUM_PARTS + state.ROOF
-        roof_follows |= (
-            rules.free_dice(g, state.ROOF) >= rules.price(roof) and g.stack_sizes[roof] > 0
-        )
+        is_paid_for = rules.free_dice(g, state.ROOF) >= rules.price(roof)
+        roof_follows |= is_paid_for and g.stack_sizes[roof] > 0
     ratings[state.NEW_HOUSE] = _wall_gain(g, style, outlook, worth, NOTHING)
     for index in range(g.house_counts[me]):
         house = g.houses[me, index]
@@ -284,9 +277,8 @@ def rate_places(g: Record, style: Style, outlook: Record, ratings: Array) -> Non
             ratings[state.HOUSE + index] = worth + style.site
         else:  # On a tie, put a window on a house with a door, leaving the others open for one.
             spare = 0.01 if part != state.DOOR and house.door != NOTHING else 0.0
-            ratings[state.HOUSE + index] = (
-                _wall_gain(g, style, outlook, worth, index) + size / 100 + spare
-            )
+            gain = _wall_gain(g, style, outlook, worth, index)
+            ratings[state.HOUSE + index] = gain + size / 100 + spare
 
 
 @jit

@@ -45,9 +45,7 @@ def is_possible(g: Record, plan: int, unroofed: int) -> bool:
     first, second = PLAN_TILES[plan, 0], PLAN_TILES[plan, 1]
     if first == NOTHING:
         return True
-    roofs = (
-        1 if part_of(first) == state.ROOF else 0
-    )  # A first door or window makes a place for a roof.
+    roofs = int(part_of(first) == state.ROOF)  # A first door or window makes a place for a roof.
     if second != NOTHING:
         if part_of(first) == part_of(second) and not g.split_dice:
             return False
@@ -63,6 +61,14 @@ def is_paid_for(g: Record, plan: int) -> bool:
     for part in range(state.NUM_PARTS):
         paid &= rules.free_dice(g, part) >= _DICE_NEEDED[plan, part]
     return paid
+
+
+@inline
+def grant_dice(g: Record, plan: int) -> None:
+    """End the rolling with just the dice that pay for the plan."""
+    g.phase = state.BUILD
+    for part in range(state.NUM_PARTS):
+        g.showing[part], g.spent[part] = _DICE_NEEDED[plan, part], 0
 
 
 @inline

@@ -9,9 +9,9 @@ import numpy as np
 
 from turkeypigs_env.games.chance import CHANCE, draw, scramble, shuffle
 from turkeypigs_env.games.pigs import GAME, rules, state
-from turkeypigs_env.games.pigs.houses import part_of
 from turkeypigs_env.games.record import NOTHING, PLAYING, steps_to, win_share
 from turkeypigs_env.jit import Array, Record, fill, inline, jit, total, workspace
+from turkeypigs_env.players.rows import add_values
 from turkeypigs_env.players.scripted import pigs_heuristic as heuristic
 from turkeypigs_env.players.scripted import pigs_plans as plans
 from turkeypigs_env.players.scripted.pigs_heuristic import Style
@@ -66,20 +66,13 @@ def carry_out(g: Record, style: Style, plan: int) -> None:
         play_turn(g, style)
         return
     turn = g.turn
-    g.phase = state.BUILD
-    for part in range(state.NUM_PARTS):
-        g.showing[part] = g.spent[part] = 0
-    for tile in plans.PLAN_TILES[plan]:
-        if tile != NOTHING:
-            g.showing[part_of(tile)] += rules.price(tile)
+    plans.grant_dice(g, plan)
     for tile in plans.PLAN_TILES[plan]:
         if tile != NOTHING and g.turn == turn and rules.can_buy(g, tile):
             _advance(g, state.BUY + tile)
             if g.phase == state.PLACE:
-                outlook = heuristic.new_outlook()
                 rules.mark_legal(g)
-                heuristic.rate(g, style, outlook)
-                _advance(g, heuristic.best_legal(g, outlook.ratings))
+                _advance(g, heuristic.choose(g, style, heuristic.new_outlook(), np.uint64(0)))
     if g.turn == turn:
         _advance(g, state.END_TURN)
 
@@ -133,9 +126,8 @@ def _needs_playouts(g: Record, outlook: Record, plan: int) -> bool:
     if plan == plans.TURN_WOLF:
         return bool(g.phase == state.ROLL)
     in_reach = g.phase == state.ROLL or plans.is_paid_for(g, plan)
-    return bool(in_reach and outlook.worths[plan] > plans.IMPOSSIBLE) and not _adds_up(
-        g, outlook, plan
-    )
+    is_possible = outlook.worths[plan] > plans.IMPOSSIBLE
+    return bool(in_reach and is_possible and not _adds_up(g, outlook, plan))
 
 
 @jit
@@ -151,20 +143,17 @@ def search(g: Record, style: Style, budget: int, weights: Array) -> None:
     budget //= 1 + int(outlook.rounds / EARLY_ROUNDS) ** 2
     for _ in range(budget // max(count, 8) if count > 1 else 0):
         _trial(g, style, by_plan, work)
-    chance = _win_chance(g, g.to_act, outlook)
+    wins, chance = work.wins, _win_chance(g, g.to_act, outlook)
     points_per_win = _spread(outlook) / max(chance * (1 - chance), 0.02) / PRIOR_TRIALS
     if by_plan:
         for plan in range(plans.NUM_PLANS):
             if _adds_up(g, outlook, plan):
                 first, second = plans.PLAN_TILES[plan, 0], plans.PLAN_TILES[plan, 1]
-                work.wins[plan] = (
-                    work.wins[first] + work.wins[second] - work.wins[plans.BUY_NOTHING]
-                )
+                wins[plan] = wins[first] + wins[second] - wins[plans.BUY_NOTHING]
             if outlook.worths[plan] > plans.IMPOSSIBLE:
-                outlook.worths[plan] += work.wins[plan] * points_per_win
+                outlook.worths[plan] += wins[plan] * points_per_win
         plans.rate_dice(g, outlook.worths, outlook.ratings)
     else:
-        for action in range(state.NUM_ACTIONS):
-            outlook.ratings[action] += work.wins[action] * points_per_win
+        add_values(outlook.ratings, points_per_win, wins)
     fill(weights, 0)
     weights[heuristic.best_legal(g, outlook.ratings)] = 1

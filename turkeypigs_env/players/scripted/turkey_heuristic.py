@@ -11,9 +11,9 @@ from turkeypigs_env.games.chance import pick_weighted
 from turkeypigs_env.games.record import NOBODY, clockwise
 from turkeypigs_env.games.turkey import rules, state
 from turkeypigs_env.games.turkey.observation import card_effect, next_card_gain
-from turkeypigs_env.games.turkey.rules import ending_chance
 from turkeypigs_env.jit import Array, Record, inline, jit, s_curve, workspace
 from turkeypigs_env.jit.simd import LANES, load, maximum, store
+from turkeypigs_env.players.rows import rivals
 
 
 class Style(NamedTuple):
@@ -43,9 +43,6 @@ ROUGHLY = 0.3
 _NEGLIGIBLE = 12.0
 # The uncertainty of a lead in one kind, and its growth with each card of that kind in the deck.
 _MOST_DOUBT, _MOST_DOUBT_PER_CARD = 0.4, 0.7
-_ACTIONS_BY_PHASE = np.array(
-    [(state.NAME_DIET, state.TAKE), (0, state.NAME_DIET), (state.TAKE, state.NUM_ACTIONS - 1)]
-)
 
 _new_outlook = workspace(
     ("rounds", np.float64),  # The expected number of rounds after this one.
@@ -72,23 +69,32 @@ def has_majority_points(g: Record) -> bool:
     return any_points != 0
 
 
+@inline
+def lead_in(g: Record, seat: int, kind: int) -> int:
+    """Return how many more cards of a kind the seat holds than any rival."""
+    return int(g.hands[seat, kind] - rivals(g, seat, g.hands[:, kind])[0])
+
+
+@inline
+def count_fatter(g: Record, seat: int) -> int:
+    fatter = 0
+    for other in range(g.num_players):
+        fatter += int(rules.is_fatter(g, other, g.sizes[other], seat))
+    return fatter
+
+
 @jit
 def majority_gain(g: Record, me: int, kind: int, cards: int) -> float:
     """Return the expected change in a kind's majority points from gaining `cards` cards of it."""
-    rival = 0
-    for seat in range(g.num_players):
-        if seat != me:
-            rival = max(rival, int(g.hands[seat, kind]))
-    lead = g.hands[me, kind] - rival - 0.5
+    lead = lead_in(g, me, kind) - 0.5
     doubt = _MOST_DOUBT + _MOST_DOUBT_PER_CARD * g.unseen[kind]
     return float(g.most_points[kind] * (s_curve((lead + cards) / doubt) - s_curve(lead / doubt)))
 
 
 @jit
 def look_around(g: Record, me: int, style: Style, outlook: Record) -> None:
-    outlook.rounds = max(0.0, g.cards_left / CARDS_PER_ROUND - 1) * (
-        1 - ending_chance(g, state.NUM_COOPS)
-    )
+    goes_on = 1 - rules.ending_chance(g, state.NUM_COOPS)
+    outlook.rounds = max(0.0, g.cards_left / CARDS_PER_ROUND - 1) * goes_on
     outlook.weighings = 1 + style.weighings * outlook.rounds
     first, second = rules.fattest(g, me), NOBODY
     for step in range(1, g.num_players):  # Go clockwise from `me`, as an observation does.
@@ -176,9 +182,8 @@ def rate(g: Record, style: Style, ratings: Array, counts_majorities: bool) -> No
     me = g.to_act
     if g.phase not in (state.DIET, state.CHOOSE):
         for kind in range(state.NUM_KINDS):
-            gain = next_card_gain(g, me, kind) + (
-                majority_gain(g, me, kind, 1) if counts_majorities else 0.0
-            )
+            majority = majority_gain(g, me, kind, 1) if counts_majorities else 0.0
+            gain = next_card_gain(g, me, kind) + majority
             ratings[state.TAKE + kind] = gain * g.point_scale + g.unseen[kind] / 32
         return
     outlook = _new_outlook()
@@ -223,11 +228,9 @@ def guess_card(g: Record, seat: int, style: Style, probs: Array, counts_majoriti
 @jit
 def action_weights(g: Record, style: Style, weights: Array) -> None:
     rate(g, style, weights, has_majority_points(g))
-    first, last = _ACTIONS_BY_PHASE[g.phase, 0], _ACTIONS_BY_PHASE[g.phase, 1]
-    for action in range(len(weights)):
-        illegal = -np.inf if first <= action < last else 0.0
-        weights[action] = weights[action] if g.legal[action] else illegal
-    _soften(weights[first:last], style.sharpness)
+    for action in range(state.NUM_ACTIONS):
+        weights[action] = weights[action] if g.legal[action] else -np.inf
+    _soften(weights, style.sharpness)
 
 
 new_notes = workspace(("weights", np.float64, state.NUM_ACTIONS))
@@ -237,3 +240,17 @@ new_notes = workspace(("weights", np.float64, state.NUM_ACTIONS))
 def choose(g: Record, style: Style, notes: Record, bits: np.uint64) -> int:
     action_weights(g, style, notes.weights)
     return pick_weighted(notes.weights, bits)
+
+
+@jit
+def simulate_move(
+    g: Record, style: Style, is_guess: bool, counts_majorities: bool, bits: np.uint64
+) -> int:
+    """Draw a move in a simulated game. If `is_guess`, a secret choice follows `guess_card`."""
+    notes = new_notes()
+    if is_guess and g.phase == state.CHOOSE:
+        probs = notes.weights[: state.NUM_ACTION_CARDS]
+        guess_card(g, g.to_act, style, probs, counts_majorities)
+        return pick_weighted(probs, bits)
+    rules.mark_legal(g)
+    return choose(g, style, notes, bits)

@@ -7,11 +7,12 @@ dropped as the budget runs down.
 
 import numpy as np
 
-from turkeypigs_env.games.chance import CHANCE, OPPONENTS, draw, pick_weighted
+from turkeypigs_env.games.chance import CHANCE, OPPONENTS, draw
 from turkeypigs_env.games.record import PLAYING, clockwise, steps_to, win_share
-from turkeypigs_env.games.turkey import GAME, draws, rules
-from turkeypigs_env.games.turkey.state import CHOOSE, NUM_ACTION_CARDS, NUM_ACTIONS, STATE
-from turkeypigs_env.jit import Array, Record, fill, jit, total, workspace
+from turkeypigs_env.games.turkey import GAME, draws
+from turkeypigs_env.games.turkey.state import CHOOSE, NUM_ACTIONS, STATE
+from turkeypigs_env.jit import Array, Record, inline, jit, total, workspace
+from turkeypigs_env.players.rows import copy_values
 from turkeypigs_env.players.scripted import turkey_heuristic as heuristic
 from turkeypigs_env.players.scripted.turkey_heuristic import Style
 
@@ -23,22 +24,17 @@ PRIOR_TRIALS = 40  # After this many trials the playouts count as much as that r
 _advance = GAME.dealer.advance
 _new_work = workspace(
     ("games", STATE, 2),
-    ("weights", np.float64, NUM_ACTIONS),
-    ("probs", np.float64, NUM_ACTION_CARDS),
     ("prior", np.float64, NUM_ACTIONS),
     ("wins", np.float64, NUM_ACTIONS),
     ("alive", np.int8, NUM_ACTIONS),
 )
 
 
-@jit
-def _heuristic_move(g: Record, me: int, style: Style, work: Record) -> int:
-    if g.phase == CHOOSE and g.to_act != me:  # Add noise, as real opponents differ from the model.
-        heuristic.guess_card(g, g.to_act, style, work.probs, heuristic.has_majority_points(g))
-        return pick_weighted(work.probs, draw(g, OPPONENTS))
-    rules.mark_legal(g)
-    heuristic.action_weights(g, style, work.weights)
-    return pick_weighted(work.weights, draw(g, OPPONENTS))
+@inline
+def _heuristic_move(g: Record, me: int, style: Style) -> int:
+    is_guess = g.to_act != me  # Add noise, as real opponents differ from the model.
+    counts_majorities = heuristic.has_majority_points(g)
+    return heuristic.simulate_move(g, style, is_guess, counts_majorities, draw(g, OPPONENTS))
 
 
 @jit
@@ -51,7 +47,7 @@ def _trial(g: Record, style: Style, work: Record) -> None:
     if g.phase == CHOOSE:
         for step in range(steps_to(g, g.farmer, me)):
             deal.to_act = clockwise(g, g.farmer, step)
-            deal.choices[deal.to_act] = _heuristic_move(deal, me, style, work)
+            deal.choices[deal.to_act] = _heuristic_move(deal, me, style)
         deal.to_act = me
     for action in range(NUM_ACTIONS):
         if work.alive[action]:
@@ -59,7 +55,7 @@ def _trial(g: Record, style: Style, work: Record) -> None:
             future = work.games[1]
             _advance(future, action)
             while future.ending == PLAYING:
-                _advance(future, _heuristic_move(future, me, style, work))
+                _advance(future, _heuristic_move(future, me, style))
             work.wins[action] += win_share(future, me)
 
 
@@ -68,8 +64,7 @@ def search(g: Record, style: Style, budget: int, weights: Array) -> None:
     """Put all the weight on the best action found in about `budget` playouts."""
     work = _new_work()
     heuristic.rate(g, style, work.prior, heuristic.has_majority_points(g))
-    for action in range(NUM_ACTIONS):
-        work.alive[action] = g.legal[action]
+    copy_values(work.alive, g.legal)
     if g.phase != CHOOSE:  # Less is at stake in naming the diet or picking a card.
         budget //= 4
     for stage in range(STAGES):
@@ -84,6 +79,4 @@ def search(g: Record, style: Style, budget: int, weights: Array) -> None:
                 if work.alive[action] and merit < lowest:
                     worst, lowest = action, merit
             work.alive[worst] = 0
-    fill(weights, 0)
-    for action in range(NUM_ACTIONS):
-        weights[action] = work.alive[action]
+    copy_values(weights, work.alive)
