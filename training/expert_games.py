@@ -133,9 +133,8 @@ def _choose_in_secret(
                 )
                 after = round_.after[changed]
                 add_values(expected, weight * round_.strategies[seat, card], after)
-                samples[seat].targets[card] += (
-                    weight * after[seat] / secret.spread_at(round_.before[seat])
-                )
+                spread = secret.spread_at(round_.before[seat])
+                samples[seat].targets[card] += weight * after[seat] / spread
     for seat in range(g.num_players):
         sample = samples[seat]
         sample.count = NUM_ACTION_CARDS

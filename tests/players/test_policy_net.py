@@ -10,8 +10,7 @@ from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.games.turkey.state import DIET_CARD
 from turkeypigs_env.jit import kernel
 from turkeypigs_env.players import compute_features, get_players
-from turkeypigs_env.players.policy_net import one_row, pigs_features, turkey_features
-from turkeypigs_env.players.policy_net.network import run_network
+from turkeypigs_env.players.policy_net import network, pigs_features, turkey_features
 from turkeypigs_env.players.policy_net.turkey_features import COOP_MOVE
 from turkeypigs_env.policies.tables import Tables
 
@@ -76,18 +75,18 @@ def test_the_named_inputs_are_the_same_uncompiled(game):
 def test_the_compiled_network_gives_numpys_logits(game, monkeypatch):
     monkeypatch.setenv("NUMBA_CACHE_DIR", "cache")
     policy, batch = load_policy("pretrained", game), GameBatch(game, 100, seed=0)
-    features, (_, network) = get_players(policy.setup.game).features, policy.compiled(True)
+    features, (_, net) = get_players(policy.setup.game).features, policy.compiled(True)
     view = features.layout.view
-    write = kernel(lambda net, row, logits: one_row.write_logits(net, view(row), logits))
+    write = kernel(lambda net, row, logits: network.write_logits(net, view(row), logits))
     step = batch.reset()
     for _ in range(60):
         step = batch.step(policy.act(step.observations, step.action_masks))
     rows, masks = compute_features(policy.setup.game, batch._live.games, np.arange(100))
     logits = np.empty(masks.shape)
     for row, own in zip(rows, logits, strict=True):
-        write(network, row, own)
-    gaps = (logits - run_network(features, policy.weights, rows)[0])[masks == 1]
-    assert np.abs(gaps).max() < one_row.ROUNDING / 2
+        write(net, row, own)
+    gaps = (logits - network.run_network(features, policy.weights, rows)[0])[masks == 1]
+    assert np.abs(gaps).max() < network.ROUNDING / 2
 
 
 def test_a_single_game_gets_numpys_moves_and_only_close_calls_go_to_numpy(game):

@@ -15,14 +15,9 @@ from turkeypigs_env.games.encoder import ModeKernels
 from turkeypigs_env.games.game import Game
 from turkeypigs_env.games.record import NOTHING, PLAYING, clockwise, collect_reward
 from turkeypigs_env.jit import Array, Record, atomic_kernel, fill, inline, jit, kernel, workspace
-from turkeypigs_env.players.expert.kernels import (
-    ExpertKernels,
-    ExpertModule,
-    LuckModule,
-    compile_luck,
-)
-from turkeypigs_env.players.policy_net import one_row
-from turkeypigs_env.players.policy_net.network import Features
+from turkeypigs_env.players.expert.kernels import ExpertKernels, ExpertModule, LuckModule
+from turkeypigs_env.players.policy_net.network import Features, chooser
+from turkeypigs_env.players.rows import copy_values
 
 ANY_SEAT = -1
 CALLER = -1  # The owner of a seat whose moves come from outside.
@@ -130,12 +125,7 @@ class SeatingKernels:
         @kernel
         @namespace
         def seat_players(
-            games: Array,
-            indices: Array,
-            weights: Array,
-            seats: Array,
-            owners: Array,
-            drawn: Array,
+            games: Array, indices: Array, weights: Array, seats: Array, owners: Array, drawn: Array
         ) -> None:
             """Draw each learner's seat that is ANY_SEAT, and its opponents by rows of `weights`."""
             for row in range(len(indices)):
@@ -167,9 +157,7 @@ class SeatingKernels:
         self.random = CompiledPlayer(game, "random", _choose_at_random, workspace())
 
 
-@cache
-def seating_kernels(game: Game) -> SeatingKernels:
-    return SeatingKernels(game)
+seating_kernels = cache(SeatingKernels)
 
 
 class HeuristicModule(Protocol):
@@ -201,10 +189,11 @@ class Players:
         expert: ExpertModule,
         luck: LuckModule,
     ) -> None:
-        self.expert, self.add_luck = ExpertKernels(game, expert), compile_luck(game, luck)
+        self.expert = ExpertKernels(game, expert, luck)
+        self.add_luck = self.expert.add_luck
         self.styles, self.default_budget = heuristic.STYLES, search.DEFAULT_BUDGET
         self.game, self.features = game, features
-        namespace, wait = game.namespace, game.wait
+        namespace = game.namespace
         action_weights, search_one, write = heuristic.action_weights, search.search, features.write
         choose, style_class = heuristic.choose, heuristic.Style
         blank_features = features.layout.blank
@@ -241,11 +230,10 @@ class Players:
             for row in range(len(indices)):
                 g = games[indices[row]]
                 write_inputs(g, rows[row])
-                for action in range(wait + 1):
-                    masks[row, action] = g.legal[action]
+                copy_values(masks[row], g.legal)
 
         self.heuristic = CompiledPlayer(game, "heuristic", choose_by_heuristic, heuristic.new_notes)
-        by_network = one_row.chooser(game, features, write_inputs)
+        by_network = chooser(game, features, write_inputs)
         self.network = CompiledPlayer(game, "network", *by_network, may_pass=True)
         self.heuristic_weights, self.search_weights = heuristic_weights, search_weights
         self.write_features = write_features

@@ -258,9 +258,8 @@ class PolicyWithNotes(Policy):
         joined = bytearray().join(self._states.get(place, blank) for place in places)
         notes = np.frombuffer(joined, self.notes_dtype)
         yield notes
-        self._states.update(
-            (place, row.tobytes()) for place, row in zip(places, notes, strict=True)
-        )
+        for place, row in zip(places, notes, strict=True):
+            self._states[place] = row.tobytes()
 
     def _weights(self, observations: Array, masks: Array, notes: Array | None) -> Array:
         """Return the action weights, and update the notes. Those are None if it keeps none."""

@@ -106,7 +106,7 @@ class SB3Policy(PolicyWithNotes):
         network, normalizer = self._network, self._normalizer and self._normalizer.wrapper
         inputs, greedy = as_inputs(network, observations, masks, normalizer), True
         if notes is not None:
-            before = tuple(torch.from_numpy(np.stack(list(notes), axis=2)))
+            before = tuple(torch.from_numpy(np.moveaxis(notes, 0, 2).copy()))
             actions, after = network.get_distribution(inputs, before, torch.zeros(len(notes)))
             notes[:] = np.moveaxis(torch.stack(after).numpy(), 2, 0)
             logits, greedy = logits_of(actions), self.deterministic

@@ -13,15 +13,9 @@ from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.jit import Array
 from turkeypigs_env.players import compute_features, get_players, shipped_weights
 from turkeypigs_env.players.kernels import CompiledPlayer
-from turkeypigs_env.players.policy_net import one_row
-from turkeypigs_env.players.policy_net.network import layer_sizes, run_network
-from turkeypigs_env.policies.base import (
-    Identity,
-    Policy,
-    WrongGameError,
-    sample_actions,
-    softmax_weights,
-)
+from turkeypigs_env.players.policy_net import network
+from turkeypigs_env.policies import base
+from turkeypigs_env.policies.base import Identity, Policy, WrongGameError
 from turkeypigs_env.support import checks
 from turkeypigs_env.support.archives import archive_bytes, as_file_error, read_archive
 from turkeypigs_env.support.files import hash_of
@@ -73,29 +67,28 @@ class NetworkPolicy(Policy):
 
     def _action_weights_at(self, games: Array, chosen: Array) -> Array:
         rows, masks = compute_features(self.setup.game, games, chosen)
-        logits, _ = run_network(get_players(self.setup.game).features, self.weights, rows)
-        return softmax_weights(logits, masks, self.temperature)
+        logits, _ = network.run_network(get_players(self.setup.game).features, self.weights, rows)
+        return base.softmax_weights(logits, masks, self.temperature)
 
     def action_weights(self, observations: Array, masks: Array, draws: Array) -> Array:
-        return self._action_weights_at(
-            self.determinize(observations, masks, draws), np.arange(len(masks))
-        )
+        games = self.determinize(observations, masks, draws)
+        return self._action_weights_at(games, np.arange(len(games)))
 
     def decide_at(self, games: Array, chosen: Array, draws: Array) -> Array:
         # The features read only public fields, so there is no need to build an observation first.
-        return sample_actions(self._action_weights_at(games, chosen), draws)
+        return base.sample_actions(self._action_weights_at(games, chosen), draws)
 
     def compiled(self, is_single: bool) -> tuple[CompiledPlayer, Any] | None:
-        is_narrow = len(self.weights["trunk.bias"]) <= one_row.MAX_WIDTH
-        if not (is_single and is_narrow and self.temperature >= one_row.MIN_TEMPERATURE):
+        is_narrow = len(self.weights["trunk.bias"]) <= network.MAX_WIDTH
+        if not (is_single and is_narrow and self.temperature >= network.MIN_TEMPERATURE):
             return None
         players = get_players(self.setup.game)
-        network = one_row.Network(players.features.probs(), self.temperature, *self._layers)
-        return players.network, network
+        style = network.Network(players.features.probs(), self.temperature, *self._layers)
+        return players.network, style
 
     @cached_property
     def _layers(self) -> list[Array]:
-        return one_row.layers_of(self.weights)
+        return network.layers_of(self.weights)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_layers"}
@@ -117,7 +110,7 @@ class NetworkPolicy(Policy):
 def weight_shapes(game: Game, width: int) -> dict[str, tuple[int, ...]]:
     """Return each parameter's shape by name, in the order of the network's parameters."""
     shapes: dict[str, tuple[int, ...]] = {}
-    for name, (inputs, outputs) in layer_sizes(get_players(game).features, width).items():
+    for name, (inputs, outputs) in network.layer_sizes(get_players(game).features, width).items():
         shapes |= {f"{name}.weight": (outputs, inputs), f"{name}.bias": (outputs,)}
     return shapes
 

@@ -36,23 +36,6 @@ class ExpertModule(Protocol):
         """
 
 
-class ExpertKernels:
-    def __init__(self, game: Game, module: ExpertModule) -> None:
-        self.networks, self.default_budget = module.NETWORKS, module.DEFAULT_BUDGET
-        self.rivals, self.notes_dtype = module.RIVALS, module.NOTES
-        analyse = module.analyse
-
-        @kernel
-        @game.namespace
-        def analyse_each(
-            games: Array, net: Array, notes: Array, budget: int, values: Array, weights: Array
-        ) -> None:
-            for row in range(len(games)):
-                analyse(games[row], net, notes[row], budget, values[row], weights[row])
-
-        self.analyse_each = analyse_each
-
-
 class SeatModels(NamedTuple):
     net: Array
     styles: tuple[Any, ...]  # For each of MAX_SEATS, its heuristic's style or else the default.
@@ -75,30 +58,41 @@ class LuckModule(Protocol):
         """Add the luck of this outcome of the pending chance event."""
 
 
-def compile_luck(game: Game, module: LuckModule) -> Callable[..., None]:
-    """Compile a kernel that sums luck: the values after each random event, less their expectation.
+class ExpertKernels:
+    def __init__(self, game: Game, expert: ExpertModule, luck: LuckModule) -> None:
+        self.networks, self.default_budget = expert.NETWORKS, expert.DEFAULT_BUDGET
+        self.rivals, self.notes_dtype, analyse = expert.RIVALS, expert.NOTES, expert.analyse
+        add_move_luck, add_chance_luck = luck.add_move_luck, luck.add_chance_luck
+        apply_action, apply_outcome = game.rules.apply_action, game.rules.apply_outcome
+        new_notes, draw_outcome = luck.new_notes, game.dealer.draw_outcome
 
-    Luck has mean 0 for any network, as the probabilities are the true ones. The network assumes
-    strong play, so for a known `heuristic` seat it is evaluated after that seat's next moves.
-    """
-    add_move_luck, add_chance_luck = module.add_move_luck, module.add_chance_luck
-    apply_action, apply_outcome = game.rules.apply_action, game.rules.apply_outcome
-    new_notes, draw_outcome = module.new_notes, game.dealer.draw_outcome
+        @kernel
+        @game.namespace
+        def analyse_each(
+            games: Array, net: Array, notes: Array, budget: int, values: Array, weights: Array
+        ) -> None:
+            for row in range(len(games)):
+                analyse(games[row], net, notes[row], budget, values[row], weights[row])
 
-    @kernel
-    @game.namespace
-    def add_luck(
-        states: Array, actions: Array, probs: Array, models: SeatModels, luck: Array
-    ) -> None:
-        """Add up the luck of one game's decisions, in order. This overwrites `states`."""
-        notes = new_notes()
-        for index in range(len(states)):
-            g = states[index]
-            add_move_luck(g, models, notes, probs[index], actions[index], luck)
-            apply_action(g, actions[index])
-            while g.chance_event != NO_CHANCE:
-                outcome = draw_outcome(g)
-                add_chance_luck(g, models, notes, outcome, luck)
-                apply_outcome(g, outcome)
+        @kernel
+        @game.namespace
+        def add_luck(
+            states: Array, actions: Array, probs: Array, models: SeatModels, luck: Array
+        ) -> None:
+            """Add up the luck of one game's decisions, in order. This overwrites `states`.
 
-    return add_luck
+            Luck is the values after each random event, less their expectation. It has mean 0 for
+            any network, as the probabilities are the true ones. The network assumes strong play,
+            so for a known `heuristic` seat it is evaluated after that seat's next moves.
+            """
+            notes = new_notes()
+            for index in range(len(states)):
+                g = states[index]
+                add_move_luck(g, models, notes, probs[index], actions[index], luck)
+                apply_action(g, actions[index])
+                while g.chance_event != NO_CHANCE:
+                    outcome = draw_outcome(g)
+                    add_chance_luck(g, models, notes, outcome, luck)
+                    apply_outcome(g, outcome)
+
+        self.analyse_each, self.add_luck = analyse_each, add_luck

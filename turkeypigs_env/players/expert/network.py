@@ -10,15 +10,7 @@ import numpy as np
 
 from turkeypigs_env.games.layout import Layout
 from turkeypigs_env.games.record import MAX_SEATS, PLAYING, win_share
-from turkeypigs_env.jit import (
-    Array,
-    KernelNamespace,
-    Record,
-    as_index,
-    fill,
-    jit,
-    workspace,
-)
+from turkeypigs_env.jit import Array, KernelNamespace, Record, as_index, fill, jit, workspace
 from turkeypigs_env.players.rows import add_values
 
 WIDTH = 64  # The width of every layer. It is small enough to fit in the AVX2 registers.

@@ -7,7 +7,7 @@ from turkeypigs_env.games.pigs.state import NUM_DICE, NUM_KEEPS, STATE
 from turkeypigs_env.games.record import NOTHING
 from turkeypigs_env.jit import Array, Record, fill, jit, workspace
 from turkeypigs_env.jit.intrinsics import copy_record
-from turkeypigs_env.players.expert import pigs_turns
+from turkeypigs_env.players.expert import pigs_expert
 from turkeypigs_env.players.expert.kernels import SeatModels
 from turkeypigs_env.players.expert.network import NO_WINNER, NUM_VALUES
 from turkeypigs_env.players.expert.pigs_inputs import NETWORK
@@ -21,7 +21,7 @@ _new_work = workspace(
     ("games", STATE, 1), ("dice", np.int8, NUM_DICE), ("probs", np.float64, state.MAX_POTS + 1)
 )
 _new_values = workspace(("values", np.float32, NUM_VALUES))
-new_notes = pigs_turns.new_turn
+new_notes = pigs_expert.new_turn
 
 
 @jit
@@ -32,9 +32,9 @@ def _follow_heuristic(g: Record, models: SeatModels, turn: Record) -> None:
     wolf.phase = state.WOLF
     rules.mark_legal(wolf)
     heuristic.rate(wolf, style, outlook)
-    pigs_turns.blow_at_best(g, models.net, heuristic.best_legal(wolf, outlook.ratings), turn)
+    pigs_expert.blow_at_best(g, models.net, heuristic.best_legal(wolf, outlook.ratings), turn)
     heuristic.appraise(g, style, outlook)
-    for leaf in range(pigs_turns.NUM_LEAVES):
+    for leaf in range(pigs_expert.NUM_LEAVES):
         turn.values[leaf, NO_WINNER] = outlook.worths[min(leaf, TURN_WOLF)]
 
 
@@ -44,21 +44,21 @@ def _value_next_roll(g: Record, models: SeatModels, turn: Record) -> None:
     is_heuristic = models.is_heuristic[g.to_act]
     if turn.leaves[BUY_NOTHING].turn != g.turn + 1:  # An up-to-date leaf is one turn ahead.
         fill(turn.is_possible, False)
-        pigs_turns.value_plans(g, models.net, turn)
+        pigs_expert.value_plans(g, models.net, turn)
         if is_heuristic:
             _follow_heuristic(g, models, turn)
-    pigs_turns.value_dice(turn, NO_WINNER if is_heuristic else g.to_act, state.MAX_ROLLS - g.rolls)
+    pigs_expert.value_dice(turn, NO_WINNER if is_heuristic else g.to_act, state.MAX_ROLLS - g.rolls)
 
 
 @jit
 def _add_best_end(g: Record, net: Array, first: int, weight: float, luck: Array) -> None:
     """Add `weight` times the values of the turn's best end after `first`, which is not a reroll."""
-    turn = pigs_turns.new_turn()
+    turn = pigs_expert.new_turn()
     if g.phase == state.WOLF:
-        pigs_turns.blow_at_best(g, net, first, turn)
-        pigs_turns.wolf_values(turn, turn.values[0])
+        pigs_expert.blow_at_best(g, net, first, turn)
+        pigs_expert.wolf_values(turn, turn.values[0])
     else:
-        pigs_turns.finish_turn(g, net, first, NOTHING, turn, 0)
+        pigs_expert.finish_turn(g, net, first, NOTHING, turn, 0)
     add_values(luck, weight, turn.values[0])
 
 

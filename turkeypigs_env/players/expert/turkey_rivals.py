@@ -8,17 +8,9 @@ import numpy as np
 
 from turkeypigs_env.games.layout import Layout, Part
 from turkeypigs_env.games.record import MAX_SEATS, NOBODY, NOTHING, clockwise
-from turkeypigs_env.games.turkey import rules
+from turkeypigs_env.games.turkey import rules, state
 from turkeypigs_env.games.turkey.observation import card_effect
-from turkeypigs_env.games.turkey.state import (
-    CHOOSE,
-    DIET_CARD,
-    NUM_ACTION_CARDS,
-    NUM_COOPS,
-    NUM_KINDS,
-    PICK,
-    STATE,
-)
+from turkeypigs_env.games.turkey.state import NUM_ACTION_CARDS, NUM_COOPS, NUM_KINDS
 from turkeypigs_env.jit import Array, Record, fill, inline, jit, record_dtype, workspace
 from turkeypigs_env.jit.intrinsics import copy_record
 from turkeypigs_env.players.expert import turkey_choices as secret
@@ -63,7 +55,7 @@ _TYPES, _PRIOR, _score = RIVALS.end - 2 * NUM_TYPES, RIVALS.end - NUM_TYPES, RIV
 _BY_TYPE = (MAX_SEATS, NUM_TYPES)
 NOTES = record_dtype(
     [
-        ("chose_in", STATE, 1),  # The game at the expert's last secret choice...
+        ("chose_in", state.STATE, 1),  # The game at the expert's last secret choice...
         ("awaits_reveal", np.int8),  # ...until it has seen what the rivals chose there.
         ("evidence", np.float64, _BY_TYPE),  # The log-likelihood of all of a seat's choices.
     ]
@@ -117,7 +109,7 @@ def describe(g: Record, round_: Record, seat: int, inputs: Array) -> None:
         out.guessed = 2 * round_.strategies[seat, card]
         out.by_heuristic = 2 * work.by_heuristic[card]
         out.card[card] = 1
-        if card != DIET_CARD:
+        if card != state.DIET_CARD:
             _rank_coop(work.measures, card, out.ranks)
             out.best_held = g.coops[card, favourite]
             copy_values(out.kinds, g.coops[card])
@@ -174,7 +166,7 @@ def expect(g: Record, net: Array, notes: Record, round_: Record) -> None:
 @inline
 def _shows_reveal_of(g: Record, chose_in: Record) -> bool:
     """Whether `g.revealed` is of that round. A policy that gives hints may miss whole rounds."""
-    farmer = clockwise(g, chose_in.farmer, int(g.phase != PICK))
+    farmer = clockwise(g, chose_in.farmer, int(g.phase != state.PICK))
     dealt = chose_in.cards_left - g.cards_left
     return bool(g.farmer == farmer and 0 <= dealt < NUM_COOPS * g.num_players)
 
@@ -191,5 +183,5 @@ def take_notes(g: Record, net: Array, notes: Record) -> None:
             likelihoods = reading.strategies[seat, :, g.revealed[seat]]
             for type_ in range(NUM_TYPES):
                 notes.evidence[seat, type_] += np.log(likelihoods[type_])
-    notes.awaits_reveal = g.phase == CHOOSE
+    notes.awaits_reveal = g.phase == state.CHOOSE
     copy_record(before, g)

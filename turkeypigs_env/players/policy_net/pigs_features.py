@@ -12,35 +12,14 @@ from functools import cache
 import numpy as np
 
 from turkeypigs_env.games.pigs import dice_probs, houses, rules, state
-from turkeypigs_env.games.pigs.dice_probs import (
-    GOALS,
-    WOLF_GOAL,
-    all_keeps,
-    goal_probs,
-    probs_row,
-    solved,
-)
+from turkeypigs_env.games.pigs import survey as surveys
+from turkeypigs_env.games.pigs.dice_probs import GOALS, WOLF_GOAL, probs_row, solved
 from turkeypigs_env.games.pigs.houses import material_of, part_of
 from turkeypigs_env.games.pigs.state import NUM_MATERIALS, NUM_PARTS, NUM_STACKS
-from turkeypigs_env.games.pigs.survey import (
-    also_paid_for,
-    ending_after,
-    fits_best,
-    lead_after,
-    new_survey,
-    take_survey,
-    tiles_to_go,
-)
 from turkeypigs_env.games.record import MAX_SEATS, NOTHING, clockwise, steps_to
 from turkeypigs_env.jit import Array, Record, inline, jit, record_view, softsign, workspace
-from turkeypigs_env.players.policy_net.network import (
-    MOVE_SLOTS,
-    Features,
-    advise,
-    count_inputs,
-    named_inputs,
-    scaled,
-)
+from turkeypigs_env.players.policy_net import network
+from turkeypigs_env.players.policy_net.network import MOVE_SLOTS, named_inputs, scaled
 from turkeypigs_env.players.scripted import pigs_heuristic as heuristic
 from turkeypigs_env.players.scripted import pigs_plans as plans
 
@@ -141,10 +120,10 @@ def keep_probs() -> Array:
     "In passing" means that the last reroll aims at the tiles' usual worths instead. That half is
     stored as a difference from the first, so it is 0 when only one reroll is left.
     """
-    rolls, rows, columns, legal = all_keeps()
+    rolls, rows, columns, legal = dice_probs.all_keeps()
     usual_worths = np.tile([2.0, 1.5, 1.5], state.NUM_PARTS) @ GOALS[: state.NUM_STACKS]
     usual = np.where(legal, solved(usual_worths, 1.5, 1)[rows, columns], -1).argmax(axis=1)
-    played_for = goal_probs().transpose(0, 2, 1)
+    played_for = dice_probs.goal_probs().transpose(0, 2, 1)
     in_passing = np.zeros_like(played_for)
     first = [probs_row(dice, 1) for dice in rolls]
     for goal, outcomes in enumerate(GOALS):
@@ -166,7 +145,7 @@ def _write_board(g: Record, survey: Record, outlook: Record, summary: Record) ->
     out.wolf_names_house = g.wolf_names_house
     out.stacks_to_go, out.one_stack_to_go, out.two_stacks_to_go = to_go / 2, to_go <= 1, to_go <= 2
     out.lead, out.soft_lead, out.lead_sign = scaled(lead, 8), softsign(lead / 2), np.sign(lead)
-    out.tiles_to_go = tiles_to_go(g) / 8
+    out.tiles_to_go = surveys.tiles_to_go(g) / 8
     out.end_nearness = 1 / (1 + 4 * out.tiles_to_go)
     for part in range(state.NUM_PARTS):
         out.free_dice[part] = rules.free_dice(g, part) / 2
@@ -178,7 +157,7 @@ def _write_board(g: Record, survey: Record, outlook: Record, summary: Record) ->
         stack.tiles_left = g.stack_sizes[tile] / 2 - 1
         stack.is_empty, stack.is_last = g.stack_sizes[tile] == 0, g.stack_sizes[tile] == 1
         stack.pots = g.top_pots[tile]
-        stack.ending = ending_after(g, survey, tile)
+        stack.ending = surveys.ending_after(g, survey, tile)
         if outlook.worths[tile] > plans.IMPOSSIBLE:
             stack.worth = 2 * softsign(outlook.worths[tile] / 6)
 
@@ -191,7 +170,7 @@ def _write_seat(g: Record, seat: int, survey: Record, out: Record) -> None:
     out.points = scaled(survey.points[seat], 16)
     out.best_house, out.next_house = scaled(survey.best[seat], 8), scaled(survey.next_best[seat], 8)
     out.unroofed, out.none_unroofed = min(survey.unroofed[seat], 4) / 2, survey.unroofed[seat] == 0
-    out.door_fits_best = fits_best(g, seat, survey, state.DOOR)
+    out.door_fits_best = surveys.fits_best(g, seat, survey, state.DOOR)
     out.turns_away = steps_to(g, g.to_act, seat) / g.num_players
     for material in range(state.NUM_MATERIALS):
         out.roofed_at_stake[material] = scaled(survey.at_stake[seat, 0, material], 8)
@@ -212,13 +191,13 @@ def _write_purchase(g: Record, tile: int, survey: Record, out: Record) -> None:
     out.kind.buy = 1
     _write_tile(tile, g.top_pots[tile], out.tile)
     out.tiles_left, out.is_last = g.stack_sizes[tile] / 2 - 1, g.stack_sizes[tile] == 1
-    out.ending = ending_after(g, survey, tile)
-    out.lead_after = softsign(lead_after(g, survey, tile) / 4)
-    out.fits_best = fits_best(g, me, survey, part)
+    out.ending = surveys.ending_after(g, survey, tile)
+    out.lead_after = softsign(surveys.lead_after(g, survey, tile) / 4)
+    out.fits_best = surveys.fits_best(g, me, survey, part)
     out.points_roofed = scaled(survey.best[me], 8) if part == state.ROOF else 0.0
     out.spare_dice = rules.free_dice(g, part) - rules.price(tile)
     for other in range(state.NUM_STACKS):
-        if also_paid_for(g, tile, other):
+        if surveys.also_paid_for(g, tile, other):
             out.other_purchases[part_of(other)] = 1 + material_of(other) / 2
 
 
@@ -287,11 +266,11 @@ def _choose_moves(g: Record, actions: Array) -> None:
 @jit
 def write(g: Record, summary: Array, moves: Array, actions: Array, advice: Array) -> int:
     me = g.to_act
-    survey, out = new_survey(), as_summary(summary)
-    take_survey(g, survey)
+    survey, out = surveys.new_survey(), as_summary(summary)
+    surveys.take_survey(g, survey)
     outlook = heuristic.new_outlook()
     heuristic.rate(g, _TYPICAL, outlook)
-    advise(g, outlook.ratings, 3.0, advice)
+    network.advise(g, outlook.ratings, 3.0, advice)
     _write_board(g, survey, outlook, out)
     for step in range(g.num_players):  # The observer, then opponents from the strongest down.
         seat, place = clockwise(g, me, step), min(step, 1)
@@ -314,10 +293,10 @@ def write(g: Record, summary: Array, moves: Array, actions: Array, advice: Array
     return probs_row(g.dice, g.rolls) if g.phase == state.ROLL else 0
 
 
-FEATURES = Features(
+FEATURES = network.Features(
     version=0,
-    summary_size=count_inputs(SUMMARY),
-    move_size=count_inputs(PURCHASE),
+    summary_size=network.count_inputs(SUMMARY),
+    move_size=network.count_inputs(PURCHASE),
     num_actions=state.NUM_ACTIONS,
     write=write,
     probs=keep_probs,

@@ -15,13 +15,8 @@ from turkeypigs_env.games.turkey import GAME, draws, rules, state
 from turkeypigs_env.games.turkey.observation import card_effect, inspection_risk, next_card_gain
 from turkeypigs_env.games.turkey.rules import ending_chance
 from turkeypigs_env.jit import Array, Record, inline, jit, record_view, softsign, total, workspace
-from turkeypigs_env.players.policy_net.network import (
-    Features,
-    advise,
-    count_inputs,
-    named_inputs,
-    scaled,
-)
+from turkeypigs_env.players.policy_net import network
+from turkeypigs_env.players.policy_net.network import named_inputs, scaled
 from turkeypigs_env.players.rows import copy_values, rivals
 from turkeypigs_env.players.scripted import turkey_heuristic as heuristic
 
@@ -357,7 +352,7 @@ def write(g: Record, summary: Array, moves: Array, actions: Array, advice: Array
     survey = _new_survey()
     _survey(g, me, survey)
     heuristic.rate(g, _TYPICAL, survey.ratings, _COUNTS_MAJORITIES)
-    advise(g, survey.ratings, 0.3, advice)
+    network.advise(g, survey.ratings, 0.3, advice)
     out = as_summary(summary)
     _write_board(g, me, out.board)
     for place in range(g.num_players):
@@ -376,10 +371,10 @@ def write(g: Record, summary: Array, moves: Array, actions: Array, advice: Array
     return 0
 
 
-FEATURES = Features(
+FEATURES = network.Features(
     version=0,
-    summary_size=count_inputs(SUMMARY),
-    move_size=count_inputs(COOP_MOVE),
+    summary_size=network.count_inputs(SUMMARY),
+    move_size=network.count_inputs(COOP_MOVE),
     num_actions=state.NUM_ACTIONS,
     write=write,
     probs=lambda: np.zeros((1, 0, 0), np.float32),

@@ -17,11 +17,10 @@ from turkeypigs_env.policies.base import Identity, Policy, PolicyWithNotes, soft
 from turkeypigs_env.policies.population import (
     pigs_held_out,
     pigs_training,
-    plain_networks,
     turkey_held_out,
     turkey_training,
 )
-from turkeypigs_env.policies.population.script import Script, View
+from turkeypigs_env.policies.population.script import PLAIN, Script, View
 from turkeypigs_env.policies.trained import load_network
 from turkeypigs_env.support import checks
 
@@ -32,9 +31,9 @@ _BUILT_IN = ("heuristic", "heuristic(cautious)", "heuristic(greedy)", "pretraine
 _LEAGUE_NETWORKS = ("league_novice", "league_adept")
 _SCRIPTS: dict[tuple[Game, str], dict[str, Script]] = {
     (turkey.GAME, "train"): turkey_training.SCRIPTS,
-    (turkey.GAME, "test"): turkey_held_out.SCRIPTS | plain_networks.SCRIPTS,
+    (turkey.GAME, "test"): turkey_held_out.SCRIPTS | PLAIN,
     (pigs.GAME, "train"): pigs_training.SCRIPTS,
-    (pigs.GAME, "test"): pigs_held_out.SCRIPTS | plain_networks.SCRIPTS,
+    (pigs.GAME, "test"): pigs_held_out.SCRIPTS | PLAIN,
 }
 
 
