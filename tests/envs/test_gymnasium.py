@@ -161,7 +161,7 @@ def test_a_pickle_holds_nothing_that_was_compiled(game):
     env = single(game, opponents="pretrained")
     _, info = env.reset(seed=0)
     env.step(info["action_mask"].argmax())
-    assert not re.search(b"numba|one_row|_layers|step_kernel", pickle.dumps(env))
+    assert not re.search(b"numba|policy_net|_layers|step_kernel", pickle.dumps(env))
 
 
 def test_the_action_of_a_game_that_resets_is_not_checked():
