@@ -3,44 +3,11 @@
 from collections.abc import Hashable, Sequence
 from itertools import permutations
 
-from turkeypigs_env.display.wording import (
-    Names,
-    columns,
-    latest_events,
-    listed,
-    plural,
-    result_sentence,
-    seat_names,
-)
+from turkeypigs_env.display import wording
+from turkeypigs_env.display.wording import Names, listed, plural, seat_names
 from turkeypigs_env.games.pigs import houses, rules, state
 from turkeypigs_env.games.pigs.position import houses_of
-from turkeypigs_env.games.pigs.state import (
-    BLEW,
-    BLOW,
-    BOUGHT,
-    BUILD,
-    BUY,
-    EARNED_CARD,
-    END_TURN,
-    FACES,
-    HOUSE,
-    MATERIALS,
-    MAX_ROLLS,
-    NEW_HOUSE,
-    NUM_DICE,
-    NUM_KEEPS,
-    NUM_PARTS,
-    OVER,
-    PARTS,
-    PLACE,
-    PLACED,
-    ROLL,
-    ROLLED,
-    TILES,
-    WOLF,
-    WOLF_DICE,
-    WOLF_FACE,
-)
+from turkeypigs_env.games.pigs.state import FACES, MATERIALS, NUM_DICE, NUM_KEEPS, WOLF_DICE
 from turkeypigs_env.games.record import NOTHING
 from turkeypigs_env.jit import Record
 
@@ -48,7 +15,7 @@ _MOST_CARD_NAMES = ("most pots", "most houses", "tallest house")
 
 
 def tile_name(tile: int, pots: int = 0) -> str:
-    return TILES[tile].replace("_", " ") + (f" with {plural(pots, 'pot')}" if pots else "")
+    return state.TILES[tile].replace("_", " ") + (f" with {plural(pots, 'pot')}" if pots else "")
 
 
 def house_name(house: Record) -> str:
@@ -76,21 +43,22 @@ def action_name(action: int, g: Record = None, names: Names = None) -> str:
         dice = f"{'die' if len(_rerolled(action)) == 1 else 'dice'} {listed(_rerolled(action))}"
         faces = [] if g is None else [FACES[g.dice[die]] for die in _kept(action)]
         return f"reroll {dice}" + (f", keeping {listed(faces)}" if faces else "")
-    if action == END_TURN:
+    if action == state.END_TURN:
         return "end the turn"
-    if action < NEW_HOUSE:
-        return f"buy a {tile_name(action - BUY, 0 if g is None else g.top_pots[action - BUY])}"
-    if action == NEW_HOUSE:
+    if action < state.NEW_HOUSE:
+        tile = action - state.BUY
+        return f"buy a {tile_name(tile, 0 if g is None else g.top_pots[tile])}"
+    if action == state.NEW_HOUSE:
         return "start a new house"
-    if g is None or not g.legal[action] or (action >= BLOW and names is None):
-        if action < BLOW:
-            return f"choose house {action - HOUSE + 1} of the table"
-        return f"blow at the opponent {plural(action - BLOW + 1, 'seat')} clockwise"
+    if g is None or not g.legal[action] or (action >= state.BLOW and names is None):
+        if action < state.BLOW:
+            return f"choose house {action - state.HOUSE + 1} of the table"
+        return f"blow at the opponent {plural(action - state.BLOW + 1, 'seat')} clockwise"
     seat, index = rules.wolf_target(g, action)
     if index == NOTHING:
         return f"blow at {seat_names(g, names)[seat]}"
     house = house_name(g.houses[seat, index])
-    if g.phase == PLACE:
+    if g.phase == state.PLACE:
         return f"add it to house {index + 1} ({house})"
     owner = "an opponent" if names is None else names[seat]
     return f"blow at house {index + 1} of {owner} ({house})"
@@ -101,20 +69,20 @@ def commands(g: Record, action: int) -> list[str]:
         orders = [" ".join(order) for order in permutations(_rerolled(action))]
         typed = [f"{verb} {order}" for order in orders for verb in ("reroll", "roll", "r")]
         typed += [f"keep {' '.join(str(d + 1) for d in o)}" for o in permutations(_kept(action))]
-        faces = [FACES[g.dice[die]] for die in _kept(action) if g.dice[die] != WOLF_FACE]
+        faces = [FACES[g.dice[die]] for die in _kept(action) if g.dice[die] != state.WOLF_FACE]
         for kept in (faces, [FACES[g.dice[die]] for die in _kept(action)]):
             typed += [f"keep {' '.join(order) or 'nothing'}" for order in permutations(kept)]
         if len(set(faces)) == 1 and len(faces) == g.showing[FACES.index(faces[0])]:
             typed.append(f"keep {faces[0]}s")
         return typed + (["reroll all", "roll all"] if not faces else [])
-    if action == END_TURN:
+    if action == state.END_TURN:
         return ["end", "pass", "stop", "end turn"]
-    if action < NEW_HOUSE:
-        return [tile_name(action - BUY), f"buy {tile_name(action - BUY)}"]
-    if action == NEW_HOUSE:
+    if action < state.NEW_HOUSE:
+        return [tile_name(action - state.BUY), f"buy {tile_name(action - state.BUY)}"]
+    if action == state.NEW_HOUSE:
         return ["new", "new house"]
     seat, index = rules.wolf_target(g, action)
-    if g.phase == PLACE:
+    if g.phase == state.PLACE:
         return [f"house {index + 1}"]
     target = f"player {seat}" + ("" if index == NOTHING else f" house {index + 1}")
     return [target, f"blow {target}"]
@@ -122,7 +90,7 @@ def commands(g: Record, action: int) -> list[str]:
 
 def _reroll_examples(g: Record) -> list[tuple[str, str]]:
     """Return menu rows for both ways to type a reroll, with examples that suit these dice."""
-    free = [die for die in range(NUM_DICE) if g.dice[die] != WOLF_FACE]
+    free = [die for die in range(NUM_DICE) if g.dice[die] != state.WOLF_FACE]
     face = max(g.dice[free], key=lambda face: g.showing[face])
     kept = [FACES[face]] * min(g.showing[face], len(free) - 1, 2)
     for_all = f", or `keep {FACES[face]}s`" if g.showing[face] < len(free) else ""
@@ -148,22 +116,22 @@ def menu(g: Record, legal: Sequence[int], names: Names = None) -> list[tuple[str
 def _sentence(event: list[int], names: Sequence[str]) -> str:
     kind, seat, first, second, third, fourth, *_ = event
     name = names[seat]
-    if kind == ROLLED:
+    if kind == state.ROLLED:
         faces = [FACES[face] for face in event[3:]]
         if not first:
             return f"{name} rolls {', '.join(faces)}."
         kept, rolled = ([faces[die] for die in _kept(dice)] for dice in (first, ~first))
         return f"{name} keeps {', '.join(kept)} and rolls {', '.join(rolled)}."
-    if kind == BOUGHT:
+    if kind == state.BOUGHT:
         return f"{name} buys a {tile_name(first, second)}."
-    if kind == PLACED:
+    if kind == state.PLACED:
         verb = "starts" if third else "roofs" if houses.part_of(first) == 0 else "adds to"
         return f"{name} {verb} house {second + 1}."
-    if kind == BLEW:
+    if kind == state.BLEW:
         target = names[first] if fourth == NOTHING else f"house {fourth + 1} of {names[first]}"
         loss = f"{plural(third, 'tile')} lost" if third else "nothing lost"
         return f"{name} blows at {target}. The spinner shows {MATERIALS[second]}: {loss}."
-    if kind == EARNED_CARD:
+    if kind == state.EARNED_CARD:
         return f"{name} earns the card for a house of {MATERIALS[first]}."
     return f"{name} ends the turn."
 
@@ -176,18 +144,19 @@ def recent_events(g: Record) -> list[list[int]]:
     """Return the events of this turn so far, preceded by those that ended the previous turn."""
 
     def is_anothers_roll(event: list[int]) -> bool:
-        return bool(event[0] == ROLLED and event[1] != g.to_act)
+        return bool(event[0] == state.ROLLED and event[1] != g.to_act)
 
-    return [event for event in latest_events(g, is_anothers_roll) if not is_anothers_roll(event)]
+    events = wording.latest_events(g, is_anothers_roll)
+    return [event for event in events if not is_anothers_roll(event)]
 
 
 def recent_spin(g: Record) -> list[int] | None:
-    return next((event for event in recent_events(g)[::-1] if event[0] == BLEW), None)
+    return next((event for event in recent_events(g)[::-1] if event[0] == state.BLEW), None)
 
 
 def notes_on_dice(g: Record) -> list[str]:
     """For each die, "spent" on a tile, "kept" from the last roll, or nothing."""
-    rolls = [event for event in recent_events(g) if event[0] == ROLLED]
+    rolls = [event for event in recent_events(g) if event[0] == state.ROLLED]
     kept = _kept(rolls[-1][2]) if rolls else []
     spent = [*g.spent.tolist(), 0]  # By face. A wolf is never spent.
     notes = []
@@ -204,7 +173,7 @@ def recent(g: Record, names: Names = None) -> list[str]:
 def notes_beside_the_table(g: Record, names: Names = None) -> list[str]:
     tiles = zip(*g.buried.nonzero(), strict=True)
     buried = [f"{g.buried[tile, pots]} x {tile_name(tile, pots + 1)}" for tile, pots in tiles]
-    spent = [plural(count, part) for part, count in zip(PARTS, g.spent, strict=True) if count]
+    spent = [plural(count, part) for part, count in zip(state.PARTS, g.spent, strict=True) if count]
     lines = {"Still buried in the stacks": buried, "Dice spent this turn": spent}
     return [f"{label}: {', '.join(each)}." for label, each in lines.items() if each]
 
@@ -212,20 +181,20 @@ def notes_beside_the_table(g: Record, names: Names = None) -> list[str]:
 def status(g: Record, names: Names = None) -> str:
     names = seat_names(g, names)
     name = names[g.to_act]
-    if g.phase == ROLL:
-        return f"{name} may buy, or reroll ({plural(MAX_ROLLS - g.rolls, 'reroll')} left)."
-    if g.phase == BUILD:
+    if g.phase == state.ROLL:
+        return f"{name} may buy, or reroll ({plural(state.MAX_ROLLS - g.rolls, 'reroll')} left)."
+    if g.phase == state.BUILD:
         return f"{name} may buy, or end the turn."
-    if g.phase == PLACE:
+    if g.phase == state.PLACE:
         return f"{name} is to place a {tile_name(g.holding, g.holding_pots)}."
-    return f"{name} is the wolf!" if g.phase == WOLF else result_sentence(g, names)
+    return f"{name} is the wolf!" if g.phase == state.WOLF else wording.result_sentence(g, names)
 
 
 def cards_of(g: Record, seat: int) -> list[str]:
     cards = [
         f"{name} card" for name, holder in zip(MATERIALS, g.bonus, strict=True) if holder == seat
     ]
-    ended = rules.MOST_CARDS if g.phase == OVER else ()
+    ended = rules.MOST_CARDS if g.phase == state.OVER else ()
     return cards + [_MOST_CARD_NAMES[c] for c in ended if rules.card_holder(g, c) == seat]
 
 
@@ -238,21 +207,22 @@ def table(g: Record, names: Names = None, with_news: bool = True) -> str:
     def stack(tile: int) -> str:
         return f"{g.stack_sizes[tile] or '.'}{'*' * g.top_pots[tile]:<1}"
 
-    rows = [["Stacks", *PARTS, "(* a pot on top)"]]
+    rows = [["Stacks", *state.PARTS, "(* a pot on top)"]]
     for material, name in enumerate(MATERIALS):
-        tiles = range(material * NUM_PARTS, (material + 1) * NUM_PARTS)
+        tiles = range(material * state.NUM_PARTS, (material + 1) * state.NUM_PARTS)
         rows.append([name, *map(stack, tiles), f"{rules.price(tiles[0])} dice"])
     news = recent(g, names) if with_news else []
-    lines = [*news, *[""] * bool(news), *columns(rows), *filter(None, [ending_note(g)]), ""]
+    lines = [*news, *[""] * bool(news), *wording.columns(rows), *filter(None, [ending_note(g)]), ""]
     for seat, name in enumerate(seat_names(g, names)):
         lines.append(", ".join([f"{name}: {plural(g.points[seat], 'point')}", *cards_of(g, seat)]))
         lines += [f"  house {i + 1}: {house_name(h)}" for i, h in enumerate(houses_of(g, seat))]
     dice = "  ".join(f"{die + 1}:{FACES[face]}" for die, face in enumerate(g.dice))
-    return "\n".join([*lines, "", *[f"Dice  {dice}"] * int(g.phase != OVER), status(g, names)])
+    roll = [] if g.phase == state.OVER else [f"Dice  {dice}"]
+    return "\n".join([*lines, "", *roll, status(g, names)])
 
 
 def _by_material(straw: int) -> str:
-    return ", ".join(f"{straw + more} for {name}" for more, name in enumerate(state.MATERIALS))
+    return ", ".join(f"{straw + more} for {name}" for more, name in enumerate(MATERIALS))
 
 
 def _bonuses(g: Record) -> str:
@@ -269,7 +239,7 @@ def rules_in_brief(g: Record) -> list[str]:
     spare = "Spare dice can buy another." if g.split_dice else "A turn buys each part only once."
     first, last = (", ".join(FACES[face] for face in state.DIE_FACES[die]) for die in (0, -1))
     spins = ", ".join(
-        f"{name} {share:.0%}" for name, share in zip(state.MATERIALS, state.SPIN_PROBS, strict=True)
+        f"{name} {share:.0%}" for name, share in zip(MATERIALS, state.SPIN_PROBS, strict=True)
     )
     return [
         f"Build the houses that are worth the most points. The game ends when {g.num_players} "
@@ -298,13 +268,12 @@ def kind_of_mistake(g: Record, action: int, best: int) -> str:
         return "keeps the wrong dice" if best < NUM_KEEPS else "rerolls when it should stop"
     if best < NUM_KEEPS:
         return "stops when it should reroll"
-    if END_TURN not in (action, best):
+    if state.END_TURN not in (action, best):
         return "buys the wrong tile"
-    return "passes when it should buy" if action == END_TURN else "buys when it should pass"
+    return "passes when it should buy" if action == state.END_TURN else "buys when it should pass"
 
 
 def equivalence_key(g: Record, action: int) -> Hashable:
     if action >= NUM_KEEPS:
         return action
-    kept = (die for die in range(NUM_DICE) if action >> die & 1)
-    return tuple(sorted((int(g.dice[die]), die < WOLF_DICE) for die in kept))
+    return tuple(sorted((int(g.dice[die]), die < WOLF_DICE) for die in _kept(action)))

@@ -2,39 +2,11 @@
 
 from collections.abc import Hashable, Sequence
 
-from turkeypigs_env.display.wording import (
-    Names,
-    columns,
-    latest_events,
-    listed,
-    plural,
-    result_sentence,
-    seat_names,
-)
+from turkeypigs_env.display import wording
+from turkeypigs_env.display.wording import Names, listed, plural, seat_names
 from turkeypigs_env.games.record import NOTHING
-from turkeypigs_env.games.turkey.state import (
-    ATE,
-    BOTTOM_CARDS,
-    CARDS_PER_KIND,
-    CHOOSE,
-    DIET,
-    DIET_CARD,
-    DIETED,
-    ENDED,
-    FAILED_DIET_TOKENS,
-    FATTEST_TOKENS,
-    INSPECTED,
-    INSPECTION_KINDS,
-    KINDS,
-    NAME_DIET,
-    NAMED_DIET,
-    NUM_KINDS,
-    OVER,
-    PICK,
-    REVEALED,
-    RUNNER_UP_TOKENS,
-    TAKE,
-)
+from turkeypigs_env.games.turkey import state
+from turkeypigs_env.games.turkey.state import DIET_CARD, FAILED_DIET_TOKENS, KINDS, NAME_DIET, TAKE
 from turkeypigs_env.jit import Record
 
 COOP_LETTERS = "ABCDE"
@@ -56,24 +28,21 @@ def action_name(action: int, g: Record = None, names: Names = None) -> str:
 def commands(g: Record, action: int) -> list[str]:
     if action < NAME_DIET:
         return ["diet"] if action == DIET_CARD else [COOP_LETTERS[action], card_name(action)]
-    kind = KINDS[(action - NAME_DIET) % NUM_KINDS]
+    kind = KINDS[(action - NAME_DIET) % state.NUM_KINDS]
     return [kind, f"name {kind}" if action < TAKE else f"take {kind}"]
 
 
-def menu(g: Record, legal: Sequence[int], names: Names = None) -> list[tuple[str, str]]:
-    def meaning(action: int) -> str:
-        if action == DIET_CARD:
-            held, kind = g.hands[g.to_act, g.diet], KINDS[g.diet]
-            effect = (
-                f"discard {held} {kind}"
-                if held
-                else f"no {kind} held, so {FAILED_DIET_TOKENS} fat tokens"
-            )
-            return f"{action_name(action)}: {effect}"
-        feed = f": {_feed(g.coops[action])}" if action < DIET_CARD else ""
-        return action_name(action) + feed
+def _meaning(g: Record, action: int) -> str:
+    if action == DIET_CARD:
+        held, kind = g.hands[g.to_act, g.diet], KINDS[g.diet]
+        failure = f"no {kind} held, so {FAILED_DIET_TOKENS} fat tokens"
+        return f"{action_name(action)}: " + (f"discard {held} {kind}" if held else failure)
+    feed = f": {_feed(g.coops[action])}" if action < DIET_CARD else ""
+    return action_name(action) + feed
 
-    return [(commands(g, action)[0], meaning(action)) for action in legal]
+
+def menu(g: Record, legal: Sequence[int], names: Names = None) -> list[tuple[str, str]]:
+    return [(commands(g, action)[0], _meaning(g, action)) for action in legal]
 
 
 def _feed(cards: Sequence[int]) -> str:
@@ -83,25 +52,25 @@ def _feed(cards: Sequence[int]) -> str:
 
 def _weighing(first: int, second: int, names: Sequence[str]) -> str:
     return (
-        f"{names[first]} is fattest (+{FATTEST_TOKENS} fat), "
-        f"then {names[second]} (+{RUNNER_UP_TOKENS})."
+        f"{names[first]} is fattest (+{state.FATTEST_TOKENS} fat), "
+        f"then {names[second]} (+{state.RUNNER_UP_TOKENS})."
     )
 
 
 def _sentence(event: list[int], names: Sequence[str]) -> str:
     kind, first, second, third, *_ = event
-    if kind == NAMED_DIET:
+    if kind == state.NAMED_DIET:
         return f"{names[first]}, the farmer, names {KINDS[second]} as the diet."
-    if kind == REVEALED:
+    if kind == state.REVEALED:
         cards = (f"{name} {card_name(card)}" for name, card in zip(names, event[1:], strict=False))
         return f"Reveal: {', '.join(cards)}."
-    if kind == DIETED and third:
+    if kind == state.DIETED and third:
         return f"{names[first]} diets and discards {third} {KINDS[second]}."
-    if kind == DIETED:
+    if kind == state.DIETED:
         return f"{names[first]} has no {KINDS[second]} to give up (+{FAILED_DIET_TOKENS} fat)."
-    if kind == ATE:
+    if kind == state.ATE:
         return f"{names[first]} takes {_feed(event[3:])} from {card_name(second)}."
-    if kind == INSPECTED:
+    if kind == state.INSPECTED:
         return f"Inspection at {card_name(first)}! {_weighing(second, third, names)}"
     return f"Thanksgiving! {_weighing(first, second, names)}"
 
@@ -112,7 +81,7 @@ def narrate(g: Record, events: Sequence[list[int]], names: Names = None) -> list
 
 def recent_events(g: Record) -> list[list[int]]:
     """What has happened since the last reveal."""
-    return latest_events(g, lambda event: event[0] == REVEALED)
+    return wording.latest_events(g, lambda event: event[0] == state.REVEALED)
 
 
 def recent(g: Record, names: Names = None) -> list[str]:
@@ -121,26 +90,26 @@ def recent(g: Record, names: Names = None) -> list[str]:
 
 def notes_beside_the_table(g: Record, names: Names = None) -> list[str]:
     cards = g.revealed[: g.num_players].tolist()
-    shown = narrate(g, [[REVEALED, *cards]], names) if min(cards) >= 0 else []
+    shown = narrate(g, [[state.REVEALED, *cards]], names) if min(cards) >= 0 else []
     return [line.replace("Reveal", "Last reveal", 1) for line in shown]
 
 
 def status(g: Record, names: Names = None) -> str:
     names = seat_names(g, names)
-    if g.phase == DIET:
+    if g.phase == state.DIET:
         barred = "" if g.previous_diet < 0 else f" (not {KINDS[g.previous_diet]} again)"
         return f"{names[g.farmer]} is to name the diet{barred}."
-    if g.phase == CHOOSE:
+    if g.phase == state.CHOOSE:
         return f"The diet is {KINDS[g.diet]}. Everyone chooses in secret."
-    if g.phase == PICK:
+    if g.phase == state.PICK:
         coop = card_name(g.revealed[g.to_act])
         return f"{names[g.to_act]} is to pick {plural(g.owed, 'card')} from {coop}."
-    return result_sentence(g, names)
+    return wording.result_sentence(g, names)
 
 
 def marks(g: Record, seat: int) -> list[str]:
     flags = {
-        "farmer": seat == g.farmer and g.phase != OVER,
+        "farmer": seat == g.farmer and g.phase != state.OVER,
         "eliminated": g.eliminated[seat],
         "winner": g.won[seat],
     }
@@ -151,17 +120,18 @@ def fat_gained(g: Record, seat: int) -> int:
     """Return the fat tokens that the seat has had since the last reveal."""
     gained = 0
     for kind, first, second, third, *_ in recent_events(g):
-        if kind in (INSPECTED, ENDED):
-            fattest, runner_up = (second, third) if kind == INSPECTED else (first, second)
-            gained += FATTEST_TOKENS * (seat == fattest) + RUNNER_UP_TOKENS * (seat == runner_up)
-        elif kind == DIETED and first == seat and not third:
+        if kind in (state.INSPECTED, state.ENDED):
+            fattest, runner_up = (second, third) if kind == state.INSPECTED else (first, second)
+            gained += state.FATTEST_TOKENS * (seat == fattest)
+            gained += state.RUNNER_UP_TOKENS * (seat == runner_up)
+        elif kind == state.DIETED and first == seat and not third:
             gained += FAILED_DIET_TOKENS
     return gained
 
 
 def shows_reveal(g: Record) -> bool:
     """Whether to draw the last reveal. After a new diet is named, it would look like the next."""
-    return bool(g.diet == NOTHING or g.phase == PICK)
+    return bool(g.diet == NOTHING or g.phase == state.PICK)
 
 
 def table(g: Record, names: Names = None, with_news: bool = True) -> str:
@@ -176,7 +146,7 @@ def table(g: Record, names: Names = None, with_news: bool = True) -> str:
         totals = (g.sizes[seat], g.fat[seat], g.points[seat], ", ".join(marks(g, seat)))
         rows.append([name, *counts(g.hands[seat]), *totals])
     news = recent(g, names) if with_news else []
-    return "\n".join([*news, *[""] * bool(news), *columns(rows), "", status(g, names)])
+    return "\n".join([*news, *[""] * bool(news), *wording.columns(rows), "", status(g, names)])
 
 
 def _scoring(g: Record) -> list[str]:
@@ -198,27 +168,27 @@ def rules_in_brief(g: Record) -> list[str]:
     return [
         "Each player is a turkey. Score the most points with your cards, but do not end with the "
         "most fat tokens: those who do are eliminated. Equal scores share the win.",
-        f"The deck has {CARDS_PER_KIND} cards of each kind of feed, and all hands are open. The "
-        "fattest turkey is the one with the most cards, and the thinnest the one with the fewest. "
-        "Ties go to the farmer, and then clockwise.",
+        f"The deck has {state.CARDS_PER_KIND} cards of each kind of feed, and all hands are open. "
+        "The fattest turkey is the one with the most cards, and the thinnest the one with the "
+        "fewest. Ties go to the farmer, and then clockwise.",
         "Each round, a card is dealt to each coop, and the farmer names a kind as the diet, but "
         "not the last round's. Then everyone secretly chooses a coop or the diet card. The next "
         "seat is the next farmer.",
         "A lone visitor empties its coop. Several eat in turn, thinnest first, and each takes half "
         "of what is left, rounded up. A dieter gets thinner, as it discards all its cards of the "
         f"named kind. If it has none, it gets {FAILED_DIET_TOKENS} fat tokens.",
-        f"When the deal brings a coop to {INSPECTION_KINDS} kinds, there is an inspection. The "
-        f"fattest of all the turkeys gets {FATTEST_TOKENS} fat tokens and the next "
-        f"{RUNNER_UP_TOKENS}, and the thinnest takes one card of each kind from that coop.",
-        f"The deck also holds Thanksgiving, among its last {BOTTOM_CARDS} cards. It gives fat "
-        "tokens as an inspection does, and ends the game.",
+        f"When the deal brings a coop to {state.INSPECTION_KINDS} kinds, there is an inspection. "
+        f"The fattest of all the turkeys gets {state.FATTEST_TOKENS} fat tokens and the next "
+        f"{state.RUNNER_UP_TOKENS}, and the thinnest takes one card of each kind from that coop.",
+        f"The deck also holds Thanksgiving, among its last {state.BOTTOM_CARDS} cards. It gives "
+        "fat tokens as an inspection does, and ends the game.",
         " ".join(_scoring(g)),
     ]
 
 
 def kind_of_mistake(g: Record, action: int, best: int) -> str:
-    if g.phase != CHOOSE:
-        return "names the wrong diet" if g.phase == DIET else "takes the wrong cards"
+    if g.phase != state.CHOOSE:
+        return "names the wrong diet" if g.phase == state.DIET else "takes the wrong cards"
     if DIET_CARD not in (action, best):
         return "goes to the wrong coop"
     return "diets when it should eat" if action == DIET_CARD else "eats when it should diet"
