@@ -1,12 +1,11 @@
 """Web pages: Jinja templates that escape users' text, and the games' pieces as SVG."""
 
-import contextlib
 import functools
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from typing import Any
 
-from turkeypigs_env.display.drawing import INK, Colour, Pen
+from turkeypigs_env.display.drawing import Pen, Shape
 from turkeypigs_env.display.wording import duration, plural, visible
 
 
@@ -46,51 +45,38 @@ def _numbers(*numbers: float) -> str:
     return " ".join(f"{number:.4g}" for number in numbers)
 
 
-class _SvgPen(Pen):
-    def __init__(self) -> None:
-        self.markup = ""
+def _element(tag: str, **attributes: str | float | None) -> str:
+    written = (
+        f" {name.replace('_', '-')}='{value if isinstance(value, str) else _numbers(value)}'"
+        for name, value in attributes.items()
+        if value is not None
+    )
+    return f"<{tag}{''.join(written)}/>"
 
-    @contextlib.contextmanager
-    def at(self, x: float, y: float, scale: float = 1) -> Iterator[None]:
-        self.markup += f"<g transform='translate({_numbers(x, y)}) scale({_numbers(scale)})'>"
-        yield
-        self.markup += "</g>"
 
-    def _add(self, tag: str, **attributes: str | float | None) -> None:
-        written = (
-            f" {name.replace('_', '-')}='{value if isinstance(value, str) else _numbers(value)}'"
-            for name, value in attributes.items()
-            if value is not None
-        )
-        self.markup += f"<{tag}{''.join(written)}/>"
-
-    def _box(
-        self, corners: Sequence[float], fill: Colour, edge: Colour, radius: float, width: float
-    ) -> None:
-        x, y, right, bottom = corners
-        size = {"width": right - x, "height": bottom - y, "rx": radius, "stroke_width": width}
-        self._add("rect", x=x, y=y, fill=fill or "none", stroke=edge, **size)
-
-    def _oval(
-        self, x: float, y: float, across: float, down: float, fill: str, edge: Colour
-    ) -> None:
-        self._add("ellipse", cx=x, cy=y, rx=across, ry=down, fill=fill, stroke=edge)
-
-    def wedge(self, radius: float, start: float, stop: float, fill: str) -> None:
-        angles = map(math.radians, (start, stop))
-        first, last = (_numbers(radius * math.cos(a), radius * math.sin(a)) for a in angles)
-        arc = _numbers(radius, radius, 0, int(stop - start > 180), 1)
-        self._add("path", d=f"M0 0L{first}A{arc} {last}Z", fill=fill, stroke=INK)
-
-    def _polygon(self, points: Sequence[float], fill: str) -> None:
-        self._add("polygon", points=_numbers(*points), fill=fill)
-
-    def _line(self, points: Sequence[float], colour: str, width: float) -> None:
-        outline = _numbers(*points)
-        self._add("polyline", points=outline, fill="none", stroke=colour, stroke_width=width)
+def _svg_of(shape: Shape) -> str:
+    kind, points, width, style = shape
+    fill, edge, outline = style["fill"], style.get("outline"), _numbers(*points)
+    if kind == "polygon":
+        return _element("polygon", points=outline, fill=fill)
+    if kind == "line":
+        return _element("polyline", points=outline, fill="none", stroke=fill, stroke_width=width)
+    x, y, right, bottom = points
+    if kind == "rounded_rectangle":
+        size = {"width": right - x, "height": bottom - y, "rx": style["radius"]}
+        paint = {"fill": fill or "none", "stroke": edge, "stroke_width": width}
+        return _element("rect", x=x, y=y, **size, **paint)
+    rx, ry = (right - x) / 2, (bottom - y) / 2
+    if kind == "ellipse":
+        return _element("ellipse", cx=x + rx, cy=y + ry, rx=rx, ry=ry, fill=fill, stroke=edge)
+    angles = math.radians(style["start"]), math.radians(style["end"])
+    first, last = (_numbers(x + rx + rx * math.cos(a), y + ry + ry * math.sin(a)) for a in angles)
+    arc = _numbers(rx, ry, 0, int(style["end"] - style["start"] > 180), 1)
+    path = f"M{_numbers(x + rx, y + ry)}L{first}A{arc} {last}Z"
+    return _element("path", d=path, fill=fill, stroke=edge)
 
 
 def as_svg(draw: Callable[..., None], *arguments: Any) -> str:
     """Return the SVG elements of what `draw(pen, *arguments)` draws."""
-    draw(pen := _SvgPen(), *arguments)
-    return pen.markup
+    draw(pen := Pen(), *arguments)
+    return "".join(map(_svg_of, pen.shapes))
