@@ -10,21 +10,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
 
-from turkeypigs_env.bots.batches import UserPolicy, is_factory
-from turkeypigs_env.bots.importing import (
-    BotFolder,
-    FileBot,
-    load_from_file,
-    load_from_module,
-    loading,
-)
-from turkeypigs_env.bots.per_game import (
-    PerGamePolicy,
-    is_per_game,
-    openspiel_entrant,
-    per_game_policy,
-)
-from turkeypigs_env.bots.remote import RemoteBot, remote_from_policy, remote_from_spec
+from turkeypigs_env.bots import batches, importing, per_game, remote
 from turkeypigs_env.games.setup import DEFAULT_PLAYERS, Setup
 from turkeypigs_env.policies.base import Policy, WrongGameError
 from turkeypigs_env.policies.expert import Expert
@@ -131,7 +117,7 @@ def load_isolated(
 
     If `guarded`, so does every other policy that runs a user's code.
     """
-    if isinstance(spec, RemoteBot):
+    if isinstance(spec, remote.RemoteBot):
         bot = spec.with_new_process()
         bot.player.move_time = move_time
         return bot.with_setup(setup)
@@ -140,12 +126,12 @@ def load_isolated(
         # A module that the program has imported counts as an object, as it may have been changed.
         module = found.target if found.kind == "module" and found.target not in sys.modules else ""
         if found.kind == "python" or module or (guarded and found.kind == "sb3"):
-            return remote_from_spec(setup, name, policy_for, module, move_time)
+            return remote.remote_from_spec(setup, name, policy_for, module, move_time)
         policy = _from_text(setup, name, found)
     else:
         policy = _from_object(setup, None, spec, {})
     if guarded and (policy.can_fail or policy.is_sb3 or user_code.is_users_class(type(policy))):
-        return remote_from_policy(policy, move_time)
+        return remote.remote_from_policy(policy, move_time)
     return policy
 
 
@@ -202,12 +188,12 @@ def _from_text(setup: Setup, name: str, spec: Spec) -> Policy:
         )
     settings = _read_settings(name, spec.settings, None)
     if spec.kind == "python":
-        folder = BotFolder(Path(spec.target))
+        folder = importing.BotFolder(Path(spec.target))
         with folder.in_force():
-            found = load_from_file(folder, Path(spec.target), spec.attribute, name)
-            return FileBot(folder, _from_object(setup, name, found, settings), name)
+            found = importing.load_from_file(folder, Path(spec.target), spec.attribute, name)
+            return importing.FileBot(folder, _from_object(setup, name, found, settings), name)
     if spec.kind == "module":
-        found = load_from_module(spec.target, str(spec.attribute))
+        found = importing.load_from_module(spec.target, str(spec.attribute))
         return _from_object(setup, name, found, settings)
     if spec.kind == "sb3":
         return _from_sb3(setup, name, Path(spec.target), settings)
@@ -250,11 +236,11 @@ def _model_of_predict(spec: Any) -> Any:
 
 
 def _from_object(setup: Setup, name: str | None, spec: Any, settings: Mapping[str, Any]) -> Policy:
-    if is_per_game(spec):
-        return per_game_policy(setup, name, spec, settings)
-    if is_factory(spec):
+    if per_game.is_per_game(spec):
+        return per_game.per_game_policy(setup, name, spec, settings)
+    if batches.is_factory(spec):
         name = name or spec.__name__
-        with loading(name):
+        with importing.loading(name):
             spec, settings = spec(**settings), {}
     spec = _model_of_predict(spec)
     if isinstance(spec, Policy):
@@ -267,14 +253,14 @@ def _from_object(setup: Setup, name: str | None, spec: Any, settings: Mapping[st
     if hasattr(spec, "obs_to_tensor") and not hasattr(spec, "act"):
         raise _only_a_network(name)
     checks.mapping(settings, name, ())
-    if entrant := openspiel_entrant(spec):
-        return PerGamePolicy(setup, name, entrant.factory(setup.game, spec))
+    if entrant := per_game.openspiel_entrant(spec):
+        return per_game.PerGamePolicy(setup, name, entrant.factory(setup.game, spec))
     if not callable(getattr(spec, "act", spec)):
         raise ValueError(
             f"{checks.shown(spec)} is no policy; give one of {', '.join(BUILT_IN)}, a path, an SB3 "
             "model, a function of (observation, action_mask), or an object with such an `act`"
         )
-    return UserPolicy(setup, name, spec)
+    return batches.UserPolicy(setup, name, spec)
 
 
 def _keeping_backslashes(string: re.Match[str]) -> str:

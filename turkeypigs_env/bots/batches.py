@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from turkeypigs_env.bots.supervised import CallTimeoutError, NoAnswerError, RemoteError
 from turkeypigs_env.games.encoder import FLAT, get_encoder
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.jit import Array, Record
@@ -20,10 +19,27 @@ _BATCH_HINT = (
     "A policy is given batches; wrap one that takes a single decision in "
     "turkeypigs_env.one_at_a_time"
 )
+_MOST_TEXT = 10_000
 
 
 class BadAnswerError(ValueError):
     """A bot returned something that is not an action."""
+
+
+class BotError(Exception):
+    """What a bot did, as text, since its own error may not exist or unpickle where it is read."""
+
+    def __init__(self, what: str, reason: str = RAISED, traceback: str = "") -> None:
+        super().__init__(what)
+        self.reason, self.traceback = reason, traceback
+
+    @classmethod
+    def of(cls, error: BaseException) -> "BotError":
+        if isinstance(error, BotError):
+            return error
+        described, traceback = user_code.describe(error), user_code.users_traceback(error)
+        reason = ILLEGAL if isinstance(error, BadAnswerError) else RAISED
+        return cls(f"raised {described[:_MOST_TEXT]}", reason, traceback[-_MOST_TEXT:])
 
 
 def _refuse_a_pair(answer: Any) -> None:
@@ -142,39 +158,22 @@ def mode_of(bot: Any) -> Any:
 class FalliblePolicy(Policy):
     """A policy that runs a user's `player`, and turns its failures into `PolicyError`s."""
 
-    can_fail = _takes_a_seed = True
+    can_fail = True
 
     def __init__(self, setup: Setup, name: str, player: Any) -> None:
         super().__init__(setup, name)
         self.player = player
 
-    def reset(self, seed: int | None = None) -> None:
-        super().reset(seed)
-        self._seed = seed
-        if self._takes_a_seed and hasattr(self.player, "reset"):
-            try:
-                self.player.reset(seed)
-            except FAILURES as error:
-                raise self.failure(error, None, f"reset({seed})") from error
-
     def illegal(self, g: Record, action: int) -> PolicyError:
-        return self._failure(ILLEGAL, f"erred: {self.setup.why_illegal(g, action)}", g, g.to_act)
+        error = BotError(f"erred: {self.setup.why_illegal(g, action)}", ILLEGAL)
+        return self.failure(error, g, g.to_act)
 
     def failure(self, error: BaseException, g: Record | None, where: int | str) -> PolicyError:
         """Make a `PolicyError`. `where` is a seat of `g` or, without a game, the failed call."""
-        if isinstance(error, NoAnswerError):
-            reason = TIMEOUT if isinstance(error, CallTimeoutError) else DIED
-            return self._failure(reason, str(error), g, where)
-        told = error if isinstance(error, RemoteError) else RemoteError.of(error)
-        reason = ILLEGAL if told.kind == BadAnswerError.__name__ else RAISED
-        failure = self._failure(reason, f"raised {told}", g, where)
-        failure.traceback = told.traceback
-        return failure
-
-    def _failure(self, reason: str, what: str, g: Record | None, where: int | str) -> PolicyError:
-        message = f"the policy {self.name}, in {where if g is None else f'seat {where}'}, {what}"
+        told = BotError.of(error)
+        message = f"the policy {self.name}, in {where if g is None else f'seat {where}'}, {told}"
         failure = PolicyError(message, self.name, None if g is None else self.setup.snapshot(g))
-        failure.reason = reason
+        failure.reason, failure.traceback = told.reason, told.traceback
         return failure
 
 
@@ -186,6 +185,15 @@ class UserPolicy(FalliblePolicy):
         super().__init__(setup, name, player)
         field = f"the observation_mode of {name}"
         self.observation_mode = get_encoder(setup.game, mode_of(player), field).mode
+
+    def reset(self, seed: int | None = None) -> None:
+        super().reset(seed)
+        self._seed = seed
+        if hasattr(self.player, "reset"):
+            try:
+                self.player.reset(seed)
+            except FAILURES as error:
+                raise self.failure(error, None, f"reset({seed})") from error
 
     def action_weights(self, observations: Array, masks: Array, draws: Array) -> Array:
         if not hasattr(self.player, "probabilities"):
@@ -233,7 +241,7 @@ class UserPolicy(FalliblePolicy):
         try:
             actions = super().decide_at(games, chosen, draws)
         except FAILURES as error:
-            is_unclear = len(chosen) > 1 and not isinstance(error, NoAnswerError)
+            is_unclear = len(chosen) > 1 and BotError.of(error).reason not in (TIMEOUT, DIED)
             g = games[self._first_to_raise(games, chosen, draws) if is_unclear else chosen[0]]
             raise self.failure(error, g, g.to_act) from error
         row = self.setup.game.kernels.first_illegal(games, chosen, actions, True)

@@ -6,7 +6,7 @@ import importlib.util
 import os
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -53,7 +53,8 @@ class FilesRead:
 
     def add_named(self, text: str, folder: Path) -> None:
         for name in _OPENED_NATIVELY.findall(text):
-            for path in _places_of(name, folder):
+            in_subfolders = folder.glob(f"*/{glob.escape(os.path.basename(name))}")
+            for path in (name, folder / name, *in_subfolders):
                 self.add(os.path.abspath(path))
 
     def hashes(self, homes: Sequence[str]) -> dict[str, str]:
@@ -71,8 +72,3 @@ class FilesRead:
                     self.add_named(Path(path).read_text(errors="replace"), Path(path).parent)
         found = self._hashes.items()
         return {path: WRITTEN if path in self._written else each for path, each in found if each}
-
-
-def _places_of(name: str, folder: Path) -> Iterator[files.PathLike]:
-    yield from (name, folder / name)
-    yield from folder.glob(f"*/{glob.escape(os.path.basename(name))}")

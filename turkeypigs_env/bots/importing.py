@@ -56,10 +56,8 @@ sys.meta_path.append(_BotFiles())
 def _place_of(module: Any) -> str:
     """Return a user's module's file, or a namespace package's folder. Return "" for a library."""
     spec = getattr(module, "__spec__", None)
-    places = [
-        getattr(module, "__file__", None),
-        *((spec and spec.submodule_search_locations) or ()),
-    ]
+    folders = (spec and spec.submodule_search_locations) or ()
+    places = [getattr(module, "__file__", None), *folders]
     return next((each for each in places if each and user_code.is_users_file(each)), "")
 
 
@@ -90,9 +88,8 @@ class BotFolder:
                 os.chdir(self._cwd or cwd)
                 yield
             finally:
-                self._keep(
-                    [*itertools.islice(reversed(sys.modules), max(len(sys.modules) - known, 0))]
-                )
+                added = max(len(sys.modules) - known, 0)
+                self._keep([*itertools.islice(reversed(sys.modules), added)])
                 for name in self._modules:
                     sys.modules.pop(name, None)
                 sys.modules.update(hidden)
@@ -105,9 +102,8 @@ class BotFolder:
         places = {name: _place_of(sys.modules[name]) for name in sys.modules.keys() & self._beside}
         tops = {name for name, at in places.items() if at and not at.startswith(self._home + name)}
         own = sys.modules.keys() & {self.module_name, *self._modules}
-        return (
-            [*own.union(n for n in sys.modules if n.partition(".")[0] in tops)] if tops else [*own]
-        )
+        clashing = (n for n in sys.modules if n.partition(".")[0] in tops) if tops else ()
+        return [*own.union(clashing)]
 
     def _keep(self, new: list[str]) -> None:
         for name in new:

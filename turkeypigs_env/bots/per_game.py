@@ -121,7 +121,9 @@ def _seed_for(streams: Array, seat: int, held: Array) -> int:
 
 
 class PerGamePolicy(FalliblePolicy):
-    has_memory, _takes_a_seed = True, False  # Each bot gets its seed in `start` instead.
+    """Each bot gets its seed in `start`, and none from `reset`."""
+
+    has_memory = True
 
     def __init__(self, setup: Setup, name: str, factory: Any) -> None:
         super().__init__(setup, name, factory)
@@ -149,9 +151,8 @@ class PerGamePolicy(FalliblePolicy):
         for index in indices.tolist():
             self._told.pop(index, None)
         rows, seats = held.nonzero()
-        self._start(
-            games, list(zip(indices[rows].tolist(), seats.tolist(), strict=True)), held[rows]
-        )
+        places = list(zip(indices[rows].tolist(), seats.tolist(), strict=True))
+        self._start(games, places, held[rows])
 
     def _start(self, games: Array, places: list[GameSeat], held: Array) -> None:
         setup, streams = self.setup, games["streams"]
@@ -188,9 +189,8 @@ class PerGamePolicy(FalliblePolicy):
     def decide_at(self, games: Array, chosen: Array, draws: Array) -> Array:
         seats, legal = games["to_act"][chosen], games["legal"]
         places = list(zip(chosen.tolist(), seats.tolist(), strict=True))
-        if late := [
-            (index, seat) for index, seat in places if seat not in self._told.get(index, ())
-        ]:
+        late = [(index, seat) for index, seat in places if seat not in self._told.get(index, ())]
+        if late:
             self._start(games, late, np.zeros(len(late)))  # New bots join rolled-back games.
         seen = self._encoder.observe(games, chosen, seats)
         actions = self._call_each(games, "act", places, self._news(games, places), *seen)

@@ -13,16 +13,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
-from turkeypigs_env.bots.batches import FalliblePolicy, UserPolicy
+from turkeypigs_env.bots.batches import BotError, FalliblePolicy, UserPolicy
 from turkeypigs_env.bots.files_read import WRITTEN, FilesRead
 from turkeypigs_env.bots.importing import FileBot
 from turkeypigs_env.bots.per_game import PerGamePolicy
-from turkeypigs_env.bots.supervised import (
-    START_SECONDS,
-    NoAnswerError,
-    RemoteError,
-    SupervisedProcess,
-)
+from turkeypigs_env.bots.supervised import START_SECONDS, SupervisedProcess
 from turkeypigs_env.games.setup import Setup
 from turkeypigs_env.jit import Array
 from turkeypigs_env.policies.base import GameSeat, Identity, Policy, PolicyError
@@ -93,18 +88,15 @@ class _BotServer:
         hashes, cwd = self._files.hashes(self._homes), os.path.join(self._homes[0], "")
         return {p.removeprefix(cwd).removeprefix(self._root): each for p, each in hashes.items()}
 
-    def reset(self, seed: int | None) -> None:
+    def of_policy(self, method: str, *arguments: Any) -> Any:
         try:
-            self._policy.reset(seed)
+            return getattr(self._policy, method)(*arguments)
         except PolicyError as error:  # The caller's side wraps the cause and names the policy.
             raise error.__cause__ or error from None
 
-    def of_policy(self, method: str, *arguments: Any) -> Any:
-        return getattr(self._policy, method)(*arguments)
-
     def call_each(self, method: str, calls: list[Any]) -> Any:
         answers, error = vars(self._policy)["_host"].call_each(method, calls)
-        return answers, None if error is None else RemoteError.of(error)
+        return answers, None if error is None else BotError.of(error)
 
 
 class BotProcess:
@@ -137,9 +129,8 @@ class BotProcess:
             self.note_files()
         except BaseException as error:
             process.close()
-            if isinstance(error, NoAnswerError | RemoteError):
-                what = error if isinstance(error, NoAnswerError) else f"raised {error}"
-                raise ValueError(f"cannot load the policy {self._name}: it {what}") from None
+            if isinstance(error, BotError):
+                raise ValueError(f"cannot load the policy {self._name}: it {error}") from None
             raise
         return facts
 
@@ -171,12 +162,12 @@ class BotProcess:
     # These let the handle stand in for a batch bot, and for the `Host` of `per_game` bots.
 
     def reset(self, seed: int | None) -> None:
-        self.call("reset", seed)
+        self.call("of_policy", "reset", seed)
 
     def call_each(self, method: str, calls: Iterable[Any]) -> Any:
         try:
             return self.call("call_each", method, [*calls], is_a_move=method == "act")
-        except (NoAnswerError, RemoteError) as error:
+        except BotError as error:
             return [], error
 
 
@@ -240,7 +231,7 @@ class _RemoteBatches(RemoteBot, UserPolicy):
     def begin_games(self, games: Array, indices: Array, held: Array) -> None:
         try:  # Only our own policies have memory here, and they do not need `games`.
             self.player.call("of_policy", "begin_games", None, indices, held)
-        except (NoAnswerError, RemoteError) as error:
+        except BotError as error:
             raise self.failure(error, None, "a new game") from error
 
 

@@ -13,42 +13,18 @@ from unittest import mock
 
 import psutil
 
+from turkeypigs_env.bots.batches import BotError
 from turkeypigs_env.jit.first_use import CompileWatcher
-from turkeypigs_env.support import user_code
+from turkeypigs_env.policies.base import DIED, TIMEOUT
 from turkeypigs_env.support.workers import exit_with_parent
 
 START_SECONDS = 60
 _COMPILE_SECONDS = 600
 _PATIENCE = 1.0  # Extra seconds to wait for a late answer, since a restart would take as long.
 _SECONDS_BETWEEN_LOOKS = 0.1
-_MOST_TEXT = 10_000
 # Threads reorder float sums, which could flip a close choice, and workers already fill the cores.
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 _ANSWER, _WAIT = range(2)  # The kinds of message that the process sends.
-
-
-class NoAnswerError(Exception):
-    """A call gave no usable answer, because the process died or took too long."""
-
-
-class CallTimeoutError(NoAnswerError):
-    pass
-
-
-class RemoteError(Exception):
-    """An error as text, since its class may not exist or unpickle where it is read."""
-
-    def __init__(self, description: str, kind: str, traceback: str) -> None:
-        super().__init__(description)
-        self.kind, self.traceback = kind, traceback
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return RemoteError, (str(self), self.kind, self.traceback)
-
-    @classmethod
-    def of(cls, error: BaseException) -> "RemoteError":
-        described, traceback = user_code.describe(error), user_code.users_traceback(error)
-        return cls(described[:_MOST_TEXT], type(error).__name__, traceback[-_MOST_TEXT:])
 
 
 class SupervisedProcess:
@@ -78,14 +54,14 @@ class SupervisedProcess:
             self.close()
             code = self._process.exitcode
             words = signal.strsignal(-code) if code and code < 0 else f"exit code {code}"
-            raise NoAnswerError(f"ended its process ({words})") from None
+            raise BotError(f"ended its process ({words})", DIED) from None
         except BaseException:
             self.close(patience=0)
             raise
         self.seconds = seconds
         if seconds > limit:
-            raise CallTimeoutError(f"took {seconds:.3g} s, where the limit is {limit:g} s")
-        if isinstance(answer, RemoteError):
+            raise BotError(f"took {seconds:.3g} s, where the limit is {limit:g} s", TIMEOUT)
+        if isinstance(answer, BotError):
             raise answer
         return answer
 
@@ -95,7 +71,7 @@ class SupervisedProcess:
             if not self._process.is_alive():  # Its own children may keep the pipe open.
                 raise EOFError
             if time.perf_counter() > deadline:
-                raise CallTimeoutError(f"gave no answer within {limit:g} s")
+                raise BotError(f"gave no answer within {limit:g} s", TIMEOUT)
         message: tuple[int, Any, float] = self._pipe.recv()
         return message
 
@@ -156,5 +132,5 @@ def _serve(pipe: Any, make_object: Callable[[], Any], parent: int) -> None:
             try:
                 answer, ended = getattr(target, method)(*arguments), time.perf_counter()
             except BaseException as error:
-                ended, answer = time.perf_counter(), RemoteError.of(error)
+                ended, answer = time.perf_counter(), BotError.of(error)
             pipe.send((_ANSWER, answer, ended - clock.started))

@@ -12,7 +12,6 @@ import sys
 import sysconfig
 import traceback
 from collections.abc import Callable
-from functools import cache
 from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
@@ -28,7 +27,7 @@ _RELATIVE_PATHS = (
 _CACHED: Any = type(functools.cache(len))
 
 
-@cache
+@functools.cache
 def _libraries() -> tuple[str, ...]:
     folders = [sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib")]
     # On Windows these include the prefix itself, which may hold a user's whole project.
