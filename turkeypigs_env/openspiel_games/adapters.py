@@ -27,6 +27,7 @@ class GameAdapter(Protocol):
 
     def split_secrets(self, position: dict[str, Any]) -> tuple[dict[str, Any], list[int]]:
         """Return the position before any secret choices, and those choices in the order made."""
+        return position, []
 
     def next_step(self, g: Record, events: Sequence[Event], now: Record) -> int:
         """The action or outcome that came next in `g`, given the events from there until `now`.
@@ -35,7 +36,7 @@ class GameAdapter(Protocol):
         """
 
 
-class TurkeyAdapter:
+class TurkeyAdapter(GameAdapter):
     def max_chance_nodes(self, g: Record) -> int:
         return turkey.DECK_SIZE
 
@@ -53,13 +54,10 @@ class TurkeyAdapter:
     def next_step(self, g: Record, events: Sequence[Event], now: Record) -> int:
         if g.chance_event == turkey.DEAL:
             # No event names a dealt card, so infer it from the coop, which is public each round.
-            coop = g.chance_subject
-            is_inspected = (
-                events and events[0]["type"] == "inspection" and events[0]["coop"] == coop
-            )
-            return int(
-                np.argmax((events[1]["cards"] if is_inspected else now.coops[coop]) - g.coops[coop])
-            )
+            coop, event = g.chance_subject, events[0] if events else {}
+            is_inspected = event.get("type") == "inspection" and event["coop"] == coop
+            after = events[1]["cards"] if is_inspected else now.coops[coop]
+            return int(np.argmax(after - g.coops[coop]))
         if g.phase == turkey.DIET:
             return turkey.NAME_DIET + turkey.KINDS.index(events[0]["kind"])
         if g.phase == turkey.CHOOSE:
@@ -67,15 +65,14 @@ class TurkeyAdapter:
         return turkey.TAKE + int(np.argmax(events[0]["cards"]))
 
 
-class PigsAdapter:
+class PigsAdapter(GameAdapter):
     def max_chance_nodes(self, g: Record) -> int:
         return int(g.max_turns) * (pigs.MAX_ROLLS + 1) + pigs.NUM_STACKS * pigs.STACK_SIZE
 
     def outcome_name(self, g: Record, outcome: int) -> str:
         if g.chance_event == pigs.DICE_ROLL:
-            return "roll " + ", ".join(
-                pigs.FACES[rules.face_of(outcome, die)] for die in range(pigs.NUM_DICE)
-            )
+            faces = (pigs.FACES[rules.face_of(outcome, die)] for die in range(pigs.NUM_DICE))
+            return f"roll {', '.join(faces)}"
         if g.chance_event == pigs.WOLF_SPIN:
             return f"spin {pigs.MATERIALS[outcome]}"
         return f"turn up a {tile_name(g.chance_subject, outcome)}"
@@ -83,9 +80,6 @@ class PigsAdapter:
     def sort_hidden(self, position: dict[str, Any]) -> dict[str, Any]:
         stacks = {tile: pots[:1] + sorted(pots[1:]) for tile, pots in position["stacks"].items()}
         return position | {"stacks": stacks}
-
-    def split_secrets(self, position: dict[str, Any]) -> tuple[dict[str, Any], list[int]]:
-        return position, []
 
     def next_step(self, g: Record, events: Sequence[Event], now: Record) -> int:
         if g.chance_event == pigs.TILE_REVEAL:
@@ -97,10 +91,8 @@ class PigsAdapter:
             return int(next(bought, now.top_pots[g.chance_subject]))
         event = events[0]
         if g.chance_event == pigs.DICE_ROLL:
-            return sum(
-                pigs.FACES.index(face) << pigs.FACE_BITS * die
-                for die, face in enumerate(event["dice"])
-            )
+            faces = map(pigs.FACES.index, event["dice"])
+            return sum(face << pigs.FACE_BITS * die for die, face in enumerate(faces))
         if g.chance_event == pigs.WOLF_SPIN:
             return pigs.MATERIALS.index(event["spin"])
         return self._action_told_by(g, event)
@@ -113,14 +105,10 @@ class PigsAdapter:
         if event["type"] == "place":
             return int(pigs.NEW_HOUSE if event["new"] else pigs.HOUSE + event["house"])
         if event["type"] == "blow":
-            blows = {
-                rules.wolf_target(g, a): a
-                for a in np.flatnonzero(g.legal).tolist()
-                if a >= pigs.HOUSE
-            }
-            return int(
-                blows[event["victim"], NOTHING if event["house"] is None else event["house"]]
-            )
+            blows = [action for action in np.flatnonzero(g.legal).tolist() if action >= pigs.HOUSE]
+            by_target = {rules.wolf_target(g, action): action for action in blows}
+            house = NOTHING if event["house"] is None else event["house"]
+            return int(by_target[event["victim"], house])
         return int(pigs.END_TURN)
 
 

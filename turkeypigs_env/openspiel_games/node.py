@@ -29,13 +29,6 @@ class Node(NamedTuple):
     public: str = ""  # The actions and chance outcomes that all seats know, joined by spaces.
     secrets: tuple[tuple[int, int], ...] = ()  # The (seat, action) pairs not yet revealed.
 
-    @classmethod
-    def root(cls, setup: Setup, start: dict[str, Any] | None) -> "Node":
-        games = setup.blank(1) if start is None else setup.restore(start)
-        if start is None:
-            setup.game.stepper.begin_undealt(games)
-        return cls(setup, start, games, next_to_act(games[0]))
-
     @property
     def g(self) -> Record:
         return self.games[0]
@@ -55,9 +48,9 @@ class Node(NamedTuple):
     def _why_impossible(self, step: int) -> str:
         if self.to_act == CHANCE_NODE:
             return f"{step} is none of this node's chance_outcomes()"
-        return (
-            "the game is over" if self.to_act == TERMINAL else self.setup.why_illegal(self.g, step)
-        )
+        if self.to_act == TERMINAL:
+            return "the game is over"
+        return self.setup.why_illegal(self.g, step)
 
     def outcomes(self) -> list[tuple[int, float]]:
         probs = np.zeros(self.setup.game.state.NUM_OUTCOMES)
@@ -83,7 +76,10 @@ class Node(NamedTuple):
 
 def replayed(version: int, setup: Setup, start: dict[str, Any] | None, steps: list[int]) -> Node:
     checks.format_version(version, "the serialised state", STATE_FORMAT)
-    node = Node.root(setup, start)
+    games = setup.blank(1) if start is None else setup.restore(start)
+    if start is None:
+        setup.game.stepper.begin_undealt(games)
+    node = Node(setup, start, games, next_to_act(games[0]))
     for step in steps:
         node = node.after(step)
     return node
