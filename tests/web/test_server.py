@@ -29,7 +29,7 @@ from web_kit import Server, playing
 
 from turkeypigs_env import load_replay, review
 from turkeypigs_env.cli.main import main
-from turkeypigs_env.display.web_table import table_macros
+from turkeypigs_env.display.pages import table_macros
 from turkeypigs_env.games import get_game
 
 QUICK = ("--seed=1", "--against=random", "--hint=random")

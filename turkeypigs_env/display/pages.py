@@ -5,8 +5,10 @@ import math
 from collections.abc import Callable
 from typing import Any
 
+from turkeypigs_env.display.by_game import PICTURES, TEACHING, TEMPLATES
 from turkeypigs_env.display.drawing import Pen, Shape
 from turkeypigs_env.display.wording import duration, plural, visible
+from turkeypigs_env.games.game import Game
 
 
 def _as_text(value: Any) -> Any:
@@ -39,6 +41,17 @@ def _environment() -> Any:
 def template(path: str) -> Any:
     """Return the template at this path within the package."""
     return _environment().get_template(path)
+
+
+@functools.cache
+def table_macros(game: Game) -> Any:
+    """Return the macros of the game's template, which `table.html` lists.
+
+    They give the table in HTML, with real text. The replay page and the play page both show it.
+    """
+    own = {"art": PICTURES[game], "text": TEACHING[game], "state": game.state, "rules": game.rules}
+    shared = {"as_svg": as_svg, "cached": functools.cache}
+    return template(TEMPLATES[game]).make_module(own | shared)
 
 
 def _numbers(*numbers: float) -> str:

@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 
 from turkeypigs_env.display.by_game import TEACHING, get_text
-from turkeypigs_env.display.pages import template
-from turkeypigs_env.display.web_table import table_macros
+from turkeypigs_env.display.pages import table_macros, template
 from turkeypigs_env.display.wording import forfeit_sentences, full_names, in_brackets_if_person
 from turkeypigs_env.games.game import Game
 from turkeypigs_env.games.record import events_since

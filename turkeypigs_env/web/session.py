@@ -14,8 +14,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from turkeypigs_env.display.by_game import TEACHING
-from turkeypigs_env.display.pages import template
-from turkeypigs_env.display.web_table import table_macros
+from turkeypigs_env.display.pages import table_macros, template
 from turkeypigs_env.display.wording import full_names, in_brackets_if_person, player_names, visible
 from turkeypigs_env.games import seeds
 from turkeypigs_env.games.record import events_since
