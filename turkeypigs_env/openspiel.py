@@ -145,7 +145,7 @@ class PlayoutEvaluator(mcts.RandomRolloutEvaluator):  # type: ignore[misc]
         game: The `pyspiel.Game`.
         spec: Who plays every seat.
         playouts: How many it takes the mean of, up to 100,000.
-        seed: For their chance.
+        seed: It seeds the playouts.
 
     Examples:
         >>> game = openspiel.load_game("three_little_pigs", num_players=2)

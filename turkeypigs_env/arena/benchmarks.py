@@ -34,7 +34,7 @@ class Benchmark(Result):
         version: It ends in `+custom` if the rules were changed, as such figures do not compare.
         policy, seed: What was played.
         matches: An `Evaluation` for each table.
-        skipped: For each game that was left out, why.
+        skipped: The reason for each game that was left out.
         failures: A `Failure` for each policy and reason for which it forfeited.
         records: As in `Evaluation`, for all tables.
     """

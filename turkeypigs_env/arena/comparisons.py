@@ -30,7 +30,7 @@ class Comparison(Result):
         difference: The win share of `a` less that of `b`. A run that stopped early tends to
             overstate it.
         interval: Its 95 % interval, which holds however early the run stopped.
-        games: Played by each.
+        games: How many each policy played.
         better: The better one's name, or None if these games cannot tell.
         matches: An `Evaluation` of each. Their own intervals do not allow for stopping early.
         failures: A `Failure` for each policy and reason for which it forfeited.
@@ -104,7 +104,7 @@ def compare(
 
     Args:
         a, b: Specs, as for `load_policy`.
-        games: The most for each. A larger number plays the same games first.
+        games: The most that each policy plays. A larger number plays the same games first.
         game, opponents, seed, num_players, start_positions, options: As in `evaluate`.
         move_time, on_failure: As in `evaluate`.
         adjust_luck, workers, ray, out, resume, overwrite, replays, progress: As in `evaluate`.

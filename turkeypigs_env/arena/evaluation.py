@@ -65,7 +65,7 @@ class Evaluation(Result):
 
     @property
     def par(self) -> float:
-        """The win share of each of equal players in whole games: 1 / `num_players`."""
+        """The win share that equal players get in whole games: 1 / `num_players`."""
         return 1 / self.num_players
 
     @property
@@ -185,10 +185,10 @@ def evaluate(
         ray: Play on Ray: `"HOST:PORT"`, `"auto"` or `"local"`.
         out: A folder for the results. If it holds a run, give `resume` or `overwrite`.
         resume: Go on with the run in `out`. It is refused if the request or a policy's files have
-            changed, and for a bot that is an object, of which that cannot be told.
+            changed, and for a bot that is an object, as we cannot tell whether it has.
         overwrite: Replace the run in `out`.
         replays: How many of each match's first games to save in `out`.
-        progress: Is told the games played so far, and their total.
+        progress: It is called with the games played so far, and their total.
         options: The game's rule options.
 
     Examples:

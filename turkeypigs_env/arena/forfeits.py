@@ -33,7 +33,7 @@ class Failure:
     """The games that one policy forfeited for one reason.
 
     Attributes:
-        policy, games: Its name, and how many.
+        policy, games: The policy's name, and how many games it forfeited.
         reason: `"raised"`, `"illegal"`, `"timeout"`, `"died"`, or `"retired"` for the games after
             three timeouts or deaths running.
         message, traceback, position: Those of the first such game. Only an exception has a

@@ -77,8 +77,8 @@ def action_name(game: str, action: int, observation: ObservationLike | None = No
     Args:
         game: The game's name.
         action: The action's number.
-        observation: The deciding seat's, of shape `(size,)`. With it, the words name the dice or
-            the house concerned.
+        observation: The deciding seat's, of shape `(size,)`. With it, the words name the faces
+            of the kept dice, and the pots on a tile.
 
     Examples:
         >>> action_name("three_little_pigs", 0b11001)

@@ -37,7 +37,7 @@ class BatchStep(Versioned):
         action_masks: `int8`, games x actions.
         seats: The seat to act in each game.
         rewards: `float32`, games x seats.
-        terminated, truncated: For each game, whether this step ended it so. Without `autoreset`,
+        terminated, truncated: For each game, whether it ended in this way. Without `autoreset`,
             they stay true.
         illegal_action: For each game, whether its action was replaced.
         finished: The indices of the terminated and truncated games, in order. `scores`, `won`,
@@ -64,22 +64,22 @@ class BatchStep(Versioned):
 
     @cached_property
     def scores(self) -> Array:
-        """Finished games x seats."""
+        """Each seat's final score: finished games x seats."""
         return np.array(self._ended["points"][:, : self._setup.num_players])
 
     @cached_property
     def won(self) -> Array:
-        """Finished games x seats."""
+        """Whether each seat won: finished games x seats."""
         return np.array(self._ended["won"][:, : self._setup.num_players], bool)
 
     @cached_property
     def eliminated(self) -> Array:
-        """Finished games x seats."""
+        """Whether each seat was eliminated: finished games x seats."""
         return np.array(self._ended["eliminated"][:, : self._setup.num_players], bool)
 
     @cached_property
     def final_observations(self) -> Array:
-        """Finished games x seats x size."""
+        """What each seat saw at the end: finished games x seats x size."""
         return self._setup.encoder.observe_all(self._ended, self._setup.num_players)
 
 

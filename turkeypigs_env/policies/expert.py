@@ -112,7 +112,7 @@ class Expert(PolicyWithNotes):
         """Each seat's expected win share, clockwise from the observer, if all play well later.
 
         The shape is `(players,)` or `(batch, players)`. Any seat may ask, until the game is over.
-        The shares sum to less than 1 as far as nobody may win.
+        The shares sum to less than 1 if the game may end with no winner.
         """
         self.check_has_no_memory()
         rows = check_observations(self.setup.game, observation)

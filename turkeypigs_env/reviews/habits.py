@@ -23,7 +23,7 @@ class Habit:
     """One kind of mistake.
 
     Attributes:
-        kind: It in words.
+        kind: The kind of mistake, in words.
         count: How often it was made.
         cost: The win share that it gave up in a mean game.
         examples: The three worst, each as the replay's path and the `Move`.
@@ -154,7 +154,7 @@ def review_habits(
             or else the only name that has one seat in every game.
         seed: For the expert's sampling.
         game: Which game's replays to take, if the folder has both.
-        progress: Is told the replays judged so far, and their total.
+        progress: It is called with the replays judged so far, and their total.
 
     Examples:
         >>> _ = evaluate("three_little_pigs", "random", games=4, out="games", replays=4)

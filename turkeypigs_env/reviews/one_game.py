@@ -34,7 +34,7 @@ class Move:
         seat, action: Who played what.
         best: The expert's best action there.
         cost: The win share that was given up: the value of `best` less that of `action`.
-        action_name, best_name: The two in words.
+        action_name, best_name: Those two actions in words.
         kind: The kind of mistake in words, or None if the cost is below 0.0005.
         values: The seat's expected win share after each legal action.
         position: The game before the move, for `start_positions` or `reset`.
@@ -160,7 +160,7 @@ def review(
     Args:
         replay: A `Replay` of at most 5,000 moves, or its path. The game need not be over.
         seed: For the expert's sampling.
-        progress: Is told the moves judged so far, and their total.
+        progress: It is called with the moves judged so far, and their total.
 
     Examples:
         >>> env = happy_turkey_day_v0.env()

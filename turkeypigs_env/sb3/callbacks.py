@@ -223,7 +223,7 @@ class ArenaCallback(PeriodicCallback, EventCallback):
         opponents: A spec, or a pool from which each seat is drawn, as for `evaluate`.
         every: Steps between measurements, counted over all games. By default 500,000, or a tenth
             of a short run.
-        games: For each measurement.
+        games: How many games each measurement plays.
         best_model_save_path: A folder for `best_model.zip`. One that an earlier run left there
             is measured again. Only a better model takes its place, and it is then kept as
             `best_model_2.zip`.

@@ -22,14 +22,14 @@ _NETWORKS = {"happy_turkey_day": DeepTurkeyNetwork, "three_little_pigs": PigsNet
 class MovePolicy(MaskableActorCriticPolicy):
     """A policy for `MaskablePPO` on `observation="moves"`.
 
-    One small network scores all moves of a sort from their facts, and another reads all rivals.
+    One small network scores all moves of one type from their facts, and another reads all rivals.
     What it learns of one coop, tile or seat thus holds for the others. The network is its
     `mlp_extractor`, which gives the logits and the value.
 
     Args:
         observation_space, action_space, lr_schedule: As the model gives them.
         net_arch: The widths of the layers that sum up the table, for the actor and the critic.
-        activation_fn: Of all hidden layers. With ReLU, half of so few units die.
+        activation_fn: That of all hidden layers. ReLU would let half of these few units die.
         options: The other keywords of `MaskableActorCriticPolicy`, such as `optimizer_class`. A
             features extractor must keep the observation's layout, and `ortho_init` has no effect.
 

@@ -167,8 +167,8 @@ def train_seeds(
     Args:
         seeds: How many runs, at most 1,000.
         seed: The first run's seed. The others count up from it.
-        workers, ray: Who makes the runs, as in `evaluate`.
-        progress: Is told the runs finished so far, and their total.
+        workers, ray: Where the runs are made, as in `evaluate`.
+        progress: It is called with the runs finished so far, and their total.
         game, num_players, steps, minutes, start, league, rival, options: As in `train`.
         out, resume, overwrite, threads, verdict_games: As in `train`.
         learning_rate, ent_coef, final_ent_coef, gamma, gae_lambda: As in `train`.

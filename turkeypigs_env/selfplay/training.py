@@ -102,8 +102,9 @@ def train(
     temperature: float | None = None,
     **options: Any,
 ) -> Training:
-    """Train our own network by self-play. It needs the extra `train`.
+    """Train a network like `pretrained` by self-play. It needs the extra `train`.
 
+    For an agent of your own, we recommend Stable-Baselines3 with `imitate` instead.
     A keyword left at None takes its default or, with `resume`, the value that the run has.
 
     Args:
@@ -114,13 +115,13 @@ def train(
         seed: By default 0.
         start: A trained policy to start from, such as `"pretrained"`.
         league: The fixed opponents, as a pool of specs.
-        rival: Whom the learning curve is measured against, by default `"heuristic"`.
+        rival: The opponent of the learning curve, by default `"heuristic"`.
         out: The run's folder, by default `runs/GAME`.
         resume: Go on from the checkpoint in `out`. Only `steps` or `minutes` may change. It is
             refused if an opponent has changed, or is a bot given as an object.
         overwrite: Replace the run in `out`.
-        threads: For torch.
-        progress: Is told the share done, and the latest point of the learning curve.
+        threads: How many PyTorch may use.
+        progress: It is called with the share done, and the latest point of the learning curve.
         verdict_games: The games of each final evaluation.
         learning_rate, ent_coef, final_ent_coef, gamma, gae_lambda: See `Hyperparameters`.
         clip_range, vf_coef, n_epochs, batch_size, rollout_steps: See `Hyperparameters`.
