@@ -12,7 +12,7 @@ DEMO := $(BIN)/python training/train_maskable_ppo.py
 # Without bytecode, every process that a test starts would compile torch and Numba from source.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo demo-turkey demo-pigs lint test test-slow test-long test-frameworks test-floors benchmark
+.PHONY: demo demo-turkey demo-pigs lint site test test-slow test-long test-frameworks test-floors benchmark
 
 # One game on each core.
 demo: .venv/ready
@@ -30,7 +30,10 @@ lint: .venv/ready
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
-test: lint
+site: .venv/ready
+	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build --strict
+
+test: lint site
 	$(PYTEST)
 
 # The frameworks and the floors keep only one core busy, so the long tests run beside them.

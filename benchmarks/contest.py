@@ -1,4 +1,4 @@
-"""The figures of docs/contests.md: python benchmarks/contest.py"""
+"""The figures on contests in docs/results.md: python benchmarks/contest.py"""
 
 import argparse
 import time

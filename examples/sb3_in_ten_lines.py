@@ -5,11 +5,9 @@ from sb3_contrib import MaskablePPO
 from turkeypigs_env import evaluate, make_sb3_vec_env
 from turkeypigs_env.sb3 import MovePolicy, SelfPlay, imitate, ppo_settings
 
-game = "happy_turkey_day"
-env = make_sb3_vec_env(game, num_envs=1024, seed=0, observation="moves")
+env = make_sb3_vec_env("happy_turkey_day", num_envs=1024, seed=0, observation="moves")
 model = MaskablePPO(MovePolicy, env, seed=0, **ppo_settings(env))
 imitate(model, "expert", steps=800_000, progress_bar=True)
 model.learn(1_000_000, callback=SelfPlay(), progress_bar=True)
-for opponents in ("random", "heuristic"):
-    result = evaluate(game, model, opponents)
-    print(f"win share {result.win_share:.2f} against {opponents}, where par is {result.par}")
+model.save("agent.zip")
+print(evaluate("happy_turkey_day", model, "heuristic").answer)

@@ -1,6 +1,7 @@
 """The API reference as Markdown, from the docstrings of what is public."""
 
 import inspect
+import itertools
 import re
 import textwrap
 from dataclasses import fields
@@ -75,7 +76,7 @@ SECTIONS = {
         sb3.ArenaCallback,
         sb3.export_onnx,
     ],
-    "Self-play": [
+    "Our own trainer": [
         *(library.train, Hyperparameters, Training),
         *(library.train_seeds, SeedRuns, library.exploit, Exploitation),
     ],
@@ -89,8 +90,7 @@ DOCUMENTED = [each for section in SECTIONS.values() for each in section]
 _ONE_GAME = ("state", "snapshot", "events", "replay", "render", "close")
 MEMBERS = {
     GameAECEnv: _ONE_GAME,
-    GameParallelEnv: _ONE_GAME,
-    GameEnv: ("action_masks", "set_opponents", *_ONE_GAME),
+    GameEnv: ("action_masks", "set_opponents"),
     GameVectorEnv: ("action_masks", "set_opponents", "state"),
     library.GameBatch: (
         *("reset", "step", "observe", "random_actions", "from_observations", "fork", "play_out"),
@@ -103,7 +103,7 @@ MEMBERS = {
     Position: ("save",),
     Review: ("worst",),
     Habits: ("save_positions",),
-    Evaluation: ("par",),
+    Evaluation: ("par", "answer"),
     Comparison: ("answer", "forfeits"),
     Tournament: ("cross_table", "forfeits", "disagreements"),
     Benchmark: ("score", "interval", "worst", "table_scores", "answer", "forfeits"),
@@ -147,6 +147,15 @@ def table(heading, rows):
     return ["\n".join(lines)] if rows else []
 
 
+def rows_of(parameters):
+    """Neighbours with one meaning share a row. The page's top explains a plain `game`."""
+    told = (p for p in parameters if p.description != "The game's name.")
+    return [
+        (re.sub(r"(\w+)", r"`\1`", ", ".join(p.arg_name for p in same)), meaning)
+        for meaning, same in itertools.groupby(told, lambda p: p.description)
+    ]
+
+
 def entry(thing):
     doc = parsed(thing)
     blocks = [f"### {thing.__name__}"]
@@ -154,7 +163,7 @@ def entry(thing):
         call = textwrap.fill(call_of(thing), 96, subsequent_indent="    ")
         blocks.append(f"```text\n{call}\n```")
     blocks += filter(None, [doc.short_description, doc.long_description])
-    rows = [(re.sub(r"(\w+)", r"`\1`", p.arg_name), p.description) for p in arguments(thing)]
+    rows = rows_of(arguments(thing))
     if thing is Hyperparameters:
         rows = [(f"`{f.name}={f.default}`", f.metadata["meaning"]) for f in fields(thing)]
     members = []
@@ -165,12 +174,13 @@ def entry(thing):
         (members if is_method else rows).append(row)
     blocks += table("attribute" if is_result(thing) else "argument", rows)
     kept = [p for p in doc.params if p.args[0] == "attribute" and not is_result(thing)]
-    blocks += table(
-        "attribute", [(re.sub(r"(\w+)", r"`\1`", p.arg_name), p.description) for p in kept]
-    )
+    blocks += table("attribute", rows_of(kept))
     if doc.returns:
         blocks.append(f"**Returns.** {one_line(doc.returns.description)}")
     blocks += table("method", members)
+    if thing in (GameParallelEnv, GameEnv):
+        assert all(hasattr(thing, name) for name in _ONE_GAME)
+        blocks.append("It also has the methods that are listed under `GameAECEnv`.")
     return blocks + [f"```pycon\n{example.description}\n```" for example in doc.examples]
 
 

@@ -64,9 +64,8 @@ def test_sb3_in_ten_lines_is_the_readmes_code(run):
     code = readmes_code()[1]
     assert (ROOT / "examples/sb3_in_ten_lines.py").read_text().endswith(code)
     Path("shorter.py").write_text(code.replace("800_000", "20_000").replace("1_000_000", "20_000"))
-    against_random, against_heuristic = shares_in(run(str(Path("shorter.py").resolve())))
-    assert against_random > 0.7
-    assert against_heuristic > 0.25
+    assert "That is above par" in run(str(Path("shorter.py").resolve()))
+    assert evaluate(TURKEY, "agent.zip", "random", 400).win_share > 0.7
 
 
 def test_own_policy(run):
@@ -198,16 +197,14 @@ def test_the_recipe_of_pretrained_runs_from_end_to_end(game, monkeypatch, capsys
     assert made["start_recipe"]["seed"] == 0
 
 
-DOCS = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+DOCS = [page for page in PAGES if "\nturkeypigs " in page.read_text()]
 
 
 @pytest.mark.parametrize("page", DOCS, ids=lambda page: page.name)
-def test_the_docs_commands_parse_and_their_links_lead_somewhere(page):
-    text = page.read_text()
-    for command in re.findall(r"^turkeypigs (.*)", text, re.MULTILINE):
+def test_the_docs_commands_parse(page):
+    for command in re.findall(r"^turkeypigs (.*)", page.read_text(), re.MULTILINE):
         assert callable(_parser().parse_args(shlex.split(command, comments=True)).run)
-    links = re.findall(r"\]\((?!http|#)([^)#]+)", text)
-    assert [link for link in links if not (Path(page).parent / link).exists()] == []
 
 
 def test_exact_exploitability(run):

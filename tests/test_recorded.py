@@ -12,6 +12,7 @@ import os
 import re
 import shutil
 
+import nbformat
 import pytest
 from api_reference import reference
 from testkit import PIGS, ROOT, TURKEY, VARIANTS, aec, is_over, overlap
@@ -101,6 +102,15 @@ def test_the_docs_tables_match_the_code(game):
 def test_the_api_reference_matches_the_docstrings():
     page, mark = ROOT / "docs/api.md", "<!-- generated from the docstrings -->"
     assert_recorded(page, f"{page.read_text().partition(mark)[0]}{mark}\n\n{reference()}\n")
+
+
+def test_the_notebook_matches_the_tutorial():
+    parts = re.split(r"```python\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), flags=re.S)
+    kinds = itertools.cycle([nbformat.v4.new_markdown_cell, nbformat.v4.new_code_cell])
+    cells = [next(kinds)(part.strip(), id=f"cell-{n}") for n, part in enumerate(parts)]
+    kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
+    notebook = nbformat.v4.new_notebook(cells=cells, metadata={"kernelspec": kernel})
+    assert_recorded(ROOT / "docs/tutorial.ipynb", nbformat.writes(notebook) + "\n")
 
 
 def test_stored_games_open(game):

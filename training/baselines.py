@@ -1,4 +1,4 @@
-"""Train the baselines of docs/sb3.md, print their table and draw their curves.
+"""Train the baselines of docs/results.md, print their table and draw their curves.
 
 Each finished run is kept in --out, so the script can be stopped and started again. Its model is
 kept there too, for benchmarks/scores.py.

@@ -100,7 +100,7 @@ def test_every_kind_of_event_is_plain_data_and_in_the_manual(game):
     envs = [advanced(aec(game, seed, **VARIANTS[game]), seed=seed) for seed in range(12)]
     events = [event for env in envs for event in env.events()]
     assert json.loads(json.dumps(events)) == events
-    manual = (ROOT / "docs/contests.md").read_text()
+    manual = (ROOT / "docs/policies.md").read_text()
     for kind, *keys in {(event["type"], *list(event)[1:]) for event in events}:
         assert f"| `{kind}` | {', '.join(f'`{key}`' for key in keys)} |" in manual
 
