@@ -7,12 +7,13 @@ PEERS := .venv-benchmark/bin
 FRAMEWORKS := .venv-frameworks/bin
 FLOORS := .venv-floors/bin
 PYTEST := $(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
+MKDOCS := NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs
 DEMO := $(BIN)/python training/train_maskable_ppo.py
 
 # Without bytecode, every process that a test starts would compile torch and Numba from source.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo demo-turkey demo-pigs lint site test test-slow test-long test-frameworks test-floors benchmark
+.PHONY: demo demo-turkey demo-pigs lint site serve-site test test-slow test-long test-frameworks test-floors benchmark
 
 # One game on each core.
 demo: .venv/ready
@@ -31,7 +32,10 @@ lint: .venv/ready
 	$(BIN)/lint-imports --no-cache
 
 site: .venv/ready
-	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build --strict
+	$(MKDOCS) build --strict
+
+serve-site: .venv/ready
+	$(MKDOCS) serve
 
 test: lint site
 	$(PYTEST)

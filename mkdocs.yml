@@ -1,8 +1,9 @@
-# `make site` builds the manual into site/, and `.venv/bin/mkdocs serve` shows it as you edit.
+# `make site` builds the manual into site/, and `make serve-site` shows it on 127.0.0.1.
 site_name: turkeypigs_env
 strict: true
-use_directory_urls: false  # So that the pages also open from disk, with no server.
+use_directory_urls: false  # The pages then also open from disk, though search needs a server.
 hooks: [docs/site_hooks.py]
+extra_css: [site.css]
 exclude_docs: |
   site_hooks.py
   __pycache__/
