@@ -272,11 +272,12 @@ def test_an_interrupted_model_is_ready_for_learn():
 
 
 @pytest.mark.slow
-def test_learn_does_not_undo_it(game):
-    model = imitate(move_model(game, games=256), steps=80_000)
-    before = evaluate(game, model, "heuristic", 4000).win_share
+def test_learn_does_not_undo_it():
+    """At the rate of `ppo_settings`, this turkey would lose 0.03. A pig would lose too little."""
+    model = imitate(move_model(TURKEY, games=256), steps=80_000)
+    before = evaluate(TURKEY, model, "heuristic", 4000).win_share
     model.learn(100_000, callback=SelfPlay())
-    assert evaluate(game, model, "heuristic", 4000).win_share > before - 0.025
+    assert evaluate(TURKEY, model, "heuristic", 4000).win_share > before - 0.025
 
 
 def changed(change):

@@ -97,7 +97,7 @@ class SelfPlay(PeriodicCallback):
 
     Args:
         opponents: The fixed players, as a pool of specs. By default they are those that the
-            environment was given or, if it was given none, the league of `train`. Any that
+            environment was given or, if it was given none, our usual league. Any that
             `set_opponents` gives it during training take their place.
         self_share: The share of the other seats that snapshots take. They fill one place at the
             tables before the next, which is faster, and the places change with each snapshot.
