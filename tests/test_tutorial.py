@@ -28,6 +28,7 @@ def test_the_tutorial_leads_to_a_game_against_a_strong_agent():
     assert float(re.search(r"agent\.zip scores (\S+)", printed)[1]) > 0
     assert float(re.search(r"The mistake cost (\S+)", printed)[1]) > 0.01
     assert "agent.zip" in Path("worst_game.html").read_text()
+    assert re.search(r"^file://.*/worst_game\.html#move-\d+$", printed, re.M)
 
     command = re.search(r"^turkeypigs play (.*)", (ROOT / "docs/tutorial.md").read_text(), re.M)[1]
     with playing(*shlex.split(command)) as server:

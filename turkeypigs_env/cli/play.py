@@ -220,17 +220,17 @@ class TerminalGame:
         say(*menu_lines(self.text.menu(self.g, legal, self.names)))
 
     def _show_hint(self) -> None:
-        setup, g, action = self.setup, self.g, self.game.policy_choice()
+        game, g, action = self.setup.game, self.g, self.game.policy_choice()
+        if game in TEACHING:
+            best = best_moves(game, g, self.game.expert_values(), self.names)[:_MOVES_IN_A_HINT]
+            commands = [self.text.commands(g, each)[0] for each, _, _ in best]
+            width = max(map(len, commands))
+            say("The expert's best moves, with your chance to win after each:")
+            for command, (_, name, value) in zip(commands, best, strict=True):
+                say(f"  {value:6.1%}  {command:<{width}}  {name}")
         name = self.text.action_name(action, g, self.names)
-        say(f"{self.game.adviser} would {name}. Type: {self.text.commands(g, action)[0]}")
-        if setup.game not in TEACHING:
-            return
-        best = best_moves(setup.game, g, self.game.expert_values(), self.names)[:_MOVES_IN_A_HINT]
-        commands = [self.text.commands(g, action)[0] for action, _, _ in best]
-        width = max(map(len, commands))
-        say("The expert's best moves, with your chance to win after each:")
-        for command, (_, name, value) in zip(commands, best, strict=True):
-            say(f"  {value:6.1%}  {command:<{width}}  {name}")
+        command = self.text.commands(g, action)[0]
+        say(f"The computer player {self.game.adviser} would {name}. Type: {command}")
 
     def _ask(self) -> int | None:
         legal = self.game.legal

@@ -15,7 +15,8 @@ from numba.core.compiler_lock import global_compiler_lock
 from turkeypigs_env.jit.cache import KernelCache, is_first_with
 
 _NOTICE = "turkeypigs_env is compiling %s for the first use. That takes %s. %s"
-_KEPT, _NOT_KEPT = "It is done once.", "No folder can keep the result: set NUMBA_CACHE_DIR."
+_KEPT = "The result is kept, so later runs compile only what they are the first to need."
+_NOT_KEPT = "No folder can keep the result: set NUMBA_CACHE_DIR."
 # By the start of a kernel's module: what it is part of, and how long the run may still compile.
 _PARTS = {
     "turkeypigs_env.players.expert": ("the expert", "about 10 seconds"),
