@@ -44,6 +44,7 @@ def on_files(files: Files, config: MkDocsConfig) -> None:
 
 def on_page_markdown(markdown: str, page: Page, **_: object) -> str:
     if "/" in page.file.src_uri:  # A program, which has no links.
+        page.meta["search"] = {"exclude": True}  # Whole programs would crowd out the manual.
         return markdown
     source = (ROOT if page.file.generated_by else DOCS) / page.file.src_uri
     return LINK.sub(lambda link: place_in_site(target_of(link[0], source)), markdown)
