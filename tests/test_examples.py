@@ -198,10 +198,10 @@ def test_the_recipe_of_pretrained_runs_from_end_to_end(game, monkeypatch, capsys
 
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-DOCS = [page for page in PAGES if "\nturkeypigs " in page.read_text()]
+PAGES_WITH_COMMANDS = [page for page in PAGES if "\nturkeypigs " in page.read_text()]
 
 
-@pytest.mark.parametrize("page", DOCS, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES_WITH_COMMANDS, ids=lambda page: page.name)
 def test_the_docs_commands_parse(page):
     for command in re.findall(r"^turkeypigs (.*)", page.read_text(), re.MULTILINE):
         assert callable(_parser().parse_args(shlex.split(command, comments=True)).run)

@@ -45,6 +45,7 @@ CHECKS = {
     ),
     "House rules": lambda shown, **_: shown[0] > 0.6 and shown[1] > 0.2,
 }
+# These replacements apply in order, so the last one sees the steps that the first has cut.
 SHORTER = {
     r"\b(\d[\d_]*)0_000\b": r"\1_000",  # A tenth of the steps.
     r"(games|replays)=200": r"\1=20",
@@ -83,6 +84,7 @@ def test_a_recipe_runs(title, monkeypatch):
         monkeypatch.setattr(sys, "argv", [*shlex.split(command), "--seed=0"])
     torch.manual_seed(0)
     shown = []
-    variables = {"shown": shown, "print": lambda *all: shown.extend(all), "__name__": "__main__"}
+    variables = {"shown": shown, "__name__": "__main__"}
+    variables["print"] = lambda *values: shown.extend(values)
     exec(code, variables)
     assert CHECKS[title](**variables), shown

@@ -273,7 +273,10 @@ def test_an_interrupted_model_is_ready_for_learn():
 
 @pytest.mark.slow
 def test_learn_does_not_undo_it():
-    """At the rate of `ppo_settings`, this turkey would lose 0.03. A pig would lose too little."""
+    """If `imitate` did not lower the learning rate, this win share would fall by 0.03.
+
+    In the Pigs it would fall by too little for the test to notice, so they are left out.
+    """
     model = imitate(move_model(TURKEY, games=256), steps=80_000)
     before = evaluate(TURKEY, model, "heuristic", 4000).win_share
     model.learn(100_000, callback=SelfPlay())

@@ -41,7 +41,7 @@ def measure_luck(
             states = setup.stack(itertools.islice(walk, len(actions)))
             states["streams"][:, OPPONENTS] = random.integers(2**63, size=len(states))
             probs = _probs(setup, states, actions, seated)
-            get_players(setup.game).add_luck(states, actions, probs, models, own)
+            get_players(setup.game).expert.add_luck(states, actions, probs, models, own)
     return luck
 
 

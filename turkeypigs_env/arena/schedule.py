@@ -66,7 +66,7 @@ class Schedule:
                     self._report([index])
                     yield from self._ready()
                     if self._next in self._done or self._retired() != retired:
-                        break  # The guess was wrong.
+                        break  # Tasks were planned on a wrong guess of which bots had retired.
 
     def _bots_of(self, index: int) -> dict[int, RemoteBot]:
         return forfeits.remote_bots_among(self.matches[self._plan[index][0]].policies)

@@ -220,9 +220,10 @@ class TerminalGame:
         say(*menu_lines(self.text.menu(self.g, legal, self.names)))
 
     def _show_hint(self) -> None:
-        game, g, action = self.setup.game, self.g, self.game.policy_choice()
-        if game in TEACHING:
-            best = best_moves(game, g, self.game.expert_values(), self.names)[:_MOVES_IN_A_HINT]
+        setup, g, action = self.setup, self.g, self.game.policy_choice()
+        if setup.game in TEACHING:
+            values = self.game.expert_values()
+            best = best_moves(setup.game, g, values, self.names)[:_MOVES_IN_A_HINT]
             commands = [self.text.commands(g, each)[0] for each, _, _ in best]
             width = max(map(len, commands))
             say("The expert's best moves, with your chance to win after each:")

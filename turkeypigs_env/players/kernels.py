@@ -190,7 +190,6 @@ class Players:
         luck: LuckModule,
     ) -> None:
         self.expert = ExpertKernels(game, expert, luck)
-        self.add_luck = self.expert.add_luck
         self.styles, self.default_budget = heuristic.STYLES, search.DEFAULT_BUDGET
         self.game, self.features = game, features
         namespace = game.namespace

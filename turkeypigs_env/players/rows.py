@@ -29,8 +29,8 @@ def rivals(g: Record, seat: int, amounts: Array) -> tuple[float, float, float]:
 
 
 @jit
-def mix(payoffs: Array, temperature: float, blind: float, strategy: Array) -> None:
-    """Write the softmax of the payoffs, mixed with a share `blind` of the uniform distribution."""
+def softmax(payoffs: Array, temperature: float, uniform: float, strategy: Array) -> None:
+    """Write the softmax of the payoffs, mixed with a share `uniform` of equal probabilities."""
     best, whole = -np.inf, 0.0
     for each in range(len(payoffs)):
         best = max(best, payoffs[each])
@@ -38,4 +38,4 @@ def mix(payoffs: Array, temperature: float, blind: float, strategy: Array) -> No
         strategy[each] = np.exp((payoffs[each] - best) / temperature)
         whole += strategy[each]
     for each in range(len(payoffs)):
-        strategy[each] = (1 - blind) * strategy[each] / whole + blind / len(payoffs)
+        strategy[each] = (1 - uniform) * strategy[each] / whole + uniform / len(payoffs)

@@ -18,7 +18,7 @@ from turkeypigs_env.jit.intrinsics import copy_record
 from turkeypigs_env.players.expert import turkey_inputs
 from turkeypigs_env.players.expert.network import NUM_VALUES, SetNetwork
 from turkeypigs_env.players.expert.turkey_inputs import NETWORK
-from turkeypigs_env.players.rows import add_values, copy_values, mix
+from turkeypigs_env.players.rows import add_values, copy_values, softmax
 from turkeypigs_env.players.scripted import turkey_heuristic as heuristic
 
 _FACTS, _RIVAL_FACTS = len(moves.CARD), len(moves.RIVAL)
@@ -170,7 +170,7 @@ def draw_choices(g: Record, round_: Record) -> int:
 @inline
 def _respond(round_: Record, seat: int) -> None:
     temperature = RIVAL_TEMPERATURE * spread_at(round_.before[seat])
-    mix(round_.payoffs[seat], temperature, UNIFORM_SHARE, round_.strategies[seat])
+    softmax(round_.payoffs[seat], temperature, UNIFORM_SHARE, round_.strategies[seat])
 
 
 @jit

@@ -17,7 +17,7 @@ from turkeypigs_env.players.expert.kernels import TEACHING
 from turkeypigs_env.players.expert.network import NUM_VALUES
 from turkeypigs_env.players.expert.turkey_choices import PAYOFFS, spread_at
 from turkeypigs_env.players.expert.turkey_inputs import NETWORK
-from turkeypigs_env.players.rows import add_values, copy_values, mix
+from turkeypigs_env.players.rows import add_values, copy_values, softmax
 
 NETWORKS = (NETWORK, PAYOFFS)
 RIVALS, NOTES = (rivals.RIVALS,), rivals.NOTES
@@ -53,7 +53,7 @@ def _choose(
     for card in range(NUM_ACTION_CARDS):
         is_open = g.legal[card] if g.choices[0] == NOTHING else card == g.choices[0]
         round_.payoffs[0, card] = values[card, 0] if is_open else -np.inf
-    mix(round_.payoffs[0], secret.OWN_TEMPERATURE * spread_at(round_.before[0]), 0.0, weights)
+    softmax(round_.payoffs[0], secret.OWN_TEMPERATURE * spread_at(round_.before[0]), 0.0, weights)
 
 
 @jit

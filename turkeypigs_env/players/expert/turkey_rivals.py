@@ -15,7 +15,7 @@ from turkeypigs_env.jit import Array, Record, fill, inline, jit, record_dtype, w
 from turkeypigs_env.jit.intrinsics import copy_record
 from turkeypigs_env.players.expert import turkey_choices as secret
 from turkeypigs_env.players.expert.network import WIDTH, SetNetwork, dense
-from turkeypigs_env.players.rows import add_values, copy_values, mix
+from turkeypigs_env.players.rows import add_values, copy_values, softmax
 
 _CARDS = (NUM_ACTION_CARDS,)
 _MEASURES = 4  # Of a coop: its points, its points a card, the most cards, and the fewest.
@@ -132,9 +132,9 @@ def _read_seat(g: Record, net: Array, round_: Record, seat: int, reading: Record
         for first in range(0, NUM_TYPES, WIDTH):
             dense(work.logits[row][first:], work.zeros[:], weights[first:], work.last[row], False)
     by_card, priors = work.logits[:NUM_ACTION_CARDS], work.logits[NUM_ACTION_CARDS, :]
-    mix(priors, 1.0, 0.0, reading.priors[seat])
+    softmax(priors, 1.0, 0.0, reading.priors[seat])
     for type_ in range(NUM_TYPES):
-        mix(by_card[:, type_], 1.0, BLIND_SHARE, reading.strategies[seat, type_])
+        softmax(by_card[:, type_], 1.0, BLIND_SHARE, reading.strategies[seat, type_])
 
 
 @jit

@@ -27,7 +27,7 @@ from turkeypigs_env.jit import (
     softsign,
     workspace,
 )
-from turkeypigs_env.players.rows import add_values, mix
+from turkeypigs_env.players.rows import add_values, softmax
 
 MOVE_SLOTS = 6  # How many moves a network scores individually.
 GOAL_SCALE = 8.0  # Probabilities differ little between keeps, so they need large weights.
@@ -247,7 +247,7 @@ def chooser(
         write_logits(net, view(notes.row[:]), weights)
         for action in range(len(weights)):
             weights[action] = weights[action] if g.legal[action] else -np.inf
-        mix(weights, net.temperature, 0.0, weights)
+        softmax(weights, net.temperature, 0.0, weights)
         # The choice must hold for a draw a little lower and a little higher.
         doubt = np.uint64(ROUNDING / net.temperature * 2.0**63)
         chosen = pick_weighted(weights, bits)
